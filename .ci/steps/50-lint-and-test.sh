@@ -1,0 +1,3 @@
+npm ci && npm test || exit
+npm run lint
+npm run typecheck
