@@ -1,0 +1,58 @@
+import { ToolError } from './errors.js';
+import { mapStrings, type JsonObject } from './json.js';
+import type { CallContext, Caller, LogLevel, Question } from './operation.js';
+
+const PROGRESS_INTERVAL_MS = 40;
+
+export interface RunningCall {
+  name: string;
+  /** The arguments as the caller sent them. */
+  sent: JsonObject;
+  caller: Caller;
+  maxBytes: number;
+  signal: () => AbortSignal;
+  redact: ((text: string) => string) | undefined;
+}
+
+/** A class, so that its members can be taken apart by a handler and the signal is still made on demand. */
+export class RunningContext implements CallContext {
+  readonly maxBytes: number;
+  readonly #call: RunningCall;
+  #reported = { done: -Infinity, at: -Infinity };
+
+  constructor(call: RunningCall) {
+    this.#call = call;
+    this.maxBytes = call.maxBytes;
+  }
+
+  get signal(): AbortSignal {
+    return this.#call.signal();
+  }
+
+  readonly progress = (done: number, total?: number, message?: string): void => {
+    const { progress } = this.#call.caller;
+    if (!progress || !(done > this.#reported.done)) return;
+    const at = performance.now();
+    if (done !== total && at - this.#reported.at < PROGRESS_INTERVAL_MS) return;
+    this.#reported = { done, at };
+    progress(done, total, this.#redacted(message));
+  };
+
+  readonly log = (level: LogLevel, data: unknown): void => {
+    this.#call.caller.log?.(level, this.#redacted(data));
+  };
+
+  readonly ask = async (question: Question): Promise<JsonObject> => {
+    const { ask } = this.#call.caller;
+    if (!ask)
+      throw new ToolError('unsupported', `${this.#call.name} needs to ask the client, which cannot be asked here.`);
+    return ask(this.#redacted(question), this.signal);
+  };
+
+  readonly nextPart = (changes: JsonObject): string =>
+    `For the next part, call ${this.#call.name} with ${JSON.stringify({ ...this.#call.sent, ...changes })}`;
+
+  #redacted<T>(value: T): T {
+    return this.#call.redact ? mapStrings(value, this.#call.redact) : value;
+  }
+}

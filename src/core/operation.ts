@@ -1,0 +1,59 @@
+import type { JsonObject } from './json.js';
+import type { Output } from './output.js';
+import type { Schema, Validator } from './schema.js';
+
+export type Effect = 'read' | 'write' | 'destructive';
+export type LogLevel = 'debug' | 'info' | 'notice' | 'warning' | 'error' | 'critical' | 'alert' | 'emergency';
+
+/** What a call can ask of the client. `params` and the answer have the shapes that the protocol gives them. */
+export interface Question {
+  kind: 'input' | 'completion';
+  params: JsonObject;
+}
+
+/** Whoever made a call: a client on some transport, or the command line. */
+export interface Caller {
+  signal?: AbortSignal;
+  progress?: (done: number, total?: number, message?: string) => void;
+  log?: (level: LogLevel, data: unknown) => void;
+  ask?: (question: Question, signal: AbortSignal) => Promise<JsonObject>;
+}
+
+export interface CallContext {
+  /** Aborts on a cancel or at the deadline, with a `ToolError` as its reason. */
+  readonly signal: AbortSignal;
+  /** Bytes of text that the result may hold. */
+  readonly maxBytes: number;
+  /** Call it as often as is handy: it is throttled. */
+  readonly progress: (done: number, total?: number, message?: string) => void;
+  /** Sends a log message to the client. */
+  readonly log: (level: LogLevel, data: unknown) => void;
+  readonly ask: (question: Question) => Promise<JsonObject>;
+  /** The sentence that ends a cut result: this call's arguments with `changes` applied. `undefined` drops one. */
+  readonly nextPart: (changes: JsonObject) => string;
+}
+
+export interface Implementation<Result> {
+  validate: Validator;
+  run(args: JsonObject, context: CallContext): Result | Promise<Result>;
+  /** Hides the operation's own secrets in its results, errors and logs. */
+  redact?: (text: string) => string;
+}
+
+/** What tools, prompts and resources have in common, and all that the call path needs of them. */
+export interface Operation<Result> {
+  name: string;
+  /** The arguments, with every `$ref` inlined. */
+  schema: Schema;
+  timeoutSeconds?: number;
+  rateLimit?: { calls: number; perSeconds: number };
+  /** Called for every call, so it keeps what it loaded. */
+  load(): Promise<Implementation<Result>>;
+}
+
+export interface Tool extends Operation<Output> {
+  effect: Effect;
+  outputSchema?: Schema;
+  /** Whether it reaches beyond this machine, where that is known. */
+  openWorld?: boolean;
+}

@@ -1,0 +1,83 @@
+import { ToolError } from './errors.js';
+import { isObject, nestsDeeperThan, type JsonObject } from './json.js';
+import { limits } from './limits.js';
+import { propertySchema, type Schema } from './schema.js';
+import { quote } from './text.js';
+
+const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
+
+/** A copy of the arguments with the slips that have only one reading put right. Text is never altered. */
+export function repairArguments(args: JsonObject, schema: Schema): JsonObject {
+  return repairObject(args, schema, '');
+}
+
+function repairObject(object: JsonObject, schema: Schema | undefined, prefix: string): JsonObject {
+  const members: [string, unknown][] = [];
+  for (const [name, value] of Object.entries(object)) {
+    const member = propertySchema(schema, name);
+    if (member && meansAbsent(value, member) && !schema?.required?.includes(name)) continue;
+    members.push([name, repair(value, member, prefix + name)]);
+  }
+  return Object.fromEntries(members);
+}
+
+function meansAbsent(value: unknown, schema: Schema): boolean {
+  if (value !== null && value !== '') return false;
+  if (schema.enum) return !schema.enum.includes(value);
+  return schema.type !== undefined && !allows(schema, value === null ? 'null' : 'string');
+}
+
+function repair(value: unknown, schema: Schema | undefined, name: string): unknown {
+  if (typeof value === 'string') return schema ? repairString(value, schema, name) : value;
+  if (Array.isArray(value)) return value.map((item, index) => repair(item, schema?.items, `${name}[${index}]`));
+  if (isObject(value)) return repairObject(value, schema, `${name}.`);
+  if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
+    throw new ToolError(
+      'invalid_arguments',
+      `${quote(name)} is beyond ±${Number.MAX_SAFE_INTEGER}, where a JSON number may lose digits.`,
+      'Send it as a string.',
+    );
+  }
+  return value;
+}
+
+function repairString(text: string, schema: Schema, name: string): unknown {
+  if (schema.enum && !schema.enum.includes(text)) {
+    const lower = text.toLowerCase();
+    const matches = schema.enum.filter((option) => typeof option === 'string' && option.toLowerCase() === lower);
+    if (matches.length === 1) return matches[0];
+  }
+  if (schema.type === undefined || allows(schema, 'string')) return text;
+  const word = text.trim();
+  if (allows(schema, 'boolean') && /^(true|false)$/i.test(word)) return word.toLowerCase() === 'true';
+  if ((allows(schema, 'number') || allows(schema, 'integer')) && NUMBER.test(word)) return exactNumber(word, name);
+  if ((allows(schema, 'array') && word.startsWith('[')) || (allows(schema, 'object') && word.startsWith('{'))) {
+    const parsed = parseNested(word);
+    if (parsed) return repair(parsed, schema, name);
+  }
+  return text;
+}
+
+function exactNumber(text: string, name: string): number {
+  const significant = (number: string): string => /[1-9](\d*[1-9])?/.exec(number.replace(/e.*|\./gi, ''))?.[0] ?? '';
+  const value = Number(text);
+  if (Number.isFinite(value) && significant(text) === significant(String(value))) return value;
+  throw new ToolError(
+    'invalid_arguments',
+    `${quote(name)} is ${quote(text)}, which a number cannot hold exactly.`,
+    'Up to 15 significant digits always fit.',
+  );
+}
+
+function parseNested(text: string): unknown {
+  try {
+    const value: unknown = JSON.parse(text);
+    return nestsDeeperThan(limits.messageDepth, value) ? undefined : value;
+  } catch {
+    return undefined;
+  }
+}
+
+function allows({ type }: Schema, wanted: string): boolean {
+  return Array.isArray(type) ? type.includes(wanted) : type === wanted;
+}

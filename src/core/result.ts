@@ -1,0 +1,74 @@
+import { ToolError } from './errors.js';
+import { mapStrings, type JsonObject } from './json.js';
+import { limits } from './limits.js';
+import { Reply, type Content, type Output, type ToolResult } from './output.js';
+import { clipBytes, count } from './text.js';
+
+type Redact = (text: string) => string;
+
+export function toResult(output: Output, structured: boolean): ToolResult {
+  if (typeof output === 'string') return { content: [{ type: 'text', text: output }] };
+  const { content, data } =
+    output instanceof Reply ? (output as Reply<object>) : new Reply(JSON.stringify(output), output);
+  return structured && data ? { content, structuredContent: data as JsonObject } : { content };
+}
+
+export function redactResult({ content, structuredContent }: ToolResult, redact: Redact): ToolResult {
+  return {
+    content: content.map((part) => changeText(part, redact)),
+    ...(structuredContent && { structuredContent: mapStrings(structuredContent, redact) }),
+  };
+}
+
+/** The backstop behind handlers, which page their own results so that they can say how to go on. */
+export function boundResult(result: ToolResult, maxBytes: number): ToolResult {
+  if (result.structuredContent) {
+    refuseOver(maxBytes, Buffer.byteLength(JSON.stringify(result.structuredContent)), 'data');
+  }
+  const content = boundContent(result.content, maxBytes);
+  if (content.some((part) => part.type !== 'text')) {
+    refuseOver(Math.max(limits.mediaResultBytes, maxBytes), Buffer.byteLength(JSON.stringify(content)), 'media');
+  }
+  return { ...result, content };
+}
+
+export function boundText(text: string, maxBytes: number): string {
+  if (text.length * 3 <= maxBytes) return text;
+  const bytes = Buffer.byteLength(text);
+  if (bytes <= maxBytes) return text;
+  const note = `\n[Cut: the whole is ${count(bytes, 'byte')}, more than a result may hold. Ask for less, or raise --max-result-bytes.]`;
+  return clipBytes(text, maxBytes - note.length) + note;
+}
+
+function boundContent(content: Content[], maxBytes: number): Content[] {
+  const kept: Content[] = [];
+  let left = maxBytes;
+  let cut = false;
+  for (const part of content) {
+    kept.push(
+      changeText(part, (text) => {
+        const bounded = boundText(text, left);
+        left -= Buffer.byteLength(bounded);
+        cut = bounded !== text;
+        return bounded;
+      }),
+    );
+    if (cut) break;
+  }
+  return kept;
+}
+
+function changeText(part: Content, change: Redact): Content {
+  if (part.type === 'text') return { ...part, text: change(part.text) };
+  if (part.type !== 'resource' || !('text' in part.resource)) return part;
+  return { ...part, resource: { ...part.resource, text: change(part.resource.text) } };
+}
+
+function refuseOver(maxBytes: number, bytes: number, what: string): void {
+  if (bytes <= maxBytes) return;
+  throw new ToolError(
+    'too_large',
+    `The tool ran, but its ${what} is ${count(bytes, 'byte')}, over the limit of ${count(maxBytes, 'byte')} for a result.`,
+    'Ask for less, or raise --max-result-bytes.',
+  );
+}

@@ -1,0 +1,44 @@
+import { closest, distance } from 'fastest-levenshtein';
+
+/** The longest start of `text` within `maxBytes` of UTF-8, never half a character. */
+export function clipBytes(text: string, maxBytes: number): string {
+  if (text.length * 3 <= maxBytes) return text;
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(Math.max(0, maxBytes))).read);
+}
+
+/** A caller's value, short enough to stand in a message. */
+export function quote(value: unknown): string {
+  const text = JSON.stringify(value) ?? String(value);
+  const start = clipBytes(text, 200);
+  return start.length < text.length ? `${start}…` : text;
+}
+
+/** `1 file`, `2,000 files`. */
+export function count(amount: number, singular: string, plural = `${singular}s`): string {
+  return `${String(amount).replace(/\B(?=(\d{3})+$)/g, ',')} ${amount === 1 ? singular : plural}`;
+}
+
+export function formatBytes(bytes: number): string {
+  const units = ['B', 'KB', 'MB', 'GB', 'TB'];
+  const power = Math.min(units.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power]}`;
+}
+
+/** The known name that `typed` most likely meant, if any is close. */
+export function nearest(typed: string, known: Iterable<string>): string | undefined {
+  const fold = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, '');
+  const names = new Map([...known].map((name) => [fold(name), name]));
+  const wanted = fold(typed.slice(0, 300));
+  if (names.size === 0) return undefined;
+  const best = closest(wanted, [...names.keys()]);
+  if (distance(wanted, best) <= Math.max(2, wanted.length / 3)) return names.get(best);
+  const overlapping = [...names.keys()].find(
+    (name) => Math.min(name.length, wanted.length) >= 3 && (name.includes(wanted) || wanted.includes(name)),
+  );
+  return overlapping === undefined ? undefined : names.get(overlapping);
+}
+
+export function didYouMean(typed: string, known: Iterable<string>): string | undefined {
+  const name = nearest(typed, known);
+  return name === undefined ? undefined : `Did you mean ${quote(name)}?`;
+}

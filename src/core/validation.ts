@@ -1,0 +1,57 @@
+import type { DefinedError, ErrorObject } from 'ajv';
+import { ToolError } from './errors.js';
+import type { JsonObject } from './json.js';
+import type { Schema, Validator } from './schema.js';
+import { didYouMean, quote } from './text.js';
+
+const MOST_PROBLEMS = 5;
+
+export function checkArguments(args: JsonObject, validate: Validator): void {
+  if (validate(args)) return;
+  const errors = validate.errors ?? [];
+  // The validator outlives the call, and its errors hold the caller's values.
+  validate.errors = null;
+  const problems = new Set(errors.slice(0, MOST_PROBLEMS).map(explain));
+  if (errors.length > MOST_PROBLEMS) problems.add(`There are ${errors.length - MOST_PROBLEMS} more problems.`);
+  throw new ToolError('invalid_arguments', `Invalid arguments: ${[...problems].join(' ')}`);
+}
+
+/** One of ajv's errors as a sentence: which value, what was wrong, what would work. */
+export function explain(problem: ErrorObject): string {
+  const error = problem as DefinedError;
+  const properties = error.parentSchema?.properties ?? {};
+  const subject = error.instancePath ? nameAt(error.instancePath) : 'The arguments';
+  switch (error.keyword) {
+    case 'required': {
+      const { missingProperty } = error.params;
+      const description = properties[missingProperty]?.description?.replace(/\.$/, '');
+      return `${nameAt(`${error.instancePath}/${missingProperty}`)} is required${description ? ` (${description})` : ''}.`;
+    }
+    case 'additionalProperties': {
+      const { additionalProperty } = error.params;
+      const known = Object.keys(properties);
+      const advice = known.length > 0 ? `Known: ${known.join(', ')}.` : 'None is expected.';
+      return `${nameAt(`${error.instancePath}/${additionalProperty}`)} is unknown. ${didYouMean(additionalProperty, known) ?? advice}`;
+    }
+    case 'enum':
+      return `${subject} must be one of ${error.params.allowedValues.map(quote).join(', ')}, not ${quote(error.data)}.`;
+    case 'type':
+      return `${subject} must be ${[error.params.type].flat().map(withArticle).join(' or ')}, not ${quote(error.data)}.`;
+    default:
+      return `${subject} ${error.message?.replace('NOT', 'not')}; it is ${quote(error.data)}.`;
+  }
+}
+
+/** `/edits/0/oldText` becomes `"edits[0].oldText"`. */
+function nameAt(pointer: string): string {
+  return quote(
+    pointer
+      .replace(/\/(\d+)(?=\/|$)/g, '[$1]')
+      .replaceAll('/', '.')
+      .replace(/^\./, ''),
+  );
+}
+
+function withArticle(type: string): string {
+  return type === 'null' ? type : `${/^[aeiou]/.test(type) ? 'an' : 'a'} ${type}`;
+}
