@@ -1,0 +1,13 @@
+// Usage: build.ts [--dev]. A dev build goes to .dev/, readable and with no warm-up.
+import { rmSync } from 'node:fs';
+import { bundle } from './build/bundle.js';
+import { generate } from './build/generate.js';
+import { warmCodeCache } from './build/warm-cache.js';
+
+const dev = process.argv.includes('--dev');
+const folder = dev ? '.dev' : 'dist';
+
+await generate();
+rmSync(folder, { recursive: true, force: true });
+await bundle(folder, dev);
+if (!dev) warmCodeCache(folder);

@@ -1,0 +1,67 @@
+import { build, transform, type Metafile, type Plugin } from 'esbuild';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import manifest from '../../package.json' with { type: 'json' };
+
+const target = 'node20.19';
+
+/** `Server` loads all of ajv at start-up for `elicitInput`, a method that Pegboard does not call. */
+const withoutSdkValidator: Plugin = {
+  name: 'without-sdk-validator',
+  setup(bundler) {
+    bundler.onLoad({ filter: /sdk[\\/]dist[\\/]esm[\\/]validation[\\/]ajv-provider\.js$/ }, () => ({
+      contents: 'export class AjvJsonSchemaValidator {}',
+    }));
+  },
+};
+
+/**
+ * Bundles all but the package's `dependencies`. Each `import()` starts a file of its own, so that start-up reads only
+ * what it runs. esbuild splits only ES modules, and only CommonJS can take a code cache, hence the second step.
+ */
+export async function bundle(folder: string, dev: boolean): Promise<Metafile> {
+  const minify = { minifyWhitespace: !dev, minifySyntax: !dev };
+  const { outputFiles, metafile } = await build({
+    entryPoints: [{ in: 'src/index.ts', out: 'main' }, ...helperEntries()],
+    outdir: folder,
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    mainFields: ['module', 'main'],
+    target,
+    external: [...Object.keys(manifest.dependencies), 'pg-native'],
+    plugins: [withoutSdkValidator],
+    legalComments: 'none',
+    metafile: true,
+    write: false,
+    ...minify,
+  });
+  mkdirSync(folder, { recursive: true });
+  await Promise.all(
+    outputFiles.map(async (file) => {
+      const { code } = await transform(file.text, {
+        format: 'cjs',
+        platform: 'node',
+        target,
+        supported: { 'dynamic-import': false },
+        define: { 'import.meta.dirname': '__dirname', 'import.meta.url': '__moduleUrl' },
+        banner: file.text.includes('import.meta.url')
+          ? '"use strict";const __moduleUrl=require("node:url").pathToFileURL(__filename).href;'
+          : '"use strict";',
+        ...minify,
+      });
+      writeFileSync(file.path, code);
+    }),
+  );
+  await build({ entryPoints: { index: 'src/launcher.ts' }, outdir: folder, format: 'cjs', platform: 'node', target });
+  writeFileSync(path.join(folder, 'package.json'), '{ "type": "commonjs" }\n');
+  return metafile;
+}
+
+/** The programs that run in a worker thread or a child process. */
+function helperEntries(): { in: string; out: string }[] {
+  return readdirSync('src', { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.entry.ts'))
+    .map((file) => ({ in: path.join('src', file), out: path.basename(file, '.entry.ts') }));
+}

@@ -1,0 +1,80 @@
+import type { Options } from 'ajv';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import manifest from '../../package.json' with { type: 'json' };
+import { argumentTypes, outputOf, typeName } from './argument-types.js';
+import { readBuiltinSchemas, type BuiltinSchemas, type SchemaFiles } from './schema-files.js';
+import { validatorDeclarations, validatorModule } from './validators.js';
+
+/** Writes the two `generated/` folders from `schemas/`. */
+export async function generate(): Promise<void> {
+  const schemas = readBuiltinSchemas();
+  for (const folder of ['src/generated', 'src/catalog/generated']) rmSync(folder, { recursive: true, force: true });
+
+  write('generated/version.ts', `export const version: string = '${manifest.version}';`);
+  writeValidators('meta', schemas.meta, { useDefaults: false });
+  writeValidators('prompts', schemas.prompts);
+  writeValidators('resources', schemas.resources);
+  for (const [toolset, files] of Object.entries(schemas.toolsets)) {
+    writeValidators(toolset, files);
+    write(`generated/${toolset}.ts`, await argumentTypes(files));
+    write(`catalog/generated/${toolset}.ts`, toolsetModule(toolset, files));
+  }
+  write('catalog/generated/index.ts', indexModule(schemas));
+  write(
+    'catalog/generated/validators.ts',
+    `import type { Validator } from '../../core/schema.js';
+import promptValidators from '../../generated/validators/prompts.cjs';
+import resourceValidators from '../../generated/validators/resources.cjs';
+export const prompts: Record<string, Validator> = promptValidators;
+export const resources: Record<string, Validator> = resourceValidators;`,
+  );
+}
+
+/** Binds each schema to the handler of the same name. A handler that does not fit its schema fails the type check. */
+function toolsetModule(toolset: string, files: SchemaFiles): string {
+  const names = Object.keys(files);
+  const imports = names.map(
+    (name) => `import ${name} from '../../toolsets/${toolset}/${name.replaceAll('_', '-')}.js';`,
+  );
+  const rows = names.map((name) => {
+    const type = `types.${typeName(name)}`;
+    const result = outputOf(files[name]!) ? `${type}Result | Reply<${type}Result>` : 'string | Reply';
+    return `  ${name}: [validators.${name}, ${name} satisfies Handler<${type}Args, Context, ${result}>],`;
+  });
+  return `import type { Reply } from '../../core/output.js';
+import type * as types from '../../generated/${toolset}.js';
+import validators from '../../generated/validators/${toolset}.cjs';
+import { createServices, type Context } from '../../toolsets/${toolset}/context.js';
+import { bindToolset, type Handler } from '../toolset.js';
+${imports.join('\n')}
+
+export default bindToolset(createServices, {
+${rows.join('\n')}
+});`;
+}
+
+function indexModule({ toolsets, prompts, resources }: BuiltinSchemas): string {
+  const rows = Object.entries(toolsets).map(
+    ([name, files]) => `  ${name}: { files: ${JSON.stringify(files)}, load: () => import('./${name}.js') },`,
+  );
+  return `import type { PromptFile, ResourceFile, ToolFile } from '../schema-files.js';
+import type { Toolset } from '../toolset.js';
+
+export const toolsets: Record<string, { files: Record<string, ToolFile>; load: () => Promise<{ default: Toolset }> }> = {
+${rows.join('\n')}
+};
+export const promptFiles: Record<string, PromptFile> = ${JSON.stringify(prompts)};
+export const resourceFiles: Record<string, ResourceFile> = ${JSON.stringify(resources)};`;
+}
+
+function writeValidators(name: string, files: SchemaFiles, options?: Options): void {
+  write(`generated/validators/${name}.cjs`, validatorModule(files, options));
+  write(`generated/validators/${name}.d.cts`, validatorDeclarations(files));
+}
+
+function write(file: string, text: string): void {
+  const target = path.join('src', file);
+  mkdirSync(path.dirname(target), { recursive: true });
+  writeFileSync(target, `// Generated from schemas/ by the build.\n${text}\n`);
+}

@@ -1,0 +1,38 @@
+import type { JsonObject } from '../core/json.js';
+import type { Caller, Operation, Tool } from '../core/operation.js';
+import type { Content, ResourceContents } from '../core/output.js';
+
+export interface PromptMessage {
+  role: 'user' | 'assistant';
+  content: Content;
+}
+
+export type Prompt = Operation<PromptMessage[]>;
+
+export interface ResourceListing {
+  uri: string;
+  name: string;
+  title?: string;
+  description?: string;
+  mimeType?: string;
+  size?: number;
+}
+
+export interface Resource extends Operation<ResourceContents> {
+  /** A URI, or a template of one. */
+  uri: string;
+  mimeType?: string;
+  /** The arguments that `uri` holds, if it is one of this resource's. */
+  match(uri: string): JsonObject | undefined;
+  /** A page of the URIs that a template stands for. */
+  list?(cursor: string | undefined, caller: Caller): Promise<{ resources: ResourceListing[]; nextCursor?: string }>;
+  /** Calls `changed` until the returned function is called. */
+  watch?(args: JsonObject, changed: () => void): Promise<() => void>;
+}
+
+/** What one source adds to the catalog. */
+export interface Entries {
+  tools: Tool[];
+  prompts: Prompt[];
+  resources: Resource[];
+}

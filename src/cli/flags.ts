@@ -1,0 +1,91 @@
+import { parseArgs } from 'node:util';
+import { nearest, quote } from '../core/text.js';
+import type { Environment } from '../io/host.js';
+import { UsageError } from './command.js';
+
+export interface Flag {
+  /** The name of its value in the help, such as `DIR`. A flag without one is a switch. */
+  value?: string;
+  repeatable?: boolean;
+  short?: string;
+  help: string;
+}
+
+export type Flags = Record<string, Flag>;
+
+/** What was given for each flag, on the command line or else in its `PEGBOARD_<FLAG>` twin. */
+export class FlagValues {
+  readonly #given: Map<string, string[]>;
+
+  constructor(given: Map<string, string[]>) {
+    this.#given = given;
+  }
+
+  list(name: string): string[] {
+    return this.#given.get(name) ?? [];
+  }
+
+  text(name: string): string | undefined {
+    return this.list(name).at(-1);
+  }
+
+  isOn(name: string): boolean {
+    const text = this.text(name) ?? 'false';
+    if (/^(1|true|yes|on)$/i.test(text)) return true;
+    if (/^(0|false|no|off)$/i.test(text)) return false;
+    throw new UsageError(`--${name} (or ${twinOf(name)}) is true or false, not ${quote(text)}.`);
+  }
+
+  integer(name: string, min: number, max: number): number | undefined {
+    const text = this.text(name);
+    if (text === undefined) return undefined;
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new UsageError(`--${name} takes a whole number from ${min} to ${max}, not ${quote(text)}.`);
+  }
+}
+
+export function twinOf(flag: string): string {
+  return `PEGBOARD_${flag.toUpperCase().replaceAll('-', '_')}`;
+}
+
+export function parseFlags(
+  argv: string[],
+  flags: Flags,
+  env: Environment,
+): { flags: FlagValues; positionals: string[] } {
+  const options = Object.fromEntries(
+    Object.entries(flags).map(([name, { value, short }]) => [
+      name,
+      { type: value ? ('string' as const) : ('boolean' as const), ...(short && { short }) },
+    ]),
+  );
+  const { tokens, positionals } = parseArgs({ args: argv, options, strict: false, tokens: true });
+  const given = new Map<string, string[]>();
+  for (const token of tokens) {
+    if (token.kind !== 'option') continue;
+    const flag = Object.hasOwn(flags, token.name) ? flags[token.name] : undefined;
+    if (!flag) {
+      const meant = nearest(token.name, Object.keys(flags));
+      throw new UsageError(`Unknown flag ${token.rawName}.${meant ? ` Did you mean --${meant}?` : ''}`);
+    }
+    if (flag.value && (token.value === undefined || (!token.inlineValue && token.value.startsWith('--')))) {
+      throw new UsageError(`${token.rawName} needs a value: ${token.rawName} ${flag.value}.`);
+    }
+    given.set(token.name, [...(given.get(token.name) ?? []), token.value ?? 'true']);
+  }
+  for (const [name, flag] of Object.entries(flags)) {
+    const twin = name === 'help' || name === 'version' ? undefined : env[twinOf(name)];
+    if (twin && !given.has(name)) given.set(name, flag.repeatable ? oneOrMany(twinOf(name), twin) : [twin]);
+  }
+  return { flags: new FlagValues(given), positionals };
+}
+
+function oneOrMany(variable: string, text: string): string[] {
+  // A glob may begin with a bracket too.
+  if (!/^\s*\[\s*["\]]/.test(text)) return [text];
+  try {
+    return (JSON.parse(text) as unknown[]).map(String);
+  } catch {
+    throw new UsageError(`${variable} must hold one value or a JSON array of strings.`);
+  }
+}

@@ -1,0 +1,84 @@
+import { toolsetNames } from '../catalog/builtin.js';
+import { limits } from '../core/limits.js';
+import { didYouMean, quote } from '../core/text.js';
+import type { Environment, Settings } from '../io/host.js';
+import { UsageError } from './command.js';
+import type { Flags, FlagValues } from './flags.js';
+
+const DEFAULT_TOOLSETS = ['files', 'weather', 'basics'];
+
+/** The flags that shape what is served, whichever command serves it. */
+export const settingFlags: Flags = {
+  toolsets: {
+    value: 'A,B',
+    help: `Built-in toolsets to offer. Default: ${DEFAULT_TOOLSETS.join(',')}. Also: git, none.`,
+  },
+  tools: { value: 'DIR', repeatable: true, help: 'A folder of your own tools.' },
+  database: {
+    value: 'NAME=URL',
+    repeatable: true,
+    help: 'A database to query: sqlite:PATH, postgres://… or mysql://…',
+  },
+  'read-only': { help: 'Offer only the tools that change nothing.' },
+  allow: { value: 'GLOB', repeatable: true, help: 'Show files that are hidden by default, such as .env.' },
+  deny: { value: 'GLOB', repeatable: true, help: 'Hide more files.' },
+  'git-hooks': { help: "Let git_commit and git_push run a repository's hooks and filters." },
+  'log-file': { value: 'PATH', help: 'Offer this application log as a resource.' },
+  'max-result-bytes': { value: 'N', help: `The most text in one result. Default: ${limits.resultBytes}.` },
+};
+
+/** For commands whose arguments are not folders. */
+export const folderFlag: Flags = {
+  dir: { value: 'DIR', repeatable: true, help: 'A folder that the file tools may use.' },
+};
+
+export function readSettings(folders: string[], flags: FlagValues, env: Environment): Settings {
+  const databases = readDatabases(flags.list('database'));
+  // An empty argument, as an unset variable leaves, must not grant the working folder.
+  const named = folders.filter((folder) => folder !== '');
+  return {
+    folders: named.length === 0 && env.BASE_DIR ? [env.BASE_DIR] : named,
+    toolsets: readToolsets(flags.list('toolsets'), databases.size > 0),
+    toolFolders: flags.list('tools').filter((folder) => folder !== ''),
+    databases,
+    readOnly: flags.isOn('read-only'),
+    allow: flags.list('allow'),
+    deny: flags.list('deny'),
+    gitHooks: flags.isOn('git-hooks'),
+    logFile: flags.text('log-file'),
+    maxResultBytes: flags.integer('max-result-bytes', 1000, limits.outputBytes) ?? limits.resultBytes,
+  };
+}
+
+function readToolsets(lists: string[], hasDatabases: boolean): string[] {
+  const defaults = DEFAULT_TOOLSETS.filter((name) => toolsetNames.includes(name));
+  const names = new Set(
+    lists.length > 0
+      ? lists
+          .join(',')
+          .toLowerCase()
+          .split(/[\s,]+/)
+      : defaults,
+  );
+  names.delete('');
+  names.delete('none');
+  if (hasDatabases) names.add('database');
+  else if (names.has('database')) throw new UsageError('The database toolset needs --database NAME=URL.');
+  const unknown = [...names].find((name) => !toolsetNames.includes(name));
+  if (unknown === undefined) return [...names];
+  throw new UsageError(
+    `Unknown toolset ${quote(unknown)}. ${didYouMean(unknown, toolsetNames) ?? `There are: ${toolsetNames.join(', ')}.`}`,
+  );
+}
+
+function readDatabases(pairs: string[]): Map<string, string> {
+  const databases = new Map<string, string>();
+  for (const pair of pairs) {
+    const [, name, url] = /^([\w-]+)=(.+)$/s.exec(pair) ?? [];
+    // The value is not repeated, as it may hold a password.
+    if (!name || !url) throw new UsageError('--database takes NAME=URL, as in --database shop=sqlite:shop.db');
+    if (databases.has(name)) throw new UsageError(`Two databases are named ${quote(name)}.`);
+    databases.set(name, url);
+  }
+  return databases;
+}

@@ -1,0 +1,3 @@
+import { main } from './cli/main.js';
+
+void main(process.argv.slice(2), process.env);

@@ -1,0 +1,76 @@
+import {
+  isJSONRPCErrorResponse,
+  isJSONRPCNotification,
+  isJSONRPCRequest,
+  isJSONRPCResultResponse,
+  type JSONRPCMessage,
+  type RequestId,
+} from '@modelcontextprotocol/sdk/types.js';
+import { messageOf } from '../core/errors.js';
+import { isObject, nestsDeeperThan } from '../core/json.js';
+import { limits } from '../core/limits.js';
+import { formatBytes } from '../core/text.js';
+import { errorCodes } from './errors.js';
+
+/** The reply to input that cannot be handed to a server. */
+export class Refusal {
+  readonly jsonrpc = '2.0';
+  readonly id: RequestId | null;
+  readonly error: { code: number; message: string };
+
+  constructor(code: number, message: string, id: RequestId | null = null) {
+    this.id = id;
+    this.error = { code, message };
+  }
+}
+
+export type Incoming = JSONRPCMessage | Refusal;
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+export function refuseTooLong(): Refusal {
+  return new Refusal(
+    errorCodes.invalidRequest,
+    `The message is over the limit of ${formatBytes(limits.messageBytes)}.`,
+  );
+}
+
+/** One message or a batch of them. Blank input is `undefined`. */
+export function parseMessages(bytes: Uint8Array): Incoming | Incoming[] | undefined {
+  let value: unknown;
+  try {
+    const text = utf8.decode(bytes);
+    if (text.trim() === '') return undefined;
+    value = JSON.parse(text);
+  } catch (error) {
+    return new Refusal(errorCodes.parse, `A message must be JSON in UTF-8. ${messageOf(error)}`);
+  }
+  if (!Array.isArray(value)) return check(value);
+  if (value.length === 0 || value.length > limits.batchMessages) {
+    return new Refusal(errorCodes.invalidRequest, `A batch must hold 1 to ${limits.batchMessages} messages.`);
+  }
+  return value.map(check);
+}
+
+function check(value: unknown): Incoming {
+  if (!isObject(value)) return new Refusal(errorCodes.invalidRequest, 'A message must be a JSON object.');
+  const { jsonrpc, method, params } = value;
+  const id = typeof value.id === 'string' || typeof value.id === 'number' ? value.id : null;
+  const invalid = (message: string): Refusal => new Refusal(errorCodes.invalidRequest, message, id);
+  if (nestsDeeperThan(limits.messageDepth, value)) {
+    return invalid(`The message is nested deeper than the limit of ${limits.messageDepth} levels.`);
+  }
+  if (jsonrpc !== '2.0') return invalid('A message needs "jsonrpc": "2.0".');
+  if (typeof method !== 'string') {
+    return isJSONRPCResultResponse(value) || isJSONRPCErrorResponse(value)
+      ? value
+      : invalid('A request needs a "method".');
+  }
+  // The SDK drops a message with null params or a stray member without a word.
+  const message = { jsonrpc, method, ...(params !== null && params !== undefined && { params }) };
+  if (!('id' in value)) return isJSONRPCNotification(message) ? message : invalid('"params" must be an object.');
+  if (typeof id !== 'string' && !Number.isSafeInteger(id)) return invalid('"id" must be a string or an integer.');
+  const request = { ...message, id };
+  if (isJSONRPCRequest(request)) return request;
+  return new Refusal(errorCodes.invalidParams, '"params" must be an object, with a well-formed "_meta" if any.', id);
+}

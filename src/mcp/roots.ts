@@ -1,0 +1,28 @@
+import type { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import { RootsListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
+import { fileURLToPath } from 'node:url';
+import { messageOf } from '../core/errors.js';
+import type { Host } from '../io/host.js';
+
+const ROOTS_TIMEOUT_MS = 5000;
+
+/** Lets the client's roots stand in for folders. Only for a client on this machine. */
+export function followRoots(server: Server, { workspace, log }: Host): void {
+  async function listRoots(): Promise<string[]> {
+    if (!server.getClientCapabilities()?.roots) return [];
+    try {
+      const { roots } = await server.listRoots(undefined, { timeout: ROOTS_TIMEOUT_MS });
+      return roots.map(({ uri }) => fileURLToPath(uri));
+    } catch (error) {
+      log.warn(`The client's roots could not be read: ${messageOf(error)}`);
+      // So that the next call asks again.
+      follow();
+      return [];
+    }
+  }
+
+  const follow = (): void => workspace.followRoots(listRoots);
+  follow();
+  server.oninitialized = follow;
+  server.setNotificationHandler(RootsListChangedNotificationSchema, follow);
+}

@@ -1,0 +1,158 @@
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import type { JSONRPCMessage, RequestId } from '@modelcontextprotocol/sdk/types.js';
+import type { Readable, Writable } from 'node:stream';
+import { limits } from '../../core/limits.js';
+import { parseMessages, Refusal, refuseTooLong, type Incoming } from '../messages.js';
+import { LineSplitter, TOO_LONG, type Line } from './lines.js';
+
+/** More than can run at once, so that a ping or a cancel still gets through while calls wait their turn. */
+const MOST_UNANSWERED = 4 * limits.runningCalls;
+const MOST_UNANSWERED_BYTES = 2 * limits.messageBytes;
+
+/** One line of input, until all its requests are answered. */
+interface Exchange {
+  isBatch: boolean;
+  bytes: number;
+  awaited: number;
+  replies: Incoming[];
+}
+
+/**
+ * Newline-delimited JSON-RPC. Unlike the SDK's transport it answers every bad line and batch, reads no faster than
+ * it is served, and at end of input closes only once each request has its reply.
+ */
+export class StdioTransport implements Transport {
+  onmessage?: (message: JSONRPCMessage) => void;
+  onclose?: () => void;
+  readonly #input: Readable;
+  readonly #output: Writable;
+  readonly #splitter = new LineSplitter(limits.messageBytes);
+  /** A list for each id, as a careless client uses one twice. */
+  readonly #exchanges = new Map<RequestId, Exchange[]>();
+  /** Requests of ours that the client has yet to answer. */
+  readonly #questions = new Set<RequestId>();
+  #unread: Line[] = [];
+  #unanswered = 0;
+  #unansweredBytes = 0;
+  #state: 'open' | 'ended' | 'closed' = 'open';
+
+  constructor(input: Readable, output: Writable) {
+    this.#input = input;
+    this.#output = output;
+  }
+
+  start(): Promise<void> {
+    const end = (): void => {
+      if (this.#state === 'open') this.#state = 'ended';
+      this.#take(this.#splitter.end());
+    };
+    this.#input.on('data', (chunk: Buffer) => this.#take(this.#splitter.push(chunk)));
+    this.#input.on('end', end).on('error', end);
+    this.#output.on('drain', () => this.#serve()).on('error', () => void this.close());
+    return Promise.resolve();
+  }
+
+  send(message: JSONRPCMessage): Promise<void> {
+    if ('method' in message) {
+      if ('id' in message) this.#questions.add(message.id);
+      else this.#questions.delete(cancelledId(message)!);
+      this.#write(message);
+    } else if (!this.#settle(message.id, message)) {
+      this.#write(message);
+    }
+    this.#serve();
+    return Promise.resolve();
+  }
+
+  close(): Promise<void> {
+    if (this.#state !== 'closed') {
+      this.#state = 'closed';
+      this.#input.pause();
+      this.onclose?.();
+    }
+    return Promise.resolve();
+  }
+
+  #take(lines: Line[]): void {
+    this.#unread = this.#unread.concat(lines);
+    this.#serve();
+  }
+
+  #serve(): void {
+    while (this.#unread.length > 0 && this.#hasRoom()) this.#receive(this.#unread.shift()!);
+    if (this.#state === 'closed') return;
+    if (this.#unread.length > 0) this.#input.pause();
+    else if (this.#state === 'open') this.#input.resume();
+    else if (this.#unanswered === 0) void this.close();
+    else this.#abandonQuestions();
+  }
+
+  #hasRoom(): boolean {
+    if (this.#state === 'closed' || this.#output.writableNeedDrain) return false;
+    // The answer that the waiting calls need may lie further on in the input.
+    const stretch = this.#questions.size > 0 ? 16 : 1;
+    return this.#unanswered < MOST_UNANSWERED * stretch && this.#unansweredBytes < MOST_UNANSWERED_BYTES;
+  }
+
+  #receive(line: Line): void {
+    if (line === TOO_LONG) return this.#write(refuseTooLong());
+    const parsed = parseMessages(line);
+    if (!parsed) return;
+    const isBatch = Array.isArray(parsed);
+    // It awaits one more than its requests until all are handed on, so that an early reply cannot end it.
+    const exchange: Exchange = { isBatch, bytes: line.length, awaited: 1, replies: [] };
+    this.#unansweredBytes += exchange.bytes;
+    for (const message of isBatch ? parsed : [parsed]) {
+      if (message instanceof Refusal) exchange.replies.push(message);
+      else this.#handOn(message, exchange);
+    }
+    this.#countDown(exchange);
+  }
+
+  #handOn(message: JSONRPCMessage, exchange: Exchange): void {
+    if (!('method' in message)) {
+      this.#questions.delete(message.id!);
+    } else if ('id' in message) {
+      this.#exchanges.set(message.id, [...(this.#exchanges.get(message.id) ?? []), exchange]);
+      exchange.awaited++;
+      this.#unanswered++;
+    } else {
+      // A cancelled request gets no reply.
+      this.#settle(cancelledId(message));
+    }
+    this.onmessage?.(message);
+  }
+
+  #settle(id: RequestId | undefined, reply?: JSONRPCMessage): boolean {
+    const waiting = this.#exchanges.get(id!);
+    const exchange = waiting?.shift();
+    if (!exchange) return false;
+    if (waiting?.length === 0) this.#exchanges.delete(id!);
+    if (reply) exchange.replies.push(reply);
+    this.#unanswered--;
+    this.#countDown(exchange);
+    return true;
+  }
+
+  #countDown(exchange: Exchange): void {
+    if (--exchange.awaited > 0) return;
+    this.#unansweredBytes -= exchange.bytes;
+    if (exchange.replies.length > 0) this.#write(exchange.isBatch ? exchange.replies : exchange.replies[0]);
+  }
+
+  /** No answer can come after end of input, so the calls that wait for one are told now. */
+  #abandonQuestions(): void {
+    for (const id of this.#questions) {
+      this.#questions.delete(id);
+      this.onmessage?.({ jsonrpc: '2.0', id, error: { code: -32000, message: 'The client closed its input.' } });
+    }
+  }
+
+  #write(value: unknown): void {
+    if (this.#state !== 'closed') this.#output.write(`${JSON.stringify(value)}\n`);
+  }
+}
+
+function cancelledId({ method, params }: { method: string; params?: Record<string, unknown> }): RequestId | undefined {
+  return method === 'notifications/cancelled' ? (params?.requestId as RequestId | undefined) : undefined;
+}

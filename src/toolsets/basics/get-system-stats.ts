@@ -1,0 +1,42 @@
+import { statfs } from 'node:fs/promises';
+import os from 'node:os';
+import path from 'node:path';
+import { Reply } from '../../core/output.js';
+import { formatBytes } from '../../core/text.js';
+import type { GetSystemStatsArgs, GetSystemStatsResult } from '../../generated/basics.js';
+import type { Context } from './context.js';
+import { memoryStats } from './memory.js';
+
+export default async function getSystemStats(
+  _: GetSystemStatsArgs,
+  { workspace, signal }: Context,
+): Promise<Reply<GetSystemStatsResult>> {
+  const [folder = path.parse(process.execPath).root] = await workspace.folders();
+  const { bsize, blocks, bavail } = await statfs(folder);
+  const stats: GetSystemStatsResult = {
+    os: `${os.type()} ${os.release()} (${os.arch()})`,
+    cpu: {
+      model: os.cpus()[0]?.model.trim(),
+      cores: os.availableParallelism(),
+      // Windows has no load average, and Node gives zeros for it.
+      load_average: process.platform === 'win32' ? undefined : os.loadavg().map((load) => Number(load.toFixed(2))),
+    },
+    memory: await memoryStats(signal),
+    disk: { path: folder, total_bytes: blocks * bsize, available_bytes: bavail * bsize },
+    uptime_seconds: Math.round(os.uptime()),
+  };
+  return new Reply(describe(stats), stats);
+}
+
+function describe({ os, cpu, memory, disk, uptime_seconds: uptime }: GetSystemStatsResult): string {
+  const space = ({ available_bytes, total_bytes }: GetSystemStatsResult['memory']): string =>
+    `${formatBytes(available_bytes)} available of ${formatBytes(total_bytes)}`;
+  return [
+    `OS: ${os}`,
+    `CPU: ${cpu.model ?? 'model unknown'}, ${cpu.cores} cores`,
+    `Load (1, 5, 15 min): ${cpu.load_average?.join(', ') ?? 'not kept by this OS'}`,
+    `Memory: ${space(memory)}`,
+    `Disk (${disk.path}): ${space(disk)}`,
+    `Uptime: ${Math.floor(uptime / 86_400)} d ${Math.floor(uptime / 3600) % 24} h ${Math.floor(uptime / 60) % 60} min`,
+  ].join('\n');
+}

@@ -1,0 +1,14 @@
+import type { CallContext } from '../../core/operation.js';
+import type { Host } from '../../io/host.js';
+import type { Workspace } from '../../io/workspace/workspace.js';
+
+interface Services {
+  host: Host;
+  workspace: Workspace;
+}
+
+export type Context = CallContext & Services;
+
+export function createServices(host: Host): Services {
+  return { host, workspace: host.workspace };
+}
