@@ -1,0 +1,51 @@
+import { getBOMEncoding, normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
+import { ToolError } from '../../core/errors.js';
+import { quote } from '../../core/text.js';
+
+export interface Encoding {
+  /** As the WHATWG Encoding Standard has it: `utf-8`, `utf-16le`, `windows-1252`… */
+  name: string;
+  /** The length of the file's byte order mark, or 0. */
+  bomBytes: number;
+}
+
+/** Turns bytes into text, or throws. With `more`, a character may be left unfinished until the next call. */
+export type Decode = (bytes: Uint8Array, more?: boolean) => string;
+
+/** The encoding of the file that begins with `start`. A byte order mark outranks the one that was asked for. */
+export function encodingOf(start: Uint8Array, asked = 'utf-8'): Encoding {
+  const name = normalizeEncoding(asked);
+  if (!name || name === 'replacement') {
+    throw new ToolError(
+      'invalid_arguments',
+      `The "encoding" ${quote(asked)} is not known.`,
+      'Known ones include utf-8, utf-16le, utf-16be, windows-1252, iso-8859-2, macintosh, shift_jis, gbk and euc-kr.',
+    );
+  }
+  const marked = getBOMEncoding(start);
+  return marked ? { name: marked, bomBytes: marked === 'utf-8' ? 3 : 2 } : { name, bomBytes: 0 };
+}
+
+/** A strict decoder for the bytes after the byte order mark. `what` names them in its error. */
+export function decoderFor({ name, bomBytes }: Encoding, what: () => string): Decode {
+  const decoder = new TextDecoder(name, { fatal: true, ignoreBOM: true });
+  return (bytes, more = false) => {
+    try {
+      return decoder.decode(bytes, { stream: more });
+    } catch {
+      throw new ToolError(
+        'unsupported',
+        `${what()} is not valid ${name} text.`,
+        bomBytes > 0
+          ? 'The file is marked as being in that encoding, so it is damaged there.'
+          : 'If it was saved in another encoding, name that in the file tool\'s "encoding", such as "windows-1252".',
+      );
+    }
+  };
+}
+
+/** A whole file's text, without its byte order mark. */
+export function decodeText(bytes: Uint8Array, shown: string, asked?: string): string {
+  const encoding = encodingOf(bytes, asked);
+  return decoderFor(encoding, () => quote(shown))(bytes.subarray(encoding.bomBytes));
+}
