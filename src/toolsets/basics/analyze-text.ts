@@ -1,18 +1,45 @@
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import type { AnalyzeTextArgs, AnalyzeTextResult } from '../../generated/basics.js';
 import type { Context } from './context.js';
+import { segmentsOf } from './segments.js';
+import { sentencesOf } from './sentences.js';
 
-export default async function analyzeText({ text }: AnalyzeTextArgs, { signal }: Context): Promise<AnalyzeTextResult> {
-  const count = (granularity: 'word' | 'grapheme' | 'sentence'): Intl.SegmentData[] => [
-    ...new Intl.Segmenter('en', { granularity }).segment(text),
-  ];
-  const words = count('word').filter((word) => word.isWordLike);
-  await yieldToOthers(undefined, { signal });
-  const letters = words.reduce((sum, word) => sum + [...word.segment].length, 0);
-  return {
-    word_count: words.length,
-    char_count: count('grapheme').length,
-    sentence_count: count('sentence').length,
-    avg_word_length: letters / (words.length || 1),
-  };
+const STEPS_AT_A_STRETCH = 1000;
+/** Latin, Greek, Cyrillic, kana and common Han: none of these joins with a neighbour. */
+const ONE_UNIT_EACH = /^[\t\n -\u02ff\u0370-\u0482\u3041-\u3096\u30a1-\u30ff\u4e00-\u9fff]*$/;
+
+export default async function analyzeText(
+  { text }: AnalyzeTextArgs,
+  { signal, progress }: Context,
+): Promise<AnalyzeTextResult> {
+  const counting = countInSteps(text);
+  for (let steps = 1; ; steps++) {
+    const step = counting.next();
+    if (step.done) return step.value;
+    if (steps % STEPS_AT_A_STRETCH > 0) continue;
+    progress(step.value, text.length);
+    await setImmediate(undefined, { signal });
+  }
+}
+
+/** Yields how far it has read after each small step, so that other calls can be served in between. */
+function* countInSteps(text: string): Generator<number, AnalyzeTextResult> {
+  const graphemes = new Intl.Segmenter('en', { granularity: 'grapheme' });
+  const counts = { word_count: 0, char_count: 0, sentence_count: 0 };
+  let read = 0;
+  let inWords = 0;
+  // A word ends only where a character does, so characters can be counted word by word.
+  for (const { segment, isWordLike } of segmentsOf(text, new Intl.Segmenter('en', { granularity: 'word' }))) {
+    let length = segment.length;
+    if (!ONE_UNIT_EACH.test(segment)) {
+      const characters = segmentsOf(segment, graphemes);
+      for (length = 0; !characters.next().done; length++) yield read;
+    }
+    counts.char_count += length;
+    counts.word_count += isWordLike ? 1 : 0;
+    inWords += isWordLike ? length : 0;
+    yield (read += segment.length);
+  }
+  for (const sentences = sentencesOf(text); !sentences.next().done; counts.sentence_count++) yield read;
+  return { ...counts, avg_word_length: Math.round((100 * inWords) / (counts.word_count || 1)) / 100 };
 }

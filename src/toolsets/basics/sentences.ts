@@ -1,0 +1,37 @@
+/** Closing marks with any brackets or quotes after them, a blank line, or the start of a list item. */
+const CANDIDATE =
+  /(?<marks>\p{Sentence_Terminal}{1,20})[\p{Pe}\p{Pf}"']{0,5}(?<gap>\s{0,20})|\n[ \t]{0,20}(?:\r?\n|[-*•] )/gu;
+const TITLE_OR_INITIAL = /(?:^|[^\p{L}.'’])(?:Mr|Mrs|Ms|Dr|Prof|St|Mt|Sr|Sra|Mme|vs|cf|e\.g|i\.e|(?!I)\p{Lu})$/u;
+const SHORT_FORM = /(?:^|\P{L})(?:\p{L}|etc|approx|Inc|Ltd|Co|Jr|al|No|Fig|pp)$/u;
+
+/**
+ * Yields each sentence. `Intl.Segmenter` will not do here: it ends one at every line break and after "Dr.", and
+ * none before a lower-case letter.
+ */
+export function* sentencesOf(text: string): Generator<string> {
+  let start = 0;
+  for (const match of text.matchAll(CANDIDATE)) {
+    const end = match.index + match[0].length;
+    if (!endsSentence(text.slice(Math.max(0, match.index - 8), match.index), match, text.charAt(end))) continue;
+    const sentence = text.slice(start, end);
+    if (isSentence(sentence)) yield sentence;
+    start = end;
+  }
+  if (isSentence(text.slice(start))) yield text.slice(start);
+}
+
+function endsSentence(before: string, match: RegExpExecArray, next: string): boolean {
+  const { marks, gap = '' } = match.groups!;
+  if (marks === undefined || /\n\s*\n/.test(gap)) return true;
+  const goesOn = /[\p{Ll}\d]/u.test(next);
+  // As in 3.14, example.com and ?page=2.
+  if (gap === '' && /[.?!]$/.test(marks) && /[!-~]/.test(next)) return false;
+  // As in: "Why?" she asked. Or: well... maybe.
+  if (goesOn && (match[0].length > marks.length + gap.length || marks.startsWith('..'))) return false;
+  return marks !== '.' || !(TITLE_OR_INITIAL.test(before) || (goesOn && SHORT_FORM.test(before)));
+}
+
+/** The number of a list item is none. */
+function isSentence(text: string): boolean {
+  return /[\p{L}\p{N}]/u.test(text) && !/^\s*\d{1,3}\.\s+$/.test(text);
+}
