@@ -4,18 +4,8 @@ import type { Environment } from '../io/host.js';
 import { UsageError, type Command } from './command.js';
 import serve from './commands/serve.js';
 import { parseFlags, type Flags } from './flags.js';
+import { subcommands } from './subcommands.js';
 import { print, printError } from './terminal.js';
-
-const subcommands = new Map([
-  ['list', 'Show the tools that a client would get.'],
-  ['call', 'Call a tool from the shell.'],
-  ['new', 'Start a tool of your own.'],
-  ['check', 'Find the mistakes in a folder of tools.'],
-  ['import', 'Make tools from an OpenAPI document.'],
-  ['install', "Enter Pegboard in a client's settings."],
-  ['uninstall', "Take it out of a client's settings."],
-  ['doctor', 'Find out why a client does not show it.'],
-]);
 
 const commonFlags: Flags = {
   help: { short: 'h', help: 'Show this help.' },

@@ -1,3 +1,7 @@
+import { styleText } from 'node:util';
+
+type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
+
 export function print(text: string): void {
   process.stdout.write(text.endsWith('\n') ? text : `${text}\n`);
 }
@@ -6,8 +10,42 @@ export function printError(text: string): void {
   process.stderr.write(`${text}\n`);
 }
 
+/** Colours text that is bound for `stream`, if that is a terminal and NO_COLOR allows. */
+export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  return stream.isTTY && stream.hasColors() ? styleText(style, text, { validateStream: false }) : text;
+}
+
 /** Two columns, the second lined up. */
 export function columns(rows: [string, string][]): string {
   const width = Math.max(...rows.map(([left]) => left.length));
-  return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`).join('\n');
+  return rows.map(([left, right]) => `  ${paint('cyan', left.padEnd(width))}  ${right}`).join('\n');
+}
+
+export interface ProgressLine {
+  /** Fits `Caller.progress`. */
+  update: (done: number, total?: number, message?: string) => void;
+  clear: () => void;
+}
+
+/** A line on stderr with the time taken and the latest progress. It shows only on a terminal, and only for slow work. */
+export function progressLine(label: string): ProgressLine {
+  const { stderr } = process;
+  const started = performance.now();
+  let latest = '';
+  let drawn = false;
+  const draw = (): void => {
+    const line = `${label}: ${((performance.now() - started) / 1000).toFixed(0)} s${latest}`.replace(/\p{Cc}/gu, ' ');
+    stderr.write(`\r\x1b[K${paint('dim', line.slice(0, stderr.columns - 1), stderr)}`);
+    drawn = true;
+  };
+  const timer = stderr.isTTY ? setInterval(draw, 400).unref() : undefined;
+  return {
+    update(done, total, message) {
+      latest = `, ${total ? `${Math.floor((100 * done) / total)}%` : done}${message ? `, ${message}` : ''}`;
+    },
+    clear() {
+      clearInterval(timer);
+      if (drawn) stderr.write('\r\x1b[K');
+    },
+  };
 }

@@ -19,7 +19,7 @@ export function checkArguments(args: JsonObject, validate: Validator): void {
 /** One of ajv's errors as a sentence: which value, what was wrong, what would work. */
 export function explain(problem: ErrorObject): string {
   const error = problem as DefinedError;
-  const properties = error.parentSchema?.properties ?? {};
+  const properties = (error.parentSchema?.properties ?? {}) as Record<string, Schema>;
   const subject = error.instancePath ? nameAt(error.instancePath) : 'The arguments';
   switch (error.keyword) {
     case 'required': {
