@@ -1,0 +1,33 @@
+import type { Agent } from 'node:http';
+import { ToolError } from '../../core/errors.js';
+import type { Environment } from '../host.js';
+
+/** The proxy that the environment names for a URL, by curl's conventions. */
+export function proxyFor(url: URL, env: Environment): URL | undefined {
+  const setting = (name: string): string => env[name.toLowerCase()] || env[name] || '';
+  const name = [url.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY', 'ALL_PROXY'].find(setting);
+  if (!name || isExempt(url, setting('NO_PROXY'))) return undefined;
+  const address = setting(name);
+  const proxy = URL.parse(address.includes('://') ? address : `http://${address}`);
+  if (proxy?.protocol === 'http:' || proxy?.protocol === 'https:') return proxy;
+  // Not quoted, as it may hold a password.
+  throw new ToolError('unsupported', `${name} is not an http: or https: URL.`, 'Set it like http://proxy:3128.');
+}
+
+function isExempt({ hostname, port, protocol }: URL, list: string): boolean {
+  const names = [
+    hostname,
+    hostname.replace(/^\[|\]$/g, ''),
+    `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`,
+  ];
+  return list.split(/[\s,]+/).some((entry) => {
+    const domain = entry.toLowerCase().replace(/^\*?\./, '');
+    return entry === '*' || (domain !== '' && names.some((name) => `.${name}`.endsWith(`.${domain}`)));
+  });
+}
+
+/** One agent a request, so that the signal also ends a connection that the proxy never answers. */
+export async function proxyAgent(proxy: URL, url: URL, signal: AbortSignal): Promise<Agent> {
+  const { HttpProxyAgent, HttpsProxyAgent } = await import('./proxy-agents.js');
+  return new (url.protocol === 'https:' ? HttpsProxyAgent : HttpProxyAgent)(proxy.href, { signal });
+}
