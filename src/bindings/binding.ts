@@ -1,0 +1,49 @@
+import type { JsonObject } from '../core/json.js';
+import type { CallContext, Effect } from '../core/operation.js';
+import type { Output } from '../core/output.js';
+import type { Schema } from '../core/schema.js';
+import type { Variables } from '../core/variables.js';
+import type { Host } from '../io/host.js';
+
+/** A user's tool whose file has passed `schemas/meta/tool.json`. */
+export interface UserTool<Keys> {
+  name: string;
+  /** The folder of its file, where relative paths start. */
+  folder: string;
+  /** The arguments, with every `$ref` inlined. */
+  schema: Schema;
+  /** Its `x-tool`. */
+  keys: Keys & { effect: Effect; output?: Schema };
+  /** What this expands or hides is redacted from the tool's results, errors and logs. */
+  variables: Variables;
+  host: Host;
+}
+
+export interface Mistake {
+  /** The keys that lead to it from the top of the file, such as `['x-tool', 'sql', 'statement']`. */
+  at: (string | number)[];
+  message: string;
+  /** What to do about it, as a sentence. */
+  fix: string;
+  /** The file loads all the same. */
+  warning?: true;
+}
+
+/** One of the ways that a user's tool runs. It loads with the tool files, so it imports what is heavy in `bind`. */
+export interface Binding<Keys> {
+  /** Asked of every file as it loads, so it is quick and touches no disk or network. */
+  mistakes?(tool: UserTool<Keys>): Mistake[];
+  /** What only `pegboard check` takes the time to find, such as a missing program. */
+  examine?(tool: UserTool<Keys>): Mistake[] | Promise<Mistake[]>;
+  /** Asked at the tool's first call. */
+  bind(tool: UserTool<Keys>): Runner | Promise<Runner>;
+}
+
+/** Arguments arrive valid, with defaults filled in and each `x-path` as its real path, in a plain string. */
+export interface Runner {
+  run(args: JsonObject, context: CallContext): Output | Promise<Output>;
+  /** What `run` would do, for `pegboard call --dry-run`. It does none of it. */
+  describe(args: JsonObject): string;
+  /** The file has changed or gone. Calls that are running should still finish. */
+  retire?(): void;
+}
