@@ -1,58 +1,90 @@
-import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import path from 'node:path';
-import { codeOf, ToolError } from '../../core/errors.js';
-import { ResolvedPath, type PathResolver } from '../../core/paths.js';
+import type { PathResolver, ResolvedPath } from '../../core/paths.js';
 import type { PathAccess } from '../../core/schema.js';
-import { quote } from '../../core/text.js';
 import type { Host } from '../host.js';
+import { buildFence, type Fence } from './fence.js';
+import { spellingsOf, stateFolder } from './places.js';
+import { ChangeQueue } from './queue.js';
+import { confirmUnmoved } from './real-path.js';
+import { fold } from './spelling.js';
 
-/** The user's folders, and the fence around them. */
+/** The user's folders: the fence around them, and the turns that changes to them take. */
 export class Workspace implements PathResolver {
-  readonly #named: string[];
+  readonly #host: Host;
+  readonly #queue = new ChangeQueue();
+  readonly #protected = new Map<string, string[]>();
   #listRoots: (() => Promise<string[]>) | undefined;
-  #roots: Promise<string[]> | undefined;
+  #building: Promise<Fence> | undefined;
+  #latest: Fence | undefined;
 
-  constructor({ settings }: Host) {
-    this.#named = settings.folders.map((folder) => path.resolve(expandHome(folder)));
+  constructor(host: Host) {
+    this.#host = host;
   }
 
   /** Takes the folders from `listRoots` when they are next needed, unless some were named. Call it again on a change. */
   followRoots(listRoots: () => Promise<string[]>): void {
+    if (this.#host.settings.folders.length > 0) return;
     this.#listRoots = listRoots;
-    this.#roots = undefined;
+    this.#building = undefined;
   }
 
-  /** The real paths of the allowed folders. */
+  /** The real paths of the allowed folders. Some may not exist. */
   async folders(): Promise<string[]> {
-    const folders = this.#named.length > 0 ? this.#named : await (this.#roots ??= this.#listRoots?.());
-    return (folders ?? []).map(realPath);
+    return (await this.#fence()).folders;
   }
 
   async resolve(typed: string, access: PathAccess): Promise<ResolvedPath> {
-    const folders = await this.folders();
-    if (!folders[0]) {
-      throw new ToolError('denied', 'No folder is allowed.', 'Start Pegboard with one, as in: pegboard ~/notes');
-    }
-    const absolute = path.resolve(folders[0], expandHome(typed));
-    const real =
-      access === 'entry' ? path.join(realPath(path.dirname(absolute)), path.basename(absolute)) : realPath(absolute);
-    if (!folders.some((folder) => real === folder || real.startsWith(path.join(folder, path.sep)))) {
-      throw new ToolError('denied', `${quote(typed)} is outside the allowed folders: ${folders.join(', ')}.`);
-    }
-    return new ResolvedPath(real, typed, access);
+    return (await this.#fence()).resolve(typed, access);
   }
-}
 
-function expandHome(typed: string): string {
-  return typed.replace(/^~(?=$|[\\/])/, homedir);
-}
+  /** Whether a real path lies in an allowed folder. Ask only after `folders` or `resolve`: until then, none does. */
+  contains(real: string): boolean {
+    return this.#latest?.contains(real) ?? false;
+  }
 
-function realPath(absolute: string): string {
-  try {
-    return realpathSync.native(absolute);
-  } catch (error) {
-    if (codeOf(error) !== 'ENOENT') throw error;
-    return path.join(realPath(path.dirname(absolute)), path.basename(absolute));
+  /** Whether a real path, or a folder above it, is hidden. Ask only after `folders` or `resolve`: until then, all are. */
+  hides(real: string): boolean {
+    return this.#latest?.hides(real) ?? true;
+  }
+
+  /** Makes files and folders unwritable, in place of those that `key` named before. They need not exist. */
+  protect(key: string, paths: Iterable<string>): void {
+    this.#protected.set(key, [...paths].flatMap(spellingsOf));
+  }
+
+  /** Lets another program change files: waits for their turn, saves a version of each, and runs `work`. */
+  whileChanging<T>(paths: ResolvedPath[], work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return this.#queue.run(
+      paths.map(({ real }) => fold(real)),
+      () => {
+        signal?.throwIfAborted();
+        paths.forEach(confirmUnmoved);
+        return work();
+      },
+    );
+  }
+
+  /** Waits for the changes already asked for at, in or around a path, so that a read sent after a write sees it. */
+  async settled(file: ResolvedPath): Promise<void> {
+    if (this.#queue.isEmpty) return;
+    await Promise.all(this.#queue.pending([fold(file.real)]));
+    confirmUnmoved(file);
+  }
+
+  #fence(): Promise<Fence> {
+    return (this.#building ??= this.#build());
+  }
+
+  async #build(): Promise<Fence> {
+    const { settings, env } = this.#host;
+    const home = homedir();
+    const folders = (await this.#listRoots?.()) ?? settings.folders;
+    const protectedPlaces = (): string[] => [...this.#protected.values()].flat();
+    return (this.#latest = await buildFence(folders, {
+      settings,
+      home,
+      state: stateFolder(env, home),
+      protectedPlaces,
+    }));
   }
 }

@@ -1,0 +1,34 @@
+import path from 'node:path';
+import picomatch from 'picomatch';
+import { realPath } from './real-path.js';
+import { covers, expandHome, fold } from './spelling.js';
+
+/** One `--allow` or `--deny`. */
+export interface Glob {
+  /** The glob itself as a folded path, from each folder that it starts at. */
+  spelled: string[];
+  matches(folded: string): boolean;
+}
+
+/** A glob with no slash matches a name at any depth. A folder that matches takes in all that it holds. */
+export function compileGlob(typed: string, folders: string[], home: string): Glob {
+  const glob = expandHome(typed, home)
+    .replaceAll(path.sep, '/')
+    .replace(/(?<=.)\/+$/, '');
+  const [bases, pattern] = path.isAbsolute(glob)
+    ? splitAbsolute(glob)
+    : [folders, glob.includes('/') ? path.posix.normalize(glob) : `**/${glob}`];
+  const isMatch = picomatch([fold(pattern), `${fold(pattern)}/**`], { dot: true, nonegate: true, flags: 's' });
+  const starts = bases.map((base) => fold(base).replace(/\/$/, ''));
+  return {
+    spelled: starts.map((start) => `${start}/${fold(pattern)}`),
+    matches: (folded) => starts.some((start) => covers(start, folded) && isMatch(folded.slice(start.length + 1))),
+  };
+}
+
+/** Its fixed start may pass through a link, as `/tmp` does on macOS. */
+function splitAbsolute(glob: string): [bases: string[], pattern: string] {
+  const end = glob.lastIndexOf('/', glob.search(/[*?[{]|$/)) + 1;
+  const base = path.resolve(glob.slice(0, end));
+  return [[base, realPath(base) ?? base], glob.slice(end) || '**'];
+}
