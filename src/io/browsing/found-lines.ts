@@ -1,0 +1,64 @@
+/** How much of a line is shown, and how much of that comes before a match that lies far into it. */
+const WIDTH_BYTES = 400;
+const LEAD_BYTES = 100;
+
+/** After a path and its NUL come the line's number and then, if the line matches, the byte at which it does. */
+const POSITION = /^(\d+)(?::(\d+):|-)/;
+const LONGEST_POSITION = 48;
+
+export interface FoundLine {
+  key: string;
+  number: number;
+  /** Otherwise it is context. */
+  matches: boolean;
+  /** Without its line ending. A long line is cut to the part around its first match, with `…` at each cut. */
+  text: string;
+}
+
+type OpenLine = Omit<FoundLine, 'text'> & { from: number; bytesSeen: number; kept: Buffer[] };
+
+/** Reads the lines that ripgrep prints, in bounded memory however long one is. */
+export class FoundLines {
+  #unread: Buffer = Buffer.alloc(0);
+  #open: OpenLine | undefined;
+
+  /** The lines that `chunk` completes. */
+  *read(chunk: Buffer): Generator<FoundLine> {
+    this.#unread = this.#unread.length > 0 ? Buffer.concat([this.#unread, chunk]) : chunk;
+    while ((this.#open ??= this.#readPosition())) {
+      const line = this.#open;
+      const end = this.#unread.indexOf('\n');
+      const part = this.#take(end === -1 ? this.#unread.length : end + 1);
+      // With room for a line ending, which tells a line that just fits from one that is cut.
+      const [from, to] = [line.from - line.bytesSeen, line.from + WIDTH_BYTES + '\r\n'.length - line.bytesSeen];
+      if (to > 0 && from < part.length) line.kept.push(part.subarray(Math.max(0, from), to));
+      line.bytesSeen += part.length;
+      if (end === -1) return;
+      this.#open = undefined;
+      yield { key: line.key, number: line.number, matches: line.matches, text: textOf(line) };
+    }
+  }
+
+  #readPosition(): OpenLine | undefined {
+    const nul = this.#unread.indexOf(0);
+    const position = nul !== -1 && POSITION.exec(this.#unread.toString('latin1', nul + 1, nul + LONGEST_POSITION));
+    if (!position) return undefined;
+    const key = this.#take(nul + 1 + position[0].length).toString('utf8', './'.length, nul);
+    const column = Number(position[2] ?? 0);
+    const from = column > WIDTH_BYTES - LEAD_BYTES ? column - 1 - LEAD_BYTES : 0;
+    return { key, number: Number(position[1]), matches: column > 0, from, bytesSeen: 0, kept: [] };
+  }
+
+  #take(bytes: number): Buffer {
+    const taken = this.#unread.subarray(0, bytes);
+    this.#unread = this.#unread.subarray(bytes);
+    return taken;
+  }
+}
+
+function textOf({ from, kept }: OpenLine): string {
+  const text = Buffer.concat(kept).toString();
+  // A cut may fall inside a character.
+  const started = from > 0 ? text.replace(/^\uFFFD{0,3}/, '…') : text;
+  return started.endsWith('\n') ? started.replace(/\r?\n$/, '') : started.replace(/[\uFFFD\r]?$/, '…');
+}

@@ -1,0 +1,82 @@
+import { lstatSync } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
+import type { Host } from '../host.js';
+import { attempt } from '../workspace/attempt.js';
+import { globTest } from './globs.js';
+import { Pace } from './pace.js';
+import { runRipgrep, type Query } from './ripgrep.js';
+import type { Scope } from './scope.js';
+import { Shortlist } from './shortlist.js';
+
+export interface FileSearch {
+  host: Host;
+  scope: Scope;
+  query: Query;
+  signal: AbortSignal;
+  /** The key of the one file to search, in place of the scope's whole folder. */
+  only?: string;
+  glob?: string;
+  excludePatterns?: string[];
+}
+
+export interface MatchingFiles {
+  /** The first wanted files, in order, each with its number of matching lines. */
+  first: { key: string; lines: number }[];
+  /** Over the whole scope. */
+  total: { files: number; lines: number };
+}
+
+/** Counts matches on all cores. Only what the scope includes is kept, whatever else ripgrep looked at. */
+export async function findMatchingFiles(
+  search: FileSearch,
+  limit: number,
+  wanted: (key: string) => boolean,
+): Promise<MatchingFiles> {
+  const { host, scope, query, signal, only, glob } = search;
+  const fitsGlob = glob ? globTest(glob) : () => true;
+  const counts = (key: string): boolean => key === only || (fitsGlob(key) && scope.includes(key));
+  const decoder = new StringDecoder();
+  const output: string[] = [];
+  const unreadable = await runRipgrep(host, query, {
+    flags: ['--count', ...(only === undefined ? pruningFlags(search) : ['--text'])],
+    keys: [only ?? ''],
+    cwd: scope.root,
+    signal,
+    onOutput: (chunk) => void output.push(decoder.write(chunk)),
+  });
+
+  const pace = new Pace(search);
+  const first = new Shortlist<MatchingFiles['first'][number]>(limit);
+  const total = { files: 0, lines: 0 };
+  for (const [, key = '', lines] of output.join('').matchAll(/\.\/([^\0]+)\0(\d+)/g)) {
+    if (pace.due) await pace.pause();
+    if (!counts(key)) continue;
+    total.files++;
+    total.lines += Number(lines);
+    if (wanted(key)) first.add({ key, lines: Number(lines) });
+  }
+  for (const key of unreadable) {
+    if (pace.due) await pace.pause();
+    const stats = attempt(() => lstatSync(scope.realPath(key)));
+    if (stats?.isDirectory() ? scope.includes(`${key}/`) : counts(key)) scope.unreadable.add(key);
+  }
+  return { first: first.items(), total };
+}
+
+/** These only spare ripgrep work: none may leave out what the scope includes. */
+function pruningFlags({ scope: { rules }, glob = '', excludePatterns = [] }: FileSearch): string[] {
+  const flags = ['--hidden', '--glob=!.git', '--no-ignore-messages'];
+  if (!rules) flags.push('--no-ignore');
+  else flags.push('--no-ignore-dot', '--no-ignore-exclude', '--no-ignore-global');
+  // Outside a repository, ripgrep would obey every .gitignore up to the root of the disk.
+  if (rules && !rules.inRepository) flags.push('--no-require-git', '--no-ignore-parent');
+
+  for (const pattern of excludePatterns) {
+    const name = /^([\w.*-]+)$|^\*\*\/([\w.*-]+)\/\*\*$/.exec(pattern);
+    if (name?.[0].match(/\w/)) flags.push(`--iglob=!${name[1] ?? `${name[2]}/`}`);
+  }
+  // As a file type, since a file that fits a --glob is searched even if it is ignored.
+  const ending = /\.(\w+|\{\w+(,\w+)+\})$/.exec(glob)?.[0];
+  const anyCase = ending?.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
+  return anyCase ? [...flags, `--type-add=wanted:*${anyCase}`, '--type=wanted'] : flags;
+}

@@ -1,0 +1,76 @@
+import { lstatSync, realpathSync } from 'node:fs';
+import { attempt } from '../workspace/attempt.js';
+import { FoundLines, type FoundLine } from './found-lines.js';
+import type { FileSearch } from './matching-files.js';
+import { runRipgrep } from './ripgrep.js';
+
+/** Windows takes a command line of 32,767 characters at most. */
+const KEY_CHARACTERS_A_RUN = 16_000;
+
+const LINE_FLAGS = ['--threads=1', '--text', '--line-number', '--column', '--no-heading', '--no-context-separator'];
+
+/** A matching line, with the context that belongs to it and to no earlier one. */
+export interface Match {
+  key: string;
+  number: number;
+  lines: FoundLine[];
+}
+
+export interface LineSearch {
+  /** The files to read, in order. */
+  keys: string[];
+  after: { key: string; number: number };
+  limit: number;
+  contextLines: number;
+}
+
+/** Reads one file after another, and only until it has `limit` matches. */
+export async function findMatchingLines(
+  { host, scope, query, signal }: FileSearch,
+  { keys, after, limit, contextLines }: LineSearch,
+): Promise<Match[]> {
+  const matches: Match[] = [];
+  let ahead: FoundLine[] = [];
+
+  function add(line: FoundLine): void {
+    const { key, number } = line;
+    if (key === after.key && number <= after.number) return;
+    const isNear = (other: Omit<Match, 'lines'>): boolean => other.key === key && number - other.number <= contextLines;
+    const last = matches.at(-1);
+    if (line.matches) matches.push({ key, number, lines: [...ahead.splice(0).filter(isNear), line] });
+    else if (last && isNear(last)) last.lines.push(line);
+    else ahead = [...ahead.filter(isNear), line];
+  }
+
+  const waiting = [...keys];
+  while (waiting.length > 0 && matches.length < limit) {
+    const run = takeRun(waiting).filter((key) => isPlainFile(scope.realPath(key)) || !scope.unreadable.add(key));
+    if (run.length === 0) continue;
+    const output = new FoundLines();
+    const unreadable = await runRipgrep(host, query, {
+      flags: [...LINE_FLAGS, `--context=${contextLines}`],
+      keys: run,
+      cwd: scope.root,
+      signal,
+      onOutput(chunk) {
+        for (const line of output.read(chunk)) {
+          add(line);
+          if (matches.length >= limit) return 'stop';
+        }
+      },
+    });
+    for (const key of unreadable) scope.unreadable.add(key);
+  }
+  return matches;
+}
+
+function takeRun(keys: string[]): string[] {
+  let characters = 0;
+  const firstOver = keys.findIndex((key) => (characters += key.length + '"./" '.length) > KEY_CHARACTERS_A_RUN);
+  return keys.splice(0, firstOver === -1 ? keys.length : Math.max(1, firstOver));
+}
+
+/** ripgrep opens whatever it is given by name, and a link may have been moved there since the count. */
+function isPlainFile(real: string): boolean {
+  return attempt(() => realpathSync.native(real) === real && lstatSync(real).isFile()) ?? false;
+}

@@ -1,0 +1,59 @@
+import { ToolError } from '../../core/errors.js';
+import { clipBytes } from '../../core/text.js';
+import type { Host } from '../host.js';
+import { runProcess, type Command } from '../process/run.js';
+
+export interface Query {
+  pattern: string;
+  literal?: boolean;
+  ignoreCase?: boolean;
+  /** A name from the WHATWG Encoding Standard. A byte order mark outranks it. */
+  encoding?: string;
+}
+
+/** Each path that ripgrep prints is `./`, a key and a NUL. */
+const ALWAYS = ['--no-config', '--color=never', '--with-filename', '--null', '--path-separator=/', '--crlf'];
+
+/**
+ * Searches `keys` under `cwd`, where the empty key is the folder itself. Resolves with the keys of what could not be
+ * read. They may be hidden ones, so ripgrep's own words about files are never passed on.
+ */
+export async function runRipgrep(
+  host: Host,
+  { pattern, literal, ignoreCase, encoding }: Query,
+  { flags, keys, ...command }: { flags: string[]; keys: string[] } & Pick<Command, 'cwd' | 'signal' | 'onOutput'>,
+): Promise<string[]> {
+  const args = [
+    ...ALWAYS,
+    ...flags,
+    ...(literal ? ['--fixed-strings'] : []),
+    ...(ignoreCase ? ['--ignore-case'] : []),
+    ...(encoding ? [`--encoding=${encoding}`] : []),
+    ...['--regexp', pattern, '--', ...keys.map((key) => `./${key}`)],
+  ];
+  const { code, stopped, stderr } = await runProcess(host, { program: await ripgrepProgram(), args, ...command });
+  const complaints = `\n${stderr.toString().trimEnd()}`.split('\nrg: ').slice(1);
+  const unreadable = complaints.flatMap((complaint) => /^\.\/(.*?): [^/]*$/s.exec(complaint)?.[1] ?? []);
+  if (stopped || code === 0 || code === 1 || (code === 2 && unreadable.length > 0)) return unreadable;
+  throw failure(complaints[0] ?? '');
+}
+
+async function ripgrepProgram(): Promise<string> {
+  try {
+    return (await import('@vscode/ripgrep')).rgPath;
+  } catch {
+    // An install without optional dependencies, or on a rare platform, can use the user's own.
+    return 'rg';
+  }
+}
+
+function failure(complaint: string): ToolError {
+  const refuse = (reason: string, hint: string): ToolError =>
+    new ToolError('invalid_arguments', `The "pattern" cannot be used: ${clipBytes(reason, 200)}.`, hint);
+  if (complaint.startsWith('the literal')) return refuse('it holds a line break', 'Lines are searched one at a time.');
+  if (complaint.startsWith('pattern contains')) return refuse('it holds a NUL', 'Binary files are not searched.');
+  if (/^compiled regex exceeds/i.test(complaint)) return refuse('it is too large', 'Use fewer repetitions.');
+  const reason = complaint.startsWith('regex parse error') && /^error: (.*)$/m.exec(complaint)?.[1];
+  if (reason) return refuse(reason, 'Escape with a backslash, or set literal: true to search for the text as it is.');
+  return new ToolError('failed', 'ripgrep ended before it had finished the search.');
+}

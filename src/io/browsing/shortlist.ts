@@ -1,0 +1,27 @@
+/** Of any number of items, the first few in the order of their keys, kept in bounded memory. */
+export class Shortlist<Item extends { key: string }> {
+  readonly #size: number;
+  readonly #items: Item[] = [];
+  #lastKey: string | undefined;
+  #offered = 0;
+
+  constructor(size: number) {
+    this.#size = size;
+  }
+
+  /** How many items were added, kept or not. */
+  get offered(): number {
+    return this.#offered;
+  }
+
+  add(item: Item): void {
+    this.#offered++;
+    if (this.#lastKey !== undefined && item.key > this.#lastKey) return;
+    if (this.#items.push(item) >= this.#size * 2) this.#lastKey = this.items().at(-1)?.key;
+  }
+
+  items(): Item[] {
+    this.#items.sort((a, b) => (a.key < b.key ? -1 : 1)).splice(this.#size);
+    return this.#items;
+  }
+}

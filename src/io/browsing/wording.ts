@@ -1,0 +1,67 @@
+import type { CallContext } from '../../core/operation.js';
+import { pageOfLines } from '../../core/paging.js';
+import { count, quote } from '../../core/text.js';
+import type { Entry } from './folder.js';
+import type { Scope } from './scope.js';
+
+const MOST_UNREADABLE_NAMED = 3;
+const MARKS = { file: '', folder: '', link: ' (link)', special: ' (special file)' };
+
+/** What would pass for another line, an indent, a note, a mark or a quoted name. */
+const MISLEADING = /[\p{Cc}\u2028\u2029]|^[\s"]|^\[.* .*\]$|\s\/?$|\((link|special file)\)$/u;
+
+/** A name or a path for a line of a result: as it is or, where that would mislead, as a JSON string. */
+export function spell(path: string): string {
+  return MISLEADING.test(path) ? JSON.stringify(path) : path;
+}
+
+/** `path` ends in `/` for a folder. */
+export function entryLine(path: string, { kind }: Entry): string {
+  return spell(path) + MARKS[kind];
+}
+
+export function nameOf({ name, kind }: Entry): string {
+  return kind === 'folder' ? `${name}/` : name;
+}
+
+/** What a tree or a search did not look at. */
+export function omissions(scope: Scope, leftOutIgnored = scope.leftOutIgnored): string[] {
+  const notes = [];
+  if (leftOutIgnored) {
+    notes.push(scope.rules ? 'Left out: .git, and what .gitignore names (see includeIgnored).' : 'Left out: .git.');
+  }
+  const unreadable = [...scope.unreadable].sort().map((key) => scope.shownPath(key));
+  if (unreadable.length > 0) {
+    const others = unreadable.splice(MOST_UNREADABLE_NAMED).length;
+    notes.push(
+      `Could not read ${unreadable.map(quote).join(', ')}${others > 0 ? ` and ${count(others, 'other')}` : ''}.`,
+    );
+  }
+  return notes;
+}
+
+export interface Page {
+  /** One for each item. An item may take several lines. */
+  lines: string[];
+  /** Whether items follow those. */
+  more: boolean;
+  /** The cursor that goes on after the item with this index. */
+  cursorAfter: (index: number) => string;
+  /** Begins the note on a cut, given how many items are shown. */
+  rest?: (shown: number) => string;
+  notes?: string[];
+}
+
+/** As many items as fit in a result, then the notes, then the way to the next part. */
+export function pageText({ lines, more, cursorAfter, rest, notes = [] }: Page, context: CallContext): string {
+  const footer = notes.length > 0 ? `\n[${notes.join(' ')}]` : '';
+  const note = (shown: number): string =>
+    `${rest?.(shown) ?? 'There is more.'} ${context.nextPart({ cursor: cursorAfter(Math.max(0, shown - 1)) })}`;
+  // The note holds a name, so a shorter page can have a longer note.
+  for (let room = context.maxBytes - Buffer.byteLength(footer); ;) {
+    const text = pageOfLines(lines, room, note, more) + footer;
+    const over = Buffer.byteLength(text) - context.maxBytes;
+    if (over <= 0 || room <= 0) return text;
+    room -= over;
+  }
+}

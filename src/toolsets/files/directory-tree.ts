@@ -1,0 +1,49 @@
+import type { DirectoryTreeArgs } from '../../generated/files.js';
+import { parentKey, type Entry } from '../../io/browsing/folder.js';
+import { Pace } from '../../io/browsing/pace.js';
+import { openScope } from '../../io/browsing/scope.js';
+import { walk } from '../../io/browsing/walk.js';
+import { entryLine, nameOf, omissions, pageText, spell } from '../../io/browsing/wording.js';
+import type { Context } from './context.js';
+
+export default async function directoryTree(
+  { path, depth, limit, cursor, ...options }: DirectoryTreeArgs,
+  context: Context,
+): Promise<string> {
+  const scope = await openScope(context.workspace, path, options);
+  const pace = new Pace(context);
+  const walkTo = (depth: number): Promise<Entry[]> => walk(scope, pace, { depth, limit: limit + 1, after: cursor });
+
+  let levels = depth ?? 1;
+  let entries = await walkTo(levels);
+  const hasUnopened = (): boolean => entries.some(({ kind, key }) => kind === 'folder' && levelOf(key) === levels);
+  // Unasked, an overview of the whole serves better than the start of its first deep folder.
+  while (depth === undefined && cursor === undefined && entries.length <= limit && hasUnopened()) {
+    const deeper = await walkTo(levels + 1);
+    if (deeper.length > limit || Buffer.byteLength(linesOf(deeper).join('\n')) > context.maxBytes * 0.8) break;
+    [levels, entries] = [levels + 1, deeper];
+  }
+
+  const notes = omissions(scope);
+  if (hasUnopened()) notes.unshift(`Folders at depth ${levels} are not opened: give one as path, or a greater depth.`);
+  const lines = entries.length > 0 ? linesOf(entries.slice(0, limit)) : ['No entries.'];
+  return pageText({ lines, more: entries.length > limit, cursorAfter: (index) => entries[index]!.key, notes }, context);
+}
+
+function levelOf(key: string): number {
+  return parentKey(key).split('/').length;
+}
+
+/** A part that begins inside a folder first names the folders around it. */
+function linesOf(entries: Entry[]): string[] {
+  const indent = (level: number): string => '  '.repeat(level);
+  const around = (key: string): string[] =>
+    key
+      .split('/')
+      .slice(0, levelOf(key) - 1)
+      .map((name, level) => `${indent(level)}${spell(`${name}/`)}\n`);
+  return entries.map((entry, index) => {
+    const line = indent(levelOf(entry.key) - 1) + entryLine(nameOf(entry), entry);
+    return index === 0 ? around(entry.key).join('') + line : line;
+  });
+}

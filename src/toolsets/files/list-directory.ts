@@ -1,0 +1,26 @@
+import { count } from '../../core/text.js';
+import type { ListDirectoryArgs } from '../../generated/files.js';
+import { detailsOf, listFolder } from '../../io/browsing/listing.js';
+import { Pace } from '../../io/browsing/pace.js';
+import { entryLine, nameOf, pageText } from '../../io/browsing/wording.js';
+import type { Context } from './context.js';
+
+export default async function listDirectory(
+  { path, details, sortBy, limit, cursor }: ListDirectoryArgs,
+  context: Context,
+): Promise<string> {
+  const listing = { sortBy, limit, after: cursor };
+  const { entries, total } = await listFolder(context.workspace, path, new Pace(context), listing);
+  if (total === 0) return cursor ? 'No more entries.' : 'No entries.';
+  const detailed = details ?? sortBy !== 'name';
+  const lines = entries.map((entry) => entryLine(nameOf(entry), entry) + (detailed ? detailsOf(path, entry) : ''));
+  return pageText(
+    {
+      lines,
+      more: total > limit,
+      cursorAfter: (index) => entries[index]!.key,
+      rest: (shown) => `${count(total - shown, 'more entry', 'more entries')}.`,
+    },
+    context,
+  );
+}
