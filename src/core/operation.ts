@@ -7,8 +7,10 @@ export type LogLevel = 'debug' | 'info' | 'notice' | 'warning' | 'error' | 'crit
 
 /** What a call can ask of the client. `params` and the answer have the shapes that the protocol gives them. */
 export interface Question {
-  kind: 'input' | 'completion';
-  params: JsonObject;
+  kind: 'input' | 'completion' | 'roots';
+  params?: JsonObject;
+  /** Names the question where several travel together. */
+  key?: string;
 }
 
 /** Whoever made a call: a client on some transport, or the command line. */

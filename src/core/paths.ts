@@ -49,10 +49,13 @@ export async function resolvePaths(args: JsonObject, schema: Schema, resolver: P
   }
 
   const resolved = { ...args };
-  for (const [name, value] of Object.entries(args)) {
+  const visits = Object.entries(args).flatMap(([name, value]) => {
     const member = propertySchema(schema, name);
-    if (member && holdsPaths(member)) resolved[name] = await visit(value, member, member['x-path']);
-  }
+    if (!member || !holdsPaths(member)) return [];
+    return visit(value, member, member['x-path']).then((result) => (resolved[name] = result));
+  });
+  // Together, so that calls reach their handlers in the order sent, however many paths each has.
+  await Promise.all(visits);
   return resolved;
 }
 
