@@ -2,6 +2,7 @@
 import { rmSync } from 'node:fs';
 import { bundle } from './build/bundle.js';
 import { generate } from './build/generate.js';
+import { writeNotices } from './build/notices.js';
 import { warmCodeCache } from './build/warm-cache.js';
 
 const dev = process.argv.includes('--dev');
@@ -9,5 +10,8 @@ const folder = dev ? '.dev' : 'dist';
 
 await generate();
 rmSync(folder, { recursive: true, force: true });
-await bundle(folder, dev);
-if (!dev) warmCodeCache(folder);
+const bundled = await bundle(folder, dev);
+if (!dev) {
+  writeNotices(folder, bundled);
+  warmCodeCache(folder);
+}

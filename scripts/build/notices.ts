@@ -1,0 +1,25 @@
+import type { Metafile } from 'esbuild';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+
+const DATA_NOTICE = `Places (GeoNames, CC BY 4.0)
+
+The table of places is selected and condensed from GeoNames (https://www.geonames.org/), which is licensed under
+Creative Commons Attribution 4.0 (https://creativecommons.org/licenses/by/4.0/).`;
+
+/** Writes the licence of every package whose code is in the bundle. */
+export function writeNotices(folder: string, { outputs }: Metafile): void {
+  const inputs = Object.values(outputs).flatMap((output) => Object.keys(output.inputs));
+  const packages = new Set(inputs.flatMap((file) => /^[^:]*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+  const notices = [...new Set([...packages].map(noticeOf))].sort();
+  const text = ['Pegboard bundles the following work of others.', DATA_NOTICE, ...notices];
+  writeFileSync(path.join(folder, 'NOTICES.txt'), `${text.join(`\n\n${'-'.repeat(80)}\n\n`)}\n`);
+}
+
+function noticeOf(folder: string): string {
+  const read = (name: string): string => readFileSync(path.join(folder, name), 'utf8').trim();
+  const { name, version, license } = JSON.parse(read('package.json')) as Record<string, string | undefined>;
+  const texts = readdirSync(folder).filter((file) => /^(licen[cs]e|notice|copying)/i.test(file));
+  if (!license && texts.length === 0) throw new Error(`${name} states no licence, so it cannot be bundled.`);
+  return [`${name} ${version}${license ? ` (${license})` : ''}`, ...texts.map(read)].join('\n\n');
+}
