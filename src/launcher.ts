@@ -5,11 +5,12 @@ import path from 'node:path';
 import { Script } from 'node:vm';
 
 type Module = { exports: unknown };
-type Wrapper = (module: Module, require: (name: string) => unknown, folder: string, file: string) => void;
+type Definition = (module: Module, require: (name: string) => unknown, folder: string, file: string) => void;
 
 const cacheFolder = path.join(__dirname, 'cache', `${process.versions.v8}-${process.arch}`);
 const modules = new Map<string, Module>();
 const uncached = new Map<string, Script>();
+let joined: Record<string, Definition> = {};
 
 function load(name: string): unknown {
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- Node's own modules, and packages left unbundled
@@ -17,15 +18,19 @@ function load(name: string): unknown {
   let module = modules.get(name);
   if (!module) {
     modules.set(name, (module = { exports: {} }));
-    const filename = path.join(__dirname, name);
-    const cacheFile = path.join(cacheFolder, `${name}.bin`);
-    const cachedData = attempt(() => readFileSync(cacheFile));
-    const source = `(function (module, require, __dirname, __filename) {${readFileSync(filename, 'utf8')}\n})`;
-    const script = new Script(source, { filename, cachedData });
-    if (!cachedData) uncached.set(cacheFile, script);
-    (script.runInThisContext() as Wrapper)(module, load, __dirname, filename);
+    (joined[name] ?? compile(name))(module, load, __dirname, __filename);
   }
   return module.exports;
+}
+
+function compile(name: string): Definition {
+  const filename = path.join(__dirname, name);
+  const cacheFile = path.join(cacheFolder, `${name}.bin`);
+  const cachedData = attempt(() => readFileSync(cacheFile));
+  const source = `(function (module, require, __dirname, __filename) {${readFileSync(filename, 'utf8')}\n})`;
+  const script = new Script(source, { filename, cachedData });
+  if (!cachedData) uncached.set(cacheFile, script);
+  return script.runInThisContext() as Definition;
 }
 
 /** At exit, so that the cache holds the functions that were used. The build's first run fills it. */
@@ -47,4 +52,5 @@ function attempt<T>(work: () => T): T | undefined {
 }
 
 process.on('exit', () => attempt(saveCache));
+joined = load('./startup.js') as typeof joined;
 load('./main.js');

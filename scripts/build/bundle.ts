@@ -1,19 +1,10 @@
-import { build, transform, type Metafile, type Plugin } from 'esbuild';
-import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { build, transform, type Metafile } from 'esbuild';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
+import { leanSdk } from './lean-sdk.js';
 
 const target = 'node20.19';
-
-/** `Server` loads all of ajv at start-up for `elicitInput`, a method that Pegboard does not call. */
-const withoutSdkValidator: Plugin = {
-  name: 'without-sdk-validator',
-  setup(bundler) {
-    bundler.onLoad({ filter: /sdk[\\/]dist[\\/]esm[\\/]validation[\\/]ajv-provider\.js$/ }, () => ({
-      contents: 'export class AjvJsonSchemaValidator {}',
-    }));
-  },
-};
 
 /**
  * Bundles all but the package's `dependencies`. Each `import()` starts a file of its own, so that start-up reads only
@@ -31,7 +22,7 @@ export async function bundle(folder: string, dev: boolean): Promise<Metafile> {
     mainFields: ['module', 'main'],
     target,
     external: [...Object.keys(manifest.dependencies), 'pg-native'],
-    plugins: [withoutSdkValidator],
+    plugins: [leanSdk],
     legalComments: 'none',
     metafile: true,
     write: false,
@@ -54,6 +45,7 @@ export async function bundle(folder: string, dev: boolean): Promise<Metafile> {
       writeFileSync(file.path, code);
     }),
   );
+  joinStartupFiles(folder, metafile);
   await build({ entryPoints: { index: 'src/launcher.ts' }, outdir: folder, format: 'cjs', platform: 'node', target });
   writeFileSync(path.join(folder, 'package.json'), '{ "type": "commonjs" }\n');
   return metafile;
@@ -64,4 +56,18 @@ function helperEntries(): { in: string; out: string }[] {
   return readdirSync('src', { recursive: true, encoding: 'utf8' })
     .filter((file) => file.endsWith('.entry.ts'))
     .map((file) => ({ in: path.join('src', file), out: path.basename(file, '.entry.ts') }));
+}
+
+/** Puts all that `main.js` needs at once into `startup.js`, as one file is read faster than thirty. */
+function joinStartupFiles(folder: string, { outputs }: Metafile): void {
+  const files = new Set([`${folder}/main.js`]);
+  for (const file of files) {
+    for (const { path, kind, external } of outputs[file]!.imports) {
+      if (kind === 'import-statement' && !external) files.add(path);
+    }
+  }
+  const members = [...files].map(
+    (file) => `"./${path.basename(file)}": function (module, require) {${readFileSync(file, 'utf8')}\n}`,
+  );
+  writeFileSync(path.join(folder, 'startup.js'), `module.exports = {${members.join(',\n')}};`);
 }
