@@ -1,12 +1,38 @@
 import { readFile } from 'node:fs/promises';
+import path from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
 import type { ResourceContents } from '../../core/output.js';
 import type { ResolvedPath } from '../../core/paths.js';
-import { boundText } from '../../core/result.js';
+import { formatBytes } from '../../core/text.js';
+import type { Host } from '../host.js';
+import { MEDIA_BYTES, readContents } from './contents.js';
+import { pageWithin, viaReadFile } from './text-page.js';
 
-/** A file as a prompt or a resource holds it. */
-export async function embedFile(file: ResolvedPath, context: CallContext): Promise<ResourceContents> {
-  const text = await readFile(file.real, { encoding: 'utf8', signal: context.signal });
-  return { uri: pathToFileURL(file.real).href, mimeType: 'text/plain', text: boundText(text, context.maxBytes) };
+const TEXT_TYPES = new Map([
+  ['.csv', 'text/csv'],
+  ['.html', 'text/html'],
+  ['.json', 'application/json'],
+  ['.md', 'text/markdown'],
+  ['.svg', 'image/svg+xml'],
+  ['.xml', 'application/xml'],
+]);
+
+/** A file as a prompt or a resource holds it: the start of a text or of a document's text, or else a blob. */
+export async function embedFile(file: ResolvedPath, context: CallContext, host?: Host): Promise<ResourceContents> {
+  const uri = pathToFileURL(file.real).href;
+  if (!host) return { uri, mimeType: 'text/plain', text: await readFile(file.real, 'utf8') };
+  const page = pageWithin(context, context.maxBytes, viaReadFile({ path: file.shown }));
+  const contents = await readContents(file, { blob: true }, page, host);
+  if (contents.kind === 'image') return { uri, mimeType: contents.mimeType, blob: contents.bytes.toString('base64') };
+  if (contents.kind !== 'binary') {
+    return {
+      uri,
+      mimeType: TEXT_TYPES.get(path.extname(file.real).toLowerCase()) ?? 'text/plain',
+      text: contents.text,
+    };
+  }
+  if (contents.bytes) return { uri, mimeType: 'application/octet-stream', blob: contents.bytes.toString('base64') };
+  throw new ToolError('too_large', contents.text, `As a blob, it is over the limit of ${formatBytes(MEDIA_BYTES)}.`);
 }

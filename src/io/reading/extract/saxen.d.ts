@@ -1,0 +1,8 @@
+declare module 'saxen' {
+  export class Parser {
+    on(event: 'openTag', listener: (name: string, attributes: () => Record<string, string>) => void): this;
+    on(event: 'closeTag' | 'text' | 'cdata', listener: (value: string) => void): this;
+    parse(xml: string): void;
+  }
+  export function decode(text: string): string;
+}

@@ -1,0 +1,19 @@
+import { ToolError } from '../../core/errors.js';
+import { Reply } from '../../core/output.js';
+import type { ReadFileArgs } from '../../generated/files.js';
+import { readContents, toContent } from '../../io/reading/contents.js';
+import type { Context } from './context.js';
+
+export default async function readFile(args: ReadFileArgs, context: Context): Promise<Reply> {
+  const { path, head, tail, offset, limit = head, skipBytes, encoding } = args;
+  if ((head !== undefined && head !== limit) || (tail !== undefined && (offset ?? limit ?? skipBytes) !== undefined)) {
+    throw new ToolError(
+      'invalid_arguments',
+      'These ranges disagree.',
+      'Give "head", or "tail", or "offset" and "limit".',
+    );
+  }
+  return new Reply(
+    toContent(await readContents(path, { tail, offset, limit, skipBytes, encoding }, context, context.host)),
+  );
+}

@@ -1,0 +1,69 @@
+import { ToolError } from '../../core/errors.js';
+import { Reply, type Content } from '../../core/output.js';
+import { RefusedPath, type ResolvedPath } from '../../core/paths.js';
+import { clipBytes } from '../../core/text.js';
+import type { ReadMultipleFilesArgs } from '../../generated/files.js';
+import { MEDIA_BYTES, readContents, toContent, type Contents } from '../../io/reading/contents.js';
+import { kindOf } from '../../io/reading/kind.js';
+import { withFile } from '../../io/reading/source.js';
+import { pageWithin, viaReadFile } from '../../io/reading/text-page.js';
+import type { Context } from './context.js';
+
+export default async function readMultipleFiles(
+  { paths, encoding }: ReadMultipleFilesArgs,
+  context: Context,
+): Promise<Reply> {
+  const files = [];
+  for (const path of paths) files.push({ path, ...(await measure(path, context)), content: [] as Content[] });
+  let textLeft = context.maxBytes - Buffer.byteLength(paths.map(headingOf).join(''));
+  let mediaLeft = MEDIA_BYTES;
+
+  // Smallest first, so that what each leaves of its even share goes to the larger ones.
+  const waiting = files.toSorted((a, b) => a.size - b.size);
+  for (let file; (file = waiting.shift());) {
+    const share = Math.max(0, Math.floor(textLeft / (waiting.length + 1)));
+    const mediaBytes = mediaLeft / (waiting.filter(({ isImage }) => isImage).length + 1);
+    const contents = await read(file.path, share, { encoding, mediaBytes }, context);
+    if (contents.kind === 'image') mediaLeft -= contents.bytes.length;
+    const text = contents.kind === 'image' ? (contents.note ?? '') : contents.text;
+    textLeft -= Buffer.byteLength(text);
+    file.content = [
+      { type: 'text', text: headingOf(file.path) + text },
+      ...toContent(contents).filter(({ type }) => type === 'image'),
+    ];
+  }
+  return new Reply(files.flatMap(({ content }) => content));
+}
+
+function headingOf({ shown }: ResolvedPath | RefusedPath): string {
+  return `==> ${clipBytes(shown, 300)} <==\n`;
+}
+
+/** A file that fails here fails again when it is read, and is reported then. */
+async function measure(
+  path: ResolvedPath | RefusedPath,
+  { workspace }: Context,
+): Promise<{ size: number; isImage?: boolean }> {
+  if (path instanceof RefusedPath) return { size: 0 };
+  return withFile(path, workspace, ({ size, start }) => {
+    const { kind } = kindOf(start, path.real);
+    return { size: kind === 'text' || kind === 'document' ? size : 0, isImage: kind === 'image' };
+  }).catch(() => ({ size: 0 }));
+}
+
+async function read(
+  path: ResolvedPath | RefusedPath,
+  maxBytes: number,
+  wanted: { encoding?: string; mediaBytes: number },
+  context: Context,
+): Promise<Contents> {
+  try {
+    if (path instanceof RefusedPath) throw path.error;
+    const page = pageWithin(context, maxBytes, viaReadFile({ path: path.shown, encoding: wanted.encoding }));
+    return await readContents(path, wanted, page, context.host);
+  } catch (error) {
+    context.signal.throwIfAborted();
+    if (!(error instanceof ToolError)) throw error;
+    return { kind: 'text', text: `[Not read: ${error.explanation}]` };
+  }
+}
