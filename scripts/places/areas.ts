@@ -1,0 +1,84 @@
+import { iso31661, iso31662 } from 'iso-3166';
+import { keyOf } from '../../src/toolsets/weather/places/key.js';
+import { groupBy, prevailing, readRegionNames, type Town } from './geonames.js';
+import { AREA_NAMES } from './well-known.js';
+
+/** A country or one of its regions. */
+export interface Area {
+  /** Like `US` or `US.TX`. */
+  id: string;
+  name: string;
+  country: string;
+  /** Of its towns alone. */
+  population: number;
+  /** Its capital, or else its largest town. */
+  mainTown: Town;
+  /** Its time zone, if it has only one. */
+  zone: string | undefined;
+  englishNames: string[];
+  /** Codes, and names in other languages. */
+  otherNames: string[];
+}
+
+const LANGUAGES = 'ar de es fr hi id it ja ko nl pl pt ru th tr uk vi zh zh-Hant'.split(' ');
+/** Where people write a region's code after a town. */
+const CODED_COUNTRIES = new Set(['AU', 'BR', 'CA', 'IN', 'MX', 'US']);
+
+export function readAreas(towns: Town[]): Area[] {
+  const areas = [...countries(towns), ...regions(towns)];
+  for (const [id, names] of Object.entries(AREA_NAMES)) {
+    const area = areas.find((each) => each.id === id || `${each.name}, ${each.country}` === id);
+    if (!area) throw new Error(`No area is named ${id}.`);
+    area.englishNames.push(...names);
+  }
+  return areas;
+}
+
+export function isArea(place: Area | Town): place is Area {
+  return 'id' in place;
+}
+
+function countries(towns: Town[]): Area[] {
+  const namer = (language: string, style: 'long' | 'short' = 'long'): Intl.DisplayNames =>
+    new Intl.DisplayNames(language, { type: 'region', style });
+  const [long, short, foreign] = [namer('en'), namer('en', 'short'), LANGUAGES.map((language) => namer(language))];
+  return [...groupBy(towns, (town) => town.country)].map(([id, members]) => {
+    const iso = iso31661.filter(({ alpha2 }) => alpha2 === id);
+    const name = withoutBrackets(long.of(id)!).replace(' SAR China', '');
+    return {
+      ...area(id, name, members),
+      englishNames: [name, short.of(id)!],
+      otherNames: [id, ...iso.flatMap((each) => [each.alpha3, each.name]), ...foreign.map((names) => names.of(id)!)],
+    };
+  });
+}
+
+function regions(towns: Town[]): Area[] {
+  const names = readRegionNames();
+  const coded = iso31662.filter(({ parent }) => CODED_COUNTRIES.has(parent));
+  return [...groupBy(towns, (town) => town.region)].flatMap(([id, members]) => {
+    if (!names.has(id)) return [];
+    const region = area(id, withoutBrackets(names.get(id)!), members);
+    const iso = coded.filter((each) => each.parent === region.country && keyOf(each.name) === keyOf(region.name));
+    return { ...region, otherNames: iso.map(({ code }) => code.slice(3)) };
+  });
+}
+
+function area(id: string, name: string, towns: Town[]): Area {
+  const zones = towns.map((town) => town.zone);
+  return {
+    id,
+    name,
+    country: id.slice(0, 2),
+    population: towns.reduce((sum, town) => sum + town.population, 0),
+    mainTown: towns.find((town) => town.kind === 'PPLC') ?? towns[0]!,
+    zone: prevailing(zones, 0.99),
+    englishNames: [name],
+    otherNames: [],
+  };
+}
+
+/** Without commas too, as they part a town from its region in what people type. */
+function withoutBrackets(name: string): string {
+  return name.replace(/ \(.*?\)|,/g, '');
+}
