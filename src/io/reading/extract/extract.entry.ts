@@ -1,6 +1,7 @@
 import { messageOf, ToolError } from '../../../core/errors.js';
 import { quote } from '../../../core/text.js';
 import { serveCalls, type Parent } from '../../process/serve-calls.js';
+import { capMemory } from './memory-cap.js';
 import type { Scaling } from './scale.js';
 
 export type Progress = [done: number, total: number];
@@ -25,7 +26,10 @@ const jobs = {
 
 export type Jobs = typeof jobs;
 
+const startCounting = capMemory();
+
 serveCalls<Request, unknown, Progress>(async (request, parent) => {
+  startCounting();
   try {
     return await jobs[request.job](request, parent);
   } catch (error) {

@@ -5,6 +5,8 @@ import { walkXml } from './xml.js';
 export type NumberFormat = (value: number) => string;
 
 const DAYS_FROM_1900_TO_1904 = 1462;
+/** 31 December 9999. */
+const LAST_DAY = 2_958_465;
 
 /** Files name these by number only. Those from 27 up are East Asian and Thai. Other built-in ones are plain numbers. */
 const BUILT_IN: [string, number[]][] = [
@@ -36,10 +38,11 @@ function formatFor(code: string, from1904: boolean): NumberFormat {
   if (isPercentFormat(code)) return (value) => `${plainNumber(value * 100)}%`;
   if (!isDateFormat(code)) return plainNumber;
   const { year, month, day } = getFormatDateInfo(code);
-  if (!year && !month && !day) return (value) => format('[hh]:mm:ss', value);
-  return (value) =>
-    format(
-      Number.isInteger(value) ? 'yyyy-mm-dd' : 'yyyy-mm-dd hh:mm:ss',
-      value + (from1904 ? DAYS_FROM_1900_TO_1904 : 0),
-    );
+  const isDuration = /\[(h+|m+|s+)\]/i.test(code);
+  return (value) => {
+    if (value < 0 || value > LAST_DAY) return plainNumber(value);
+    if (isDuration || (value < 1 && !year && !month && !day)) return format('[hh]:mm:ss', value);
+    const serial = value + (from1904 ? DAYS_FROM_1900_TO_1904 : 0);
+    return format(Number.isInteger(value) ? 'yyyy-mm-dd' : 'yyyy-mm-dd hh:mm:ss', serial);
+  };
 }

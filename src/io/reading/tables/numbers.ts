@@ -1,0 +1,53 @@
+/** A cell as a number, read with a decimal point and with a decimal comma. A reading that is impossible is NaN. */
+export interface NumberReadings {
+  readings: [point: number, comma: number];
+  /** A currency, `%` or a unit of measure, or else empty. */
+  unit: string;
+}
+
+const PLAIN = /^-?(?:0|[1-9]\d{0,14})(?:\.(\d+))?$/;
+/** Leading zeros, a phone number, or more digits than a number holds exactly. */
+const CODE = /^(?:0\d+|\+\d{9,}|\d{16,})$/;
+const CURRENCY = String.raw`[A-Z]{0,2}\p{Sc}|(?:[A-Z]{3}|kr\.?|Fr\.) `;
+const DRESSED = new RegExp(
+  String.raw`^(?<open>\()?(?<sign>[-+])?(?:(?<before>${CURRENCY}) ?(?<lateSign>[-(])?)?` +
+    String.raw`(?<digits>[.,]?\d(?:[\d.,'’ ]*\d)?)(?<exponent>[eE][-+]?\d{1,3})?` +
+    String.raw`(?<minus>-)?(?<after> ?[%\p{Sc}]| [\p{L}°][\p{L}/]{0,3})?(?<close>\))?$`,
+  'u',
+);
+/** Thousands marks, also as India sets them, and then the decimals. */
+const spelling = (marks: string, decimal: string): RegExp =>
+  new RegExp(String.raw`^(\d*|[1-9]\d{0,2}([${marks}'’ ])(?:(?:\d{3}\2)*|(?:\d\d\2)+)\d{3})(?:[${decimal}](\d+))?$`);
+const WITH_POINT = spelling(',', '.');
+const WITH_COMMA = spelling('.', ',');
+const LONGEST = 60;
+/** Sums of anything larger could overflow. */
+const LARGEST = 1e290;
+
+export function isCode(cell: string): boolean {
+  return CODE.test(cell);
+}
+
+export function readNumber(cell: string): NumberReadings | undefined {
+  const plain = PLAIN.exec(cell);
+  if (plain && plain[1]?.length !== 3) {
+    const value = Number(cell);
+    return { readings: [value, plain[1] ? NaN : value], unit: '' };
+  }
+  if (cell.length > LONGEST || !/[\d０-９]/.test(cell)) return undefined;
+  // NFKC turns no-break spaces and full-width digits into plain ones.
+  const parts = DRESSED.exec(/^[ -~]*$/.test(cell) ? cell : cell.normalize('NFKC').replace('−', '-'))?.groups;
+  if (!parts) return undefined;
+  const { open, sign, before = '', lateSign, digits = '', exponent = '', minus, after = '', close } = parts;
+  if (Boolean(open || lateSign === '(') !== Boolean(close) || isCode(digits)) return undefined;
+  const direction = close || sign === '-' || lateSign || minus ? -1 : 1;
+  const valueWith = (pattern: RegExp): number => {
+    const match = pattern.exec(digits);
+    const value = match ? Number(`${match[1]!.replace(/\D/g, '')}.${match[3] ?? 0}${exponent}`) : NaN;
+    return value < LARGEST ? direction * value : NaN;
+  };
+  const [point, comma] = [valueWith(WITH_POINT), valueWith(WITH_COMMA)];
+  return Number.isNaN(point) && Number.isNaN(comma)
+    ? undefined
+    : { readings: [point, comma], unit: (before + after).trim() };
+}
