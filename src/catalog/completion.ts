@@ -2,7 +2,7 @@ import { propertySchema } from '../core/schema.js';
 import type { Host } from '../io/host.js';
 import type { Prompt, Resource } from './entries.js';
 
-/** Every value that an argument of a prompt or a resource could go on to be. */
+/** The values that an argument of a prompt or a resource could go on to be. Of many paths, only the first. */
 export async function completeArgument(
   entry: Prompt | Resource,
   name: string,
@@ -10,6 +10,10 @@ export async function completeArgument(
   host: Host,
 ): Promise<string[]> {
   const schema = propertySchema(entry.schema, name);
-  const options = schema?.['x-path'] ? await host.workspace.folders() : (schema?.enum ?? []).map(String);
-  return options.filter((option) => option.toLowerCase().startsWith(typed.toLowerCase()));
+  if (!schema?.['x-path']) {
+    return (schema?.enum ?? []).map(String).filter((option) => option.toLowerCase().startsWith(typed.toLowerCase()));
+  }
+  const { completePath, completeUriPath } = await import('../io/browsing/complete-path.js');
+  const inFileUri = 'uri' in entry && entry.uri === `file:///{+${name}}`;
+  return (inFileUri ? completeUriPath : completePath)(host.workspace, typed);
 }

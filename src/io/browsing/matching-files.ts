@@ -1,12 +1,14 @@
-import { lstatSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import type { Host } from '../host.js';
 import { attempt } from '../workspace/attempt.js';
+import type { Entry } from './folder.js';
 import { globTest } from './globs.js';
 import { Pace } from './pace.js';
 import { runRipgrep, type Query } from './ripgrep.js';
 import type { Scope } from './scope.js';
 import { Shortlist } from './shortlist.js';
+import { walk } from './walk.js';
 
 export interface FileSearch {
   host: Host;
@@ -51,6 +53,11 @@ export async function findMatchingFiles(
   for (const [, key = '', lines] of output.join('').matchAll(/\.\/([^\0]+)\0(\d+)/g)) {
     if (pace.due) await pace.pause();
     if (!counts(key)) continue;
+    // A name that is not valid UTF-8 can be neither shown nor opened again.
+    if (key.includes('\uFFFD') && !existsSync(scope.realPath(key))) {
+      scope.unreadable.add(key);
+      continue;
+    }
     total.files++;
     total.lines += Number(lines);
     if (wanted(key)) first.add({ key, lines: Number(lines) });
@@ -58,9 +65,19 @@ export async function findMatchingFiles(
   for (const key of unreadable) {
     if (pace.due) await pace.pause();
     const stats = attempt(() => lstatSync(scope.realPath(key)));
-    if (stats?.isDirectory() ? scope.includes(`${key}/`) : counts(key)) scope.unreadable.add(key);
+    if (stats?.isDirectory()) {
+      if (scope.includes(`${key}/`)) scope.unreadable.add(`${key}/`);
+    } else if (counts(key)) scope.unreadable.add(key);
   }
   return { first: first.items(), total };
+}
+
+/** Tells a glob that was mistyped from a pattern that is not there. */
+export async function hasFileForGlob({ scope, glob, signal }: FileSearch): Promise<boolean> {
+  if (!glob) return true;
+  const fits = globTest(glob);
+  const wanted = ({ kind, key }: Entry): boolean => kind === 'file' && fits(key);
+  return (await walk(scope, new Pace({ signal }), { wanted, limit: 1 })).length > 0;
 }
 
 /** These only spare ripgrep work: none may leave out what the scope includes. */

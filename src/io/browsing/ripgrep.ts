@@ -7,7 +7,7 @@ export interface Query {
   pattern: string;
   literal?: boolean;
   ignoreCase?: boolean;
-  /** A name from the WHATWG Encoding Standard. A byte order mark outranks it. */
+  /** A name from the WHATWG Encoding Standard. A UTF-16 byte order mark outranks it. */
   encoding?: string;
 }
 
@@ -54,6 +54,7 @@ function failure(complaint: string): ToolError {
   if (complaint.startsWith('pattern contains')) return refuse('it holds a NUL', 'Binary files are not searched.');
   if (/^compiled regex exceeds/i.test(complaint)) return refuse('it is too large', 'Use fewer repetitions.');
   const reason = complaint.startsWith('regex parse error') && /^error: (.*)$/m.exec(complaint)?.[1];
+  if (reason && reason.endsWith('not supported')) return refuse(reason, 'Search for the text alone.');
   if (reason) return refuse(reason, 'Escape with a backslash, or set literal: true to search for the text as it is.');
   return new ToolError('failed', 'ripgrep ended before it had finished the search.');
 }

@@ -6,6 +6,9 @@ import { walk } from '../../io/browsing/walk.js';
 import { entryLine, nameOf, omissions, pageText, spell } from '../../io/browsing/wording.js';
 import type { Context } from './context.js';
 
+/** Left free for the notes under a tree. */
+const NOTE_BYTES = 500;
+
 export default async function directoryTree(
   { path, depth, limit, cursor, ...options }: DirectoryTreeArgs,
   context: Context,
@@ -20,7 +23,7 @@ export default async function directoryTree(
   // Unasked, an overview of the whole serves better than the start of its first deep folder.
   while (depth === undefined && cursor === undefined && entries.length <= limit && hasUnopened()) {
     const deeper = await walkTo(levels + 1);
-    if (deeper.length > limit || Buffer.byteLength(linesOf(deeper).join('\n')) > context.maxBytes * 0.8) break;
+    if (deeper.length > limit || Buffer.byteLength(linesOf(deeper).join('\n')) > context.maxBytes - NOTE_BYTES) break;
     [levels, entries] = [levels + 1, deeper];
   }
 

@@ -1,7 +1,12 @@
 import { ToolError } from '../../core/errors.js';
 import { count, quote } from '../../core/text.js';
 import type { SearchContentArgs } from '../../generated/files.js';
-import { findMatchingFiles, type FileSearch, type MatchingFiles } from '../../io/browsing/matching-files.js';
+import {
+  findMatchingFiles,
+  hasFileForGlob,
+  type FileSearch,
+  type MatchingFiles,
+} from '../../io/browsing/matching-files.js';
 import { findMatchingLines, type Match } from '../../io/browsing/matching-lines.js';
 import { openTarget } from '../../io/browsing/search-target.js';
 import { omissions, pageText, spell, type Page } from '../../io/browsing/wording.js';
@@ -20,13 +25,18 @@ export default async function searchContent(args: SearchContentArgs, context: Co
 
   const notes = omissions(search.scope, search.only === undefined && !args.includeIgnored);
   if (total.files > 0) notes.unshift(`${count(total.lines, 'matching line')} in ${count(total.files, 'file')}.`);
-  else if (search.only === undefined) notes.push('Binary files and documents such as PDFs are not searched.');
+  else if (search.only === undefined) notes.unshift(await whyNone(search));
   if (page.lines.some((line) => line.includes('\uFFFD'))) {
     notes.push(`\uFFFD can stand for bytes that are not valid ${encoding ?? 'utf-8'}: try another encoding.`);
   } else if (!encoding && /[^\p{ASCII}]/u.test(args.pattern)) {
     notes.push('Files in a legacy encoding, such as windows-1252, match this pattern only if encoding names it.');
   }
   return pageText({ ...page, lines: page.lines.length > 0 ? page.lines : ['No matches.'], notes }, context);
+}
+
+async function whyNone(search: FileSearch): Promise<string> {
+  if (await hasFileForGlob(search)) return 'Binary files and documents such as PDFs are not searched.';
+  return 'No file fits the glob. Write one as in *.{js,ts} or src/**; to leave files out, use excludePatterns.';
 }
 
 async function pageOfFiles(search: FileSearch, { limit, cursor = '' }: SearchContentArgs): Promise<Found> {

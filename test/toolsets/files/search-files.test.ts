@@ -1,0 +1,83 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import path from 'node:path';
+import { tempFolder, writeFiles } from '../../support/folders.js';
+import { allParts, bodyOf, numberedFiles } from '../../support/pages.js';
+import { connect } from '../../support/server.js';
+
+const DECOMPOSED = 'Re\u0301sume\u0301.pdf';
+const SCREENSHOT = 'Shot 9.41\u202fAM.png';
+const NAMES = [
+  'a.ts',
+  'src/a.ts',
+  'src/b.js',
+  'src/deep/c.ts',
+  'src/.rc.ts',
+  'Report (1).PDF',
+  'reports/q.md',
+  'c++.md',
+  '(shop)/[id].tsx',
+  '~',
+  '!x',
+  DECOMPOSED,
+  SCREENSHOT,
+];
+
+let root, second, server;
+beforeAll(async () => {
+  root = tempFolder(Object.fromEntries([...NAMES, '.env', 'src/a.pem', '.aws/a.ts'].map((name) => [name, ''])));
+  second = tempFolder({ 'sub/other.ts': '' });
+  server = await connect([root, second]);
+});
+
+const find = async (args) => bodyOf(await server.ok('search_files', args));
+
+test.each([
+  ['*.ts', ['a.ts', 'src/.rc.ts', 'src/a.ts', 'src/deep/c.ts']],
+  ['**/a.ts', ['a.ts', 'src/a.ts']],
+  ['./*.ts', ['a.ts']],
+  ['src/?.{js,ts}', ['src/a.ts', 'src/b.js']],
+  ['src/**/c.ts', ['src/deep/c.ts']],
+  ['[!a].ts', ['src/deep/c.ts']],
+  ['report', ['Report (1).PDF', 'reports/']],
+  ['report*/', ['reports/']],
+  ['*.pdf', ['Report (1).PDF', DECOMPOSED]],
+  ['* (1).*', ['Report (1).PDF']],
+  ['c++.*', ['c++.md']],
+  ['[id]', ['(shop)/[id].tsx']],
+  ['(shop)/*', ['(shop)/[id].tsx']],
+  ['deep/c', ['src/deep/c.ts']],
+  ['!x', ['!x']],
+  ['~', ['./~']],
+  ['résumé', [DECOMPOSED]],
+  ['*41 AM*', [SCREENSHOT]],
+  ['.env', ['No matches.']],
+  ['*.pem', ['No matches.']],
+  ['.aws/**', ['No matches.']],
+  ['../*', ['No matches.']],
+])('%j finds %j', async (pattern, paths) => {
+  expect(await find({ pattern })).toEqual(paths);
+});
+
+test('a path is given as the other tools take it', async () => {
+  expect(await find({ path: path.join(root, 'src'), pattern: 'deep/*' })).toEqual(['src/deep/c.ts']);
+  expect(await find({ path: second, pattern: 'other' })).toEqual([path.join(second, 'sub/other.ts')]);
+});
+
+test('excludePatterns takes names and globs', async () => {
+  expect(await find({ pattern: '*.ts', excludePatterns: ['deep', '.*'] })).toEqual(['a.ts', 'src/a.ts']);
+});
+
+test('a glob that could take minutes to miss is refused', async () => {
+  expect(await server.fails('search_files', { pattern: `${'*a'.repeat(20)}b` })).toMatch(/more than 5 \*/);
+});
+
+test('parts hold each match once, also in a folder too large to sort at once', async () => {
+  const files = { ...numberedFiles(4100, 'big/'), 'big/4000/in.txt': '' };
+  writeFiles(second, files);
+  const parts = await allParts(server, 'search_files', { path: second, pattern: '*.txt', limit: 2000 });
+  expect(parts.flatMap(bodyOf)).toEqual(
+    Object.keys(files)
+      .map((name) => path.join(second, name))
+      .sort(),
+  );
+});
