@@ -4,11 +4,13 @@ import { bundle } from './build/bundle.js';
 import { generate } from './build/generate.js';
 import { writeNotices } from './build/notices.js';
 import { warmCodeCache } from './build/warm-cache.js';
+import { generatePlaces } from './places.js';
 
 const dev = process.argv.includes('--dev');
 const folder = dev ? '.dev' : 'dist';
 
 await generate();
+await generatePlaces();
 rmSync(folder, { recursive: true, force: true });
 const bundled = await bundle(folder, dev);
 if (!dev) {
