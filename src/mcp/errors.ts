@@ -5,6 +5,7 @@ export const errorCodes = {
   invalidRequest: -32600,
   invalidParams: -32602,
   internal: -32603,
+  refused: -32000,
   resourceNotFound: -32002,
 } as const;
 
@@ -22,11 +23,16 @@ export class ProtocolError extends Error {
 
 const SERVER_FAULTS = new Set(['failed', 'timeout', 'unavailable']);
 
-/** Throws the JSON-RPC form of a failed request. */
-export function throwAsProtocolError(error: unknown): never {
-  if (!(error instanceof ToolError)) throw error;
-  throw new ProtocolError(
+/** The JSON-RPC form of a failed request. */
+export function asProtocolError(error: unknown): unknown {
+  if (!(error instanceof ToolError)) return error;
+  return new ProtocolError(
     SERVER_FAULTS.has(error.code) ? errorCodes.internal : errorCodes.invalidParams,
     error.explanation,
   );
+}
+
+export function malformedRequest(method: string, issues: { path: PropertyKey[]; message: string }[]): ProtocolError {
+  const problems = issues.slice(0, 3).map(({ path, message }) => `${['params', ...path].join('.')}: ${message}`);
+  return new ProtocolError(errorCodes.invalidParams, `Malformed ${method} request. ${problems.join('; ')}.`);
 }

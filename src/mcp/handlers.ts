@@ -1,9 +1,11 @@
 import type * as mcp from '@modelcontextprotocol/sdk/types.js';
 import { completeArgument } from '../catalog/completion.js';
 import type { Dispatcher } from '../catalog/dispatcher.js';
+import type { PromptMessage } from '../catalog/entries.js';
 import { isTemplate } from '../catalog/uri-template.js';
 import { ToolError } from '../core/errors.js';
 import type { Caller } from '../core/operation.js';
+import type { ToolResult } from '../core/output.js';
 import { errorCodes, ProtocolError } from './errors.js';
 import { promptListing, resourceListing, templateListing, toolListing } from './listings.js';
 
@@ -22,7 +24,7 @@ export class Handlers {
     return { tools: this.#dispatcher.tools().map(toolListing) };
   }
 
-  callTool({ name, arguments: args = {} }: mcp.CallToolRequest['params'], caller: Caller): Promise<mcp.CallToolResult> {
+  callTool({ name, arguments: args = {} }: mcp.CallToolRequest['params'], caller: Caller): Promise<ToolResult> {
     return this.#dispatcher.callTool(name, args, caller);
   }
 
@@ -33,7 +35,7 @@ export class Handlers {
   async getPrompt(
     { name, arguments: args = {} }: mcp.GetPromptRequest['params'],
     caller: Caller,
-  ): Promise<mcp.GetPromptResult> {
+  ): Promise<{ description?: string; messages: PromptMessage[] }> {
     const { description } = this.#dispatcher.findPrompt(name).schema;
     return { description, messages: await this.#dispatcher.getPrompt(name, args, caller) };
   }
@@ -77,8 +79,11 @@ export class Handlers {
         ? this.#dispatcher.findPrompt(ref.name)
         : [...catalog.get('resources').values()].find(({ uri }) => uri === ref.uri);
     const values = entry ? await completeArgument(entry, argument.name, argument.value, host) : [];
-    const { length: total } = values;
-    return { completion: { values: values.slice(0, MOST_COMPLETIONS), total, hasMore: total > MOST_COMPLETIONS } };
+    const hasMore = values.length > MOST_COMPLETIONS;
+    // A huge folder is not counted to its end.
+    return {
+      completion: { values: values.slice(0, MOST_COMPLETIONS), total: hasMore ? undefined : values.length, hasMore },
+    };
   }
 }
 

@@ -4,6 +4,7 @@ import {
   isJSONRPCRequest,
   isJSONRPCResultResponse,
   type JSONRPCMessage,
+  type JSONRPCRequest,
   type RequestId,
 } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from '../core/errors.js';
@@ -33,6 +34,26 @@ export function refuseTooLong(): Refusal {
     errorCodes.invalidRequest,
     `The message is over the limit of ${formatBytes(limits.messageBytes)}.`,
   );
+}
+
+export function isRequest(message: JSONRPCMessage): message is JSONRPCRequest {
+  return 'method' in message && 'id' in message;
+}
+
+/** The request that `message` cancels, if it is a cancellation. */
+export function cancelledId(message: JSONRPCMessage): RequestId | undefined {
+  if (!('method' in message) || message.method !== 'notifications/cancelled') return undefined;
+  return message.params?.requestId as RequestId | undefined;
+}
+
+/** From 2026-07-28 on there is no handshake, and each request names its revision. */
+export function namesItsRevision(message: JSONRPCMessage): boolean {
+  return 'method' in message && message.params?._meta?.['io.modelcontextprotocol/protocolVersion'] !== undefined;
+}
+
+/** Whether it opens a stream of news, which has no reply for as long as the client wants the news. */
+export function isListen(message: JSONRPCMessage): message is JSONRPCRequest & { method: 'subscriptions/listen' } {
+  return isRequest(message) && message.method === 'subscriptions/listen';
 }
 
 /** One message or a batch of them. Blank input is `undefined`. */
@@ -66,6 +87,8 @@ function check(value: unknown): Incoming {
       ? value
       : invalid('A request needs a "method".');
   }
+  // Go's clients send an empty map as null.
+  if (isObject(params) && params.arguments === null) delete params.arguments;
   // The SDK drops a message with null params or a stray member without a word.
   const message = { jsonrpc, method, ...(params !== null && params !== undefined && { params }) };
   if (!('id' in value)) return isJSONRPCNotification(message) ? message : invalid('"params" must be an object.');

@@ -6,13 +6,24 @@ import type { Host } from '../io/host.js';
 
 const ROOTS_TIMEOUT_MS = 5000;
 
+/** A root that is no folder of this machine, such as an editor's remote one, is passed over. */
+export function foldersOf(roots: { uri: string }[]): string[] {
+  return roots.flatMap(({ uri }) => {
+    try {
+      return [fileURLToPath(uri)];
+    } catch {
+      return [];
+    }
+  });
+}
+
 /** Lets the client's roots stand in for folders. Only for a client on this machine. */
 export function followRoots(server: Server, { workspace, log }: Host): void {
   async function listRoots(): Promise<string[]> {
     if (!server.getClientCapabilities()?.roots) return [];
     try {
       const { roots } = await server.listRoots(undefined, { timeout: ROOTS_TIMEOUT_MS });
-      return roots.map(({ uri }) => fileURLToPath(uri));
+      return foldersOf(roots);
     } catch (error) {
       log.warn(`The client's roots could not be read: ${messageOf(error)}`);
       // So that the next call asks again.

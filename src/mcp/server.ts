@@ -8,66 +8,56 @@ import {
   ListResourceTemplatesRequestSchema,
   ListToolsRequestSchema,
   ReadResourceRequestSchema,
+  SetLevelRequestSchema,
   SubscribeRequestSchema,
   UnsubscribeRequestSchema,
-  type Notification,
 } from '@modelcontextprotocol/sdk/types.js';
 import type { Dispatcher } from '../catalog/dispatcher.js';
-import { version } from '../generated/version.js';
-import { callerOf } from './caller.js';
-import { throwAsProtocolError } from './errors.js';
 import { Handlers } from './handlers.js';
+import { capabilities, serverInfo } from './identity.js';
+import { News } from './news.js';
+import { Peer } from './peer.js';
 import { StrictServer } from './strict-server.js';
-import { Subscriptions } from './subscriptions.js';
 
-const serverInfo = { name: 'pegboard', title: 'Pegboard', version };
-const capabilities = {
-  tools: { listChanged: true },
-  prompts: { listChanged: true },
-  resources: { listChanged: true, subscribe: true },
-  completions: {},
-};
-
-/** The SDK's low-level `Server` for one client, wired to the dispatch table. */
+/** The SDK's low-level `Server` for one client of a revision up to 2025-11-25, wired to the dispatch table. */
 export function createServer(dispatcher: Dispatcher): Server {
   const server = new StrictServer(serverInfo, { capabilities });
   const handlers = new Handlers(dispatcher);
-  // A client that has gone needs no news.
-  const notify = (notification: Notification): void => void server.notification(notification).catch(() => {});
-  const subscriptions = new Subscriptions(handlers, (uri) =>
-    notify({ method: 'notifications/resources/updated', params: { uri } }),
-  );
+  const peer = new Peer(server);
+  const news = new News(dispatcher, (notification) => server.notification(notification));
 
   server.setRequestHandler(ListToolsRequestSchema, () => handlers.listTools());
-  server.setRequestHandler(CallToolRequestSchema, ({ params }, extra) =>
-    handlers.callTool(params, callerOf(extra)).catch(throwAsProtocolError),
-  );
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {
+    const result = await handlers.callTool(params, peer.callerOf(extra));
+    return { ...result, content: result.content.map((part) => peer.fit(part)) };
+  });
   server.setRequestHandler(ListPromptsRequestSchema, () => handlers.listPrompts());
-  server.setRequestHandler(GetPromptRequestSchema, ({ params }, extra) =>
-    handlers.getPrompt(params, callerOf(extra)).catch(throwAsProtocolError),
-  );
+  server.setRequestHandler(GetPromptRequestSchema, async ({ params }, extra) => {
+    const { description, messages } = await handlers.getPrompt(params, peer.callerOf(extra));
+    return { description, messages: messages.map(({ role, content }) => ({ role, content: peer.fit(content) })) };
+  });
   server.setRequestHandler(ListResourcesRequestSchema, ({ params }, extra) =>
-    handlers.listResources(params, callerOf(extra)).catch(throwAsProtocolError),
+    handlers.listResources(params, peer.callerOf(extra)),
   );
   server.setRequestHandler(ListResourceTemplatesRequestSchema, () => handlers.listResourceTemplates());
   server.setRequestHandler(ReadResourceRequestSchema, ({ params }, extra) =>
-    handlers.readResource(params, callerOf(extra)).catch(throwAsProtocolError),
+    handlers.readResource(params, peer.callerOf(extra)),
   );
-  server.setRequestHandler(SubscribeRequestSchema, ({ params }) =>
-    subscriptions.add(params.uri).then(() => ({}), throwAsProtocolError),
-  );
-  server.setRequestHandler(UnsubscribeRequestSchema, ({ params }) => {
-    subscriptions.remove(params.uri);
+  server.setRequestHandler(CompleteRequestSchema, ({ params }) => handlers.complete(params));
+  server.setRequestHandler(SubscribeRequestSchema, async ({ params }) => {
+    await news.subscribe(params.uri);
     return {};
   });
-  server.setRequestHandler(CompleteRequestSchema, ({ params }) =>
-    handlers.complete(params).catch(throwAsProtocolError),
-  );
+  server.setRequestHandler(UnsubscribeRequestSchema, ({ params }) => {
+    news.unsubscribe(params.uri);
+    return {};
+  });
+  server.setRequestHandler(SetLevelRequestSchema, ({ params }) => {
+    peer.logLevel = params.level;
+    return {};
+  });
 
-  const stopListening = dispatcher.catalog.onChange((kind) => notify({ method: `notifications/${kind}/list_changed` }));
-  server.onclose = () => {
-    stopListening();
-    subscriptions.clear();
-  };
+  server.onrevision = (revision) => (peer.revision = revision);
+  server.onclose = () => news.stop();
   return server;
 }

@@ -1,23 +1,62 @@
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import type { Dispatcher } from '../../catalog/dispatcher.js';
+import { nearest, quote } from '../../core/text.js';
+import type { HttpOptions } from '../../mcp/http/options.js';
 import { serveStdio } from '../../mcp/stdio/serve.js';
 import { withDispatcher } from '../assemble.js';
-import type { Command } from '../command.js';
+import { UsageError, type Command } from '../command.js';
+import { httpFlags, readHttpOptions } from '../http-settings.js';
 import { readSettings, settingFlags } from '../settings.js';
 import { stopSignal } from '../signals.js';
+import { subcommands } from '../subcommands.js';
+import { printError } from '../terminal.js';
+
+const BY_HAND_HINT = `Pegboard is waiting for an MCP client on stdin. Ctrl+C stops it.
+To enter it in a client: pegboard install CLIENT DIR. To try a tool: pegboard list, then pegboard call TOOL.`;
 
 export default {
   usage: '[DIR…] [flags]',
   description:
-    "Serves MCP on stdin and stdout. The file tools may use the folders named here, else BASE_DIR, else the client's roots.",
-  flags: settingFlags,
+    "Serves MCP on stdin and stdout, or over HTTP. The file tools may use the folders named here, else BASE_DIR, else a stdio client's roots.",
+  flags: { ...settingFlags, ...httpFlags },
   examples: [
     'pegboard ~/notes',
     'pegboard ~/project --toolsets files,git --read-only',
+    'pegboard ~/shared --http --port 8080',
     'pegboard call add --arg a=0.1 --arg b=0.2',
   ],
-  run: ({ flags, positionals, env }) =>
-    withDispatcher(readSettings(positionals, flags, env), env, { live: true }, async (dispatcher) => {
-      await Promise.race([serveStdio(dispatcher, process.stdin, process.stdout), once(stopSignal(), 'abort')]);
-      return 0;
-    }),
+  async run({ flags, positionals, env }) {
+    refuseMistypedCommand(positionals[0]);
+    const ownToken = env.PEGBOARD_TOKEN?.trim();
+    const http = flags.isOn('http') && readHttpOptions(flags, ownToken || crypto.randomUUID());
+    await withDispatcher(readSettings(positionals, flags, env), env, { live: true }, (dispatcher) =>
+      http ? overHttp(dispatcher, http, !ownToken) : overStdio(dispatcher),
+    );
+    return 0;
+  },
 } satisfies Command;
+
+/** Otherwise `pegboard instal` would wait in silence, serving a folder that is not there. */
+function refuseMistypedCommand(first = ''): void {
+  const meant = /^[a-z]+$/i.test(first) && !existsSync(first) && nearest(first, subcommands.keys());
+  if (!meant) return;
+  const hint = meant === first ? 'A command comes before any flag.' : `Did you mean "pegboard ${meant}"?`;
+  throw new UsageError(`There is no ${meant === first ? '' : 'command or '}folder named ${quote(first)}. ${hint}`);
+}
+
+async function overStdio(dispatcher: Dispatcher): Promise<void> {
+  if (process.stdin.isTTY) printError(BY_HAND_HINT);
+  await Promise.race([serveStdio(dispatcher, process.stdin, process.stdout), once(stopSignal(), 'abort')]);
+}
+
+async function overHttp(dispatcher: Dispatcher, options: HttpOptions, showToken: boolean): Promise<void> {
+  const { host, token } = options;
+  const stopped = once(stopSignal(), 'abort');
+  const service = await (await import('../../mcp/http/serve.js')).serveHttp(dispatcher, options);
+  if (token && showToken) printError(`Token: ${token} (set PEGBOARD_TOKEN to keep one across restarts)`);
+  printError(`Pegboard is serving http://${host.includes(':') ? `[${host}]` : host}:${service.port}/mcp`);
+  await stopped;
+  dispatcher.host.log.info('Stopping, once the calls under way are answered.');
+  await service.drain();
+}

@@ -2,7 +2,7 @@ import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage, RequestId } from '@modelcontextprotocol/sdk/types.js';
 import type { Readable, Writable } from 'node:stream';
 import { limits } from '../../core/limits.js';
-import { parseMessages, Refusal, refuseTooLong, type Incoming } from '../messages.js';
+import { cancelledId, isListen, parseMessages, Refusal, refuseTooLong, type Incoming } from '../messages.js';
 import { LineSplitter, TOO_LONG, type Line } from './lines.js';
 
 /** More than can run at once, so that a ping or a cancel still gets through while calls wait their turn. */
@@ -112,7 +112,7 @@ export class StdioTransport implements Transport {
   #handOn(message: JSONRPCMessage, exchange: Exchange): void {
     if (!('method' in message)) {
       this.#questions.delete(message.id!);
-    } else if ('id' in message) {
+    } else if ('id' in message && !isListen(message)) {
       this.#exchanges.set(message.id, [...(this.#exchanges.get(message.id) ?? []), exchange]);
       exchange.awaited++;
       this.#unanswered++;
@@ -151,8 +151,4 @@ export class StdioTransport implements Transport {
   #write(value: unknown): void {
     if (this.#state !== 'closed') this.#output.write(`${JSON.stringify(value)}\n`);
   }
-}
-
-function cancelledId({ method, params }: { method: string; params?: Record<string, unknown> }): RequestId | undefined {
-  return method === 'notifications/cancelled' ? (params?.requestId as RequestId | undefined) : undefined;
 }

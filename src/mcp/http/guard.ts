@@ -1,0 +1,60 @@
+import { LRUCache } from 'lru-cache';
+import { createHash, timingSafeEqual } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
+import { RateLimit } from '../../core/rate-limit.js';
+import { count, quote } from '../../core/text.js';
+import type { HttpOptions } from './options.js';
+import { HttpRefusal } from './refusal.js';
+
+const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]'];
+const MOST_ADDRESSES = 1000;
+
+/** Digests have one length, so comparing them does not give away the token's. */
+const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+
+/** Decides who may come in. Each check throws an `HttpRefusal`. */
+export class Guard {
+  readonly #options: HttpOptions;
+  readonly #hosts: Set<string>;
+  readonly #token: Buffer | undefined;
+  readonly #rates: LRUCache<string, RateLimit>;
+
+  constructor(options: HttpOptions) {
+    const { host, allowedHosts, token, requestsPerSecond: calls } = options;
+    this.#options = options;
+    this.#hosts = new Set([...LOOPBACK_NAMES, host.toLowerCase(), ...allowedHosts]);
+    this.#token = token === undefined ? undefined : digest(token);
+    this.#rates = new LRUCache({ max: MOST_ADDRESSES, memoMethod: () => new RateLimit({ calls, perSeconds: 1 }) });
+  }
+
+  /** Keeps out web pages, which can reach a private address under a name of their own. */
+  checkSource({ headers: { host = '', origin }, socket }: IncomingMessage): void {
+    const name = host.toLowerCase().replace(/:\d+$/, '');
+    const ownAddress = socket.localAddress?.replace(/^::ffff:/, '');
+    if (!this.#hosts.has(name) && name.replace(/^\[(.*)\]$/, '$1') !== ownAddress) {
+      throw new HttpRefusal(403, `The host ${quote(name)} is not allowed. The server's --allow-host flag can name it.`);
+    }
+    if (origin === undefined || origin === `http://${host}` || this.#options.allowedOrigins.includes(origin)) return;
+    throw new HttpRefusal(
+      403,
+      `The origin ${quote(origin)} is not allowed. The server's --allow-origin flag can name it.`,
+    );
+  }
+
+  checkToken({ headers: { authorization = '' } }: IncomingMessage): void {
+    if (!this.#token) return;
+    const [, given] = /^Bearer +(.+)$/i.exec(authorization) ?? [];
+    if (given !== undefined && timingSafeEqual(digest(given), this.#token)) return;
+    const message = given
+      ? 'The bearer token is wrong.'
+      : 'Send the token in the header "Authorization: Bearer TOKEN".';
+    throw new HttpRefusal(401, message, { 'www-authenticate': 'Bearer realm="pegboard"' });
+  }
+
+  checkRate({ socket }: IncomingMessage): void {
+    const { requestsPerSecond } = this.#options;
+    if (requestsPerSecond === 0 || this.#rates.memo(socket.remoteAddress ?? '').take() === 0) return;
+    const limit = `${count(requestsPerSecond, 'request')} a second from one address (--rate-limit)`;
+    throw new HttpRefusal(429, `The server takes at most ${limit}.`, { 'retry-after': '1' });
+  }
+}

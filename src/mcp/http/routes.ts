@@ -1,0 +1,72 @@
+import type { HttpBindings } from '@hono/node-server';
+import type { Dispatcher } from '../../catalog/dispatcher.js';
+import { quote } from '../../core/text.js';
+import { Guard } from './guard.js';
+import { McpEndpoint } from './mcp-endpoint.js';
+import type { HttpOptions } from './options.js';
+import { readPost } from './post.js';
+import { HttpRefusal } from './refusal.js';
+import { SseEndpoint } from './sse-endpoint.js';
+import { Traffic } from './traffic.js';
+
+const METHODS: Record<string, string> = { '/mcp': 'GET, POST, DELETE', '/sse': 'GET', '/messages': 'POST' };
+
+/** Takes each request through the guards to its endpoint. */
+export class Routes {
+  readonly traffic: Traffic;
+  readonly #guard: Guard;
+  readonly #mcp: McpEndpoint;
+  readonly #sse: SseEndpoint;
+
+  constructor(dispatcher: Dispatcher, options: HttpOptions) {
+    this.traffic = new Traffic(options.maxStreams);
+    this.#guard = new Guard(options);
+    this.#mcp = new McpEndpoint(dispatcher, options);
+    this.#sse = new SseEndpoint(dispatcher, options.replica);
+  }
+
+  /** Rejects with an `HttpRefusal`. */
+  async answer(request: Request, { incoming, outgoing }: HttpBindings): Promise<Response> {
+    const { method, url = '', headers } = incoming;
+    const path = url.replace(/\/?(\?.*)?$/s, '');
+    // A load balancer's probe has no token, and names whatever host it likes.
+    if (path === '/healthz') return new Response('ok\n');
+    this.#guard.checkSource(incoming);
+    if (headers.origin !== undefined) {
+      outgoing.setHeader('access-control-allow-origin', headers.origin).setHeader('vary', 'origin');
+      outgoing.setHeader('access-control-expose-headers', 'mcp-session-id, retry-after, www-authenticate');
+      if (method === 'OPTIONS') return preflight(headers['access-control-request-headers']);
+    }
+    this.#guard.checkToken(incoming);
+    this.#guard.checkRate(incoming);
+    const pass = this.traffic.admit(outgoing);
+    switch (`${method} ${path}`) {
+      case 'POST /mcp':
+        return this.#mcp.post(await readPost(request, incoming, pass), pass);
+      case 'GET /mcp':
+        return this.#mcp.get(request, pass);
+      case 'DELETE /mcp':
+        return this.#mcp.delete(request, pass);
+      case 'GET /sse':
+        return this.#sse.open(outgoing, pass);
+      case 'POST /messages':
+        return this.#sse.post(await readPost(request, incoming, pass), pass);
+    }
+    const allow = path.startsWith('/') ? METHODS[path] : undefined;
+    if (allow) throw new HttpRefusal(405, `${path} takes ${allow}.`, { allow });
+    throw new HttpRefusal(404, `There is nothing at ${quote(path || '/')}. The MCP endpoint is /mcp.`);
+  }
+
+  /** Ends every session and stream. */
+  async close(): Promise<void> {
+    await Promise.all([this.#mcp.close(), this.#sse.close()]);
+  }
+}
+
+function preflight(wantedHeaders = ''): Response {
+  const headers = {
+    'access-control-allow-methods': 'GET, POST, DELETE',
+    'access-control-allow-headers': wantedHeaders,
+  };
+  return new Response(null, { status: 204, headers });
+}

@@ -1,0 +1,65 @@
+import { randomUUID } from 'node:crypto';
+import { count } from '../../core/text.js';
+import type { HttpOptions } from './options.js';
+import { HttpRefusal, tooBusy } from './refusal.js';
+import type { Pass } from './traffic.js';
+import type { StreamableTransport } from './streamable.js';
+
+interface Session {
+  transport: StreamableTransport;
+  openRequests: number;
+  idleTimer: NodeJS.Timeout;
+}
+
+/** The clients that have made a handshake on `/mcp`, least recently heard from first. */
+export class Sessions {
+  readonly #options: HttpOptions;
+  readonly #byId = new Map<string, Session>();
+
+  constructor(options: HttpOptions) {
+    this.#options = options;
+  }
+
+  /** Returns its id. Many clients never end their session, so when all places are taken the longest idle one goes. */
+  add(transport: StreamableTransport): string {
+    const { maxSessions, idleSeconds, replica } = this.#options;
+    if (this.#byId.size >= maxSessions) {
+      const [idle] = [...this.#byId].find(([, { openRequests }]) => openRequests === 0) ?? [];
+      if (idle === undefined) throw tooBusy(`${count(maxSessions, 'session')} (--max-sessions)`);
+      this.end(idle);
+    }
+    const id = replica ? `${replica}.${randomUUID()}` : randomUUID();
+    const idleTimer = setTimeout(() => session.openRequests === 0 && this.end(id), idleSeconds * 1000);
+    const session: Session = { transport, openRequests: 0, idleTimer };
+    this.#byId.set(id, session);
+    return id;
+  }
+
+  /** The session stays for as long as this request is open, and for the idle time after it. */
+  use(id: string, onEnd: Pass['onEnd']): StreamableTransport {
+    const session = this.#byId.get(id);
+    if (!session) throw unknownSession();
+    this.#byId.delete(id);
+    this.#byId.set(id, session);
+    session.openRequests++;
+    onEnd(() => {
+      if (--session.openRequests === 0 && this.#byId.has(id)) session.idleTimer.refresh();
+    });
+    return session.transport;
+  }
+
+  end(id: string): void {
+    const session = this.#byId.get(id);
+    this.#byId.delete(id);
+    clearTimeout(session?.idleTimer);
+    void session?.transport.close();
+  }
+
+  endAll(): void {
+    for (const id of this.#byId.keys()) this.end(id);
+  }
+}
+
+export function unknownSession(): HttpRefusal {
+  return new HttpRefusal(404, 'The session has ended, or belongs to another replica. Start a new one.');
+}

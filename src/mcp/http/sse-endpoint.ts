@@ -1,0 +1,73 @@
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
+import type { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
+import type { RequestId } from '@modelcontextprotocol/sdk/types.js';
+import type { ServerResponse } from 'node:http';
+import type { Dispatcher } from '../../catalog/dispatcher.js';
+import { cancelledId, isRequest } from '../messages.js';
+import { createServer } from '../server.js';
+import type { Post } from './post.js';
+import { unknownSession } from './sessions.js';
+import type { Pass } from './traffic.js';
+
+const KEEP_ALIVE_MS = 15_000;
+
+interface Session {
+  transport: SSEServerTransport;
+  /** What to call when each open request is over. */
+  unanswered: Map<RequestId | undefined, () => void>;
+}
+
+/** `/sse` and `/messages`: the transport of 2024-11-05. A session lasts as long as its stream. */
+export class SseEndpoint {
+  readonly #dispatcher: Dispatcher;
+  readonly #postTo: string;
+  readonly #sessions = new Map<string, Session>();
+
+  constructor(dispatcher: Dispatcher, replica: string | undefined) {
+    this.#dispatcher = dispatcher;
+    this.#postTo = replica ? `/messages?replica=${replica}` : '/messages';
+  }
+
+  async open(response: ServerResponse, { holdStream, onEnd }: Pass): Promise<Response> {
+    holdStream();
+    const { SSEServerTransport } = await import('@modelcontextprotocol/sdk/server/sse.js');
+    const transport = new SSEServerTransport(this.#postTo, response.setHeader('x-accel-buffering', 'no'));
+    const session: Session = { transport, unanswered: new Map() };
+    const send = transport.send.bind(transport);
+    transport.send = (message) => {
+      if (!('method' in message)) settle(session, message.id);
+      return send(message);
+    };
+    await createServer(this.#dispatcher).connect(transport);
+    this.#sessions.set(transport.sessionId, session);
+    const keepAlive = setInterval(() => response.writableEnded || response.write(': keepalive\n\n'), KEEP_ALIVE_MS);
+    onEnd(() => {
+      clearInterval(keepAlive);
+      this.#sessions.delete(transport.sessionId);
+      for (const id of session.unanswered.keys()) settle(session, id);
+      void transport.close();
+    });
+    return RESPONSE_ALREADY_SENT;
+  }
+
+  async post({ request, messages }: Post, { outlast }: Pass): Promise<Response> {
+    const session = this.#sessions.get(new URL(request.url).searchParams.get('sessionId') ?? '');
+    if (!session) throw unknownSession();
+    for (const message of messages) {
+      settle(session, isRequest(message) ? message.id : cancelledId(message));
+      // The POST ends at once, but its calls count against the limits, and hold up a stop, until they are answered.
+      if (isRequest(message)) session.unanswered.set(message.id, outlast());
+      await session.transport.handleMessage(message);
+    }
+    return new Response(null, { status: 202 });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#sessions.values()].map(({ transport }) => transport.close()));
+  }
+}
+
+function settle({ unanswered }: Session, id: RequestId | undefined): void {
+  unanswered.get(id)?.();
+  unanswered.delete(id);
+}

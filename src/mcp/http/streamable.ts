@@ -1,0 +1,88 @@
+import { WebStandardStreamableHTTPServerTransport as Carrier } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
+import type { Transport, TransportSendOptions } from '@modelcontextprotocol/sdk/shared/transport.js';
+import type { JSONRPCMessage, RequestId } from '@modelcontextprotocol/sdk/types.js';
+import { errorCodes } from '../errors.js';
+import { cancelledId, isRequest, Refusal } from '../messages.js';
+import type { Post } from './post.js';
+import { HttpRefusal } from './refusal.js';
+import type { Pass } from './traffic.js';
+
+interface Exchange {
+  carrier: Carrier;
+  streams: boolean;
+  /** Answers the POST when all its requests were cancelled, and so get no reply. */
+  abandon: () => void;
+  /** Those of its requests that were not cancelled. */
+  wanted: number;
+}
+
+/**
+ * One client's Streamable HTTP. Each HTTP request gets one of the SDK's transports to itself: a shared one would have
+ * to answer all calls with a stream, which is dear, or all with JSON, and would never end a cancelled call's response.
+ */
+export class StreamableTransport implements Transport {
+  onmessage?: (message: JSONRPCMessage) => void;
+  onclose?: () => void;
+  readonly #exchanges = new Map<RequestId | undefined, Exchange>();
+  /** The client's GET stream, for what belongs to no call. */
+  #standing: Carrier | undefined;
+
+  start(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  /** With `streams`, progress, logs and questions travel in the response, ahead of the reply. */
+  post({ request, body, messages }: Post, streams: boolean): Promise<Response> {
+    const ids = messages.filter(isRequest).map(({ id }) => id);
+    const taken = ids.find((id, index) => this.#exchanges.has(id) || ids.indexOf(id) !== index);
+    if (taken !== undefined) {
+      throw new HttpRefusal(400, new Refusal(errorCodes.invalidRequest, 'An open request has this "id".', taken));
+    }
+    return new Promise((resolve, reject) => {
+      const carrier = new Carrier({ enableJsonResponse: !streams });
+      const abandon = (): void => {
+        void carrier.close();
+        resolve(new Response(null, { status: 202 }));
+      };
+      const exchange = { carrier, streams, abandon, wanted: ids.length };
+      carrier.onmessage = (message) => {
+        if (isRequest(message)) this.#exchanges.set(message.id, exchange);
+        else this.#cancel(cancelledId(message));
+        this.onmessage?.(message);
+      };
+      carrier.handleRequest(request, { parsedBody: body }).then(resolve, reject);
+    });
+  }
+
+  /** A client that reconnects replaces its stream, whose end we may not have heard of. */
+  get(request: Request, { onEnd }: Pass): Promise<Response> {
+    void this.#standing?.close();
+    const carrier = (this.#standing = new Carrier());
+    onEnd(() => void carrier.close());
+    return carrier.handleRequest(request);
+  }
+
+  async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
+    const isReply = !('method' in message);
+    const exchange = this.#exchanges.get(isReply ? message.id : options?.relatedRequestId);
+    if (isReply) this.#exchanges.delete(message.id);
+    await (isReply || exchange?.streams ? exchange?.carrier.send(message, options) : this.#standing?.send(message));
+  }
+
+  async close(): Promise<void> {
+    for (const { abandon } of this.#exchanges.values()) abandon();
+    this.#exchanges.clear();
+    await this.#standing?.close();
+    this.onclose?.();
+  }
+
+  #cancel(id: RequestId | undefined): void {
+    const exchange = this.#exchanges.get(id);
+    if (!exchange) return;
+    this.#exchanges.delete(id);
+    if (--exchange.wanted === 0) return exchange.abandon();
+    // The rest of its batch is sent only once each request has a reply.
+    const error = { code: errorCodes.refused, message: 'The request was cancelled.' };
+    exchange.carrier.send({ jsonrpc: '2.0', id, error }).catch(() => {});
+  }
+}

@@ -1,0 +1,64 @@
+import type { ServerResponse } from 'node:http';
+import { limits } from '../../core/limits.js';
+import { count, formatBytes } from '../../core/text.js';
+import { tooBusy } from './refusal.js';
+
+const MOST_REQUESTS = 4096;
+const MOST_BODY_BYTES = 4 * limits.messageBytes;
+
+/** One request's share of the limits, which it gives back when its response closes. */
+export interface Pass {
+  /** Calls `end` once the response is complete or the client has gone. */
+  onEnd: (end: () => void) => void;
+  holdBytes: (bytes: number) => void;
+  /** Counts the request as a stream of news, which is owed no reply. */
+  holdStream: () => void;
+  /** Keeps the share past the response, until the returned function is called. */
+  outlast: () => () => void;
+}
+
+/** Counts what is under way, and refuses what would take it past a limit. */
+export class Traffic {
+  readonly #maxStreams: number;
+  #requests = 0;
+  #streams = 0;
+  #bodyBytes = 0;
+
+  constructor(maxStreams: number) {
+    this.#maxStreams = maxStreams;
+  }
+
+  /** Whether any request is owed a reply. */
+  get isBusy(): boolean {
+    return this.#requests > this.#streams;
+  }
+
+  admit(response: ServerResponse): Pass {
+    if (this.#requests - this.#streams >= MOST_REQUESTS) throw tooBusy(count(MOST_REQUESTS, 'open request'));
+    const onEnd = (end: () => void): void => (response.closed ? end() : void response.on('close', end));
+    let holders = 0;
+    let heldBytes = 0;
+    const outlast = (): (() => void) => {
+      if (holders++ === 0) this.#requests++;
+      return () => {
+        if (--holders > 0) return;
+        this.#requests--;
+        this.#bodyBytes -= heldBytes;
+        heldBytes = 0;
+      };
+    };
+    const holdBytes = (bytes: number): void => {
+      if (holders === 0) return;
+      if (this.#bodyBytes + bytes > MOST_BODY_BYTES) throw tooBusy(`${formatBytes(MOST_BODY_BYTES)} of open requests`);
+      this.#bodyBytes += bytes;
+      heldBytes += bytes;
+    };
+    const holdStream = (): void => {
+      if (this.#streams >= this.#maxStreams) throw tooBusy(`${count(this.#maxStreams, 'open stream')} (--max-streams)`);
+      this.#streams++;
+      onEnd(() => this.#streams--);
+    };
+    onEnd(outlast());
+    return { onEnd, holdBytes, holdStream, outlast };
+  }
+}

@@ -1,0 +1,52 @@
+import type { Notification } from '@modelcontextprotocol/sdk/types.js';
+import type { Dispatcher } from '../catalog/dispatcher.js';
+import { ToolError } from '../core/errors.js';
+import { sendAndForget } from './caller.js';
+import { Handlers } from './handlers.js';
+
+const MOST_SUBSCRIPTIONS = 1000;
+
+/** Tells one client, until stopped, of changes to the lists and to the resources that it has subscribed to. */
+export class News {
+  readonly #handlers: Handlers;
+  readonly #tell: (notification: Notification) => void;
+  readonly #stopListening: () => void;
+  readonly #watches = new Map<string, Promise<() => void>>();
+  #stopped = false;
+
+  constructor(dispatcher: Dispatcher, notify: (notification: Notification) => Promise<void>) {
+    this.#handlers = new Handlers(dispatcher);
+    this.#tell = (notification) => sendAndForget(notify(notification));
+    this.#stopListening = dispatcher.catalog.onChange((kind) =>
+      this.#tell({ method: `notifications/${kind}/list_changed` }),
+    );
+  }
+
+  async subscribe(uri: string): Promise<void> {
+    if (!this.#watches.has(uri) && !this.#stopped) {
+      if (this.#watches.size >= MOST_SUBSCRIPTIONS) {
+        throw new ToolError('too_large', `A client may subscribe to at most ${MOST_SUBSCRIPTIONS} resources.`);
+      }
+      const changed = (): void => this.#tell({ method: 'notifications/resources/updated', params: { uri } });
+      const watch = this.#handlers.watchResource(uri, changed);
+      this.#watches.set(uri, watch);
+      watch.catch(() => this.#watches.delete(uri));
+    }
+    await this.#watches.get(uri);
+  }
+
+  unsubscribe(uri: string): void {
+    // A watch that failed to start has been reported by `subscribe`.
+    this.#watches
+      .get(uri)
+      ?.then((stop) => stop())
+      .catch(() => {});
+    this.#watches.delete(uri);
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    this.#stopListening();
+    for (const uri of this.#watches.keys()) this.unsubscribe(uri);
+  }
+}
