@@ -11,6 +11,8 @@ import { isGitHead, isInGitFolder, linksIn, runningCode, spellingsOf } from './p
 import { realPath } from './real-path.js';
 import { absolutePath, covers, expandHome, fold, isInside } from './spelling.js';
 
+export const NO_FOLDER = 'No folder is allowed. Start Pegboard with one, as in: pegboard ~/notes';
+
 export type Standing = 'hidden' | 'protected' | 'open';
 
 export interface Surroundings {
@@ -57,15 +59,15 @@ export class Fence {
     this.#allow = allow;
     this.#deny = deny;
     this.#home = home;
-    this.#state = spellingsOf(state);
+    // A state folder such as /tmp may hold the user's own folders.
+    const isShared = folders.some((folder) => isAmong(spellingsOf(state), fold(folder)));
+    this.#state = (isShared ? ['versions', 'locks', 'backups', 'app'] : ['']).flatMap((name) => spellingsOf(path.join(state, name)));
     this.#linkedSecrets = linked(isSecret).flatMap(spellingsOf);
     this.#protectedPlaces = () => [...fixed(), ...protectedPlaces()];
   }
 
   resolve(typed: string, access: PathAccess): ResolvedPath {
-    if (this.folders.length === 0) {
-      throw new ToolError('denied', 'No folder is allowed.', 'Start Pegboard with one, as in: pegboard ~/notes');
-    }
+    if (this.folders.length === 0) throw new ToolError('denied', NO_FOLDER);
     const absolute = absolutePath(typed, this.#spellings, this.#home);
     const real = realPath(absolute, { keepLink: access === 'entry' });
     if (!this.contains(real ?? absolute)) {
@@ -109,7 +111,7 @@ export class Fence {
   refusal(standing: Exclude<Standing, 'open'>, real: string, subject: string): ToolError {
     const refuse = (reason: string, hint?: string): ToolError => new ToolError('denied', `${subject} ${reason}.`, hint);
     const folded = fold(real);
-    if (isAmong(this.#state, folded)) return refuse('is in the store of saved versions', 'Use restore_file.');
+    if (isAmong(this.#state, folded)) return refuse('is in Pegboard\'s own state folder', 'To get a saved version back, use restore_file.');
     if (this.#deny.some((glob) => glob.matches(folded)))
       return refuse('is hidden by --deny, which --allow cannot undo');
     const hint = 'If that is wanted, the user can start Pegboard with --allow and its path.';

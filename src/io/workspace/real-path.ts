@@ -4,6 +4,7 @@ import { ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
 import { attempt } from './attempt.js';
+import { asSeen } from './spelling.js';
 
 const MOST_LINKS = 40;
 
@@ -40,7 +41,6 @@ export function confirmUnmoved({ real, shown, access }: ResolvedPath): void {
 /** The one name in `folder` that differs from `typed` only in ways that nobody can see, or else `typed`. */
 function savedName(folder: string, typed: string): string {
   if (!/[^!-~]/.test(typed)) return typed;
-  const asSeen = (name: string): string => name.normalize().replace(/[\u00a0\u2007\u202f]/g, ' ');
   const wanted = asSeen(typed);
   const [only, another] = attempt(() => readdirSync(folder))?.filter((name) => asSeen(name) === wanted) ?? [];
   return only !== undefined && another === undefined ? only : typed;

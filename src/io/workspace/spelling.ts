@@ -60,6 +60,11 @@ export function fold(anyPath: string, platform: PlatformPath = path): string {
     .normalize();
 }
 
+/** One spelling for names that look the same: accents composed, and no-break spaces plain. */
+export function asSeen(name: string): string {
+  return name.normalize().replace(/[\u00a0\u2007\u202f]/g, ' ');
+}
+
 /** `isInside` for folded paths. */
 export function covers(folder: string, inner: string): boolean {
   return (

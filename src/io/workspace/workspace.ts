@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import type { PathResolver, ResolvedPath } from '../../core/paths.js';
 import type { PathAccess } from '../../core/schema.js';
 import type { Host } from '../host.js';
+import type { Change, ChangeOptions } from './changes/change.js';
 import { buildFence, type Fence } from './fence.js';
 import { spellingsOf, stateFolder } from './places.js';
 import { ChangeQueue } from './queue.js';
@@ -52,16 +53,25 @@ export class Workspace implements PathResolver {
     this.#protected.set(key, [...paths].flatMap(spellingsOf));
   }
 
-  /** Lets another program change files: waits for their turn, saves a version of each, and runs `work`. */
+  /** Runs `work` when no other change, of this server or another, is at work at, in or around `paths`. */
+  change<T>(paths: ResolvedPath[], options: ChangeOptions, work: (change: Change) => T | Promise<T>): Promise<T> {
+    const folded = paths.map(({ real }) => fold(real));
+    // Queued before anything is awaited, so that changes keep the order in which they were sent.
+    return this.#queue.run(folded, async () => {
+      const { takeTurn } = await import('./changes/turn.js');
+      return takeTurn(this.#host, await this.#fence(), paths, options, work);
+    });
+  }
+
+  /** Lets another program change files: takes their turn, saves a version of each that is a file, and runs `work`. */
   whileChanging<T>(paths: ResolvedPath[], work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-    return this.#queue.run(
-      paths.map(({ real }) => fold(real)),
-      () => {
-        signal?.throwIfAborted();
-        paths.forEach(confirmUnmoved);
-        return work();
-      },
-    );
+    return this.change(paths, { signal }, async (change) => {
+      for (const file of paths) await change.saveCopy(file);
+      // What `work` throws is not about these paths, so it is kept from being explained as if it were.
+      const working = work();
+      await Promise.allSettled([working]);
+      return { working };
+    }).then(({ working }) => working);
   }
 
   /** Waits for the changes already asked for at, in or around a path, so that a read sent after a write sees it. */

@@ -1,9 +1,12 @@
 import type { ListAllowedDirectoriesArgs } from '../../generated/files.js';
+import { NO_FOLDER } from '../../io/workspace/fence.js';
+import { isPresent } from '../../io/workspace/info.js';
 import type { Context } from './context.js';
 
 export default async function listAllowedDirectories(
   _: ListAllowedDirectoriesArgs,
   { workspace }: Context,
 ): Promise<string> {
-  return (await workspace.folders()).join('\n');
+  const folders = await workspace.folders();
+  return folders.map((folder) => (isPresent(folder) ? folder : `${folder} (missing)`)).join('\n') || NO_FOLDER;
 }

@@ -1,0 +1,42 @@
+import { accessSync, constants } from 'node:fs';
+import path from 'node:path';
+import { ResolvedPath } from '../../../core/paths.js';
+import { fileError } from '../file-error.js';
+import { Pace } from '../pace.js';
+import { copyTree, describe, flush, isSpecial, withEntries, type Entry } from '../tree.js';
+import type { Change } from './change.js';
+import { replace } from './replace.js';
+import { prepare, type Route, type Transfer } from './transfer.js';
+
+/** Leaves out what is hidden, as a second copy of a secret is one more to leak. */
+export async function copy(change: Change, route: Route): Promise<Transfer & { leftOut: number }> {
+  const { source, destination } = route;
+  const whole = await change.require(source);
+  const pace = new Pace(change.signal);
+  const entries: Entry[] = [];
+  const left = new Set<string>();
+  for (const entry of whole.entries) {
+    const real = source.real + entry.tail;
+    if (isSpecial(entry) || left.has(path.dirname(real)) || change.fence.hides(real)) left.add(real);
+    else entries.push(checkReadable(change, source, entry));
+    if (pace.isDue) await pace.rest();
+  }
+  const tree = withEntries(whole, entries);
+  const old = await prepare(change, route, tree, 'copied');
+  if (!change.dryRun) {
+    const staged = change.scratch(destination, 'new');
+    await copyTree(tree, staged, { exact: false, signal: change.signal });
+    if (tree.stats.isFile()) await flush(staged);
+    await replace(change, destination, old, staged);
+  }
+  return { size: describe(tree), replaced: old !== undefined, leftOut: left.size };
+}
+
+function checkReadable({ fence }: Change, source: ResolvedPath, entry: Entry): Entry {
+  try {
+    if (entry.stats.isFile()) accessSync(source.real + entry.tail, constants.R_OK);
+    return entry;
+  } catch (error) {
+    throw fileError(error, new ResolvedPath(source.real + entry.tail, source.shown + entry.tail, 'read'), fence);
+  }
+}

@@ -1,0 +1,75 @@
+import { lstatSync } from 'node:fs';
+import path from 'node:path';
+import { ToolError } from '../../../core/errors.js';
+import type { ResolvedPath } from '../../../core/paths.js';
+import { quote } from '../../../core/text.js';
+import { isParentOfGuarded } from '../guarded-names.js';
+import { Pace } from '../pace.js';
+import { fold, isInside } from '../spelling.js';
+import type { Tree } from '../tree.js';
+import type { Change } from './change.js';
+import { checkNotFixed, checkRemoval } from './replace.js';
+
+export interface Route {
+  source: ResolvedPath;
+  destination: ResolvedPath;
+  overwrite?: boolean;
+}
+
+export interface Transfer {
+  /** What was moved or copied, in a few words. */
+  size: string;
+  replaced: boolean;
+}
+
+/** Makes all the checks, and the destination's folder. Returns what is to be replaced. */
+export async function prepare(
+  change: Change,
+  route: Route,
+  tree: Tree,
+  verb: 'moved' | 'copied',
+): Promise<Tree | undefined> {
+  const { source, destination, overwrite } = route;
+  const [from, to] = [quote(source.shown), quote(destination.shown)];
+  const taken = lstatSync(destination.real, { throwIfNoEntry: false });
+  if (source.real === destination.real) throw new ToolError('invalid_arguments', `${from} and ${to} are the same.`);
+  if (!tree.stats.isDirectory() && (taken?.isDirectory() || /[\\/]$/.test(destination.shown))) {
+    const inside = quote(path.join(destination.shown, path.basename(source.real)));
+    throw new ToolError('conflict', `${to} names a folder.`, `Give the whole new path, such as ${inside}.`);
+  }
+  if (isInside(source.real, destination.real) || isInside(destination.real, source.real)) {
+    throw new ToolError('invalid_arguments', `${from} cannot be ${verb} to ${to}, as one holds the other.`);
+  }
+  if (taken && !overwrite) {
+    throw new ToolError(
+      'conflict',
+      `${to} already exists.`,
+      'Give another path, or replace it with "overwrite": true.',
+    );
+  }
+  checkNotFixed(change, destination);
+  await checkStandings(change, route, tree, verb);
+  const old = await change.find(destination);
+  if (old) await checkRemoval(change, destination, old);
+  change.makeFolder(path.dirname(destination.real));
+  return old;
+}
+
+/** What a folder holds may travel with it only if it is as hidden, or as protected, at the end as at the start. */
+async function checkStandings({ fence, signal }: Change, route: Route, tree: Tree, verb: string): Promise<void> {
+  const pace = new Pace(signal);
+  for (const { tail, stats } of tree.entries) {
+    const [from, to] = [route.source.real + tail, route.destination.real + tail];
+    const [before, after] = [fence.standing(from), fence.standing(to)];
+    const arrival = quote(route.destination.shown + tail);
+    if (before !== after && before !== 'open' && verb === 'moved') {
+      throw fence.refusal(before, from, `${quote(route.source.shown)} holds something that, where it is now,`);
+    }
+    if (before !== after && after !== 'open') throw fence.refusal(after, to, `That would make ${arrival}, which`);
+    // A link named `.claude` would turn an ordinary folder's files into settings.
+    if (stats.isSymbolicLink() && isParentOfGuarded(fold(to)) && path.basename(from) !== path.basename(to)) {
+      throw new ToolError('denied', `${arrival} cannot be a link, as programs take their settings from there.`);
+    }
+    if (pace.isDue) await pace.rest();
+  }
+}

@@ -1,0 +1,56 @@
+import { readdir, rename, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { KEPT_DAYS, MOST_BYTES, parseName, type Version } from './layout.js';
+
+const DAY_MICROS = 24 * 3600e6;
+const BLOCK_BYTES = 4096;
+
+/** A full store is pruned to below its limit, so that it is not read through again at every save. */
+export const SLACK_BYTES = MOST_BYTES / 16;
+
+export function weightOf({ bytes }: Version): number {
+  return Math.max(bytes, BLOCK_BYTES);
+}
+
+/** Removes what is too old, and then the oldest until the rest fit. Returns the weight of what is left. */
+export async function prune(root: string): Promise<number> {
+  const now = Date.now() * 1000;
+  const versions: Version[] = [];
+  for (const shard of await readdir(root)) {
+    if (/^[\da-f]{2}$/.test(shard))
+      for (const version of await sweep(path.join(root, shard), now)) versions.push(version);
+  }
+  let weight = versions.reduce((sum, version) => sum + weightOf(version), 0);
+  if (weight <= MOST_BYTES) return weight;
+
+  // The newest always stays.
+  for (const version of versions.sort((a, b) => a.time - b.time).slice(0, -1)) {
+    if (weight <= MOST_BYTES - SLACK_BYTES) break;
+    await discard(version.file);
+    weight -= weightOf(version);
+  }
+  return weight;
+}
+
+/** Clears one shard of expired versions and of what a killed server left, and returns the rest. */
+async function sweep(shard: string, now: number): Promise<Version[]> {
+  const names = await readdir(shard);
+  const kept: Version[] = [];
+  for (const name of names) {
+    const version = parseName(shard, name);
+    const unfinished = name.endsWith('.part') ? parseName(shard, name.slice(0, -'.part'.length)) : undefined;
+    if (version && now - version.time <= KEPT_DAYS * DAY_MICROS) kept.push(version);
+    else if (version || (unfinished && now - unfinished.time > DAY_MICROS)) await discard(path.join(shard, name));
+  }
+  const keys = new Set(kept.map(({ key }) => `${key}.path`));
+  for (const name of names) if (name.endsWith('.path') && !keys.has(name)) await discard(path.join(shard, name));
+  return kept;
+}
+
+/** Renames first, so that a folder is never offered half removed. Another server may be doing the same. */
+async function discard(file: string): Promise<void> {
+  const going = file.endsWith('.part') || file.endsWith('.path') ? file : `${file}.part`;
+  await rename(file, going)
+    .then(() => rm(going, { recursive: true, force: true }))
+    .catch(() => {});
+}

@@ -1,0 +1,58 @@
+import { structuredPatch, type StructuredPatchHunk } from 'diff';
+import type { Span } from './apply-edits.js';
+import { LF, lineEnds, linesBack, linesOn } from './lines.js';
+
+const CONTEXT_LINES = 3;
+/** How far context reaches along very long lines. */
+const CONTEXT_BYTES = 500;
+const MERGED_BYTES = 8 * 1024;
+const COMPARED_BYTES = 256 * 1024;
+/** Finding the shortest diff takes time that grows with the square of this. */
+const MOST_CHANGED_LINES = 200;
+
+/** The lines of a unified diff, made only as far as they are read, and only from the text around `spans`. */
+export function* hunksAround(before: Buffer, after: Buffer, spans: Span[]): Generator<string> {
+  const done = { end: 0, growth: 0, oldLines: 0, newLines: 0 };
+  for (let next = 0; next < spans.length;) {
+    const start = Math.max(done.end, linesBack(after, spans[next]!.start, CONTEXT_LINES, CONTEXT_BYTES));
+    let growth = done.growth;
+    let end: number;
+    do {
+      const span = spans[next++]!;
+      growth += span.growth;
+      end = Math.min(linesOn(after, span.end, CONTEXT_LINES, CONTEXT_BYTES), spans[next]?.start ?? Infinity);
+    } while (next < spans.length && end === spans[next]!.start && end - start < MERGED_BYTES);
+
+    const [old, fresh] = [before.subarray(start - done.growth, end - growth), after.subarray(start, end)];
+    const skipped = lineEnds(after, done.end, start);
+    const [oldLines, newLines] = [done.oldLines + skipped, done.newLines + skipped];
+    const lead = start > 0 && after[start - 1] !== LF ? '…' : '';
+    const trail = end < after.length && after[end - 1] !== LF ? '…\n' : '';
+    const show = (part: Buffer): string => lead + part.toString() + trail;
+    if (Math.max(old.length, fresh.length) > COMPARED_BYTES)
+      yield `@@ -${oldLines + 1} +${newLines + 1} @@ (too long to show)`;
+    else yield* hunksBetween(show(old), show(fresh), oldLines, newLines);
+    done.end = end;
+    done.growth = growth;
+    done.oldLines = oldLines + lineEnds(old, 0, old.length);
+    done.newLines = newLines + lineEnds(fresh, 0, fresh.length);
+  }
+}
+
+/** `oldLines` and `newLines` came before the two texts. */
+export function* hunksBetween(oldText: string, newText: string, oldLines = 0, newLines = 0): Generator<string> {
+  const options = { context: CONTEXT_LINES, maxEditLength: MOST_CHANGED_LINES };
+  const hunks = structuredPatch('', '', oldText, newText, '', '', options)?.hunks ?? [allChanged(oldText, newText)];
+  const range = (start: number, lines: number): string => `${lines === 0 ? start - 1 : start},${lines}`;
+  for (const hunk of hunks) {
+    yield `@@ -${range(hunk.oldStart + oldLines, hunk.oldLines)} +${range(hunk.newStart + newLines, hunk.newLines)} @@`;
+    for (const line of hunk.lines) yield line.replace(/\r$/, '');
+  }
+}
+
+function allChanged(oldText: string, newText: string): StructuredPatchHunk {
+  const marked = (mark: string, text: string): string[] =>
+    text.match(/[^\n]*\n|[^\n]+/g)?.map((line) => mark + line.replace('\n', '')) ?? [];
+  const [removed, added] = [marked('-', oldText), marked('+', newText)];
+  return { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines: [...removed, ...added] };
+}

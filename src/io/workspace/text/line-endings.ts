@@ -1,0 +1,72 @@
+import type { Pace } from '../pace.js';
+import { CR, LF } from './lines.js';
+
+const SLICE_BYTES = 256 * 1024;
+
+export function toLf(text: string): string {
+  return text.replaceAll('\r\n', '\n');
+}
+
+/** A text to search in, and the way back from its offsets, which must be asked for in rising order. */
+export interface SearchView {
+  text: Buffer;
+  toOriginal: (offset: number) => number;
+}
+
+export async function withoutCarriageReturns(original: Buffer, pace: Pace): Promise<SearchView> {
+  const text = Buffer.allocUnsafe(original.length);
+  const dropped: number[] = [];
+  for (let start = 0; start < original.length; start += SLICE_BYTES) {
+    copySlice(original, text, start, dropped);
+    if (pace.isDue) await pace.rest();
+  }
+  let passed = 0;
+  const toOriginal = (offset: number): number => {
+    while (passed < dropped.length && dropped[passed]! < offset) passed++;
+    return offset + passed;
+  };
+  return { text: text.subarray(0, original.length - dropped.length), toOriginal };
+}
+
+function copySlice(original: Buffer, text: Buffer, start: number, dropped: number[]): void {
+  const end = Math.min(original.length, start + SLICE_BYTES);
+  for (let from = start, to = start - dropped.length; from < end; from++) {
+    const byte = original[from]!;
+    if (byte === CR && original[from + 1] === LF) dropped.push(to);
+    else text[to++] = byte;
+  }
+}
+
+/** Tells the ending of the line at an offset, or of the line before where it has none. Offsets must rise. */
+export function endingFinder(text: Buffer): (offset: number) => string {
+  const last = text.lastIndexOf(LF);
+  let next = -1;
+  return (offset) => {
+    if (next < Math.min(offset, last)) next = text.indexOf(LF, Math.min(offset, last));
+    return next > 0 && text[next - 1] === CR ? '\r\n' : '\n';
+  };
+}
+
+/**
+ * `newText` with the line endings of the text that it replaces. Lines that both end with keep theirs, the others take
+ * them in order, and where `matched` has none they get `nearby`.
+ */
+export function withEndingsOf(matched: string, newText: string, nearby: string): string {
+  const endings = matched.match(/\r?\n/g) ?? [];
+  const [oldLines, newLines] = [matched.split(/\r?\n/), newText.split('\n')];
+  let shared = 0;
+  while (
+    shared < Math.min(endings.length, newLines.length - 1) &&
+    oldLines.at(-2 - shared) === newLines.at(-2 - shared)
+  ) {
+    shared++;
+  }
+  return newLines
+    .map((line, index) => {
+      const fromEnd = newLines.length - 1 - index;
+      if (fromEnd === 0) return line;
+      if (line.endsWith('\r')) return `${line}\n`;
+      return line + ((fromEnd <= shared ? endings.at(-fromEnd) : (endings[index] ?? endings.at(-1))) ?? nearby);
+    })
+    .join('');
+}

@@ -1,0 +1,79 @@
+import { distance } from 'fastest-levenshtein';
+import { ToolError } from '../../../core/errors.js';
+import type { Pace } from '../pace.js';
+import { toLf } from './line-endings.js';
+import { lineEnds, linesBack, linesOn } from './lines.js';
+
+const LINES_NAMED = 10;
+const COMPARED_CHARACTERS = 1500;
+const MOST_CLUES = 16;
+const PLACES_PER_CLUE = 8;
+const REACH_BYTES = 200;
+
+export function foundMoreThanOnce(text: Buffer, wanted: Buffer, name: string): ToolError {
+  const lines: number[] = [];
+  let at = text.indexOf(wanted);
+  for (let counted = 0; at !== -1 && lines.length < LINES_NAMED; at = text.indexOf(wanted, at + 1)) {
+    lines.push((lines.at(-1) ?? 1) + lineEnds(text, counted, at));
+    counted = at;
+  }
+  const where = at === -1 ? `${lines.length} times, at` : `more than ${LINES_NAMED} times, first at`;
+  return new ToolError(
+    'conflict',
+    `Nothing was changed: ${name} is found ${where} lines ${lines.join(', ')}.`,
+    'Add the text around the one that you mean, or set "replaceAll": true.',
+  );
+}
+
+export async function notFound(text: Buffer, oldText: string, name: string, pace: Pace): Promise<ToolError> {
+  const near = await nearestPassage(text, oldText.slice(0, COMPARED_CHARACTERS), pace);
+  return new ToolError(
+    'not_found',
+    `Nothing was changed: ${name} is not found. It must match exactly, spaces and tabs too.`,
+    near
+      ? `The nearest match is at line ${1 + lineEnds(text, 0, near.start)}:\n${near.passage}`
+      : 'Nothing in the file comes near it.',
+  );
+}
+
+/** Compares only the places that hold a line, a word or half a word of `wanted`, so a long file costs little. */
+async function nearestPassage(
+  text: Buffer,
+  wanted: string,
+  pace: Pace,
+): Promise<{ start: number; passage: string } | undefined> {
+  const squeeze = (some: string): string => some.replace(/\s+/g, ' ').trim().toLowerCase();
+  const linesIn = (some: string): number => some.split('\n').length - 1;
+  const target = squeeze(wanted);
+  let best: { start: number; passage: string; score: number } | undefined;
+  for (const clue of cluesIn(wanted)) {
+    const above = wanted.slice(0, wanted.indexOf(clue));
+    const below = wanted.slice(above.length).trimEnd();
+    for (let at = -1, places = 0; places < PLACES_PER_CLUE && (at = text.indexOf(clue, at + 1)) !== -1; places++) {
+      const start = linesBack(text, at, linesIn(above), 2 * Buffer.byteLength(above) + REACH_BYTES);
+      const end = linesOn(text, at, linesIn(below), 2 * Buffer.byteLength(below) + REACH_BYTES);
+      const passage = toLf(text.toString('utf8', start, end)).trimEnd();
+      // The rest of a line that `wanted` is only a part of counts for little.
+      const surplus = Math.max(0, squeeze(passage).length - target.length);
+      const score = distance(squeeze(passage), target) - 0.99 * surplus;
+      if (score < (best?.score ?? target.length / 2 + 1)) best = { start, passage, score };
+    }
+    if (pace.isDue) await pace.rest();
+  }
+  return best;
+}
+
+function cluesIn(wanted: string): Set<string> {
+  const longest = (parts: string[], most: number): string[] =>
+    [...new Set(parts)]
+      .filter((part) => part.length > 1)
+      .sort((a, b) => b.length - a.length)
+      .slice(0, most);
+  const lines = longest(
+    wanted.split('\n').map((line) => line.trim()),
+    MOST_CLUES / 4,
+  );
+  const words = longest(wanted.split(/[^\p{L}\p{N}_]+/u), MOST_CLUES / 4);
+  const halves = [...lines, ...words].flatMap((part) => [part.slice(0, part.length / 2), part.slice(part.length / 2)]);
+  return new Set([...lines, ...words, ...longest(halves, MOST_CLUES / 2)]);
+}

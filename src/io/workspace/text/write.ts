@@ -1,0 +1,86 @@
+import { ToolError } from '../../../core/errors.js';
+import type { ResolvedPath } from '../../../core/paths.js';
+import { quote } from '../../../core/text.js';
+import { decoderFor, encodingOf, type Encoding } from '../../reading/decode.js';
+import { KIND_BYTES } from '../../reading/kind.js';
+import type { Change } from '../changes/change.js';
+import { appendContents, findWritable, readStart, writeContents } from '../changes/contents.js';
+import type { Tree } from '../tree.js';
+import { encode, requireText } from './encode.js';
+
+const BOM = '\ufeff';
+/** Appending destroys nothing, and a copy of a long log at each new line would push all else out of the store. */
+const SAVED_APPEND_BYTES = 16 * 1024 * 1024;
+const PREVIEW_BYTES = 256 * 1024;
+
+export interface Writing {
+  content: string;
+  append?: boolean;
+  encoding?: string;
+}
+
+export interface Written {
+  bytes: number;
+  /** The size of the file that was there, if one was. */
+  oldBytes: number | undefined;
+  saved: boolean;
+  /** In a dry run over a text that is short enough. */
+  diff?: Iterable<string>;
+}
+
+export async function writeText(change: Change, target: ResolvedPath, writing: Writing): Promise<Written> {
+  if (/[\\/]$/.test(target.shown)) {
+    throw new ToolError('invalid_arguments', `${quote(target.shown)} names a folder.`, "Add the file's name.");
+  }
+  const old = await findWritable(change, target);
+  const start = old ? await readStart(change, target, KIND_BYTES) : Buffer.alloc(0);
+  const encoding = encodingOf(start, writing.encoding);
+  requireText(target, start, encoding);
+  if (old?.bytes && writing.append) return append(change, target, old, writing.content, encoding);
+
+  // Nothing could tell that a new file is UTF-16 without the mark.
+  const isMarked = encoding.bomBytes > 0 || (start.length === 0 && encoding.name.startsWith('utf-16'));
+  const text = isMarked && !writing.content.startsWith(BOM) ? BOM + writing.content : writing.content;
+  const bytes = await encode(text, encoding);
+  await writeContents(change, target, old, bytes);
+  const diff = change.dryRun && old ? await preview(change, target, old, text, encoding) : undefined;
+  return { bytes: bytes.length, oldBytes: old?.bytes, saved: old !== undefined && !change.permanent, diff };
+}
+
+async function append(
+  change: Change,
+  target: ResolvedPath,
+  old: Tree,
+  text: string,
+  encoding: Encoding,
+): Promise<Written> {
+  const bytes = await encode(text, encoding);
+  // ASCII is the same in most encodings. Anything else must not leave the file in two of them.
+  if (Buffer.byteLength(text) !== text.length) {
+    const start = await readStart(change, target, SAVED_APPEND_BYTES);
+    decoderFor(encoding, () => quote(target.shown))(start, start.length < old.bytes);
+  }
+  const saved = old.bytes <= SAVED_APPEND_BYTES && !change.permanent;
+  if (saved) change.checkSaving(target, old);
+  if (saved && !change.dryRun) await change.saveCopy(target);
+  await appendContents(change, target, bytes);
+  return { bytes: bytes.length, oldBytes: old.bytes, saved };
+}
+
+async function preview(
+  change: Change,
+  target: ResolvedPath,
+  old: Tree,
+  text: string,
+  encoding: Encoding,
+): Promise<Written['diff']> {
+  if (Math.max(old.bytes, text.length) > PREVIEW_BYTES) return undefined;
+  const bytes = await readStart(change, target, PREVIEW_BYTES);
+  const { hunksBetween } = await import('./diff.js');
+  try {
+    return hunksBetween(decoderFor(encoding, () => target.shown)(bytes), text);
+  } catch {
+    // Text in another encoding can be replaced all the same.
+    return undefined;
+  }
+}

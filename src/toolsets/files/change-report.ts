@@ -1,0 +1,25 @@
+import { pageOfLines } from '../../core/paging.js';
+import type { ChangeOptions } from '../../io/workspace/changes/change.js';
+import type { Route, Transfer } from '../../io/workspace/changes/transfer.js';
+
+/** The sentence that follows a change which replaced or deleted something. */
+export function undoNote({ dryRun, permanent }: ChangeOptions, what: string): string {
+  if (permanent) return ` No version of ${what} ${dryRun ? 'would be' : 'was'} saved.`;
+  return dryRun ? '' : ` restore_file can bring back ${what}.`;
+}
+
+export function transferReport(verb: string, args: Route & ChangeOptions, { size, replaced }: Transfer): string {
+  const report = `${verb} ${args.source.shown} to ${args.destination.shown} (${size})`;
+  return replaced ? `${report}, replacing what was there.${undoNote(args, 'that')}` : `${report}.`;
+}
+
+/** A summary, and as much of a diff as a result holds. */
+export function withDiff(summary: string, diff: Iterable<string>, maxBytes: number): string {
+  const lines = [summary];
+  let length = 0;
+  for (const line of diff) {
+    lines.push(line);
+    if ((length += line.length + 1) > maxBytes) break;
+  }
+  return pageOfLines(lines, maxBytes, () => 'The diff is cut here; the change is not.');
+}

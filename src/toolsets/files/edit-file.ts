@@ -1,0 +1,13 @@
+import { count } from '../../core/text.js';
+import type { EditFileArgs } from '../../generated/files.js';
+import { editText } from '../../io/workspace/text/edit.js';
+import { withDiff } from './change-report.js';
+import type { Context } from './context.js';
+
+export default async function editFile(args: EditFileArgs, { workspace, signal, maxBytes }: Context): Promise<string> {
+  const { path, dryRun } = args;
+  const edited = await workspace.change([path], { ...args, signal }, (change) => editText(change, path, args));
+  if (!edited) return `The edits leave ${path.shown} as it is.`;
+  const summary = `${dryRun ? 'Would make' : 'Made'} ${count(edited.replacements, 'replacement')} in ${path.shown}.`;
+  return withDiff(summary, edited.diff, maxBytes);
+}

@@ -1,0 +1,31 @@
+import type { GetFileInfoArgs, GetFileInfoResult } from '../../generated/files.js';
+import { missing } from '../../io/workspace/file-error.js';
+import { savedVersions, statsOf } from '../../io/workspace/info.js';
+import { typeOf } from '../../io/workspace/open.js';
+import type { Context } from './context.js';
+
+const MOST_VERSIONS = 50;
+const BYTES_PER_VERSION = 150;
+
+export default async function getFileInfo(
+  { path, offset = 0 }: GetFileInfoArgs,
+  { host, workspace, maxBytes, nextPart }: Context,
+): Promise<GetFileInfoResult> {
+  const stats = await statsOf(path, workspace);
+  const end = offset + Math.min(MOST_VERSIONS, Math.floor(maxBytes / BYTES_PER_VERSION));
+  const [versions, total] = await savedVersions(path, host, offset, end);
+  if (!stats && total === 0) throw missing(path, workspace);
+  return {
+    path: path.real,
+    type: stats ? typeOf(stats) : 'missing',
+    ...(stats && {
+      size: stats.isFile() ? stats.size : undefined,
+      modified: stats.mtime.toISOString(),
+      // Not every disk records it.
+      created: stats.birthtimeMs > 0 ? stats.birthtime.toISOString() : undefined,
+      permissions: (stats.mode & 0o7777).toString(8).padStart(3, '0'),
+    }),
+    versions,
+    ...(total > end && { more: `There are ${total} versions. ${nextPart({ offset: end })}` }),
+  };
+}
