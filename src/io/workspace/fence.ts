@@ -50,7 +50,7 @@ export class Fence {
 
   constructor(folders: string[], spellings: string[], allow: Glob[], deny: Glob[], surroundings: Surroundings) {
     const { settings, home, state, protectedPlaces } = surroundings;
-    const links = [home, path.join(home, '.config')].flatMap(linksIn);
+    const links = [home, path.join(home, '.config'), ...folders].flatMap(linksIn);
     const linked = (isGuarded: (folded: string) => boolean): string[] => links.filter((link) => isGuarded(fold(link)));
     const toolFolders = settings.toolFolders.map((folder) => expandHome(folder, home));
     const fixed = once(() => [...runningCode(), ...toolFolders, ...linked(isRunByOthers)].flatMap(spellingsOf));
@@ -61,7 +61,9 @@ export class Fence {
     this.#home = home;
     // A state folder such as /tmp may hold the user's own folders.
     const isShared = folders.some((folder) => isAmong(spellingsOf(state), fold(folder)));
-    this.#state = (isShared ? ['versions', 'locks', 'backups', 'app'] : ['']).flatMap((name) => spellingsOf(path.join(state, name)));
+    this.#state = (isShared ? ['versions', 'locks', 'backups', 'app'] : ['']).flatMap((name) =>
+      spellingsOf(path.join(state, name)),
+    );
     this.#linkedSecrets = linked(isSecret).flatMap(spellingsOf);
     this.#protectedPlaces = () => [...fixed(), ...protectedPlaces()];
   }
@@ -111,7 +113,8 @@ export class Fence {
   refusal(standing: Exclude<Standing, 'open'>, real: string, subject: string): ToolError {
     const refuse = (reason: string, hint?: string): ToolError => new ToolError('denied', `${subject} ${reason}.`, hint);
     const folded = fold(real);
-    if (isAmong(this.#state, folded)) return refuse('is in Pegboard\'s own state folder', 'To get a saved version back, use restore_file.');
+    if (isAmong(this.#state, folded))
+      return refuse("is in Pegboard's own state folder", 'To get a saved version back, use restore_file.');
     if (this.#deny.some((glob) => glob.matches(folded)))
       return refuse('is hidden by --deny, which --allow cannot undo');
     const hint = 'If that is wanted, the user can start Pegboard with --allow and its path.';

@@ -1,8 +1,18 @@
 // Patterns for folded paths. Each matches at any depth, and takes in all that a folder of that name holds.
 // `*` stands for any part of one name, and `{a,b}` for a choice. docs/security.md explains the two lists.
 
+/** MCP clients' settings hold keys, and name programs to run. */
+const CLIENT_SETTINGS = [
+  '{.mcp.json,mcp.json,mcp_config.json,mcp-config.json,*mcp_settings.json,claude_desktop_config.json,.claude.json}{,.*}',
+  '{.claude,.gemini,.zed,zed}/{settings*.json,oauth_creds.json}{,.*}',
+  '{.codex,.continue}/{config.*,auth.json}',
+  '{opencode.json,opencode.jsonc}{,.*}',
+  '{.config,block}/goose',
+];
+
 const SECRETS = [
   '{.env,.env.*,.env-*,.env_*,.env~,.envs,.envrc,*.env,.dev.vars,.dev.vars.*}',
+  '{secrets,.secrets}.{json,yaml,yml,toml}',
   // Private keys
   '{.ssh,.gnupg,.password-store,id_rsa*,id_dsa*,id_ecdsa*,id_ed25519*,ssh_host_*_key}',
   '*.{pem,key,p8,p12,pfx,ppk,jks,keystore,kdbx,keychain,keychain-db}',
@@ -17,10 +27,7 @@ const SECRETS = [
   '{.cargo,.gem,git}/credentials{,.toml}',
   '{.m2,.gradle,.composer,composer}/{settings.xml,gradle.properties,auth.json}',
   '.{bash,zsh,psql,mysql,python,node_repl}_history',
-  // MCP clients' settings, which hold keys and name programs to run
-  '{.mcp.json,mcp.json,mcp_config.json,mcp-config.json,*mcp_settings.json,claude_desktop_config.json,.claude.json}{,.*}',
-  '{.claude,.gemini,.zed,zed}/{settings*.json,oauth_creds.json}{,.*}',
-  '{.codex,.continue}/{config.*,auth.json}',
+  ...CLIENT_SETTINGS,
   // Our own unfinished writes
   '.pegboard-*.tmp',
 ];
@@ -42,6 +49,9 @@ const RUN_BY_OTHERS = [
   '{code,code - insiders,cursor,windsurf}/user/{settings,tasks}.json',
   '{.claude,.cursor,.gemini,.windsurf}/{hooks,hooks.json,commands,agents,skills,plugins,extensions}',
   '.zed/tasks.json',
+  // Hidden too, unless --allow shows them
+  ...CLIENT_SETTINGS,
+  '{.envrc,.npmrc,.yarnrc.yml,.ssh}',
 ];
 
 function compile(patterns: string[], end: string): RegExp {
@@ -50,15 +60,14 @@ function compile(patterns: string[], end: string): RegExp {
   return new RegExp(`/(?:${patterns.map(translate).join('|')})${end}`);
 }
 
+function parentsOf(pattern: string): string[] {
+  return [...pattern.matchAll(/\//g)].map(({ index }) => pattern.slice(0, index));
+}
+
 const secret = compile(SECRETS, '(?:/|$)');
 const notSecret = compile(NOT_SECRETS, '$');
 const runByOthers = compile(RUN_BY_OTHERS, '(?:/|$)');
-const parentOfGuarded = compile(
-  [...SECRETS, ...RUN_BY_OTHERS]
-    .filter((pattern) => pattern.includes('/'))
-    .map((pattern) => pattern.split('/', 1).join()),
-  '$',
-);
+const parentOfGuarded = compile([...SECRETS, ...RUN_BY_OTHERS].flatMap(parentsOf), '$');
 
 export function isSecret(folded: string): boolean {
   return secret.test(folded) && secret.test(folded.replace(notSecret, ''));
@@ -68,7 +77,7 @@ export function isRunByOthers(folded: string): boolean {
   return runByOthers.test(folded);
 }
 
-/** Such as `.claude`: an ordinary name, but some names directly in it are guarded. */
+/** Such as `.claude`: an ordinary name, but some names in it are guarded. */
 export function isParentOfGuarded(folded: string): boolean {
   return parentOfGuarded.test(folded);
 }

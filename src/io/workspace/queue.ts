@@ -17,6 +17,10 @@ export class ChangeQueue {
     return result;
   }
 
+  async drained(): Promise<void> {
+    await Promise.all([...this.#changes].map(({ done }) => done));
+  }
+
   pending(paths: string[]): Promise<unknown>[] {
     return [...this.#changes].filter((change) => overlap(change.paths, paths)).map(({ done }) => done);
   }

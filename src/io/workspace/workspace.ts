@@ -1,4 +1,5 @@
 import { homedir } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { PathResolver, ResolvedPath } from '../../core/paths.js';
 import type { PathAccess } from '../../core/schema.js';
 import type { Host } from '../host.js';
@@ -8,6 +9,8 @@ import { spellingsOf, stateFolder } from './places.js';
 import { ChangeQueue } from './queue.js';
 import { confirmUnmoved } from './real-path.js';
 import { fold } from './spelling.js';
+
+const CLOSING_MS = 3000;
 
 /** The user's folders: the fence around them, and the turns that changes to them take. */
 export class Workspace implements PathResolver {
@@ -20,6 +23,10 @@ export class Workspace implements PathResolver {
 
   constructor(host: Host) {
     this.#host = host;
+    // So that stopping the server does not cut short a write that is under way.
+    host.onClose(
+      () => this.#queue.isEmpty || Promise.race([this.#queue.drained(), sleep(CLOSING_MS, 0, { ref: false })]),
+    );
   }
 
   /** Takes the folders from `listRoots` when they are next needed, unless some were named. Call it again on a change. */
@@ -82,7 +89,13 @@ export class Workspace implements PathResolver {
   }
 
   #fence(): Promise<Fence> {
-    return (this.#building ??= this.#build());
+    if (this.#building) return this.#building;
+    const building: Promise<Fence> = this.#build().then((fence) => {
+      // The answers to two requests for roots may come in either order.
+      if (this.#building === building || !this.#latest) this.#latest = fence;
+      return fence;
+    });
+    return (this.#building = building);
   }
 
   async #build(): Promise<Fence> {
@@ -90,11 +103,11 @@ export class Workspace implements PathResolver {
     const home = homedir();
     const folders = (await this.#listRoots?.()) ?? settings.folders;
     const protectedPlaces = (): string[] => [...this.#protected.values()].flat();
-    return (this.#latest = await buildFence(folders, {
+    return buildFence(folders, {
       settings,
       home,
       state: stateFolder(env, home),
       protectedPlaces,
-    }));
+    });
   }
 }

@@ -77,4 +77,3 @@ async function overwrite(change: Change, target: ResolvedPath, { stats }: Tree, 
     fs.ftruncateSync(fd, bytes.length);
   });
 }
-

@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { rm, unlink } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { codeOf, ToolError } from '../../../core/errors.js';
 import { quote } from '../../../core/text.js';
@@ -23,7 +23,7 @@ export async function move(change: Change, route: Route): Promise<Transfer> {
       return moveAcrossDevices(change, route, tree, old);
     });
     // A rename between two hard links to one file does nothing.
-    if (old?.stats.ino === tree.stats.ino && old.stats.dev === tree.stats.dev) await unlink(source.real);
+    if (old?.stats.ino === tree.stats.ino && old.stats.dev === tree.stats.dev) await rm(source.real, { force: true });
   }
   return { size: describe(tree), replaced: old !== undefined };
 }

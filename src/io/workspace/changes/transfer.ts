@@ -67,7 +67,7 @@ async function checkStandings({ fence, signal }: Change, route: Route, tree: Tre
     }
     if (before !== after && after !== 'open') throw fence.refusal(after, to, `That would make ${arrival}, which`);
     // A link named `.claude` would turn an ordinary folder's files into settings.
-    if (stats.isSymbolicLink() && isParentOfGuarded(fold(to)) && path.basename(from) !== path.basename(to)) {
+    if (stats.isSymbolicLink() && isParentOfGuarded(fold(to)) && !(tail && isParentOfGuarded(fold(from)))) {
       throw new ToolError('denied', `${arrival} cannot be a link, as programs take their settings from there.`);
     }
     if (pace.isDue) await pace.rest();
