@@ -1,0 +1,146 @@
+import { readdirSync, existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { didYouMean, quote } from '../../core/text.js';
+import type { Environment } from '../../io/host.js';
+import { UsageError } from '../command.js';
+
+export interface Client {
+  id: string;
+  title: string;
+  /** The key of its settings that holds the servers. */
+  key: string;
+  /** The user's own settings. */
+  personalFile?: (env: Environment) => string;
+  /** Settings that a project commits, from the project's folder. */
+  projectFile?: string;
+  /** How its settings name a variable of its own environment: `${env:NAME}` or `${NAME}`. */
+  variablePrefix?: 'env:' | '';
+  /** Whether an entry says `"type": "stdio"`. */
+  typed?: true;
+  restart: string;
+  logs: (env: Environment) => string;
+}
+
+const home = (...names: string[]): string => path.join(homedir(), ...names);
+
+export const clients: Client[] = [
+  {
+    id: 'claude-desktop',
+    title: 'Claude Desktop',
+    key: 'mcpServers',
+    personalFile: (env) => path.join(claudeDesktopFolder(env), 'claude_desktop_config.json'),
+    restart: 'Quit Claude Desktop (closing its window is not enough) and open it again.',
+    logs: (env) =>
+      path.join(
+        process.platform === 'darwin' ? home('Library/Logs/Claude') : path.join(claudeDesktopFolder(env), 'logs'),
+        'mcp-server-pegboard.log',
+      ),
+  },
+  {
+    id: 'claude-code',
+    title: 'Claude Code',
+    key: 'mcpServers',
+    personalFile: (env) => path.join(env.CLAUDE_CONFIG_DIR || home(), '.claude.json'),
+    projectFile: '.mcp.json',
+    variablePrefix: '',
+    typed: true,
+    restart: 'Restart Claude Code. /mcp then lists pegboard.',
+    logs: () => 'start it with claude --debug',
+  },
+  {
+    id: 'cursor',
+    title: 'Cursor',
+    key: 'mcpServers',
+    personalFile: () => home('.cursor', 'mcp.json'),
+    projectFile: '.cursor/mcp.json',
+    variablePrefix: 'env:',
+    restart: 'Restart Cursor.',
+    logs: () => 'the Output panel, under MCP Logs',
+  },
+  {
+    id: 'vscode',
+    title: 'VS Code',
+    key: 'servers',
+    projectFile: '.vscode/mcp.json',
+    variablePrefix: 'env:',
+    typed: true,
+    restart: 'Restart it in VS Code: run "MCP: List Servers", pick pegboard, and start it.',
+    logs: () => 'run "MCP: List Servers", pick pegboard, then Show Output',
+  },
+  {
+    id: 'windsurf',
+    title: 'Windsurf',
+    key: 'mcpServers',
+    personalFile: () => home('.codeium', 'windsurf', 'mcp_config.json'),
+    variablePrefix: 'env:',
+    restart: 'Restart Windsurf.',
+    logs: () => 'the Output panel, under Windsurf',
+  },
+  {
+    id: 'codex',
+    title: 'Codex',
+    key: 'mcp_servers',
+    personalFile: (env) => path.join(codexFolder(env), 'config.toml'),
+    restart: 'Restart Codex. /mcp then lists pegboard.',
+    logs: (env) => path.join(codexFolder(env), 'log'),
+  },
+  {
+    id: 'gemini',
+    title: 'Gemini CLI',
+    key: 'mcpServers',
+    personalFile: () => home('.gemini', 'settings.json'),
+    projectFile: '.gemini/settings.json',
+    variablePrefix: '',
+    restart: 'Restart Gemini CLI. /mcp then lists pegboard.',
+    logs: () => 'start it with gemini --debug',
+  },
+];
+
+export const clientIds = clients.map(({ id }) => id);
+
+export function findClient(id: string | undefined): Client {
+  const client = clients.find((known) => known.id === id?.toLowerCase());
+  if (client) return client;
+  const problem =
+    id === undefined ? 'Name a client.' : `Unknown client ${quote(id)}. ${didYouMean(id, clientIds) ?? ''}`;
+  throw new UsageError(`${problem.trim()} There are: ${clientIds.join(', ')}.`);
+}
+
+/** One settings file of one client. */
+export interface Place {
+  client: Client;
+  file: string;
+  /** Whether a project commits it, so that it may hold no secret. */
+  shared: boolean;
+}
+
+/** The client's settings files, the user's own first. */
+export function placesOf(client: Client, env: Environment): Place[] {
+  return [
+    ...(client.personalFile ? [{ client, file: client.personalFile(env), shared: false }] : []),
+    ...(client.projectFile ? [{ client, file: path.resolve(client.projectFile), shared: true }] : []),
+  ];
+}
+
+export function choosePlace(client: Client, project: boolean, env: Environment): Place {
+  const place = placesOf(client, env).find(({ shared }) => shared || !project);
+  if (!place) throw new UsageError(`--project does not work for ${client.title}: leave it out.`);
+  return place;
+}
+
+function codexFolder(env: Environment): string {
+  return env.CODEX_HOME || home('.codex');
+}
+
+function claudeDesktopFolder(env: Environment): string {
+  if (process.platform === 'darwin') return home('Library/Application Support/Claude');
+  if (process.platform !== 'win32') return path.join(env.XDG_CONFIG_HOME || home('.config'), 'Claude');
+  // The Store's build reads a private copy of the roaming folder.
+  const packages = path.join(env.LOCALAPPDATA ?? home('AppData/Local'), 'Packages');
+  const fromStore = (existsSync(packages) ? readdirSync(packages) : [])
+    .filter((name) => name.startsWith('Claude_'))
+    .map((name) => path.join(packages, name, 'LocalCache/Roaming/Claude'))
+    .find((folder) => existsSync(folder));
+  return fromStore ?? path.join(env.APPDATA ?? home('AppData/Roaming'), 'Claude');
+}

@@ -1,0 +1,44 @@
+import { cpSync, existsSync, realpathSync, renameSync, rmSync } from 'node:fs';
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { version } from '../../generated/version.js';
+import type { Environment } from '../../io/host.js';
+import { entryFile } from '../../io/install.js';
+import { stateFolder } from '../../io/workspace/places.js';
+
+/** Folders that a package runner or a version manager makes for one use, and may clear. */
+const PASSING = /[\\/](_npx|dlx|dlx-\d+|bunx-[^\\/]+|fnm_multishells|node_modules[\\/]\.bin|node-gyp-bin)([\\/]|$)/;
+
+/** The folders of `PATH` that will still be there tomorrow. */
+export function lastingPath(env: Environment): string[] {
+  const folders = new Set((env.PATH ?? '').split(path.delimiter));
+  return [...folders].filter((folder) => path.isAbsolute(folder) && !PASSING.test(folder) && existsSync(folder));
+}
+
+/** This Node, through its link on `PATH` if it has one: Homebrew and its like keep that link across upgrades. */
+export function lastingNode(env: Environment): string {
+  const real = realpathSync(process.execPath);
+  const links = lastingPath(env).map((folder) => path.join(folder, path.basename(real)));
+  return links.find((link) => existsSync(link) && realpathSync(link) === real) ?? process.execPath;
+}
+
+/** Where a client can start this server from. One that `npx` fetched must first be copied out of its cache, by `keep`. */
+export function lastingServer(env: Environment): { file: string; keep?: () => void } {
+  const file = entryFile('index');
+  const [, runnerFolder, within] = /^(.*?)[\\/](node_modules[\\/].*)$/.exec(file) ?? [];
+  if (!runnerFolder || !within || !PASSING.test(runnerFolder)) return { file };
+  const copy = path.join(stateFolder(env, homedir()), 'app', version);
+  return {
+    file: path.join(copy, within),
+    keep() {
+      const fresh = `${copy}.new`;
+      rmSync(fresh, { recursive: true, force: true });
+      cpSync(path.join(runnerFolder, 'node_modules'), path.join(fresh, 'node_modules'), {
+        recursive: true,
+        verbatimSymlinks: true,
+      });
+      rmSync(copy, { recursive: true, force: true });
+      renameSync(fresh, copy);
+    },
+  };
+}

@@ -1,0 +1,71 @@
+import { messageOf } from '../../core/errors.js';
+import type { Host } from '../../io/host.js';
+import { withDispatcher } from '../assemble.js';
+import { clientIds, clients, findClient, placesOf, type Place } from '../clients/clients.js';
+import { lastingNode, lastingServer } from '../clients/launch.js';
+import { SettingsFile } from '../clients/settings-file.js';
+import type { Command } from '../command.js';
+import { examine, type Finding } from '../doctor/examine.js';
+import { launchOf, type Launch } from '../doctor/launch.js';
+import { readSettings } from '../settings.js';
+import { paint, print } from '../terminal.js';
+
+export default {
+  usage: 'doctor [CLIENT…]',
+  description:
+    "Finds Pegboard's entry in each client's settings, starts it as that client would, and names the fix for each problem. Exits 1 if there is one.",
+  flags: {},
+  examples: ['pegboard doctor', 'pegboard doctor claude-desktop'],
+  run({ flags, positionals, env }) {
+    const chosen = positionals.length > 0 ? positionals.map(findClient) : clients;
+    const places = chosen.flatMap((client) => placesOf(client, env));
+    return withDispatcher(readSettings([], flags, {}), env, { live: false }, async ({ host }) => {
+      const all: Finding[] = [];
+      for (const place of places) {
+        const findings = await visit(host, place, positionals.length > 0);
+        if (findings.length > 0) print(report(place, findings, host));
+        all.push(...findings);
+      }
+      if (all.length > 0) return all.some(({ fix }) => fix) ? 1 : 0;
+      print(`No pegboard entry is in:\n${places.map(({ file }) => `  ${file}`).join('\n')}`);
+      print(`Add one with: pegboard install CLIENT DIR, where CLIENT is one of ${clientIds.join(', ')}.`);
+      return 1;
+    });
+  },
+} satisfies Command;
+
+async function visit(host: Host, place: Place, named: boolean): Promise<Finding[]> {
+  const { client, shared } = place;
+  try {
+    const { entry } = new SettingsFile(place);
+    if (!entry) return [];
+    if (entry.command === undefined && (entry.url ?? entry.serverUrl ?? entry.httpUrl)) {
+      return [{ text: 'The entry names a remote server, which was not contacted.' }];
+    }
+    if (entry.disabled === true || entry.enabled === false) {
+      return [{ text: 'The entry is turned off.', fix: `Turn it on in ${client.title}.` }];
+    }
+    const launch = launchOf(place, entry, host.env);
+    if (shared && !named && !startsThisServer(launch, host)) {
+      const text = `This project's entry was not started, as it may run anything: ${[launch.program, ...launch.args].join(' ')}`;
+      return [{ text, fix: `If you trust the project, run: pegboard doctor ${client.id}` }];
+    }
+    const scope = shared && client.personalFile ? ' --project' : '';
+    return await examine(host, launch, `pegboard install ${client.id}${scope} DIR…`);
+  } catch (error) {
+    return [{ text: messageOf(error), fix: `Correct ${place.file}.` }];
+  }
+}
+
+/** A cloned project's settings are a stranger's, and variables such as NODE_OPTIONS run code too. */
+function startsThisServer({ program, args, env }: Launch, host: Host): boolean {
+  const addsVariables = Object.keys(env).some((name) => name !== 'PATH');
+  return program === lastingNode(host.env) && args[0] === lastingServer(host.env).file && !addsVariables;
+}
+
+function report({ client, file }: Place, findings: Finding[], host: Host): string {
+  const lines = findings.map(({ text, fix }) =>
+    (fix ? `${paint('red', '✗')} ${text}\nFix: ${fix}` : `${paint('green', '✓')} ${text}`).replaceAll('\n', '\n    '),
+  );
+  return `${[`${paint('bold', client.title)}: ${file}`, ...lines, `Its logs: ${client.logs(host.env)}`].join('\n  ')}\n\n`;
+}

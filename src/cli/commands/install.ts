@@ -1,0 +1,57 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isObject, type JsonObject } from '../../core/json.js';
+import { choosePlace, clientIds, findClient } from '../clients/clients.js';
+import { buildEntry } from '../clients/entry.js';
+import { lastingServer } from '../clients/launch.js';
+import { SettingsFile } from '../clients/settings-file.js';
+import type { Command } from '../command.js';
+import { readSettings, settingFlags } from '../settings.js';
+import { paint, print } from '../terminal.js';
+
+export default {
+  usage: 'install CLIENT [DIR…] [flags]',
+  description: `Enters Pegboard in a client's settings, with these folders and flags, and keeps all else there as it is.\nCLIENT is one of: ${clientIds.join(', ')}.`,
+  flags: {
+    project: { help: "Use this folder's settings, which a project commits, and not your own." },
+    env: { value: 'NAME[=VALUE]', repeatable: true, help: 'A variable for the server, such as a key.' },
+    'dry-run': { help: 'Show the entry, and change nothing.' },
+    ...settingFlags,
+  },
+  examples: [
+    'pegboard install claude-desktop ~/notes',
+    'pegboard install cursor ~/project --toolsets files,git --tools ~/tools',
+    "pegboard install claude-code --database 'shop=postgres://reader:${SHOP_PASSWORD}@localhost/shop'",
+  ],
+  async run({ flags, positionals: [id, ...folders], env }) {
+    const place = choosePlace(findClient(id), flags.isOn('project'), env);
+    const settings = readSettings(folders, flags, env);
+    const file = new SettingsFile(place);
+    const server = lastingServer(env);
+    const entry = buildEntry({ place, settings, flags, env, server: server.file }, file.entry);
+    const shown = JSON.stringify(withoutValues(entry), null, 2);
+    if (flags.isOn('dry-run')) {
+      file.textWith(entry);
+      print(`Would write this entry to ${place.file}:\n${shown}`);
+      return 0;
+    }
+    server.keep?.();
+    if (isDeepStrictEqual(entry, file.entry)) {
+      print(`${place.file} already has this entry.`);
+    } else {
+      const backup = await file.save(entry, env);
+      print(`${paint('green', file.entry ? 'Updated' : 'Added')} pegboard in ${place.file}:\n${shown}`);
+      if (backup) print(`Backup of the file as it was: ${backup}`);
+    }
+    if (settings.folders.length === 0 && settings.toolsets.includes('files')) {
+      print('No folder was named, so the file tools work only in those that the client offers as roots.');
+    }
+    print(`${paint('bold', place.client.restart)}\nIf the tools do not show, run: pegboard doctor ${place.client.id}`);
+    return 0;
+  },
+} satisfies Command;
+
+function withoutValues(entry: JsonObject): JsonObject {
+  return isObject(entry.env)
+    ? { ...entry, env: Object.fromEntries(Object.keys(entry.env).map((name) => [name, '…'])) }
+    : entry;
+}

@@ -1,0 +1,72 @@
+import { expect, test } from '@jest/globals';
+import { chmodSync, existsSync } from 'node:fs';
+import { tempFolder, writeFiles } from '../support/folders.js';
+import { run, serverFile } from '../support/server.js';
+
+const node = process.execPath;
+
+async function doctor(entryFor, file = '.codeium/windsurf/mcp_config.json') {
+  const home = tempFolder({
+    'old/node': '#!/bin/sh\necho v18.20.4\n',
+    'noisy.cjs': 'console.log("Welcome!")',
+    'crash/index.js': 'throw new Error("Half built")',
+    'tools/broken.json': '{\n  "description": "Lacks its x-tool.",\n  "type": "object"\n}',
+  });
+  chmodSync(`${home}/old/node`, 0o755);
+  writeFiles(home, { [file]: { mcpServers: { pegboard: entryFor(home) } } });
+  return { home, ...(await run(['doctor'], { cwd: home, env: { HOME: home } })) };
+}
+
+test.each([
+  [
+    'a program that is not on a bare PATH',
+    () => ({ command: 'pegboard' }),
+    /cannot find the program "pegboard"\.\s+Fix: .*pegboard install windsurf/,
+  ],
+  [
+    'an old Node',
+    (home) => ({ command: `${home}/old/node`, args: [serverFile] }),
+    /Node v18\.20\.4.*\s+Fix: Install a newer Node/,
+  ],
+  ['a missing build', (home) => ({ command: node, args: [`${home}/dist/index.js`] }), /is missing\.\s+Fix: .*npm ci/],
+  ['a crash', (home) => ({ command: node, args: [`${home}/crash/index.js`] }), /code 1 before it listed[^]*Half built/],
+  ['a mistyped flag', () => ({ command: node, args: [serverFile, '--readonly'] }), /Did you mean --read-only/],
+  [
+    'a missing folder',
+    (home) => ({ command: node, args: [serverFile, `${home}/gone`] }),
+    /gone does not exist\.\s+Fix: Make it/,
+  ],
+  ['a relative folder', () => ({ command: node, args: [serverFile, 'notes'] }), /"notes" is relative/],
+  [
+    'a bad tool file',
+    (home) => ({ command: node, args: [serverFile, '--tools', `${home}/tools`] }),
+    /broken\.json:\d[^]*x-tool/,
+  ],
+  [
+    'a database that is down',
+    (home) => ({ command: node, args: [serverFile, '--database', `shop=sqlite:${home}/gone.db`] }),
+    /"shop" does not work.*gone\.db[^]*Fix:/,
+  ],
+  [
+    'noise on stdout',
+    (home) => ({ command: node, args: [serverFile], env: { NODE_OPTIONS: `-r ${home}/noisy.cjs` } }),
+    /prints on stdout.*Welcome!/,
+  ],
+])('%s is named, with its fix', async (_, entryFor, message) => {
+  const { code, stdout } = await doctor(entryFor);
+  expect(stdout).toMatch(message);
+  expect(code).toBe(1);
+});
+
+test("a project's own entry is not run unasked", async () => {
+  const { home, stdout } = await doctor(() => ({ command: 'touch', args: ['ran'] }), '.mcp.json');
+  expect(stdout).toContain('If you trust the project, run: pegboard doctor claude-code');
+  expect(existsSync(`${home}/ran`)).toBe(false);
+});
+
+test('with no entry anywhere, it says where it looked and how to add one', async () => {
+  expect(await run(['doctor'], { cwd: tempFolder() })).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/config\.toml[^]*pegboard install/),
+  });
+});

@@ -1,0 +1,160 @@
+import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { parse as parseJsonc } from 'jsonc-parser';
+import { existsSync, lstatSync, readFileSync, realpathSync, statSync, symlinkSync } from 'node:fs';
+import path from 'node:path';
+import { parse as parseToml } from 'smol-toml';
+import { jsonFormat } from '../../src/cli/clients/json-format.js';
+import { tempFolder } from '../support/folders.js';
+import { run, serverFile } from '../support/server.js';
+
+const DESKTOP = `${process.platform === 'darwin' ? 'Library/Application Support' : '.config'}/Claude/claude_desktop_config.json`;
+
+/** A home that is the working folder too. */
+function machine(files = {}, env = {}) {
+  const home = tempFolder({ 'notes/': '', ...files });
+  const pegboard = (...args) =>
+    run(args, { cwd: home, env: { HOME: home, PEGBOARD_STATE_DIR: `${home}/state`, ...env } });
+  const read = (file) => readFileSync(path.resolve(home, file), 'utf8');
+  return { home, pegboard, read };
+}
+
+test.each([
+  ['claude-desktop', DESKTOP, 'mcpServers'],
+  ['claude-code', '.claude.json', 'mcpServers'],
+  ['cursor', '.cursor/mcp.json', 'mcpServers'],
+  ['vscode', '.vscode/mcp.json', 'servers'],
+  ['windsurf', '.codeium/windsurf/mcp_config.json', 'mcpServers'],
+  ['codex', '.codex/config.toml', 'mcp_servers'],
+  ['gemini', '.gemini/settings.json', 'mcpServers'],
+])('%s gets an entry with absolute paths that the doctor can start, and loses it again', async (client, file, key) => {
+  const { home, pegboard, read } = machine();
+  const entry = () => (file.endsWith('.toml') ? parseToml : JSON.parse)(read(file))[key]?.pegboard;
+  expect(await pegboard('install', client, 'notes', '--read-only')).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/Restart|Quit/),
+  });
+  expect(entry().args).toEqual([serverFile, `${home}/notes`, '--read-only']);
+  expect(realpathSync(entry().command)).toBe(realpathSync(process.execPath));
+  expect(await pegboard('doctor', client)).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/lists \d+ tools: .*greet[^]*Its logs/),
+  });
+  expect((await pegboard('uninstall', client)).code).toBe(0);
+  expect(entry()).toBeUndefined();
+});
+
+test.each([
+  [
+    'cursor',
+    '.cursor/mcp.json',
+    '\ufeff// Mine\r\n{\r\n\t"mcpServers": {\r\n\t\t// First\r\n\t\t"a": { "id": 12345678901234567890 }, // Trails\r\n\t},\r\n}',
+  ],
+  ['codex', '.codex/config.toml', '# Mine\nmodel = "o3" # Trails\n\n[mcp_servers.pegboard-old]\ncommand = "a"\n'],
+])(
+  "%s's comments, entries and layout survive two installs and an uninstall, with a backup",
+  async (client, file, text) => {
+    const { pegboard, read } = machine({ [file]: text });
+    const { stdout } = await pegboard('install', client, 'notes');
+    expect(read(/Backup.*: (.*)/.exec(stdout)[1])).toBe(text);
+    const installed = read(file);
+    expect((await pegboard('install', client, 'notes')).stdout).toContain('already has this entry');
+    expect(read(file)).toBe(installed);
+    await pegboard('install', client, '.', '--env', 'A=b');
+    await pegboard('uninstall', client);
+    expect(read(file)).toBe(text);
+  },
+);
+
+test('removing an entry keeps every comment and every other entry, wherever it stands', () => {
+  const gap = fc.constantFrom('', ' ', '\n  ', ' // note, too\n', '/* a, b */');
+  const layouts = fc.tuple(
+    fc.shuffledSubarray(['a', 'b']),
+    fc.nat(2),
+    fc.array(gap, { minLength: 8, maxLength: 8 }),
+    fc.boolean(),
+  );
+  const keepsTheRest = ([others, at, gaps, trailingComma]) => {
+    const members = others
+      .toSpliced(at, 0, 'pegboard')
+      .map((name, index) => `${gaps[index]}"${name}": {"x": 1, "y": 2}${gaps[index + 3]}`);
+    const text = `{"z": 1, "servers": {${members.join(',')}${trailingComma ? ',' : ''}${gaps[7]}}, "w": 2}`;
+    const removed = jsonFormat.remove(text, 'servers');
+    expect(Object.keys(jsonFormat.parse(removed).servers)).toEqual(others);
+    expect(removed.match(/note|a, b/g)).toEqual(text.match(/note|a, b/g));
+  };
+  fc.assert(fc.property(layouts, keepsTheRest), { seed: 1, numRuns: 500 });
+});
+
+test.each([
+  ['cursor', '.cursor/mcp.json', '{\n  "mcpServers": {\n    "a": {}\n    "b": {}\n  }\n}', 'line 4: comma expected'],
+  ['cursor', '.cursor/mcp.json', '{\n"mcpServers": []}', 'line 2: "mcpServers" must be an object'],
+  ['cursor', '.cursor/mcp.json', '{"mcpServers": {}, "mcpServers": {"a": {}}}', 'cannot be edited safely'],
+  ['codex', '.codex/config.toml', 'a = 1\nb = \n', 'line 2'],
+  ['codex', '.codex/config.toml', 'mcp_servers = { a = { command = "a" } }\n', 'cannot be edited safely'],
+])('a broken file of %s is left untouched (%#)', async (client, file, text, message) => {
+  const { pegboard, read } = machine({ [file]: text });
+  expect(await pegboard('install', client)).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
+  expect(read(file)).toBe(text);
+});
+
+test('a dry run, or a folder that is missing, writes nothing', async () => {
+  const { home, pegboard } = machine();
+  expect((await pegboard('install', 'cursor', 'notes', '--dry-run')).stdout).toContain(`"${home}/notes"`);
+  expect(await pegboard('install', 'cursor', 'ntoes')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('no folder'),
+  });
+  expect(existsSync(`${home}/.cursor`)).toBe(false);
+});
+
+test('what the user added to the entry stays, and a linked file stays linked', async () => {
+  const mine = { command: 'old', env: { MINE: '1' }, autoApprove: ['greet'] };
+  const { home, pegboard, read } = machine({ 'dotfiles.json': { mcpServers: { pegboard: mine } }, '.cursor/': '' });
+  symlinkSync(`${home}/dotfiles.json`, `${home}/.cursor/mcp.json`);
+  await pegboard('install', 'cursor');
+  expect(JSON.parse(read('dotfiles.json')).mcpServers.pegboard).toEqual({
+    ...mine,
+    command: expect.stringMatching(/node$/),
+    args: [serverFile],
+  });
+  expect(lstatSync(`${home}/.cursor/mcp.json`).isSymbolicLink()).toBe(true);
+});
+
+test("secrets go only into the user's own settings, readable by the user alone and never shown", async () => {
+  const tool = {
+    description: 'Calls.',
+    type: 'object',
+    'x-tool': { effect: 'read', http: { url: 'http://127.0.0.1/?k=${TOKEN}' } },
+  };
+  const { home, pegboard, read } = machine(
+    { 'tools/api.json': tool, '.cursor/mcp.json': '{}' },
+    { PW: 'hunter-1', TOKEN: 'hunter-2', KEY: 'hunter-3' },
+  );
+  const flags = ['--database', 'shop=postgres://me:${PW}@127.0.0.1/shop', '--tools', 'tools', '--env', 'KEY'];
+
+  expect((await pegboard('install', 'cursor', ...flags)).stdout).not.toContain('hunter');
+  expect(JSON.parse(read('.cursor/mcp.json')).mcpServers.pegboard.env).toMatchObject({
+    PW: 'hunter-1',
+    TOKEN: 'hunter-2',
+    KEY: 'hunter-3',
+  });
+  expect(statSync(`${home}/.cursor/mcp.json`).mode & 0o077).toBe(0);
+
+  await pegboard('install', 'vscode', ...flags);
+  expect(parseJsonc(read('.vscode/mcp.json')).servers.pegboard.env).toMatchObject({
+    PW: '${env:PW}',
+    KEY: '${env:KEY}',
+  });
+  for (const written of [
+    ['--env', 'KEY=hunter'],
+    ['--database', 'a=mysql://me:hunter@127.0.0.1/a'],
+    ['--database', 'a=postgres://127.0.0.1/a?password=hunter'],
+  ]) {
+    expect(await pegboard('install', 'vscode', ...written)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('no secret'),
+    });
+  }
+  expect(read('.vscode/mcp.json')).not.toContain('hunter');
+});
