@@ -1,0 +1,1 @@
+need_packages chromium
