@@ -16,6 +16,8 @@ export interface UserTool<Keys> {
   keys: Keys & { effect: Effect; output?: Schema };
   /** What this expands or hides is redacted from the tool's results, errors and logs. */
   variables: Variables;
+  /** The local JavaScript and TypeScript that it names, by path, as it was when the file loaded. */
+  sources: ReadonlyMap<string, string>;
   host: Host;
 }
 
@@ -33,7 +35,7 @@ export interface Mistake {
 export interface Binding<Keys> {
   /** Asked of every file as it loads, so it is quick and touches no disk or network. */
   mistakes?(tool: UserTool<Keys>): Mistake[];
-  /** What only `pegboard check` takes the time to find, such as a missing program. */
+  /** What takes time to find, such as a missing program. Asked by `pegboard check`, and after an edit. */
   examine?(tool: UserTool<Keys>): Mistake[] | Promise<Mistake[]>;
   /** Asked at the tool's first call. */
   bind(tool: UserTool<Keys>): Runner | Promise<Runner>;
@@ -46,4 +48,8 @@ export interface Runner {
   describe(args: JsonObject): string;
   /** The file has changed or gone. Calls that are running should still finish. */
   retire?(): void;
+}
+
+export function warning(at: Mistake['at'], message: string, fix: string): Mistake {
+  return { at, message, fix, warning: true };
 }

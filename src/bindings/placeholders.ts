@@ -61,6 +61,20 @@ export function fill(
     .join('');
 }
 
+/** The members whose arguments are all given, filled in. */
+export function fillMembers(
+  members: [name: string, value: Template][],
+  args: JsonObject,
+  encode?: (value: unknown, name: string) => string,
+): Record<string, string> {
+  const given = members.filter(([, value]) => isComplete(value, args));
+  return Object.fromEntries(given.map(([name, value]) => [name, fill(value, args, encode)]));
+}
+
+export function parseMembers(members: Record<string, string> = {}, variables: Variables): [string, Template][] {
+  return Object.entries(members).map(([name, text]) => [name, parseTemplate(text, variables)]);
+}
+
 /** For prompts and resources, which go to the client as they are and so never expand a variable. */
 export function fillText(text: string, args: JsonObject): string {
   return text.replace(PLACEHOLDER, (_, name?: string) => (name ? asText(valueOf(args, name)) : '{{'));

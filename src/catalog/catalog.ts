@@ -6,12 +6,12 @@ const KINDS: Kind[] = ['tools', 'prompts', 'resources'];
 
 /** The dispatch table: the built-in entries, then the user's, which may change while the server runs. */
 export class Catalog {
-  readonly #builtin: Entries;
+  readonly builtin: Entries;
   readonly #listeners = new Set<(kind: Kind) => void>();
   #table: { [K in Kind]: Map<string, Entries[K][number]> };
 
   constructor(builtin: Entries) {
-    this.#builtin = builtin;
+    this.builtin = builtin;
     this.#table = {
       tools: byName(builtin.tools),
       prompts: byName(builtin.prompts),
@@ -27,9 +27,9 @@ export class Catalog {
   setUserEntries({ tools, prompts, resources }: Entries): void {
     const before = this.#table;
     this.#table = {
-      tools: byName([...this.#builtin.tools, ...tools]),
-      prompts: byName([...this.#builtin.prompts, ...prompts]),
-      resources: byName([...this.#builtin.resources, ...resources]),
+      tools: byName([...this.builtin.tools, ...tools]),
+      prompts: byName([...this.builtin.prompts, ...prompts]),
+      resources: byName([...this.builtin.resources, ...resources]),
     };
     for (const kind of KINDS) {
       const now = this.#table[kind];

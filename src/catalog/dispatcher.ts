@@ -7,7 +7,7 @@ import { boundText } from '../core/result.js';
 import { didYouMean, quote } from '../core/text.js';
 import type { Host } from '../io/host.js';
 import type { Catalog } from './catalog.js';
-import type { Prompt, PromptMessage, Resource } from './entries.js';
+import type { CatalogTool, Prompt, PromptMessage, Resource } from './entries.js';
 
 /** Looks a request up in the catalog, applies the policy, and sends it down the call path. Rejects with `ToolError`. */
 export class Dispatcher {
@@ -29,7 +29,7 @@ export class Dispatcher {
     return [...this.catalog.get('tools').values()].filter((tool) => this.#permits(tool));
   }
 
-  findTool(name: string): Tool {
+  findTool(name: string): CatalogTool {
     const tool = this.catalog.get('tools').get(name);
     if (!tool) throw unknown('tool', name, this.tools());
     if (!this.#permits(tool)) throw new ToolError('denied', `${name} is off, as Pegboard runs with --read-only.`);
@@ -60,6 +60,13 @@ export class Dispatcher {
   /** Rejects only when there is no such tool to call. */
   async callTool(name: string, args: JsonObject, caller: Caller): Promise<ToolResult> {
     return this.#callPath.callTool(this.findTool(name), args, caller);
+  }
+
+  /** Takes a call up to the point where it would run, and says what it would do. */
+  async dryRun(name: string, args: JsonObject, caller: Caller): Promise<ToolResult> {
+    const { dryRun, ...tool } = this.findTool(name);
+    if (!dryRun) throw new ToolError('unsupported', `${name} is built in, and only tools from --tools have a dry run.`);
+    return this.#callPath.callTool({ ...tool, load: dryRun }, args, caller);
   }
 
   async getPrompt(name: string, args: JsonObject, caller: Caller): Promise<PromptMessage[]> {

@@ -2,6 +2,11 @@ import type { JsonObject } from '../core/json.js';
 import type { Caller, Operation, Tool } from '../core/operation.js';
 import type { Content, ResourceContents } from '../core/output.js';
 
+export interface CatalogTool extends Tool {
+  /** Loads, in place of `load`, what only says what a call would do. */
+  dryRun?: Tool['load'];
+}
+
 export interface PromptMessage {
   role: 'user' | 'assistant';
   content: Content;
@@ -32,7 +37,7 @@ export interface Resource extends Operation<ResourceContents> {
 
 /** What one source adds to the catalog. */
 export interface Entries {
-  tools: Tool[];
+  tools: CatalogTool[];
   prompts: Prompt[];
   resources: Resource[];
 }

@@ -17,15 +17,17 @@ export function promptFrom(name: string, file: PromptFile, compile: () => Promis
     if (message.file === undefined) return { type: 'text', text: fillText(message.text ?? '', args) };
     const { embedFile } = await import('../io/reading/embed.js');
     const path = await host.workspace.resolve(fillText(message.file, args), 'read');
-    return { type: 'resource', resource: await embedFile(path, context) };
+    return { type: 'resource', resource: await embedFile(path, context, host) };
   }
 
   const run = (args: JsonObject, context: CallContext): Promise<PromptMessage[]> =>
     Promise.all(
-      file['x-prompt'].messages.map(async (message) => ({
-        role: message.role,
-        content: await contentOf(message, args, context),
-      })),
+      file['x-prompt'].messages
+        .filter(({ file }) => file === undefined || fillText(file, args) !== '')
+        .map(async (message) => ({
+          role: message.role,
+          content: await contentOf(message, args, context),
+        })),
     );
   return { name, schema: file, load: once(async () => ({ validate: await compile(), run })) };
 }

@@ -7,6 +7,10 @@ export function isTemplate(uri: string): boolean {
   return VARIABLE.test(uri);
 }
 
+export function templateVariables(uri: string): string[] {
+  return uri.split(VARIABLE).filter((_, index) => index % 3 === 2);
+}
+
 /** The percent-decoded values of `{name}` (one segment) and `{+name}` (any text), if `uri` fits the template. */
 export function matchTemplate(template: string, uri: string): Record<string, string> | undefined {
   const [start = '', ...rest] = template.split(VARIABLE);

@@ -5,34 +5,35 @@ export type Redact = (text: string) => string;
 
 /** Replaces each secret with its label, also where it is URL- or JSON-encoded. Redact a text before cutting it. */
 export function createRedact(labelBySecret: ReadonlyMap<string, string>): Redact {
-  const labels = new Map<string, string>();
-  for (const [secret, label] of labelBySecret) {
-    if (secret.length < SHORTEST_SECRET) continue;
-    // A label stands for itself, so that redacting twice is the same as once.
-    for (const form of [label, ...formsOf(secret)]) labels.set(form, label);
-  }
-  if (labels.size === 0) return (text) => text;
-  const longestFirst = [...labels.keys()].sort((a, b) => b.length - a.length);
-  const pattern = new RegExp(longestFirst.map((form) => form.replace(/[^\w]/g, '\\$&')).join('|'), 'g');
-  return (text) => text.replace(pattern, (form) => labels.get(form)!);
+  const secrets = [...labelBySecret]
+    // Logs go line by line, and a header drops the line break that a pasted value may end with.
+    .flatMap(([secret, label]) =>
+      [secret, ...secret.split('\n').map((line) => line.trim())].map((text) => ({ text, label })),
+    )
+    .filter(({ text }) => text.length >= SHORTEST_SECRET)
+    .sort((a, b) => b.text.length - a.text.length);
+  if (secrets.length === 0) return (text) => text;
+  // A label stands for itself, so that redacting twice is the same as once.
+  const labels = [...new Set(labelBySecret.values())].map(escapePattern);
+  const groups = secrets.map(({ text }) => `(${text.replace(/[^A-Za-z\d]/gu, spellingsOf)})`);
+  const pattern = new RegExp([...labels, ...groups].join('|'), 'g');
+  return (text) =>
+    text.replace(pattern, (found, ...groups: unknown[]) => secrets.find((_, index) => groups[index])?.label ?? found);
 }
 
-function formsOf(secret: string): string[] {
-  const json = JSON.stringify(secret).slice(1, -1);
-  const text = secret.toWellFormed();
-  const inUrls = [encodeURIComponent(text), encodeURI(text), new URLSearchParams({ '': text }).toString().slice(1)];
-  const escaping = (characters: RegExp): string =>
-    json.replace(characters, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
-  return [
-    secret,
-    // Headers and shells drop the line break that a pasted value may end with.
-    ...(secret.trim().length >= SHORTEST_SECRET ? [secret.trim()] : []),
-    ...inUrls,
-    ...inUrls.map((form) => form.replace(/%[\dA-F]{2}/g, (byte) => byte.toLowerCase())),
-    json,
-    // As PHP, Python and Go write JSON.
-    json.replaceAll('/', '\\/'),
-    escaping(/[^ -~]/g),
-    escaping(/[<>&]/g),
-  ];
+/** Encoders differ in which characters they escape, so each character may take any of its forms. */
+function spellingsOf(character: string): string {
+  const hex = (code: number, digits: number): string =>
+    code
+      .toString(16)
+      .padStart(digits, '0')
+      .replace(/[a-f]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
+  const inUrl = [...Buffer.from(character)].map((byte) => `%${hex(byte, 2)}`).join('');
+  const inJson = character.replace(/[^]/g, (unit) => `\\\\u${hex(unit.charCodeAt(0), 4)}`);
+  const short = character === ' ' ? '+' : character === '/' ? '\\/' : JSON.stringify(character).slice(1, -1);
+  return `(?:${[inUrl, inJson, ...[...new Set([short, character])].map(escapePattern)].join('|')})`;
+}
+
+function escapePattern(text: string): string {
+  return text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
 }

@@ -1,12 +1,13 @@
 import { messageOf } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
+import type { Caller } from '../../core/operation.js';
 import type { Content } from '../../core/output.js';
 import { formatBytes, quote } from '../../core/text.js';
 import { withDispatcher } from '../assemble.js';
 import { UsageError, type Command } from '../command.js';
 import { folderFlag, readSettings, settingFlags } from '../settings.js';
 import { stopSignal } from '../signals.js';
-import { print, printError } from '../terminal.js';
+import { paint, print, printError, progressLine } from '../terminal.js';
 
 export default {
   usage: 'call TOOL [JSON] [flags]',
@@ -14,6 +15,7 @@ export default {
   flags: {
     arg: { value: 'KEY=VALUE', repeatable: true, help: 'One argument.' },
     json: { help: 'Print the whole result as JSON.' },
+    'dry-run': { help: 'Show the command or request of a tool of your own, with secrets hidden, and run nothing.' },
     ...folderFlag,
     ...settingFlags,
   },
@@ -23,7 +25,18 @@ export default {
     if (extra.length > 0) throw new UsageError(`Unexpected ${quote(extra[0])}. Put the JSON in quotes, or use --arg.`);
     const args = { ...parseJsonArguments(json), ...Object.fromEntries(flags.list('arg').map(parsePair)) };
     return withDispatcher(readSettings(flags.list('dir'), flags, env), env, { live: false }, async (dispatcher) => {
-      const result = await dispatcher.callTool(name, args, { signal: stopSignal() });
+      const line = progressLine(name);
+      const caller: Caller = {
+        signal: stopSignal(),
+        progress: line.update,
+        log(level, data) {
+          printError(
+            paint('dim', `${level}: ${typeof data === 'string' ? data : JSON.stringify(data)}`, process.stderr),
+          );
+        },
+      };
+      const step = flags.isOn('dry-run') ? 'dryRun' : 'callTool';
+      const result = await dispatcher[step](name, args, caller).finally(line.clear);
       if (flags.isOn('json')) print(JSON.stringify(result, null, 2));
       else (result.isError ? printError : print)(result.content.map(asText).join('\n'));
       return result.isError ? 1 : 0;

@@ -1,0 +1,88 @@
+// The process that a user's handler runs in.
+import { createJiti } from 'jiti';
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { inspect } from 'node:util';
+import type { Context } from '../../../schemas/meta/handler.js';
+import { ToolError } from '../../core/errors.js';
+import type { JsonObject } from '../../core/json.js';
+import { once } from '../../core/once.js';
+import { serveCalls, type Parent } from '../../io/process/serve-calls.js';
+import { attempt } from '../../io/workspace/attempt.js';
+import { answerOf, parts } from './answer.js';
+import type { Answer, Code, Message, Request } from './messages.js';
+
+type Handler = (args: JsonObject, context: Context) => unknown;
+
+const PROGRESS_INTERVAL_MS = 10;
+
+function serveHandler(): void {
+  // A throw in a callback fails the call that set it up, and never a later one.
+  const failCall = new AsyncLocalStorage<(error: unknown) => void>();
+  process.on('uncaughtException', (error) => {
+    process.stderr.write(`Uncaught ${inspect(error)}\n`);
+    failCall.getStore()?.(error);
+  });
+  const guarded = <T>(work: () => Promise<T>): Promise<T> =>
+    new Promise((resolve, reject) => void failCall.run(reject, work).then(resolve, reject));
+
+  let handler: Handler | undefined;
+  serveCalls<Request, Answer, Message>(async (args, parent) => {
+    try {
+      handler ??= await guarded(async () => load((await parent.ask({ kind: 'code' })) as Code));
+    } catch (error) {
+      return { loadFailure: describe(error) };
+    }
+    if (args === null) return { text: 'Loaded.' };
+    return guarded(async () => answerOf(await handler!(args, contextFor(parent)))).catch((error: unknown) => {
+      throw error instanceof ToolError ? error : new ToolError('failed', describe(error));
+    });
+  });
+}
+
+async function load({ file, source, cacheFolder }: Code): Promise<Handler> {
+  const jiti = createJiti(file, { fsCache: cacheFolder, interopDefault: true });
+  // After a broken edit, the last good version is no longer on the disk.
+  const loaded: unknown = await (attempt(() => readFileSync(file, 'utf8')) === source
+    ? jiti.import(file)
+    : jiti.evalModule(source, { filename: file, async: true, forceTranspile: true }));
+  const handler = (loaded as { default?: unknown } | undefined)?.default ?? loaded;
+  if (typeof handler === 'function') return handler as Handler;
+  throw new Error('its default export is not a function, as in: export default (args, context) => "text".');
+}
+
+function contextFor({ tell, ask }: Parent<Message>): Context {
+  const signal = once(() => {
+    const controller = new AbortController();
+    void ask({ kind: 'aborted' }).then((reason) => typeof reason === 'string' && controller.abort(new Error(reason)));
+    return controller.signal;
+  });
+  let reportedAt = -Infinity;
+  return {
+    ...parts,
+    get signal() {
+      return signal();
+    },
+    progress(done, total, message) {
+      if (done !== total && performance.now() - reportedAt < PROGRESS_INTERVAL_MS) return;
+      reportedAt = performance.now();
+      tell({ kind: 'progress', done, total, message });
+    },
+    log: (level, data) => tell({ kind: 'log', level, data }),
+    ask: (question) => ask({ kind: 'ask', question }) as Promise<JsonObject>,
+  };
+}
+
+/** A plain `Error` is a message for the caller. Any other kind is most likely a slip, so it says where it was. */
+function describe(error: unknown): string {
+  if (!(error instanceof Error)) return typeof error === 'string' ? error : inspect(error);
+  const message = error.cause instanceof Error ? `${error.message}: ${error.cause.message}` : error.message;
+  if (error.name === 'Error')
+    return message.replace(/\s*\n(Require stack:[^]*)?\s*/g, '\n').trim() || 'The handler failed.';
+  const places = [...(error.stack ?? '').matchAll(/([^\s(]+\.[cm]?[jt]sx?:\d+)/g)].map(([place]) => place);
+  const place = places.find((place) => !place.includes('node_modules') && !place.includes(import.meta.dirname));
+  return `${error.name}: ${message}${place ? ` (${path.basename(place)})` : ''}`;
+}
+
+serveHandler();

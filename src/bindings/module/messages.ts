@@ -1,0 +1,26 @@
+import type { JsonObject } from '../../core/json.js';
+import type { LogLevel, Question } from '../../core/operation.js';
+import type { Content } from '../../core/output.js';
+
+/** A call's arguments. Null only loads the handler. */
+export type Request = JsonObject | null;
+
+export type Answer = { text: string } | { json: string } | { content: Content[] } | { loadFailure: string };
+
+/** What a handler's process tells or asks the server during a call. */
+export type Message =
+  /** Answered with `Code`. */
+  | { kind: 'code' }
+  /** Answered when the call is aborted, with the reason, or else when it ends. */
+  | { kind: 'aborted' }
+  | { kind: 'progress'; done: number; total?: number; message?: string }
+  | { kind: 'log'; level: LogLevel; data: unknown }
+  | { kind: 'ask'; question: Question };
+
+export interface Code {
+  file: string;
+  /** The file's text when its tool loaded. */
+  source: string;
+  /** For transpiled TypeScript. */
+  cacheFolder: string;
+}

@@ -1,0 +1,50 @@
+import { warning, type Mistake } from '../../bindings/binding.js';
+import type { Schema } from '../../core/schema.js';
+import { quote } from '../../core/text.js';
+import { Turns } from '../../core/turns.js';
+import type { Host } from '../../io/host.js';
+import { builtinEntries } from '../builtin.js';
+import { withoutClashes } from './clashes.js';
+import { compileSchema } from './implementation.js';
+import { LoadedFile } from './load.js';
+import { repeatedKeys } from './parse.js';
+import { findPlaces } from './places.js';
+import { locate, type Problem } from './problems.js';
+
+const EXAMINED_AT_ONCE = 4;
+
+/** All that is wrong in the host's tool folders, by file and line. It loads each handler, but calls nothing. */
+export async function checkFolders(host: Host): Promise<{ files: number; problems: Problem[] }> {
+  const { places, problems: inFolders } = findPlaces(host.settings.toolFolders);
+  const files = places.map((place) => new LoadedFile(place, host));
+  const { problems: clashes } = withoutClashes(files, builtinEntries(host));
+  const turns = new Turns(EXAMINED_AT_ONCE);
+  const inFiles = await Promise.all(files.map((file) => turns.run(() => problemsOf(file))));
+  const problems = [...inFolders, ...inFiles.flat(), ...clashes];
+  return {
+    files: files.length,
+    problems: problems.sort((a, b) => a.file.localeCompare(b.file) || (a.line ?? 0) - (b.line ?? 0)),
+  };
+}
+
+async function problemsOf(loaded: LoadedFile): Promise<Problem[]> {
+  const { text, place, entries } = loaded;
+  const [entry] = Object.values(entries ?? {}).flat();
+  if (!entry) return loaded.problems;
+  await loaded.examine();
+  const defaults = locate(await unfitDefaults(entry.schema), place.file, text);
+  return [...loaded.problems, ...repeatedKeys(place.file, text), ...defaults];
+}
+
+/** Every call that leaves such an argument out would be refused. */
+async function unfitDefaults({ properties = {} }: Schema): Promise<Mistake[]> {
+  const mistakes: Mistake[] = [];
+  for (const [name, argument] of Object.entries(properties)) {
+    if (argument.default === undefined) continue;
+    const validate = await compileSchema(argument);
+    if (validate(structuredClone(argument.default))) continue;
+    const message = `The default of ${quote(name)} ${validate.errors?.[0]?.message}.`;
+    mistakes.push(warning(['properties', name, 'default'], message, 'Change it, or remove it.'));
+  }
+  return mistakes;
+}

@@ -1,0 +1,97 @@
+import type { Binding, Runner, UserTool } from '../../bindings/binding.js';
+import { ToolError } from '../../core/errors.js';
+import { isObject, type JsonObject } from '../../core/json.js';
+import { once } from '../../core/once.js';
+import type { CallContext, Implementation } from '../../core/operation.js';
+import { Reply, type Output } from '../../core/output.js';
+import { RefusedPath, ResolvedPath } from '../../core/paths.js';
+import type { Schema, Validator } from '../../core/schema.js';
+import type { Workspace } from '../../io/workspace/workspace.js';
+
+/** An ajv for each schema, as one keeps all that it has compiled. Files were checked as they loaded. */
+export async function compileSchema(schema: Schema, { useDefaults = true } = {}): Promise<Validator> {
+  const { createAjv } = await import('../../core/ajv.js');
+  return createAjv({ strict: false, logger: false, meta: false, validateSchema: false, useDefaults }).compile(schema);
+}
+
+/** A user's file joined to its binding, which is not loaded until the first call. */
+export class BoundFile {
+  readonly #tool: UserTool<unknown>;
+  readonly #bind: () => Promise<Runner>;
+  readonly #validator: () => Promise<Validator>;
+  #runner: Runner | undefined;
+
+  constructor(tool: UserTool<unknown>, binding: Binding<never>) {
+    this.#tool = tool;
+    this.#bind = once(async () => (this.#runner = await binding.bind(tool as never)));
+    this.#validator = once(() => compileSchema(tool.schema));
+  }
+
+  /** `finish` shapes the binding's output. `notes` name the paths of a list that the fence refused. */
+  async implement<Result>(
+    finish: (output: Output, notes: string[], context: CallContext) => Result,
+  ): Promise<Implementation<Result>> {
+    const { workspace } = this.#tool.host;
+    return this.#with(async (runner, { args, paths, notes }, context) => {
+      const run = async (): Promise<Output> => runner.run(args, context);
+      return finish(await withPaths(paths, workspace, run, context), notes, context);
+    });
+  }
+
+  /** Takes every step of a call but the last. */
+  async dryRun(): Promise<Implementation<Output>> {
+    return this.#with((runner, { args, notes }) => new Reply([runner.describe(args), ...notes].join('\n')));
+  }
+
+  retire(): void {
+    this.#runner?.retire?.();
+  }
+
+  async #with<Result>(
+    use: (runner: Runner, call: PlainCall, context: CallContext) => Result | Promise<Result>,
+  ): Promise<Implementation<Result>> {
+    const [runner, validate] = await Promise.all([this.#bind(), this.#validator()]);
+    return {
+      validate,
+      redact: this.#tool.variables.redact,
+      run: (args, context) => use(runner, plainCall(args), context),
+    };
+  }
+}
+
+interface PlainCall {
+  args: JsonObject;
+  paths: ResolvedPath[];
+  notes: string[];
+}
+
+/** The arguments as a binding gets them, with each path as a string. */
+function plainCall(resolved: JsonObject): PlainCall {
+  const paths: ResolvedPath[] = [];
+  const notes: string[] = [];
+  function plain(value: unknown): unknown {
+    if (value instanceof ResolvedPath) return paths[paths.push(value) - 1]!.real;
+    if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, plain(member)]));
+    if (!Array.isArray(value)) return value;
+    const refused = value.filter((item) => item instanceof RefusedPath);
+    // Given no files, many programs take the whole working folder.
+    if (refused.length > 0 && refused.length === value.length) {
+      throw new ToolError('denied', refused.map(({ error }) => error.explanation).join(' '));
+    }
+    for (const { error } of refused) notes.push(`Left out: ${error.explanation}`);
+    return value.filter((item) => !(item instanceof RefusedPath)).map(plain);
+  }
+  return { args: plain(resolved) as JsonObject, paths, notes };
+}
+
+async function withPaths<T>(
+  paths: ResolvedPath[],
+  workspace: Workspace,
+  run: () => Promise<T>,
+  context: CallContext,
+): Promise<T> {
+  if (paths.length === 0) return run();
+  await Promise.all(paths.map((file) => workspace.settled(file)));
+  const changed = paths.filter(({ access }) => access !== 'read');
+  return changed.length > 0 ? workspace.whileChanging(changed, run, context.signal) : run();
+}

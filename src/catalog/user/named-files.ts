@@ -1,0 +1,106 @@
+import { isBuiltin } from 'node:module';
+import path from 'node:path';
+import { localPath, programPath } from '../../bindings/local-path.js';
+import { fill, parseTemplate } from '../../bindings/placeholders.js';
+import { textsIn } from '../../bindings/template-mistakes.js';
+import { isObject, type JsonObject } from '../../core/json.js';
+import { limits } from '../../core/limits.js';
+import type { Variables } from '../../core/variables.js';
+import type { Environment } from '../../io/host.js';
+import { findProgram } from '../../io/process/programs.js';
+import { realPath } from '../../io/workspace/real-path.js';
+import { statOf, type Inputs } from './inputs.js';
+
+const SCRIPT = /\.[cm]?[jt]sx?$/i;
+const IMPORT = /\b(?:from|import|require)\s*(?:\(\s*)?["'`]([^"'`\n]+)["'`]/g;
+const ENDINGS = ['.js', '.mjs', '.cjs', '.ts', '.tsx', '.mts', '.cts', '.mtsx', '.ctsx', '.json'];
+
+/** The code that a file names. Whoever can write to it can run what they like. */
+export interface NamedCode {
+  /** Some do not exist, and must not be made. */
+  paths: Set<string>;
+  /** The text of those that are JavaScript or TypeScript. */
+  sources: Map<string, string>;
+}
+
+/** `keys` is an `x-tool` or its like. It has not been checked, as a file that fails to load may be put right later. */
+export function namedCode(
+  keys: JsonObject,
+  folder: string,
+  variables: Variables,
+  env: Environment,
+  inputs: Inputs,
+): NamedCode {
+  const code: NamedCode = { paths: new Set(), sources: new Map() };
+  const fixedTexts = (value: unknown): string[] =>
+    textsIn(value, [])
+      .map(([text]) => parseTemplate(text, { value: (name, fallback) => variables.value(name, fallback ?? '') }))
+      .filter((template) => template.length > 0 && template.every((part) => typeof part === 'string'))
+      .map((template) => fill(template, {}));
+
+  function add(file: string): void {
+    if (code.paths.has(file)) return;
+    code.paths.add(file);
+    const source = SCRIPT.test(file) ? readSource(file, inputs) : undefined;
+    if (source === undefined) return;
+    code.sources.set(file, source);
+    for (const [, specifier = ''] of source.matchAll(IMPORT)) {
+      if (!isBuiltin(specifier)) addImport(specifier, path.dirname(realPath(file) ?? file));
+    }
+  }
+
+  function addImport(specifier: string, from: string): void {
+    if (!specifier.startsWith('.') && !path.isAbsolute(specifier)) {
+      return foldersUp(from).forEach((above) => code.paths.add(path.join(above, 'node_modules')));
+    }
+    const candidates = candidatesFor(path.resolve(from, specifier));
+    const present = candidates.filter((file) => statOf(file)?.isFile());
+    for (const file of present.length > 0 ? present : candidates) {
+      inputs.add(file);
+      add(file);
+    }
+    candidates.forEach((file) => code.paths.add(file));
+  }
+
+  for (const module of fixedTexts(keys.module)) add(localPath(folder, module));
+
+  const [program, ...words] = fixedTexts(keys.command);
+  if (program === undefined) return code;
+  const [ownPath] = fixedTexts(isObject(keys.env) && keys.env.PATH);
+  const file = programPath(folder, program);
+  const found = findProgram(file, ownPath ? { PATH: ownPath } : env) ?? file;
+  if (path.isAbsolute(found)) add(found);
+  const cwd = localPath(folder, fixedTexts(keys.cwd)[0] ?? '.');
+  for (const word of words.flatMap(pathsWithin)) {
+    const named = localPath(cwd, word);
+    const stats = statOf(named);
+    if (stats ? stats.isFile() : /\.\w+$/.test(word)) add(named);
+  }
+  return code;
+}
+
+/** The word itself, the value of `--require=./x.js`, and the words of a line for `sh -c`. */
+function pathsWithin(word: string): string[] {
+  return [...new Set([word, ...word.split(/[\s=;&|"']+/)])].filter((part) => /^[^-]/.test(part));
+}
+
+/** Each file that an import may stand for, in Node's way or TypeScript's. */
+function candidatesFor(target: string): string[] {
+  if (SCRIPT.test(target)) return [target, target.replace(/j(sx?)$/, 't$1')];
+  if (target.endsWith('.json')) return [target];
+  const files = ENDINGS.flatMap((ending) => [target + ending, path.join(target, `index${ending}`)]);
+  return statOf(target)?.isDirectory() ? files : [target, ...files];
+}
+
+function foldersUp(folder: string): string[] {
+  return path.dirname(folder) === folder ? [folder] : [folder, ...foldersUp(path.dirname(folder))];
+}
+
+function readSource(file: string, inputs: Inputs): string | undefined {
+  try {
+    return inputs.read(file, limits.wholeFileBytes).toString();
+  } catch {
+    // The binding reports a handler that has no source.
+    return undefined;
+  }
+}

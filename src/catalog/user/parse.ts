@@ -1,0 +1,51 @@
+import { parse, printParseErrorCode, visit, type ParseError } from 'jsonc-parser';
+import { nestsDeeperThan } from '../../core/json.js';
+import { limits } from '../../core/limits.js';
+import { quote } from '../../core/text.js';
+import { lineAt, type Problem } from './problems.js';
+
+const OPTIONS = { allowTrailingComma: true };
+
+const FIXES: Record<string, string> = {
+  InvalidSymbol: 'Put keys and text in straight double quotes.',
+  InvalidEscapeCharacter: 'Write a backslash as \\\\.',
+  InvalidCharacter: 'Write a tab as \\t.',
+  UnexpectedEndOfString: 'Close the quotes, and write a line break as \\n.',
+  CommaExpected: 'Add a comma before this.',
+  CloseBraceExpected: 'Close the object with }.',
+  CloseBracketExpected: 'Close the array with ].',
+  EndOfFileExpected: 'Remove what follows the closing }, or the } that comes too early.',
+};
+
+/** JSON with comments and trailing commas. Despite a problem, `value` holds what could be made out. */
+export function parseFile(file: string, text: string): { value: unknown; problem?: Problem } {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, OPTIONS);
+  if (nestsDeeperThan(limits.messageDepth, value)) {
+    const message = `It is nested over ${limits.messageDepth} deep.`;
+    return { value: undefined, problem: { file, message, fix: 'Flatten it.' } };
+  }
+  const [first] = errors;
+  if (!first) return { value };
+  const code = printParseErrorCode(first.error);
+  const found = text.slice(first.offset, first.offset + first.length);
+  const message = `This is not JSON: ${code.replace(/\B[A-Z]/g, ' $&').toLowerCase()} at ${found ? quote(found) : 'the end'}.`;
+  return { value, problem: { file, line: lineAt(text, first.offset), message, fix: FIXES[code] ?? 'Correct it.' } };
+}
+
+/** JSON keeps the last of two equal keys, and says nothing. */
+export function repeatedKeys(file: string, text: string): Problem[] {
+  const problems: Problem[] = [];
+  const open: Set<string>[] = [];
+  const onObjectProperty = (key: string, offset: number): void => {
+    if (!open.at(-1)!.has(key)) return void open.at(-1)!.add(key);
+    const message = `${quote(key)} is given twice, and only the last counts.`;
+    problems.push({ file, line: lineAt(text, offset), message, fix: 'Remove one.', warning: true });
+  };
+  visit(
+    text,
+    { onObjectBegin: () => void open.push(new Set()), onObjectEnd: () => void open.pop(), onObjectProperty },
+    OPTIONS,
+  );
+  return problems;
+}

@@ -1,0 +1,53 @@
+import { readdirSync } from 'node:fs';
+import path from 'node:path';
+import { localPath } from '../../bindings/local-path.js';
+import { codeOf, messageOf } from '../../core/errors.js';
+import { realPath } from '../../io/workspace/real-path.js';
+import type { Problem } from './problems.js';
+
+export type FileKind = 'tool' | 'prompt' | 'resource';
+
+/** Where one of the user's files is, and what that makes it. */
+export interface Place {
+  file: string;
+  kind: FileKind;
+  name: string;
+}
+
+const SUBFOLDERS: [FileKind, string][] = [
+  ['tool', ''],
+  ['prompt', 'prompts'],
+  ['resource', 'resources'],
+];
+const SCHEMA_FILE = /^(?![.#~])(.+)\.jsonc?$/i;
+const OTHER_PROGRAMS_FILE = /^(package|package-lock|npm-shrinkwrap|[jt]sconfig(\..*)?|deno|composer|biome)$/i;
+
+/** The name that a file gives its tool, prompt or resource, unless it is none of ours. */
+export function schemaFileName(fileName: string): string | undefined {
+  const name = SCHEMA_FILE.exec(fileName)?.[1];
+  return name === undefined || OTHER_PROGRAMS_FILE.test(name) ? undefined : name;
+}
+
+/** The schema files of the folders, in a fixed order. A folder that is named twice counts once. */
+export function findPlaces(folders: string[]): { places: Place[]; problems: Problem[] } {
+  const places: Place[] = [];
+  const problems: Problem[] = [];
+  const named = folders.map((folder) => localPath('.', folder));
+  for (const top of new Map(named.map((folder) => [realPath(folder), folder])).values()) {
+    for (const [kind, subfolder] of SUBFOLDERS) {
+      const folder = path.join(top, subfolder);
+      try {
+        for (const entry of readdirSync(folder).sort()) {
+          const name = schemaFileName(entry);
+          if (name) places.push({ file: path.join(folder, entry), kind, name });
+        }
+      } catch (error) {
+        const absent = codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR';
+        if (absent && subfolder) continue;
+        const message = absent ? 'There is no such folder.' : `The folder cannot be read: ${messageOf(error)}.`;
+        problems.push({ file: folder, message, fix: 'Name a folder of tool files. "pegboard new" starts one.' });
+      }
+    }
+  }
+  return { places, problems };
+}

@@ -1,0 +1,76 @@
+import type { Mistake } from '../../bindings/binding.js';
+import { localPath } from '../../bindings/local-path.js';
+import type { ModuleKeys } from '../../bindings/module.js';
+import { placeholdersIn } from '../../bindings/placeholders.js';
+import { forbidPlaceholders, unknownArguments } from '../../bindings/template-mistakes.js';
+import type { CallContext } from '../../core/operation.js';
+import type { Output, ResourceContents } from '../../core/output.js';
+import { ResolvedPath } from '../../core/paths.js';
+import { boundResult, redactResult, toResult } from '../../core/result.js';
+import { quote } from '../../core/text.js';
+import { realPath } from '../../io/workspace/real-path.js';
+import { resourceFrom } from '../resource.js';
+import type { ResourceFile } from '../schema-files.js';
+import { templateVariables } from '../uri-template.js';
+import { choiceMistakes, type Checked, type Draft } from './draft.js';
+import { draftHandled } from './handled.js';
+import { compileSchema } from './implementation.js';
+
+type Keys = ResourceFile['x-resource'] & Partial<ModuleKeys> & { file?: string };
+
+export function draftResource(file: Checked<Keys>): Draft {
+  const mistakes = [
+    ...choiceMistakes('x-resource', file.keys, ['text', 'file', 'module']),
+    ...unknownArguments(templateVariables(file.keys.uri), file.schema, ['x-resource', 'uri']),
+  ];
+  return mistakes.length > 0 ? { mistakes } : draftContents(file);
+}
+
+function draftContents(file: Checked<Keys>): Draft {
+  const { name, keys, schema } = file;
+  const resource = resourceFrom(
+    name,
+    { ...schema, 'x-resource': keys },
+    () => compileSchema(schema),
+    keys.file === undefined ? undefined : (_, context) => readNamedFile(file, context),
+  );
+  if (keys.module !== undefined) {
+    return draftHandled(
+      'x-resource',
+      file as Checked<ModuleKeys>,
+      (output, { maxBytes }) => contentsOf(output, file, maxBytes),
+      (load) => ({ resources: [{ ...resource, load }] }),
+    );
+  }
+  const mistakes = unknownArguments(placeholdersIn(keys.text ?? ''), schema, ['x-resource', 'text']);
+  return { mistakes: [...mistakes, ...fileMistakes(file)], entries: { resources: [resource] } };
+}
+
+function fileMistakes({ keys: { file }, folder, inputs }: Checked<Keys>): Mistake[] {
+  const at = ['x-resource', 'file'];
+  if (file === undefined) return [];
+  const chosen = forbidPlaceholders(file, at, 'An argument could lead to any file.', 'Name one file, or use a module.');
+  // As an input, the file tells those who subscribe to the resource when it changes.
+  if (chosen.length > 0 || inputs.add(localPath(folder, file))?.isFile()) return chosen;
+  return [
+    { at, message: `There is no file ${quote(file)}.`, fix: "Correct the path, which starts at this file's folder." },
+  ];
+}
+
+/** The author chose the file, so it need not be in the allowed folders. */
+async function readNamedFile({ keys, folder, host }: Checked<Keys>, context: CallContext): Promise<ResourceContents> {
+  const { embedFile } = await import('../../io/reading/embed.js');
+  const file = localPath(folder, keys.file!);
+  const contents = await embedFile(new ResolvedPath(realPath(file) ?? file, file, 'read'), context, host);
+  return { ...contents, mimeType: keys.mimeType ?? contents.mimeType };
+}
+
+function contentsOf(
+  output: Output,
+  { keys: { uri, mimeType }, variables }: Checked<Keys>,
+  maxBytes: number,
+): ResourceContents {
+  const part = boundResult(redactResult(toResult(output, false), variables.redact), maxBytes).content[0]!;
+  if (part.type === 'text') return { uri, mimeType, text: part.text };
+  return part.type === 'resource' ? { mimeType, ...part.resource } : { uri, mimeType: part.mimeType, blob: part.data };
+}

@@ -1,0 +1,43 @@
+import path from 'node:path';
+import { checkFolders } from '../../catalog/user/check.js';
+import { formatProblem } from '../../catalog/user/problems.js';
+import { count } from '../../core/text.js';
+import { withHost } from '../assemble.js';
+import { UsageError, type Command } from '../command.js';
+import { readSettings, settingFlags } from '../settings.js';
+import { paint, print } from '../terminal.js';
+
+export default {
+  usage: 'check DIR… [flags]',
+  description:
+    'Reports each mistake in folders of tools, with its file, line and fix. It loads handlers, but calls nothing. Exits 1 if it finds any.',
+  flags: {
+    json: { help: 'Print the problems as JSON.' },
+    tools: settingFlags.tools!,
+    toolsets: settingFlags.toolsets!,
+    database: settingFlags.database!,
+  },
+  examples: ['pegboard check ~/tools', 'pegboard check ~/tools --database shop=sqlite:shop.db'],
+  async run({ flags, positionals, env }) {
+    const settings = readSettings([], flags, env);
+    const toolFolders = positionals.length > 0 ? positionals : settings.toolFolders;
+    if (toolFolders.length === 0) throw new UsageError('Name the folder to check.');
+    const { files, problems } = await withHost({ ...settings, toolFolders }, env, { live: false }, checkFolders);
+    if (flags.isOn('json')) {
+      print(JSON.stringify({ files, problems }, null, 2));
+    } else {
+      for (const problem of problems) {
+        print(paint(problem.warning ? 'yellow' : 'red', formatProblem({ ...problem, file: shortened(problem.file) })));
+      }
+      const warnings = problems.filter(({ warning }) => warning).length;
+      const found = `${count(problems.length - warnings, 'error')}, ${count(warnings, 'warning')}`;
+      print(`${count(files, 'file')} checked: ${problems.length > 0 ? found : paint('green', 'no problems')}.`);
+    }
+    return problems.length > 0 ? 1 : 0;
+  },
+} satisfies Command;
+
+function shortened(file: string): string {
+  const relative = path.relative('.', file);
+  return relative === '' || relative.startsWith('..') ? file : relative;
+}
