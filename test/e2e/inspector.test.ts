@@ -69,7 +69,7 @@ async function openInspector(folder) {
 
   const browser = await chromium.launch({ executablePath: browserFile });
   onCleanup(() => browser.close());
-  const page = await browser.newPage({ viewport: { width: 1200, height: 640 } });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 640 } });
   await page.route(
     (address) => address.hostname !== '127.0.0.1',
     (route) => route.abort(),
@@ -92,8 +92,9 @@ withBrowser(
       await main.getByRole('button', { name: button }).click();
       await eventually(async () => expect(await main.innerText()).toContain(expected));
       // SCREENSHOTS names a folder to keep them in. The README's picture is Tools.png.
-      if (process.env.SCREENSHOTS)
-        await page.screenshot({ path: path.join(process.env.SCREENSHOTS, `${tab}.png`), animations: 'disabled' });
+      if (!process.env.SCREENSHOTS) return;
+    await page.waitForTimeout(1500);
+    await page.screenshot({ path: path.join(process.env.SCREENSHOTS, `${tab}.png`) });
     }
 
     await page.getByRole('switch', { name: /^Connect/ }).click({ force: true });

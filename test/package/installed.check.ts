@@ -23,7 +23,7 @@ beforeAll(() => {
 function expectMainJob(start) {
   const notes = tempFolder({
     'a.txt': 'needle',
-    'b.pdf': pdf(['BT /F1 12 Tf (From a PDF) Tj ET']),
+    'b.pdf': pdf([['From a PDF']]),
     'c.docx': docx(paragraph('From Word')),
   });
   const tools = tempFolder({
