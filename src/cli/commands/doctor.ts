@@ -1,6 +1,6 @@
 import { messageOf } from '../../core/errors.js';
 import type { Host } from '../../io/host.js';
-import { withDispatcher } from '../assemble.js';
+import { withHost } from '../assemble.js';
 import { clientIds, clients, findClient, placesOf, type Place } from '../clients/clients.js';
 import { lastingNode, lastingServer } from '../clients/launch.js';
 import { SettingsFile } from '../clients/settings-file.js';
@@ -19,7 +19,7 @@ export default {
   run({ flags, positionals, env }) {
     const chosen = positionals.length > 0 ? positionals.map(findClient) : clients;
     const places = chosen.flatMap((client) => placesOf(client, env));
-    return withDispatcher(readSettings([], flags, {}), env, { live: false }, async ({ host }) => {
+    return withHost(readSettings([], flags, {}), env, { live: false }, async (host) => {
       const all: Finding[] = [];
       for (const place of places) {
         const findings = await visit(host, place, positionals.length > 0);
