@@ -1,0 +1,135 @@
+import type { DatabaseSyncInstance } from '@photostructure/sqlite';
+import { statSync } from 'node:fs';
+import { codeOf, messageOf, ToolError } from '../../../core/errors.js';
+import { limits } from '../../../core/limits.js';
+import { clipBytes } from '../../../core/text.js';
+import type { Query, Rows, Value } from '../driver.js';
+import { onlyReads, rowTooLarge } from '../failures.js';
+import { Page } from '../page.js';
+import { textOf } from '../statement.js';
+import { openReader, openWriter } from './open.js';
+
+const CODES = { readOnly: 8, cannotOpen: 14, tooBig: 18, notAuthorized: 23, notADatabase: 26, needsRollback: 776 };
+
+/** A database file, as the child process sees it. */
+export class SqliteFile {
+  readonly #path: string;
+  #reader: { connection: DatabaseSyncInstance; version: string } | undefined;
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  run(query: Query): Rows {
+    // SQLite would run the first and drop the rest in silence.
+    if (query.statement.stacked) throw new ToolError('failed', 'There is more than one statement, so none was run.');
+    const version = this.#version();
+    try {
+      return query.access === 'write' ? this.#write(query) : this.#read(query, version);
+    } catch (error) {
+      throw this.#explain(error, query);
+    }
+  }
+
+  /** Also keeps a mistyped path from becoming a new, empty database. */
+  #version(): string {
+    let problem = 'it is not a file';
+    try {
+      const stats = statSync(this.#path, { bigint: true });
+      if (stats.isFile()) return `${stats.ino} ${stats.ctimeNs}`;
+    } catch (error) {
+      problem = codeOf(error) === 'ENOENT' ? 'there is no such file' : messageOf(error);
+    }
+    throw this.#cannotOpen(problem);
+  }
+
+  #read(query: Query, version: string): Rows {
+    // An open connection would go on reading a file that has been replaced.
+    if (this.#reader?.version !== version) {
+      const connection = openReader(this.#path);
+      this.#reader?.connection.close();
+      this.#reader = { connection, version };
+    }
+    try {
+      return execute(this.#reader.connection, query);
+    } catch (error) {
+      if (resultCode(error) !== CODES.needsRollback) throw error;
+      // A killed writer left its journal, and only a writer can undo that half-made change.
+      this.#withWriter((writer) => writer.exec('pragma schema_version'));
+      return execute(this.#reader.connection, query);
+    }
+  }
+
+  #write(query: Query): Rows {
+    return this.#withWriter((writer) => {
+      writer.exec('begin immediate');
+      const rows = execute(writer, query);
+      const { changed } = writer.prepare('select changes() as changed').get() as { changed: number };
+      writer.exec('commit');
+      return { ...rows, changed };
+    });
+  }
+
+  #withWriter<T>(work: (writer: DatabaseSyncInstance) => T): T {
+    const writer = openWriter(this.#path);
+    try {
+      return work(writer);
+    } finally {
+      writer.close();
+    }
+  }
+
+  #explain(error: unknown, { access }: Query): ToolError {
+    if (error instanceof ToolError) return error;
+    const message = clipBytes(messageOf(error), 2000);
+    const code = resultCode(error);
+    if (code === CODES.tooBig) return rowTooLarge(limits.wholeFileBytes);
+    if (code === CODES.cannotOpen || code === CODES.notADatabase) return this.#cannotOpen(message);
+    if (access !== 'write' && (code === CODES.readOnly || code === CODES.notAuthorized)) return onlyReads(message);
+    return new ToolError('failed', `${message}.`);
+  }
+
+  #cannotOpen(problem: string): ToolError {
+    return new ToolError('unavailable', `Could not open ${this.#path}: ${problem}.`, 'Check the --database path.');
+  }
+}
+
+function resultCode(error: unknown): number | undefined {
+  return (error as { errcode?: number }).errcode;
+}
+
+function execute(connection: DatabaseSyncInstance, query: Query): Rows {
+  const { values, slots } = query.statement;
+  const prepared = connection.prepare(
+    textOf(query.statement, (slot) => (isTiny(values[slot]) ? 'cast(? as real)' : '?')),
+    { readBigInts: true, returnArrays: true },
+  );
+  const columns = prepared.columns().map(({ name }) => name);
+  if (query.access !== 'write' && columns.length === 0) throw onlyReads();
+  const page = new Page(columns, query);
+  for (const row of prepared.iterate(...slots.map((slot) => toParameter(values[slot])))) {
+    if (!page.add((row as unknown[]).map(toValue)) && query.access !== 'write') break;
+  }
+  return page.result;
+}
+
+/** The library would bind such a number as the integer 0. */
+function isTiny(value: unknown): value is number {
+  return typeof value === 'number' && value > 0 && value < Number.EPSILON;
+}
+
+function toParameter(value: unknown): unknown {
+  if (typeof value === 'string' && value.includes('\0')) {
+    throw new ToolError('invalid_arguments', 'A text value holds a NUL character, where SQLite would cut it short.');
+  }
+  if (isTiny(value)) return String(value);
+  if (Number.isSafeInteger(value)) return BigInt(value as number);
+  return typeof value === 'object' && value !== null ? JSON.stringify(value) : value;
+}
+
+function toValue(value: unknown): Value {
+  if (typeof value === 'bigint') return { bare: String(value) };
+  // A real keeps its point, as that decides how SQLite divides it.
+  if (typeof value === 'number') return { bare: String(value).replace(/^-?\d+$/, '$&.0') };
+  return value as Value;
+}

@@ -1,0 +1,61 @@
+import { ToolError } from '../../core/errors.js';
+import { pageOfLines } from '../../core/paging.js';
+import { count, didYouMean, quote } from '../../core/text.js';
+import type { DescribeDatabaseArgs } from '../../generated/database.js';
+import type { Detail, Table } from '../../io/sql/database.js';
+import { bareName } from '../../io/sql/hints.js';
+import type { Context } from './context.js';
+
+/** More tables than this are only named, unless they were asked for. Then they come this many at a time. */
+const MOST_IN_FULL = 100;
+
+export default async function describeDatabase(
+  { database: name, table: wanted, offset }: DescribeDatabaseArgs,
+  { databases, signal, maxBytes, nextPart }: Context,
+): Promise<string> {
+  if (!name && !wanted && databases.names.length > 1) {
+    return `There are ${databases.names.length} databases: ${databases.names.join(', ')}. Give one as "database".`;
+  }
+  const database = databases.get(name);
+  const all = await database.tables(signal);
+  const tables = wanted ? matching(wanted, all) : all;
+  const inFull = Boolean(wanted) || all.length <= MOST_IN_FULL;
+  const page = tables.slice(offset, inFull ? offset + MOST_IN_FULL : undefined);
+  const details = inFull ? await database.details(page, signal) : [];
+
+  const amount = `${wanted ? `${tables.length} of ` : ''}${count(all.length, 'table or view', 'tables and views')}`;
+  const heading = `${await database.title()}, ${amount}.${inFull ? '' : ' Give "table" for columns, keys and indexes.'}\n`;
+  const lines = page.map((table) => describe(table, details));
+  const more = offset + page.length < tables.length;
+  return heading + pageOfLines(lines, maxBytes - heading.length, (shown) => nextPart({ offset: offset + shown }), more);
+}
+
+function matching(wanted: string, tables: Table[]): Table[] {
+  const fold = (name: string): string => name.toLowerCase().replace(/["`*%]/g, '');
+  const part = fold(wanted);
+  const found = [
+    tables.filter(({ name }) => name === wanted),
+    tables.filter(({ name }) => fold(name) === part),
+    tables.filter(({ name }) => fold(name).includes(part)),
+    // A table of the default schema is listed without it.
+    tables.filter(({ name }) => fold(name) === bareName(part)),
+  ].find((some) => some.length > 0);
+  if (found) return found;
+  const hint = didYouMean(
+    wanted,
+    tables.map(({ name }) => name),
+  );
+  throw new ToolError(
+    'not_found',
+    `No table's name holds ${quote(wanted)}.`,
+    hint ?? 'Leave "table" out to list them.',
+  );
+}
+
+function describe({ name, kind }: Table, details: Detail[]): string {
+  const own = details.filter(({ table }) => table === name);
+  const columns = own.filter(({ column }) => column !== null).map(({ text }) => text);
+  const others = own.filter(({ column }) => column === null).map(({ text }) => text);
+  const label = kind === 'table' ? name : `${name} (${kind})`;
+  return own.length === 0 ? label : `${label}: ${[columns.join(', '), ...others].join('; ')}`.replace(/\s*\n\s*/g, ' ');
+}
