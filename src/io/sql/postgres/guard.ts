@@ -49,7 +49,7 @@ const createFunction = (settings: string): string => `
   begin
     open found_rows no scroll for execute
       format(template, variadic array(select format_type(t, -1) from unnest(types) t)) using params;
-    if skip > 0 then execute format('move forward %s in %I', skip, found_rows); end if;
+    if skip > 0 then move forward skip in found_rows; end if;
     loop
       fetch found_rows into found_row;
       exit when not found;

@@ -1,5 +1,5 @@
 import type { DatabaseSyncInstance } from '@photostructure/sqlite';
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { codeOf, messageOf, ToolError } from '../../../core/errors.js';
 import { limits } from '../../../core/limits.js';
 import { clipBytes } from '../../../core/text.js';
@@ -9,7 +9,9 @@ import { Page } from '../page.js';
 import { textOf } from '../statement.js';
 import { openReader, openWriter } from './open.js';
 
-const CODES = { readOnly: 8, cannotOpen: 14, tooBig: 18, notAuthorized: 23, notADatabase: 26, needsRollback: 776 };
+/** The library gives no code with an error that comes while rows are read, and SQLite's messages never vary. */
+const WOULD_WRITE = /^(attempt to write a readonly database|not authorized|authorization denied)/;
+const UNREADABLE = /^(unable to open database file|file is not a database)/;
 
 /** A database file, as the child process sees it. */
 export class SqliteFile {
@@ -53,7 +55,7 @@ export class SqliteFile {
     try {
       return execute(this.#reader.connection, query);
     } catch (error) {
-      if (resultCode(error) !== CODES.needsRollback) throw error;
+      if (!WOULD_WRITE.test(messageOf(error)) || !existsSync(`${this.#path}-journal`)) throw error;
       // A killed writer left its journal, and only a writer can undo that half-made change.
       this.#withWriter((writer) => writer.exec('pragma schema_version'));
       return execute(this.#reader.connection, query);
@@ -82,20 +84,15 @@ export class SqliteFile {
   #explain(error: unknown, { access }: Query): ToolError {
     if (error instanceof ToolError) return error;
     const message = clipBytes(messageOf(error), 2000);
-    const code = resultCode(error);
-    if (code === CODES.tooBig) return rowTooLarge(limits.wholeFileBytes);
-    if (code === CODES.cannotOpen || code === CODES.notADatabase) return this.#cannotOpen(message);
-    if (access !== 'write' && (code === CODES.readOnly || code === CODES.notAuthorized)) return onlyReads(message);
+    if (message === 'string or blob too big') return rowTooLarge(limits.wholeFileBytes);
+    if (UNREADABLE.test(message)) return this.#cannotOpen(message);
+    if (access !== 'write' && WOULD_WRITE.test(message)) return onlyReads(message);
     return new ToolError('failed', `${message}.`);
   }
 
   #cannotOpen(problem: string): ToolError {
     return new ToolError('unavailable', `Could not open ${this.#path}: ${problem}.`, 'Check the --database path.');
   }
-}
-
-function resultCode(error: unknown): number | undefined {
-  return (error as { errcode?: number }).errcode;
 }
 
 function execute(connection: DatabaseSyncInstance, query: Query): Rows {
