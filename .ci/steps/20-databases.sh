@@ -1,5 +1,5 @@
 # Private PostgreSQL and MariaDB servers on loopback, for the tests and the benchmark of test/support/databases.ts.
-need_packages postgresql mariadb-server openssl
+need_packages postgresql mariadb-server openssl procps
 
 databases="$scratch/databases"
 mkdir "$databases"
@@ -32,11 +32,11 @@ mariadb_port=$(free_port)
 printf '%s\n' "drop user if exists root@'127.0.0.1', root@'::1';" \
   "set password for root@localhost = password('$database_password');" >"$databases/init.sql"
 as_server mariadb-install-db --no-defaults --datadir="$databases/mariadb" --auth-root-authentication-method=normal \
-  --skip-test-db --skip-name-resolve >/dev/null
+  --skip-test-db --skip-name-resolve --debug-no-sync >/dev/null
 as_server /usr/sbin/mariadbd --no-defaults --datadir="$databases/mariadb" --bind-address=127.0.0.1 --port="$mariadb_port" \
   --socket="$databases/mariadb.sock" --pid-file="$databases/mariadb.pid" --init-file="$databases/init.sql" \
   --ssl-cert="$databases/cert.pem" --ssl-key="$databases/key.pem" --character-set-server=utf8mb4 \
-  --innodb-flush-log-at-trx-commit=0 >"$databases/mariadb.log" 2>&1 &
+  --debug-no-sync --innodb-flush-log-at-trx-commit=0 >"$databases/mariadb.log" 2>&1 &
 mariadb_job=$!
 at_exit 'kill "$(cat "$databases/mariadb.pid")" && wait "$mariadb_job"'
 mariadb_answers() { mariadb-admin --no-defaults -S "$databases/mariadb.sock" -u root "-p$database_password" status; }

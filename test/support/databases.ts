@@ -26,7 +26,8 @@ function sqlite(name, onEnd, folder) {
   const connection = new DatabaseSync(file, { returnArrays: true, timeout: 20_000 });
   connection.exec('pragma synchronous = off');
   onEnd(() => connection.close());
-  const sql = async (text) => (/^(select|pragma)/.test(text) ? JSON.parse(JSON.stringify(connection.prepare(text).all())) : connection.exec(text));
+  const sql = async (text) =>
+    /^(select|pragma)/.test(text) ? JSON.parse(JSON.stringify(connection.prepare(text).all())) : connection.exec(text);
   return { name, file, url: `sqlite:${file}`, sql };
 }
 
@@ -56,7 +57,9 @@ async function mariadb(name, onEnd) {
   await sql(`create database ${name}; use ${name};
     create user ${name} identified by '${urls.password}'; grant all on ${name}.* to ${name}`);
   onEnd(async () => {
-    const users = await sql(`select concat(quote(user), '@', quote(host)) from mysql.user where user like '${name}%' and host <> ''`);
+    const users = await sql(
+      `select concat(quote(user), '@', quote(host)) from mysql.user where user like '${name}%' and host <> ''`,
+    );
     await sql(`drop database ${name}; drop user ${users.join(', ')}`);
     await admin.end();
   });
@@ -67,7 +70,14 @@ function urlsOf(dialect, name) {
   const { username, password: adminPassword, host, hostname, port } = new URL(servers[dialect]);
   const password = randomBytes(12).toString('hex');
   const urlFor = (user, secret = password) => `${dialect}://${user}:${secret}@${host}/${name}`;
-  return { password, hostname, port: Number(port), urlFor, url: urlFor(name), adminUrl: urlFor(username, adminPassword) };
+  return {
+    password,
+    hostname,
+    port: Number(port),
+    urlFor,
+    url: urlFor(name),
+    adminUrl: urlFor(username, adminPassword),
+  };
 }
 
 /** Creates the view `big (id, label)`, with ids from 1 to a power of ten. */

@@ -53,7 +53,9 @@ describe('SQLite', () => {
   });
 
   test('a file that was replaced is read anew', async () => {
-    const [old, fresh] = await Promise.all([1, 2].map((n) => databaseWith('sqlite', `create table t as select ${n} n`)));
+    const [old, fresh] = await Promise.all(
+      [1, 2].map((n) => databaseWith('sqlite', `create table t as select ${n} n`)),
+    );
     const server = await serve(old.url);
     expect(await server.rows('select n from t')).toEqual(['1']);
     renameSync(fresh.file, old.file);
@@ -117,7 +119,9 @@ for (const dialect of ['postgres', 'mysql']) {
         ...{ HOME: home, PGPASSWORD: password, MYSQL_PWD: password, PGDATABASE: 'postgres', PGREPLICATION: 'true' },
         ...{ PGOPTIONS: '-c role=nobody', PGSSLMODE: 'verify-full', PGSSLNEGOTIATION: 'direct', PGBINARY: '1' },
       };
-      const server = await serve(pick(url.replace(/\w+$/, ''), url), ['--database', `bare=${urlFor(name, '')}`], { env });
+      const server = await serve(pick(url.replace(/\w+$/, ''), url), ['--database', `bare=${urlFor(name, '')}`], {
+        env,
+      });
       const sql = pick('select current_database()', 'select database()');
       expect(await server.ok('query_database', { database: 'db', sql })).toContain(name);
       expect(await server.fails('query_database', { database: 'bare', sql })).toMatch(/no password|using password: NO/);
@@ -136,8 +140,14 @@ for (const dialect of ['postgres', 'mysql']) {
         [`${byName}?sslmode=verify-full&sslrootcert=${cert}`, /does not match/],
         [`${database.url}?sslmode=sure`, /unknown sslmode/],
       ];
-      const server = await serve(database.url, cases.flatMap(([url], index) => ['--database', `d${index}=${url}`]));
-      const sql = pick('select version from pg_stat_ssl where pid = pg_backend_pid()', "show status like 'Ssl_version'");
+      const server = await serve(
+        database.url,
+        cases.flatMap(([url], index) => ['--database', `d${index}=${url}`]),
+      );
+      const sql = pick(
+        'select version from pg_stat_ssl where pid = pg_backend_pid()',
+        "show status like 'Ssl_version'",
+      );
       for (const [index, [, expected]] of cases.entries()) {
         expect((await server.call('query_database', { database: `d${index}`, sql })).text).toMatch(expected);
       }

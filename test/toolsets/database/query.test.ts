@@ -100,17 +100,27 @@ for (const { title, dialect, urlOf } of accounts) {
 
     test('the parts of a result hold each row once', async () => {
       const ids = [];
-      let args = { sql: 'select a.d * 100 + b.d * 10 + c.d, ? from digits a, digits b, digits c order by 1', params: ['x'] };
+      let args = {
+        sql: 'select a.d * 100 + b.d * 10 + c.d, ? from digits a, digits b, digits c order by 1',
+        params: ['x'],
+      };
       while (args) {
         const part = await server.ok('query_database', args);
-        ids.push(...part.split('\n').slice(1, -1).map((line) => parseInt(line)));
+        ids.push(
+          ...part
+            .split('\n')
+            .slice(1, -1)
+            .map((line) => parseInt(line)),
+        );
         args = nextArguments(part);
       }
       expect(ids).toEqual([...Array(1000).keys()]);
     });
 
     test('a long statement is not repeated in the way to the next part', async () => {
-      expect(await server.query(`select * from big /* ${'long '.repeat(500)} */`)).toMatch(/this call with "offset": \d+/);
+      expect(await server.query(`select * from big /* ${'long '.repeat(500)} */`)).toMatch(
+        /this call with "offset": \d+/,
+      );
     });
 
     test('a value longer than a result is cut, and says so', async () => {

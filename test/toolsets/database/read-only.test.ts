@@ -46,8 +46,11 @@ describe('SQLite', () => {
   let database, server, folder;
   beforeAll(async () => {
     folder = openFolder();
-    database = await databaseWith('sqlite', `${SETUP}; create virtual table words using fts5(word); insert into words values ('peg');
-      create virtual table boxes using rtree(id, low, high)`);
+    database = await databaseWith(
+      'sqlite',
+      `${SETUP}; create virtual table words using fts5(word); insert into words values ('peg');
+      create virtual table boxes using rtree(id, low, high)`,
+    );
     server = await serve(database.url);
   });
 
