@@ -1,0 +1,47 @@
+import { ToolError } from '../../core/errors.js';
+import { pageOfLines } from '../../core/paging.js';
+import { count } from '../../core/text.js';
+import { Turns } from '../../core/turns.js';
+import type { GitCommitArgs } from '../../generated/git.js';
+import type { Context } from './context.js';
+import { draftCommit, makeCommit } from './draft.js';
+import { IndexFile } from './index-file.js';
+import { HOOKS, refuseHooks, refuseSettings, SETTINGS } from './programs.js';
+import { openRepository, rootOf } from './repository.js';
+import { namedFile } from './selection.js';
+import { describeStaged } from './staging.js';
+
+export default function gitCommit(args: GitCommitArgs, context: Context): Promise<string> {
+  const { commitTurns } = context;
+  const root = rootOf(args.path.real) ?? '';
+  if (!commitTurns.has(root)) commitTurns.set(root, new Turns(1));
+  return commitTurns.get(root)!.run(() => commitInTurn(args, context));
+}
+
+async function commitInTurn({ path, paths, message, dryRun }: GitCommitArgs, context: Context): Promise<string> {
+  const { workspace, settings } = context.host;
+  if (!message.trim()) throw new ToolError('invalid_arguments', '"message" is empty.');
+  const files = await Promise.all(paths.map((file) => namedFile(file, workspace)));
+  const repository = await openRepository(path, context);
+  if (!settings.gitHooks) {
+    refuseHooks(HOOKS.commit, repository);
+    if (repository.config.isOn('commit.gpgsign')) refuseSettings(SETTINGS.signing, repository.config);
+  }
+
+  const index = new IndexFile(repository.gitFolder);
+  try {
+    if (!dryRun) await index.lock(context.signal);
+    const draft = await draftCommit(files, dryRun, index, repository, context);
+    // Git fails here, as the commit would, if it does not know who the user is.
+    if (dryRun) await repository.git.text(['var', 'GIT_COMMITTER_IDENT']);
+    const made = dryRun ? undefined : await makeCommit(draft, message, index, repository, context);
+
+    const lines = describeStaged(made?.files ?? draft.files, repository.view);
+    const place = draft.branch ?? 'a detached HEAD, which is on no branch';
+    const title = `${made ? `Committed ${made.id.slice(0, 10)} with` : 'Would commit'} ${count(lines.length, 'file')}`;
+    const all = [`${title} on ${place}.`, ...repository.view.withheldNote, ...lines];
+    return pageOfLines(all, context.maxBytes, (shown) => `And ${count(all.length - shown, 'more file')}.`);
+  } finally {
+    index.close();
+  }
+}

@@ -1,0 +1,45 @@
+import type { GitStatusArgs } from '../../generated/git.js';
+import { describeChange } from './changes.js';
+import type { Context } from './context.js';
+import { Page } from './page.js';
+import { openRepository, underWay } from './repository.js';
+import { readStatus, type Entry, type Status } from './status.js';
+import type { View } from './view.js';
+
+export default async function gitStatus({ path, offset }: GitStatusArgs, context: Context): Promise<string> {
+  const repository = await openRepository(path, context);
+  const { git, view } = repository;
+  const options = ['--ahead-behind', '--renames', '--untracked-files=normal'];
+  const status = await readStatus(git, [...options, ...view.pathspecs(path.real)]);
+
+  const page = new Page(offset, context);
+  page.add(describeBranch(status));
+  const operation = underWay(repository);
+  if (operation) page.add(`A ${operation} is in progress.`);
+  if (status.entries.length === 0) page.add('No changes: the work tree is clean.');
+  const conflictsFirst = status.entries.toSorted(
+    (a, b) => Number(b.kind === 'conflict') - Number(a.kind === 'conflict'),
+  );
+  conflictsFirst.some((entry) => page.addAll(describeEntry(entry, view)).isFull);
+  return page.addAll(view.withheldNote).text();
+}
+
+function describeBranch({ head, branch, upstream, distance: [ahead, behind] = [] }: Status): string {
+  if (!head) return `On branch ${branch}, with no commits yet.`;
+  if (!branch) return `HEAD is detached at ${head.slice(0, 10)}.`;
+  if (!upstream) return `On branch ${branch}.`;
+  if (ahead === undefined) return `On branch ${branch}, whose upstream ${upstream} is gone.`;
+  if (ahead === '0' && behind === '0') return `On branch ${branch}, up to date with ${upstream}.`;
+  return `On branch ${branch}, ${ahead} ahead of and ${behind} behind ${upstream}.`;
+}
+
+function describeEntry({ kind, staged, unstaged, name, was = name }: Entry, view: View): string[] {
+  if (!view.shows(name) || !view.shows(was)) {
+    view.withhold(name);
+    return [];
+  }
+  if (kind !== 'changed') return [`${kind}: ${view.shown(name)}`];
+  const describe = (where: string, status: string): string[] =>
+    status === '.' ? [] : [`${where} ${describeChange(status, /[RC]/.test(status) ? [was, name] : [name], view)}`];
+  return [...describe('staged', staged), ...describe('unstaged', unstaged)];
+}

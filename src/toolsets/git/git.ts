@@ -1,0 +1,103 @@
+import { ToolError } from '../../core/errors.js';
+import { clipBytes } from '../../core/text.js';
+import type { Environment, Host } from '../../io/host.js';
+import { minimalEnv } from '../../io/process/environment.js';
+import { runProcess, type Command, type Finished } from '../../io/process/run.js';
+import { splitter, type Bytes } from './bytes.js';
+
+/** What the user's own settings, identity, signing and credentials need. Never `GIT_DIR` or its kin. */
+const USERS_OWN =
+  /^(GIT_(AUTHOR_\w+|COMMITTER_\w+|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_\d+|VALUE_\d+)|SSH\w*|SSL_\w+|EXEC_PATH)|EMAIL|SSH_AUTH_SOCK|GNUPGHOME|(WAYLAND_)?DISPLAY|XAUTHORITY|DBUS_SESSION_BUS_ADDRESS|GCM_\w+|GH_(TOKEN|CONFIG_DIR)|GITHUB_TOKEN|SSL_CERT_\w+|(HTTPS?|ALL|NO)_PROXY)$/i;
+
+const NO_PROMPTS = {
+  GIT_TERMINAL_PROMPT: '0',
+  GIT_ASKPASS: '',
+  SSH_ASKPASS_REQUIRE: 'never',
+  GCM_INTERACTIVE: 'never',
+};
+
+/** A partial clone fetches what it lacks even for a diff, with whatever program its config names. */
+const NO_FETCHING = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: '' };
+
+const baseEnv = (host: Host): Environment => ({
+  ...minimalEnv(host.env, USERS_OWN),
+  ...NO_PROMPTS,
+  ...NO_FETCHING,
+  GIT_OPTIONAL_LOCKS: '0',
+});
+
+export interface GitOptions {
+  cwd: string;
+  signal?: AbortSignal;
+  env?: Environment;
+  /** Config that outranks every file. */
+  overrides?: Record<string, string>;
+}
+
+/** The user's git program, with a set of options. */
+export class Git {
+  readonly #host: Host;
+  readonly #options: GitOptions;
+
+  constructor(host: Host, options: GitOptions) {
+    this.#host = host;
+    this.#options = options;
+  }
+
+  with(changes: Partial<GitOptions>): Git {
+    const { env, overrides } = this.#options;
+    return new Git(this.#host, {
+      ...this.#options,
+      ...changes,
+      env: { ...env, ...changes.env },
+      overrides: { ...overrides, ...changes.overrides },
+    });
+  }
+
+  /** Resolves whatever the exit code. */
+  attempt(args: string[], more: Pick<Command, 'stdin' | 'onOutput'> = {}): Promise<Finished> {
+    const { cwd, signal, overrides = {} } = this.#options;
+    const env = { ...this.#host.service(baseEnv), ...this.#options.env };
+    // Unlike -c, these variables can set a key with "=" in it, such as that of a filter named so.
+    let count = Number(env.GIT_CONFIG_COUNT ?? 0);
+    for (const [key, value] of Object.entries(overrides)) {
+      env[`GIT_CONFIG_KEY_${count}`] = key;
+      env[`GIT_CONFIG_VALUE_${count++}`] = value;
+    }
+    env.GIT_CONFIG_COUNT = String(count);
+    return runProcess(this.#host, { program: 'git', args, cwd, env, signal, ...more });
+  }
+
+  /** What it printed, without the last line break. */
+  async text(args: string[], stdin?: Command['stdin']): Promise<string> {
+    return succeeded(await this.attempt(args, { stdin }))
+      .stdout.toString()
+      .replace(/\n$/, '');
+  }
+
+  /** Hands over each record as it comes, so that output of any size costs little memory. */
+  async each(
+    args: string[],
+    end: '\n' | '\0',
+    take: (record: Bytes) => 'stop' | void,
+    stdin?: Command['stdin'],
+  ): Promise<void> {
+    succeeded(await this.attempt(args, { stdin, onOutput: splitter(end, take) }));
+  }
+}
+
+export function succeeded(finished: Finished): Finished {
+  if (finished.code === 0 || finished.stopped) return finished;
+  throw new ToolError('failed', `git failed: ${complaint(finished)}`);
+}
+
+/** The end of what git said on stderr, without the user and password of any URL. */
+export function complaint({ stderr, code, killedBy }: Finished): string {
+  const lines = withoutCredentials(stderr.subarray(-100_000).toString()).split('\n').slice(-100);
+  const said = lines.filter((line) => line.trim() && !line.startsWith('hint:')).slice(-30);
+  return said.map((line) => clipBytes(line.trimEnd(), 500)).join('\n') || `it ended with ${killedBy ?? code}.`;
+}
+
+function withoutCredentials(text: string): string {
+  return text.replace(/(:\/\/)\S{0,2000}@/g, '$1').replace(/(:\/\/[^\s?]{0,2000}\?)[^\s']+/g, '$1…');
+}

@@ -1,0 +1,44 @@
+import type { CallContext } from '../../core/operation.js';
+import { pageOfLines } from '../../core/paging.js';
+import { clipBytes, count } from '../../core/text.js';
+
+/** Keeps, of all the lines of an answer, those from `offset` on that one result can hold. */
+export class Page {
+  readonly #offset: number;
+  readonly #context: CallContext;
+  readonly #lines: string[] = [];
+  #seen = 0;
+  #bytes = 0;
+
+  constructor(offset: number, context: CallContext) {
+    this.#offset = offset;
+    this.#context = context;
+  }
+
+  get isFull(): boolean {
+    return this.#bytes > this.#context.maxBytes + 1;
+  }
+
+  /** Says `'stop'` once further lines would be of no use. */
+  add(line: string): 'stop' | void {
+    if (!this.isFull && this.#seen++ >= this.#offset) {
+      const start = clipBytes(line, this.#context.maxBytes >> 1);
+      const kept = start.length < line.length ? `${start}… [rest of line cut]` : line;
+      this.#lines.push(kept);
+      this.#bytes += Buffer.byteLength(kept) + 1;
+    }
+    if (this.isFull) return 'stop';
+  }
+
+  addAll(lines: string[]): this {
+    lines.some((line) => this.add(line));
+    return this;
+  }
+
+  text(ifEmpty = ''): string {
+    if (this.#seen === 0) return ifEmpty;
+    if (this.#lines.length === 0) return `"offset" is past the end: there are ${count(this.#seen, 'line')}.`;
+    const { maxBytes, nextPart } = this.#context;
+    return pageOfLines(this.#lines, maxBytes, (shown) => nextPart({ offset: this.#offset + shown }));
+  }
+}

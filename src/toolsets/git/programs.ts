@@ -1,0 +1,68 @@
+// What a commit or a push would have run. Without --git-hooks none of it runs, and none is skipped in silence.
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { ToolError } from '../../core/errors.js';
+import { quote } from '../../core/text.js';
+import { findProgram } from '../../io/process/programs.js';
+import { toBuffer, type Bytes } from './bytes.js';
+import type { Config } from './config.js';
+import type { Repository } from './repository.js';
+
+export const HOOKS = {
+  commit: [
+    'pre-commit',
+    'prepare-commit-msg',
+    'commit-msg',
+    'post-commit',
+    'post-index-change',
+    'reference-transaction',
+  ],
+  push: ['pre-push', 'reference-transaction'],
+  receive: ['pre-receive', 'update', 'proc-receive', 'post-receive', 'post-update', 'reference-transaction'],
+};
+
+/** Settings that name a program, or that decide who gets to see the user's credentials. */
+export const SETTINGS = {
+  signing: /^gpg\.(.+\.)?(program|defaultkeycommand)$/,
+  anyRemote: /^remote\..*\.(receivepack|uploadpack|vcs)$/s,
+  ssh: /^core\.sshcommand$/,
+  git: /^core\.gitproxy$/,
+  http: /^(credential\.(.*\.)?helper|http\.(.*\.)?(proxy|sslverify|sslcainfo|sslcapath|curloptresolve|cookiefile)|remote\..*\.proxy)$/s,
+};
+
+export function refusal(reason: string): ToolError {
+  const hint = 'The user can run git themselves, or start Pegboard with --git-hooks if they trust the repository.';
+  return new ToolError('denied', `Nothing was done: ${reason}.`, hint);
+}
+
+export function refuseHooks(
+  events: string[],
+  { hooksFolder, config }: Pick<Repository, 'hooksFolder' | 'config'>,
+  owner = 'the repository',
+): void {
+  const configured = config.matching(/^hook\..*\.event$/s).map(({ value }) => value);
+  const found = events.filter((event) => configured.includes(event) || isHook(path.join(hooksFolder, event)));
+  if (found.length > 0) throw refusal(`${owner} has a hook that would be skipped (${found.join(', ')})`);
+}
+
+/** Git for Windows runs a script whatever its name ends in. */
+function isHook(file: string): boolean {
+  return findProgram(file, {}) !== undefined || (process.platform === 'win32' && existsSync(file));
+}
+
+/** The user's own global settings pass. A key's middle part can be a URL with a password, so it is not shown. */
+export function refuseSettings(pattern: RegExp, config: Config): void {
+  const found = config.matching(pattern).find(({ local, value }) => local && value !== '');
+  if (!found) return;
+  const key = found.key.replace(/\..*[:@].*\./s, '.<url>.');
+  throw refusal(`the repository's own config sets ${key}, which only the user's global config may`);
+}
+
+export async function refuseFilters(names: Bytes[], { git, view }: Repository): Promise<void> {
+  if (names.length === 0) return;
+  const fields: Bytes[] = [];
+  const input = toBuffer(names.join('\0'));
+  await git.each(['check-attr', '--stdin', '-z', 'filter'], '\0', (field) => void fields.push(field), input);
+  const at = fields.findIndex((field, index) => index % 3 === 2 && !/^(unspecified|unset|set)$/.test(field));
+  if (at !== -1) throw refusal(`${quote(view.shown(fields[at - 2]!))} needs the filter ${quote(fields[at])}`);
+}

@@ -1,0 +1,79 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { unescape } from 'node:querystring';
+import { ToolError } from '../../core/errors.js';
+import { quote } from '../../core/text.js';
+import { expandHome, isInside } from '../../io/workspace/spelling.js';
+import { ALWAYS, readConfig } from './config.js';
+import type { Context } from './context.js';
+import { Git } from './git.js';
+import { HOOKS, refusal, refuseHooks, refuseSettings, SETTINGS } from './programs.js';
+import type { Repository } from './repository.js';
+
+/** Takes in a push, but runs nothing and checks nothing out. Git hands a remote none of our overrides. */
+const BARE_RECEIVER = `git ${Object.entries({
+  ...ALWAYS,
+  'core.hooksPath': '/dev/null',
+  'receive.denyCurrentBranch': 'refuse',
+})
+  .map(([key, value]) => `-c ${key}=${value}`)
+  .join(' ')} receive-pack`;
+
+/** The name of a configured remote. A URL is never taken from the caller, who could send the history anywhere. */
+export function chooseRemote(asked: string | undefined, branch: string, { config }: Repository): string {
+  const remotes = config.namesIn('remote').filter((name) => config.get(`remote.${name}.url`) !== undefined);
+  const keys = [`branch.${branch}.pushremote`, 'remote.pushdefault', `branch.${branch}.remote`];
+  const usual = [...keys.map((key) => config.get(key)), 'origin', remotes.length === 1 ? remotes[0] : undefined];
+  const chosen = (asked ? [asked] : usual).find((name) => name !== undefined && remotes.includes(name));
+  if (chosen !== undefined) return chosen;
+  if (remotes.length === 0) throw new ToolError('not_found', 'The repository has no remote.');
+  throw new ToolError('not_found', `"remote" must be the name of a remote: ${remotes.map(quote).join(', ')}.`);
+}
+
+/** The protocol of a remote's URL, as git picks it. Any but its own five is a program, `git-remote-NAME`. */
+export function protocolOf(url: string): string {
+  const [, scheme, mark] = /^([a-z\d][a-z\d+.-]*)(::|:\/\/)/i.exec(url) ?? [];
+  if (scheme) return mark === '::' ? `${scheme}::` : scheme.replace(/^(git\+ssh|ssh\+git)$/, 'ssh');
+  const isDrive = process.platform === 'win32' && /^[a-z]:/i.test(url);
+  return /^[^/]*:/.test(url) && !isDrive ? 'ssh' : 'file';
+}
+
+/** Refuses a push that would run or skip a program that is not the user's. Returns the options that hold it to that. */
+export async function guardPush(urls: string[], repository: Repository, { host, signal }: Context): Promise<string[]> {
+  const { config, root } = repository;
+  refuseHooks(HOOKS.push, repository);
+  refuseSettings(SETTINGS.anyRemote, config);
+  if (config.isOn('push.gpgsign')) refuseSettings(SETTINGS.signing, config);
+  for (const protocol of urls.map(protocolOf)) {
+    if (protocol === 'ssh' || protocol === 'git') refuseSettings(SETTINGS[protocol], config);
+    else if (protocol === 'http' || protocol === 'https') refuseSettings(SETTINGS.http, config);
+    else if (protocol !== 'file') throw refusal(`the remote is reached through the helper program ${quote(protocol)}`);
+  }
+
+  // A remote that is a folder runs its hooks here. One that came with the repository, or that a caller can reach, is no
+  // more to be trusted than the repository. One elsewhere is the user's own server.
+  const nearby = urls
+    .filter((url) => protocolOf(url) === 'file')
+    .flatMap((url) => gitFoldersAt(url, root))
+    .filter((folder) => host.workspace.contains(folder) || isInside(root, folder));
+  for (const folder of nearby) {
+    const git = new Git(host, { cwd: path.dirname(folder), signal, env: { GIT_DIR: folder } });
+    const hooksFolder = path.resolve(folder, await git.text(['rev-parse', '--git-path', 'hooks']));
+    refuseHooks(HOOKS.receive, { hooksFolder, config: await readConfig(git) }, 'the remote, a folder on this machine,');
+  }
+  return nearby.length > 0 ? [`--receive-pack=${BARE_RECEIVER}`] : [];
+}
+
+/** Each folder, or file that points to one, that git may take a local URL to mean. */
+function gitFoldersAt(url: string, root: string): string[] {
+  const typed = url.startsWith('file://') ? unescape(url).replace(/^file:\/\/[^/]*(\/(?=[a-z]:))?/i, '') : url;
+  if (/^~[^/]/.test(typed)) throw refusal("the remote's path starts at a user's home by name");
+  // Not normalized: after a link, ".." leads somewhere else.
+  const expanded = expandHome(typed, homedir()).replace(/(?<=.)\/+$/, '');
+  const place = path.isAbsolute(expanded) ? expanded : `${root}/${expanded}`;
+  return ['/.git', '', '.git/.git', '.git']
+    .map((ending) => place + ending)
+    .filter((folder) => existsSync(`${folder}/HEAD`) || (existsSync(folder) && statSync(folder).isFile()))
+    .map((folder) => realpathSync.native(folder));
+}

@@ -1,0 +1,47 @@
+import { toBuffer, type Bytes } from './bytes.js';
+import { describeChange, SUBMODULE_COMMITS_ONLY } from './changes.js';
+import type { Git } from './git.js';
+import type { Entry } from './status.js';
+import type { View } from './view.js';
+
+/** What one file becomes. A deleted one has the mode 000000. */
+export interface Staged {
+  status: string;
+  mode: string;
+  id: string;
+  name: Bytes;
+}
+
+/** Takes each file as it is in the work tree. With `dryRun`, its contents are not stored. */
+export async function stage(git: Git, changes: Entry[], dryRun: boolean): Promise<void> {
+  // Deletions first: a folder may have taken a file's place.
+  const gone = changes.filter(({ unstaged }) => unstaged === 'D');
+  const present = changes.filter(({ kind, unstaged }) => kind === 'untracked' || /[^.D]/.test(unstaged));
+  const update = async (options: string[], entries: Entry[]): Promise<void> => {
+    const names = toBuffer(entries.map(({ name }) => `${name}\0`).join(''));
+    if (entries.length > 0) await git.text(['update-index', ...options, '-z', '--stdin'], names);
+  };
+  await update(['--force-remove'], gone);
+  await update(['--add', '--replace', ...(dryRun ? ['--info-only'] : [])], present);
+}
+
+/** What a plumbing diff command finds. */
+export async function differences(git: Git, [command, ...operands]: [string, ...string[]]): Promise<Staged[]> {
+  const found: Staged[] = [];
+  let fields: string[] | undefined;
+  const options = ['--raw', '-r', '-z', '--no-renames', '--no-abbrev', SUBMODULE_COMMITS_ONLY];
+  await git.each([command, ...options, ...operands], '\0', (record) => {
+    if (fields) found.push({ mode: fields[1]!, id: fields[3]!, status: fields[4]!, name: record });
+    fields = fields ? undefined : record.split(' ');
+  });
+  return found;
+}
+
+export async function setEntries(git: Git, files: Staged[]): Promise<void> {
+  const entries = files.map(({ mode, id, name }) => `${mode} ${id}\t${name}\0`);
+  await git.text(['update-index', '-z', '--index-info'], toBuffer(entries.join('')));
+}
+
+export function describeStaged(files: Staged[], view: View): string[] {
+  return files.filter(({ name }) => view.shows(name)).map(({ status, name }) => describeChange(status, [name], view));
+}

@@ -1,0 +1,71 @@
+import { execFileSync } from 'node:child_process';
+import { chmodSync, existsSync, mkdtempSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { tempFolder, writeFiles } from './folders.js';
+import { connect } from './server.js';
+
+const USER = '[user]\nname = Test User\nemail = test@example.com\n[init]\ndefaultBranch = main\n';
+
+/** One allowed folder for repositories, a user with a global config, and a server that runs as that user. */
+export async function gitSetup(flags = [], globalConfig = '') {
+  const home = tempFolder({ '.gitconfig': USER + globalConfig });
+  const env = { PATH: process.env.PATH, HOME: home, GIT_CONFIG_NOSYSTEM: '1' };
+  const folder = tempFolder();
+  const serve = (...args) => connect(['--toolsets', 'files,git', ...args], { env });
+  const server = await serve(folder, ...flags);
+
+  function repositoryAt(root) {
+    const run = (args) => execFileSync('git', args, { cwd: root, env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
+    const inRoot = (call) => (name, args) =>
+      call(name, {
+        path: root,
+        ...args,
+        ...(args?.paths && { paths: args.paths.map((file) => path.resolve(root, file)) }),
+      }).then((text) => text.replaceAll(`${path.basename(root)}/`, ''));
+    return {
+      root,
+      git: (...args) => run(args),
+      /** For a command that ends in a conflict. */
+      tryGit(...args) {
+        try {
+          run(args);
+        } catch (error) {
+          if (error.status !== 1) throw error;
+        }
+      },
+      write: (files) => writeFiles(root, files),
+      commit(message, files = {}) {
+        writeFiles(root, files);
+        run(['add', '--all']);
+        run(['commit', '--allow-empty', '-m', message]);
+        return run(['rev-parse', 'HEAD']);
+      },
+      /** As the server's, but with paths to and from the repository's root. */
+      ok: inRoot(server.ok),
+      fails: inRoot(server.fails),
+    };
+  }
+
+  function repository(files, { parent = folder, init = [] } = {}) {
+    const made = repositoryAt(mkdtempSync(path.join(parent, 'repo-')));
+    made.git('init', ...init);
+    if (files) made.commit('First', files);
+    return made;
+  }
+
+  return { ...server, folder, home, serve, repository, repositoryAt };
+}
+
+export function script(file, body) {
+  writeFiles(path.dirname(file), { [path.basename(file)]: `#!/bin/sh\n${body}\n` });
+  chmodSync(file, 0o755);
+  return file;
+}
+
+/** A program that notes each time that it is run. */
+export function tripwire(body = '') {
+  const folder = tempFolder();
+  const log = path.join(folder, 'log');
+  const program = script(path.join(folder, 'program'), `echo "ran $*" >> ${log}\n${body}`);
+  return { program, runs: () => (existsSync(log) ? readFileSync(log, 'utf8') : '') };
+}
