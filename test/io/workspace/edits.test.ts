@@ -1,0 +1,56 @@
+import { expect, test } from '@jest/globals';
+import { applyPatch } from 'diff';
+import fc from 'fast-check';
+import { applyEdits } from '../../../src/io/workspace/text/apply-edits.js';
+import { hunksAround } from '../../../src/io/workspace/text/diff.js';
+
+const textOf = (pieces, limits) => fc.array(fc.constantFrom(...pieces), limits).map((parts) => parts.join(''));
+const toLf = (text) => text.replaceAll('\r\n', '\n');
+
+test('an edit changes no byte outside its match, whatever the line endings', async () => {
+  const pieces = ['a', ' ', '\t', 'é', 'e\u0301', '😀', '\n', '\r\n', '\rx', '\ufeff', '$&', '$1', '\\'];
+  const text = textOf(pieces, { maxLength: 12 });
+  const changesOnlyItsMatch = async (before, inner, after, newText) => {
+    const edits = [{ oldText: `<${toLf(inner)}>`, newText: `[${toLf(newText)}]` }];
+    const edited = (await applyEdits(Buffer.from(`${before}<${inner}>${after}`), edits)).text.toString();
+    const [, start, middle, end] = /^(.*)\[(.*)\](.*)$/s.exec(edited);
+    expect([start, toLf(middle), end]).toEqual([before, toLf(newText), after]);
+    // It brings in no kind of ending that the file lacked.
+    const endingsIn = (some) => [...new Set(some.match(/\r?\n/g) ?? ['\n'])];
+    if (middle.includes('\n'))
+      expect(endingsIn(before + inner + after)).toEqual(expect.arrayContaining(endingsIn(middle)));
+  };
+  await fc.assert(fc.asyncProperty(text, text, text, text, changesOnlyItsMatch), { seed: 3, numRuns: 1000 });
+});
+
+test('several edits give what replacing in turn gives, and the diff leads from the old text to it', async () => {
+  const pieces = ['a', 'b', 'é', '\n', 'ab\n', '\n1\n2\n3\n4\n5\n6\n7\n'];
+  const edit = fc.record({
+    oldText: textOf(pieces, { minLength: 1, maxLength: 2 }),
+    newText: textOf(pieces, { maxLength: 3 }),
+    replaceAll: fc.constant(true),
+  });
+  const agrees = async (original, candidates) => {
+    let expected = original;
+    const edits = candidates.filter(({ oldText, newText }) => {
+      if (!expected.includes(oldText)) return false;
+      expected = expected.split(oldText).join(newText);
+      return true;
+    });
+    fc.pre(expected !== original && expected.length < 400);
+    const { text, spans } = await applyEdits(Buffer.from(original), edits);
+    expect(text.toString()).toBe(expected);
+    const diff = [...hunksAround(Buffer.from(original), text, spans)];
+    expect(applyPatch(original, `--- a\n+++ b\n${diff.join('\n')}\n`)).toBe(expected);
+    for (const [index, line] of diff.entries()) {
+      const start = /^@@ -\S+ \+(\d+),[1-9]/.exec(line)?.[1];
+      const first = start && diff.slice(index).find((later) => /^[ +]/.test(later));
+      if (first) expect(first.slice(1)).toBe(expected.split('\n')[start - 1]);
+    }
+  };
+  const original = textOf(pieces, { maxLength: 40, size: 'max' });
+  await fc.assert(fc.asyncProperty(original, fc.array(edit, { minLength: 1, maxLength: 4 }), agrees), {
+    seed: 3,
+    numRuns: 1000,
+  });
+});
