@@ -1,6 +1,7 @@
 import { WebStandardStreamableHTTPServerTransport as Carrier } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
 import type { Transport, TransportSendOptions } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage, RequestId } from '@modelcontextprotocol/sdk/types.js';
+import { sendAndForget } from '../caller.js';
 import { errorCodes } from '../errors.js';
 import { cancelledId, isRequest, Refusal } from '../messages.js';
 import type { Post } from './post.js';
@@ -70,8 +71,7 @@ export class StreamableTransport implements Transport {
   }
 
   async close(): Promise<void> {
-    for (const { abandon } of this.#exchanges.values()) abandon();
-    this.#exchanges.clear();
+    for (const id of this.#exchanges.keys()) this.#fail(id, 'The session ended before the request was answered.');
     await this.#standing?.close();
     this.onclose?.();
   }
@@ -79,10 +79,13 @@ export class StreamableTransport implements Transport {
   #cancel(id: RequestId | undefined): void {
     const exchange = this.#exchanges.get(id);
     if (!exchange) return;
+    // The rest of a batch is sent only once each of its requests has a reply.
+    if (--exchange.wanted > 0) return this.#fail(id, 'The request was cancelled.');
     this.#exchanges.delete(id);
-    if (--exchange.wanted === 0) return exchange.abandon();
-    // The rest of its batch is sent only once each request has a reply.
-    const error = { code: errorCodes.refused, message: 'The request was cancelled.' };
-    exchange.carrier.send({ jsonrpc: '2.0', id, error }).catch(() => {});
+    exchange.abandon();
+  }
+
+  #fail(id: RequestId | undefined, message: string): void {
+    sendAndForget(this.send({ jsonrpc: '2.0', id, error: { code: errorCodes.refused, message } }));
   }
 }
