@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Runs the official conformance suites against the built server. Needs Node 22 or later, and installs them from npm.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+work=$(mktemp -d)
+trap 'kill "${server:-}" 2>/dev/null && wait; rm -rf "$work"' EXIT
+cd "$work"
+
+echo '{}' >package.json
+npm install --ignore-scripts --loglevel=error \
+  earlier@npm:@modelcontextprotocol/conformance@0.1.16 \
+  latest@npm:@modelcontextprotocol/conformance@0.2.0-alpha.12
+
+# A copy, as two fixtures add files to their own folder.
+cp -R "$here/fixtures" fixtures
+PEGBOARD_STATE_DIR=$work/state node "$here/../../dist/index.js" \
+  --http --host 127.0.0.1 --port 0 --no-auth --tools fixtures 2>server.log &
+server=$!
+until url=$(grep -o 'http://.*/mcp' server.log); do
+  kill -0 "$server" || { cat server.log; exit 1; }
+  sleep 0.1
+done
+
+# Shows a suite's summary, or all that it said if it fails.
+suite() {
+  node "node_modules/$1/dist/index.js" server --url "$url" "${@:2}" >suite.log 2>&1 || { cat suite.log; return 1; }
+  # When it passes, these two kinds of line count only the unscored scenarios' failures, which it lists again below.
+  sed -n '/=== SUMMARY/,$p' suite.log | grep -v -e '^Total:' -e '^✗'
+}
+suite earlier
+suite latest --requirements 2026-07-28
