@@ -24,7 +24,6 @@ export function createServer(dispatcher: Dispatcher): Server {
   const server = new StrictServer(serverInfo, { capabilities });
   const handlers = new Handlers(dispatcher);
   const peer = new Peer(server);
-  const news = new News(dispatcher, (notification) => server.notification(notification));
 
   server.setRequestHandler(ListToolsRequestSchema, () => handlers.listTools());
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {
@@ -44,6 +43,19 @@ export function createServer(dispatcher: Dispatcher): Server {
     handlers.readResource(params, peer.callerOf(extra)),
   );
   server.setRequestHandler(CompleteRequestSchema, ({ params }) => handlers.complete(params));
+  server.setRequestHandler(SetLevelRequestSchema, ({ params }) => {
+    peer.logLevel = params.level;
+    return {};
+  });
+
+  server.onrevision = (revision) => (peer.revision = revision);
+  return server;
+}
+
+/** The same for a client that stays, and so can be told of changes. */
+export function createSessionServer(dispatcher: Dispatcher): Server {
+  const server = createServer(dispatcher);
+  const news = new News(dispatcher, (notification) => server.notification(notification));
   server.setRequestHandler(SubscribeRequestSchema, async ({ params }) => {
     await news.subscribe(params.uri);
     return {};
@@ -52,12 +64,6 @@ export function createServer(dispatcher: Dispatcher): Server {
     news.unsubscribe(params.uri);
     return {};
   });
-  server.setRequestHandler(SetLevelRequestSchema, ({ params }) => {
-    peer.logLevel = params.level;
-    return {};
-  });
-
-  server.onrevision = (revision) => (peer.revision = revision);
   server.onclose = () => news.stop();
   return server;
 }

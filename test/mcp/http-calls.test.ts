@@ -1,4 +1,4 @@
-import { beforeAll, describe, expect, test } from '@jest/globals';
+import { beforeAll, expect, test } from '@jest/globals';
 import { Agent } from 'node:http';
 import { handshake, message, startHttp, toolCall } from '../support/http.js';
 import { eventually } from '../support/server.js';
@@ -95,24 +95,22 @@ test('ending a session stops its calls, and answers them', async () => {
   expect((await server.post(message('ping'), session)).status).toBe(404);
 });
 
-describe('on SIGTERM', () => {
-  test('it answers every call that it accepted, ends its streams, and exits 0', async () => {
-    const stopping = await startHttp(tools.flags);
-    const agent = new Agent({ keepAlive: true });
-    await stopping.send('GET', '/healthz', { agent });
-    const clients = [await stopping.connect('/mcp'), await stopping.connect('/sse')];
-    const calls = [
-      ...clients.map(({ ok }, index) => ok('hold', { id: `stop${index}` })),
-      stopping.post(hold('stop2')).then(({ json }) => textOf(json)),
-    ];
-    await Promise.all(calls.map((_, index) => tools.marked(`stop${index}.started`)));
+test('on SIGTERM it answers every call that it accepted, ends its streams, and exits 0', async () => {
+  const stopping = await startHttp(tools.flags);
+  const agent = new Agent({ keepAlive: true });
+  await stopping.send('GET', '/healthz', { agent });
+  const clients = [await stopping.connect('/mcp'), await stopping.connect('/sse')];
+  const calls = [
+    ...clients.map(({ ok }, index) => ok('hold', { id: `stop${index}` })),
+    stopping.post(hold('stop2')).then(({ json }) => textOf(json)),
+  ];
+  await Promise.all(calls.map((_, index) => tools.marked(`stop${index}.started`)));
 
-    stopping.child.kill('SIGTERM');
-    await eventually(() => expect(stopping.send('GET', '/healthz')).rejects.toThrow(/ECONNREFUSED/));
-    const late = await stopping.send('POST', '/mcp', { agent, body: message('ping') });
-    expect(late).toMatchObject({ status: 200, headers: { connection: 'close' } });
-    calls.forEach((_, index) => tools.release(`stop${index}`));
-    expect(await Promise.all(calls)).toEqual(['held stop0', 'held stop1', 'held stop2']);
-    expect(await stopping.finished).toMatchObject({ code: 0, stderr: expect.not.stringContaining('warn') });
-  });
+  stopping.child.kill('SIGTERM');
+  await eventually(() => expect(stopping.send('GET', '/healthz')).rejects.toThrow(/ECONNREFUSED/));
+  const late = await stopping.send('POST', '/mcp', { agent, body: message('ping') });
+  expect(late).toMatchObject({ status: 200, headers: { connection: 'close' } });
+  calls.forEach((_, index) => tools.release(`stop${index}`));
+  expect(await Promise.all(calls)).toEqual(['held stop0', 'held stop1', 'held stop2']);
+  expect(await stopping.finished).toMatchObject({ code: 0, stderr: expect.not.stringContaining('warn') });
 });

@@ -4,6 +4,7 @@ import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { tempFolder } from '../support/folders.js';
 import { handshake, message, startHttp, TOKEN, toolCall } from '../support/http.js';
 import { eventually, run } from '../support/server.js';
+import { talkativeTools } from './tools.js';
 
 const ping = message('ping');
 const MB = 1024 * 1024;
@@ -143,4 +144,18 @@ test('ends an idle session, but not one with a stream open', async () => {
     expect((await server.post(ping, idle)).status).toBe(404);
   });
   expect(await client.ping()).toEqual({});
+});
+
+test('holds only so many bytes of open requests, and frees them when their senders hang up', async () => {
+  const tools = talkativeTools();
+  const server = await startHttp(tools.flags);
+  const hold = (id) => ({
+    body: JSON.stringify(toolCall('hold', { id })).padEnd(32 * MB),
+    headers: { accept: 'text/event-stream' },
+  });
+  const ids = ['a', 'b', 'c', 'd'];
+  const calls = await Promise.all(ids.map((id) => server.open('POST', '/mcp', hold(id))));
+  expect((await server.post(ping)).status).toBe(503);
+  calls[0].hangUp();
+  await eventually(async () => expect((await server.post(ping)).status).toBe(200));
 });

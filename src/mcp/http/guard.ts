@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { RateLimit } from '../../core/rate-limit.js';
 import { count, quote } from '../../core/text.js';
@@ -10,7 +10,7 @@ const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]'];
 const MOST_ADDRESSES = 1000;
 
 /** Digests have one length, so comparing them does not give away the token's. */
-const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
 
 /** Decides who may come in. Each check throws an `HttpRefusal`. */
 export class Guard {

@@ -1,9 +1,9 @@
 import { isInitializeRequest, type JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import type { Dispatcher } from '../../catalog/dispatcher.js';
 import { isObject } from '../../core/json.js';
-import { isListen, isRequest, namesItsRevision } from '../messages.js';
+import { isRequest, namesItsRevision } from '../messages.js';
 import type { ModernEndpoint } from '../modern/http.js';
-import { createServer } from '../server.js';
+import { createServer, createSessionServer } from '../server.js';
 import type { HttpOptions } from './options.js';
 import type { Post } from './post.js';
 import { HttpRefusal } from './refusal.js';
@@ -26,33 +26,29 @@ export class McpEndpoint {
     this.#sessions = new Sessions(options);
   }
 
-  async post(post: Post, { holdStream }: Pass): Promise<Response> {
-    const { request, messages, takesEvents, onEnd } = post;
-    if (messages.some(namesItsRevision) || (request.headers.get('mcp-protocol-version') ?? '') >= '2026-07-28') {
-      if (messages.some(isListen)) holdStream();
-      this.#modern ??= import('../modern/http.js').then(
-        (modern) => new modern.ModernEndpoint(this.#dispatcher, this.#token),
-      );
-      return (await this.#modern).post(post);
-    }
+  async post(post: Post): Promise<Response> {
+    if (isModern(post)) return (await this.#loadModern()).post(post);
+    const { request, messages, takesEvents, pass } = post;
     if (messages.some(isHandshake)) return this.#startSession(post);
     const streams = takesEvents && messages.some((message) => this.#maySpeakFirst(message));
     const id = request.headers.get(SESSION_HEADER);
-    if (id) return this.#sessions.use(id, onEnd).post(post, streams);
+    if (id) return this.#sessions.use(id, pass).post(post, streams);
     // A server of its own keeps this call apart from all others. Hanging up is the only way to cancel it.
-    const transport = await this.#connect();
-    onEnd(() => void transport.close());
-    return transport.post(post, streams);
+    const transport = new StreamableTransport();
+    await createServer(this.#dispatcher).connect(transport);
+    const response = transport.post(post, streams);
+    pass.onEnd(() => transport.isBusy && void transport.close());
+    return response;
   }
 
   get(request: Request, pass: Pass): Promise<Response> {
-    const transport = this.#sessions.use(sessionOf(request), pass.onEnd);
+    const transport = this.#sessions.use(sessionOf(request), pass);
     pass.holdStream();
     return transport.get(request, pass);
   }
 
-  delete(request: Request, { onEnd }: Pass): Response {
-    this.#sessions.use(sessionOf(request), onEnd);
+  delete(request: Request, pass: Pass): Response {
+    this.#sessions.use(sessionOf(request), pass);
     this.#sessions.end(sessionOf(request));
     return new Response(null, { status: 200 });
   }
@@ -62,14 +58,15 @@ export class McpEndpoint {
     await (await this.#modern)?.close();
   }
 
-  async #connect(): Promise<StreamableTransport> {
-    const transport = new StreamableTransport();
-    await createServer(this.#dispatcher).connect(transport);
-    return transport;
+  #loadModern(): Promise<ModernEndpoint> {
+    return (this.#modern ??= import('../modern/http.js').then(
+      ({ ModernEndpoint }) => new ModernEndpoint(this.#dispatcher, this.#token),
+    ));
   }
 
   async #startSession(post: Post): Promise<Response> {
-    const transport = await this.#connect();
+    const transport = new StreamableTransport();
+    await createSessionServer(this.#dispatcher).connect(transport);
     try {
       const response = await transport.post(post, false);
       if (response.ok) response.headers.set(SESSION_HEADER, this.#sessions.add(transport));
@@ -90,6 +87,10 @@ export class McpEndpoint {
     const settings = this.#dispatcher.catalog.get('tools').get(params?.name as string)?.schema['x-tool'];
     return isObject(settings) && 'module' in settings;
   }
+}
+
+function isModern({ request, messages }: Post): boolean {
+  return messages.some(namesItsRevision) || (request.headers.get('mcp-protocol-version') ?? '') >= '2026-07-28';
 }
 
 function isHandshake(message: JSONRPCMessage): boolean {

@@ -13,7 +13,7 @@ export interface Post {
   messages: JSONRPCMessage[];
   /** Whether the client asked for events by name. A wildcard, as curl sends, gets plain JSON. */
   takesEvents: boolean;
-  onEnd: Pass['onEnd'];
+  pass: Pass;
 }
 
 export async function readPost(request: Request, incoming: IncomingMessage, pass: Pass): Promise<Post> {
@@ -28,7 +28,7 @@ export async function readPost(request: Request, incoming: IncomingMessage, pass
     request.headers.set('accept', 'application/json, text/event-stream');
   }
   if (type !== 'application/json') request.headers.set('content-type', 'application/json');
-  return { request, body: parsed, messages, takesEvents, onEnd: pass.onEnd } as Post;
+  return { request, body: parsed, messages, takesEvents, pass } as Post;
 }
 
 function readBody(incoming: IncomingMessage, { holdBytes }: Pass): Promise<Buffer> {

@@ -42,7 +42,7 @@ export class Routes {
     const pass = this.traffic.admit(outgoing);
     switch (`${method} ${path}`) {
       case 'POST /mcp':
-        return this.#mcp.post(await readPost(request, incoming, pass), pass);
+        return this.#mcp.post(await readPost(request, incoming, pass));
       case 'GET /mcp':
         return this.#mcp.get(request, pass);
       case 'DELETE /mcp':
@@ -50,7 +50,7 @@ export class Routes {
       case 'GET /sse':
         return this.#sse.open(outgoing, pass);
       case 'POST /messages':
-        return this.#sse.post(await readPost(request, incoming, pass), pass);
+        return this.#sse.post(await readPost(request, incoming, pass));
     }
     const allow = path.startsWith('/') ? METHODS[path] : undefined;
     if (allow) throw new HttpRefusal(405, `${path} takes ${allow}.`, { allow });

@@ -36,7 +36,7 @@ export class Sessions {
   }
 
   /** The session stays for as long as this request is open, and for the idle time after it. */
-  use(id: string, onEnd: Pass['onEnd']): StreamableTransport {
+  use(id: string, { onEnd }: Pass): StreamableTransport {
     const session = this.#byId.get(id);
     if (!session) throw unknownSession();
     this.#byId.delete(id);

@@ -4,7 +4,7 @@ import type { RequestId } from '@modelcontextprotocol/sdk/types.js';
 import type { ServerResponse } from 'node:http';
 import type { Dispatcher } from '../../catalog/dispatcher.js';
 import { cancelledId, isRequest } from '../messages.js';
-import { createServer } from '../server.js';
+import { createSessionServer } from '../server.js';
 import type { Post } from './post.js';
 import { unknownSession } from './sessions.js';
 import type { Pass } from './traffic.js';
@@ -38,7 +38,7 @@ export class SseEndpoint {
       if (!('method' in message)) settle(session, message.id);
       return send(message);
     };
-    await createServer(this.#dispatcher).connect(transport);
+    await createSessionServer(this.#dispatcher).connect(transport);
     this.#sessions.set(transport.sessionId, session);
     const keepAlive = setInterval(() => response.writableEnded || response.write(': keepalive\n\n'), KEEP_ALIVE_MS);
     onEnd(() => {
@@ -50,13 +50,13 @@ export class SseEndpoint {
     return RESPONSE_ALREADY_SENT;
   }
 
-  async post({ request, messages }: Post, { outlast }: Pass): Promise<Response> {
+  async post({ request, messages, pass }: Post): Promise<Response> {
     const session = this.#sessions.get(new URL(request.url).searchParams.get('sessionId') ?? '');
     if (!session) throw unknownSession();
     for (const message of messages) {
       settle(session, isRequest(message) ? message.id : cancelledId(message));
       // The POST ends at once, but its calls count against the limits, and hold up a stop, until they are answered.
-      if (isRequest(message)) session.unanswered.set(message.id, outlast());
+      if (isRequest(message)) session.unanswered.set(message.id, pass.outlast());
       await session.transport.handleMessage(message);
     }
     return new Response(null, { status: 202 });

@@ -15,6 +15,8 @@ interface Exchange {
   abandon: () => void;
   /** Those of its requests that were not cancelled. */
   wanted: number;
+  /** Its calls count against the limits, and hold up a stop, even if the client has hung up. */
+  releases: (() => void)[];
 }
 
 /**
@@ -28,12 +30,16 @@ export class StreamableTransport implements Transport {
   /** The client's GET stream, for what belongs to no call. */
   #standing: Carrier | undefined;
 
+  get isBusy(): boolean {
+    return this.#exchanges.size > 0;
+  }
+
   start(): Promise<void> {
     return Promise.resolve();
   }
 
   /** With `streams`, progress, logs and questions travel in the response, ahead of the reply. */
-  post({ request, body, messages }: Post, streams: boolean): Promise<Response> {
+  post({ request, body, messages, pass }: Post, streams: boolean): Promise<Response> {
     const ids = messages.filter(isRequest).map(({ id }) => id);
     const taken = ids.find((id, index) => this.#exchanges.has(id) || ids.indexOf(id) !== index);
     if (taken !== undefined) {
@@ -45,10 +51,14 @@ export class StreamableTransport implements Transport {
         void carrier.close();
         resolve(new Response(null, { status: 202 }));
       };
-      const exchange = { carrier, streams, abandon, wanted: ids.length };
+      const exchange: Exchange = { carrier, streams, abandon, wanted: ids.length, releases: [] };
       carrier.onmessage = (message) => {
-        if (isRequest(message)) this.#exchanges.set(message.id, exchange);
-        else this.#cancel(cancelledId(message));
+        if (isRequest(message)) {
+          this.#exchanges.set(message.id, exchange);
+          exchange.releases.push(pass.outlast());
+        } else {
+          this.#cancel(cancelledId(message));
+        }
         this.onmessage?.(message);
       };
       carrier.handleRequest(request, { parsedBody: body }).then(resolve, reject);
@@ -66,7 +76,7 @@ export class StreamableTransport implements Transport {
   async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
     const isReply = !('method' in message);
     const exchange = this.#exchanges.get(isReply ? message.id : options?.relatedRequestId);
-    if (isReply) this.#exchanges.delete(message.id);
+    if (isReply) this.#forget(message.id);
     await (isReply || exchange?.streams ? exchange?.carrier.send(message, options) : this.#standing?.send(message));
   }
 
@@ -81,8 +91,13 @@ export class StreamableTransport implements Transport {
     if (!exchange) return;
     // The rest of a batch is sent only once each of its requests has a reply.
     if (--exchange.wanted > 0) return this.#fail(id, 'The request was cancelled.');
-    this.#exchanges.delete(id);
+    this.#forget(id);
     exchange.abandon();
+  }
+
+  #forget(id: RequestId | undefined): void {
+    this.#exchanges.get(id)?.releases.pop()?.();
+    this.#exchanges.delete(id);
   }
 
   #fail(id: RequestId | undefined, message: string): void {

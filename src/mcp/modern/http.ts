@@ -38,13 +38,14 @@ export class ModernEndpoint {
   }
 
   /** Each has a handler of its own, and so hears only its own watches. */
-  async #listen({ request, onEnd }: Post, message: JSONRPCRequest): Promise<Response> {
+  async #listen({ request, pass }: Post, message: JSONRPCRequest): Promise<Response> {
+    pass.holdStream();
     const handler = createMcpHandler(this.#createServer, { legacy: 'reject' });
     const news = new News(this.#dispatcher, ({ method, params }) =>
       Promise.resolve(handler.bus.publish({ kind: EVENT_KINDS[method], uri: params?.uri } as ServerEvent)),
     );
     this.#listens.add(handler);
-    onEnd(() => {
+    pass.onEnd(() => {
       news.stop();
       this.#listens.delete(handler);
     });

@@ -7,7 +7,7 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import type { ClientCapabilities } from '@modelcontextprotocol/sdk/types.js';
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { ToolError } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Question } from '../../core/operation.js';
@@ -27,8 +27,9 @@ export class Round {
   readonly #request: ServerContext['mcpReq'];
   readonly #transcript = new Map<string, Transcript[string]>();
   readonly #open = new Map<string, { method: string; params?: JsonObject }>();
+  readonly #stopper = new AbortController();
+  /** The capability that a question needed, and the client has not declared. */
   #lacking: string | undefined;
-  #interrupt: (() => void) | undefined;
 
   constructor({ mcpReq }: ServerContext) {
     this.#request = mcpReq;
@@ -40,15 +41,11 @@ export class Round {
     ];
   }
 
-  get hasOpenQuestions(): boolean {
-    return this.#open.size > 0;
-  }
-
   /** The client's answer, or `undefined` if the question is left open for it. */
   answerTo({ kind, params, key: wanted = kind }: Question): JsonObject | undefined {
     const { method, answer: schema } = questionForms[kind];
     const key = this.#transcript.has(wanted) ? `${wanted}-${this.#transcript.size + 1}` : wanted;
-    const digest = createHash('sha256').update(JSON.stringify({ method, params })).digest('base64url');
+    const digest = hash('sha256', JSON.stringify({ method, params }), 'base64url');
     const before = this.#request.requestState<Transcript>();
     // A "yes" to one question is no answer to another that has taken its place.
     const isSame = before === undefined || before[key]?.digest === digest;
@@ -68,7 +65,7 @@ export class Round {
     }
     const answer = this.answerTo(question);
     if (answer) return answer;
-    setTimeout(() => this.#interrupt?.(), GATHER_MS);
+    setTimeout(() => this.#stopper.abort(), GATHER_MS);
     await new Promise((stopped) => signal.addEventListener('abort', stopped));
     throw new ToolError('cancelled', 'The call starts over once the client has answered.');
   }
@@ -78,16 +75,8 @@ export class Round {
     work: (signal: AbortSignal) => Promise<Result>,
     codec: RequestStateCodec<Transcript>,
   ): Promise<Result | InputRequiredResult> {
-    const controller = new AbortController();
-    let interrupted = this.hasOpenQuestions;
-    this.#interrupt = () => {
-      interrupted = true;
-      controller.abort();
-    };
-    if (this.#request.signal.aborted) controller.abort();
-    this.#request.signal.addEventListener('abort', () => controller.abort());
-    const [outcome] = interrupted ? [] : await Promise.allSettled([work(controller.signal)]);
-    if (interrupted || !outcome) {
+    const outcome = this.#open.size === 0 ? await this.#attempt(work) : undefined;
+    if (!outcome) {
       const requestState = await codec.mint(Object.fromEntries(this.#transcript));
       return inputRequired({ inputRequests: Object.fromEntries(this.#open) as InputRequests, requestState });
     }
@@ -96,5 +85,18 @@ export class Round {
     }
     if (outcome.status === 'rejected') throw outcome.reason;
     return outcome.value;
+  }
+
+  /** Work that was stopped has no outcome. The SDK sends nothing for a request that the client cancelled. */
+  async #attempt<Result>(
+    work: (signal: AbortSignal) => Promise<Result>,
+  ): Promise<PromiseSettledResult<Result> | undefined> {
+    const cancel = this.#request.signal;
+    if (cancel.aborted) return undefined;
+    const stop = (): void => this.#stopper.abort();
+    cancel.addEventListener('abort', stop);
+    const [outcome] = await Promise.allSettled([work(this.#stopper.signal)]);
+    cancel.removeEventListener('abort', stop);
+    return this.#stopper.signal.aborted ? undefined : outcome;
   }
 }

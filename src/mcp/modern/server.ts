@@ -4,7 +4,7 @@ import {
   type InputRequiredResult,
   type ServerContext,
 } from '@modelcontextprotocol/server';
-import { createHash, randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import type { Dispatcher } from '../../catalog/dispatcher.js';
 import { ToolError } from '../../core/errors.js';
 import { isObject } from '../../core/json.js';
@@ -27,7 +27,7 @@ export interface ModernOptions {
 /** Makes the second generation's low-level `Server`, for clients of 2026-07-28, wired to the same handlers. */
 export function modernServers(dispatcher: Dispatcher, { secret = randomUUID(), prepare }: ModernOptions): () => Server {
   const handlers = new Handlers(dispatcher);
-  const key = createHash('sha256').update(`requestState ${secret}`).digest();
+  const key = hash('sha256', `requestState ${secret}`, 'buffer');
   const codec = createRequestStateCodec<Transcript>({ key, ttlSeconds: ANSWER_WITHIN_SECONDS });
   const options = { capabilities, requestState: { verify: codec.verify.bind(codec) } };
 

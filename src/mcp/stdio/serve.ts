@@ -5,7 +5,7 @@ import type { Dispatcher } from '../../catalog/dispatcher.js';
 import { Turns } from '../../core/turns.js';
 import { cancelledId, namesItsRevision } from '../messages.js';
 import { followRoots } from '../roots.js';
-import { createServer } from '../server.js';
+import { createSessionServer } from '../server.js';
 import { StdioTransport } from './transport.js';
 
 /** Serves one client, and resolves when it has gone. Each message goes to the SDK generation that speaks its revision. */
@@ -17,7 +17,7 @@ export async function serveStdio(dispatcher: Dispatcher, input: Readable, output
     close: () => wire.close(),
   });
   const [first, second] = [branch(), branch()];
-  const server = createServer(dispatcher);
+  const server = createSessionServer(dispatcher);
   followRoots(server, dispatcher.host);
   await server.connect(first);
 
