@@ -1,4 +1,4 @@
-import { existsSync, opendirSync, type Dirent } from 'node:fs';
+import { existsSync, opendirSync, readdirSync, statSync, type Dirent } from 'node:fs';
 import path from 'node:path';
 import { codeOf, ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
@@ -6,7 +6,8 @@ import { quote } from '../../core/text.js';
 import { fileError, type View } from '../workspace/file-error.js';
 import type { Pace } from './pace.js';
 
-const ENTRIES_A_READ = 128;
+const SMALL_FOLDER_BYTES = 32 * 1024;
+const ENTRIES_A_STEP = 128;
 
 export interface Entry {
   /**
@@ -25,14 +26,22 @@ export async function readFolder(
   pace: Pace,
   visit: (entry: Entry) => void,
 ): Promise<void> {
-  const folder = opendirSync(real, { bufferSize: ENTRIES_A_READ });
+  // Reading in one go is quicker, but cannot be paused. Where a folder's size is given as 0, it tells nothing.
+  const { size } = statSync(real);
+  const entries = size > 0 && size <= SMALL_FOLDER_BYTES ? readdirSync(real, { withFileTypes: true }) : inSteps(real);
+  for (const found of entries) {
+    const { name } = found;
+    const kind = kindOfEntry(found);
+    visit({ key: kind === 'folder' ? `${prefix}${name}/` : prefix + name, name, kind });
+    if (pace.step()) await pace.pause();
+  }
+  await pace.pause();
+}
+
+function* inSteps(real: string): Generator<Dirent> {
+  const folder = opendirSync(real, { bufferSize: ENTRIES_A_STEP });
   try {
-    for (let read = 0, found; (found = folder.readSync()); read++) {
-      const { name } = found;
-      const kind = kindOfEntry(found);
-      visit({ key: kind === 'folder' ? `${prefix}${name}/` : prefix + name, name, kind });
-      if (read % ENTRIES_A_READ === 0 && pace.due) await pace.pause();
-    }
+    for (let found; (found = folder.readSync());) yield found;
   } finally {
     folder.closeSync();
   }

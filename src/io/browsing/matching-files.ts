@@ -51,7 +51,7 @@ export async function findMatchingFiles(
   const first = new Shortlist<MatchingFiles['first'][number]>(limit);
   const total = { files: 0, lines: 0 };
   for (const [, key = '', lines] of output.join('').matchAll(/\.\/([^\0]+)\0(\d+)/g)) {
-    if (pace.due) await pace.pause();
+    if (pace.step()) await pace.pause();
     if (!counts(key)) continue;
     // A name that is not valid UTF-8 can be neither shown nor opened again.
     if (key.includes('\uFFFD') && !existsSync(scope.realPath(key))) {
@@ -63,7 +63,7 @@ export async function findMatchingFiles(
     if (wanted(key)) first.add({ key, lines: Number(lines) });
   }
   for (const key of unreadable) {
-    if (pace.due) await pace.pause();
+    if (pace.step()) await pace.pause();
     const stats = attempt(() => lstatSync(scope.realPath(key)));
     if (stats?.isDirectory()) {
       if (scope.includes(`${key}/`)) scope.unreadable.add(`${key}/`);

@@ -29,13 +29,20 @@ export async function runRipgrep(
     ...(literal ? ['--fixed-strings'] : []),
     ...(ignoreCase ? ['--ignore-case'] : []),
     ...(encoding ? [`--encoding=${encoding}`] : []),
-    ...['--regexp', pattern, '--', ...keys.map((key) => `./${key}`)],
+    ...spellingsOf(pattern, literal).flatMap((spelling) => ['--regexp', spelling]),
+    ...['--', ...keys.map((key) => `./${key}`)],
   ];
   const { code, stopped, stderr } = await runProcess(host, { program: await ripgrepProgram(), args, ...command });
   const complaints = `\n${stderr.toString().trimEnd()}`.split('\nrg: ').slice(1);
   const unreadable = complaints.flatMap((complaint) => /^\.\/(.*?): [^/]*$/s.exec(complaint)?.[1] ?? []);
   if (stopped || code === 0 || code === 1 || (code === 2 && unreadable.length > 0)) return unreadable;
   throw failure(complaints[0] ?? '');
+}
+
+/** Text from macOS may hold an é as two characters. In a class or before a repetition, two would mean something else. */
+function spellingsOf(pattern: string, literal = false): string[] {
+  if (!literal && /\[|\P{ASCII}[?*+{]/u.test(pattern)) return [pattern];
+  return [...new Set([pattern, pattern.normalize('NFC'), pattern.normalize('NFD')])];
 }
 
 async function ripgrepProgram(): Promise<string> {

@@ -13,13 +13,15 @@ export interface Walk {
   after?: string;
   depth?: number;
   wanted?: (entry: Entry) => boolean;
+  /** Asked before a folder is opened. With that folder's key as `after`, another walk goes on from there. */
+  stopsAt?: (folder: string) => boolean;
 }
 
 /** The first wanted entries of a scope, in the order of their keys. It follows no link, and stops when it has enough. */
 export async function walk(
   scope: Scope,
   pace: Pace,
-  { limit, after = '', depth = Infinity, wanted = () => true }: Walk,
+  { limit, after = '', depth = Infinity, wanted = () => true, stopsAt }: Walk,
 ): Promise<Entry[]> {
   const found: Entry[] = [];
 
@@ -37,15 +39,17 @@ export async function walk(
     return lot;
   }
 
-  async function visit(folder: string, level: number, from = ''): Promise<void> {
+  /** Resolves with whether the walk is over. */
+  async function visit(folder: string, level: number, from = ''): Promise<boolean> {
     const lot = await nextLot(folder, from);
     for (const entry of lot.items()) {
-      if (entry.key > after && wanted(entry)) found.push(entry);
-      if (entry.kind === 'folder' && level < depth && found.length < limit) await visit(entry.key, level + 1);
-      if (found.length >= limit) return;
-      from = entry.key;
+      const { key } = entry;
+      if (key > after && wanted(entry) && found.push(entry) >= limit) return true;
+      const opens = entry.kind === 'folder' && level < depth;
+      if (opens && ((key > after && stopsAt?.(key)) || (await visit(key, level + 1)))) return true;
+      from = key;
     }
-    if (lot.offered > ENTRIES_A_LOT) await visit(folder, level, from);
+    return lot.offered > ENTRIES_A_LOT && visit(folder, level, from);
   }
 
   await visit('', 1);

@@ -43,6 +43,8 @@ export function omissions(scope: Scope, leftOutIgnored = scope.leftOutIgnored): 
 export interface Page {
   /** One for each item. An item may take several lines. */
   lines: string[];
+  /** What is said when there are none. */
+  none?: string;
   /** Whether items follow those. */
   more: boolean;
   /** The cursor that goes on after the item with this index. */
@@ -53,10 +55,14 @@ export interface Page {
 }
 
 /** As many items as fit in a result, then the notes, then the way to the next part. */
-export function pageText({ lines, more, cursorAfter, rest, notes = [] }: Page, context: CallContext): string {
+export function pageText(
+  { lines, none = 'No matches.', more, cursorAfter, rest, notes = [] }: Page,
+  context: CallContext,
+): string {
   const footer = notes.length > 0 ? `\n[${notes.join(' ')}]` : '';
   const note = (shown: number): string =>
     `${rest?.(shown) ?? 'There is more.'} ${context.nextPart({ cursor: cursorAfter(Math.max(0, shown - 1)) })}`;
+  if (lines.length === 0) return (more ? `[${note(0)}]` : none) + footer;
   // The note holds a name, so a shorter page can have a longer note.
   for (let room = context.maxBytes - Buffer.byteLength(footer); ;) {
     const text = pageOfLines(lines, room, note, more) + footer;

@@ -29,8 +29,9 @@ export default async function directoryTree(
 
   const notes = omissions(scope);
   if (hasUnopened()) notes.unshift(`Folders at depth ${levels} are not opened: give one as path, or a greater depth.`);
-  const lines = entries.length > 0 ? linesOf(entries.slice(0, limit)) : ['No entries.'];
-  return pageText({ lines, more: entries.length > limit, cursorAfter: (index) => entries[index]!.key, notes }, context);
+  const lines = linesOf(entries.slice(0, limit));
+  const cursorAfter = (index: number): string => entries[index]!.key;
+  return pageText({ lines, none: 'No entries.', more: entries.length > limit, cursorAfter, notes }, context);
 }
 
 function levelOf(key: string): number {

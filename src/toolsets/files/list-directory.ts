@@ -11,12 +11,12 @@ export default async function listDirectory(
 ): Promise<string> {
   const listing = { sortBy, limit, after: cursor };
   const { entries, total } = await listFolder(context.workspace, path, new Pace(context), listing);
-  if (total === 0) return cursor ? 'No more entries.' : 'No entries.';
   const detailed = details ?? sortBy !== 'name';
   const lines = entries.map((entry) => entryLine(nameOf(entry), entry) + (detailed ? detailsOf(path, entry) : ''));
   return pageText(
     {
       lines,
+      none: 'No entries.',
       more: total > limit,
       cursorAfter: (index) => entries[index]!.key,
       rest: (shown) => `${count(total - shown, 'more entry', 'more entries')}.`,

@@ -23,20 +23,31 @@ export default async function searchContent(args: SearchContentArgs, context: Co
   const search = { host, signal, glob, excludePatterns, query: { ...args, encoding }, ...target };
   const { total, ...page } = await (args.filesOnly ? pageOfFiles(search, args) : pageOfMatches(search, args));
 
-  const notes = omissions(search.scope, search.only === undefined && !args.includeIgnored);
-  if (total.files > 0) notes.unshift(`${count(total.lines, 'matching line')} in ${count(total.files, 'file')}.`);
-  else if (search.only === undefined) notes.unshift(await whyNone(search));
-  if (page.lines.some((line) => line.includes('\uFFFD'))) {
-    notes.push(`\uFFFD can stand for bytes that are not valid ${encoding ?? 'utf-8'}: try another encoding.`);
-  } else if (!encoding && /[^\p{ASCII}]/u.test(args.pattern)) {
-    notes.push('Files in a legacy encoding, such as windows-1252, match this pattern only if encoding names it.');
-  }
-  return pageText({ ...page, lines: page.lines.length > 0 ? page.lines : ['No matches.'], notes }, context);
+  const totals = `${count(total.lines, 'matching line')} in ${count(total.files, 'file')}.`;
+  const notes = [
+    ...(total.files > 0 ? [totals] : await whyNone(search)),
+    ...omissions(search.scope, search.only === undefined && !args.includeIgnored),
+    ...aboutEncoding(search, page),
+  ];
+  return pageText({ ...page, notes }, context);
 }
 
-async function whyNone(search: FileSearch): Promise<string> {
-  if (await hasFileForGlob(search)) return 'Binary files and documents such as PDFs are not searched.';
-  return 'No file fits the glob. Write one as in *.{js,ts} or src/**; to leave files out, use excludePatterns.';
+async function whyNone(search: FileSearch): Promise<string[]> {
+  if (search.only === undefined && !(await hasFileForGlob(search))) {
+    return ['No file fits the glob. Write one as in *.{js,ts} or src/**; to leave files out, use excludePatterns.'];
+  }
+  const { pattern, literal } = search.query;
+  return [
+    ...(!literal && /(?<!\\)[([]/.test(pattern) ? ['To search for ( or [ itself, set literal.'] : []),
+    ...(search.only === undefined ? ['Binary files and documents such as PDFs are not searched.'] : []),
+  ];
+}
+
+function aboutEncoding({ query: { pattern, encoding } }: FileSearch, { lines }: Page): string[] {
+  if (lines.some((line) => line.includes('\uFFFD'))) {
+    return [`\uFFFD can stand for bytes that are not valid ${encoding ?? 'utf-8'}: try another encoding.`];
+  }
+  return !encoding && /\P{ASCII}/u.test(pattern) ? ['For files in windows-1252 or the like, give encoding.'] : [];
 }
 
 async function pageOfFiles(search: FileSearch, { limit, cursor = '' }: SearchContentArgs): Promise<Found> {

@@ -1,11 +1,18 @@
+import { count } from '../../core/text.js';
 import type { SearchFilesArgs } from '../../generated/files.js';
-import type { Entry } from '../../io/browsing/folder.js';
 import { nameTest } from '../../io/browsing/globs.js';
 import { Pace } from '../../io/browsing/pace.js';
 import { openScope } from '../../io/browsing/scope.js';
 import { walk } from '../../io/browsing/walk.js';
-import { entryLine, omissions, pageText } from '../../io/browsing/wording.js';
+import { entryLine, omissions, pageText, type Page } from '../../io/browsing/wording.js';
 import type { Context } from './context.js';
+
+/** Matches past a page are counted, which answers "how many?" in one call. */
+const MOST_COUNTED = 10_000;
+/** A tree too large for one call is searched in parts, rather than lost to the deadline. */
+const PART_MS = 10_000;
+/** An absolute path, a Windows path or a regular expression. */
+const NOT_A_GLOB = /^[/~^]|[\\|]|.\.[*+].|\$$/;
 
 export default async function searchFiles(
   { path, pattern, limit, cursor, ...options }: SearchFilesArgs,
@@ -13,16 +20,30 @@ export default async function searchFiles(
 ): Promise<string> {
   const fits = nameTest(pattern);
   const scope = await openScope(context.workspace, path, options);
-  const wanted = ({ key }: Entry): boolean => fits(key);
-  const found = await walk(scope, new Pace(context), { wanted, limit: limit + 1, after: cursor });
-  const lines = found.slice(0, limit).map((entry) => entryLine(scope.shownPath(entry.key), entry));
-  return pageText(
-    {
-      lines: found.length > 0 ? lines : ['No matches.'],
-      more: found.length > limit,
-      cursorAfter: (index) => found[index]!.key,
-      notes: omissions(scope),
+  const pauseAt = performance.now() + PART_MS;
+  let unsearched: string | undefined;
+  const found = await walk(scope, new Pace(context), {
+    wanted: ({ key }) => fits(key),
+    after: cursor,
+    limit: MOST_COUNTED,
+    stopsAt(folder) {
+      if (performance.now() > pauseAt) unsearched = folder;
+      return unsearched !== undefined;
     },
-    context,
-  );
+  });
+
+  const lines = found.slice(0, limit).map((entry) => entryLine(scope.shownPath(entry.key), entry));
+  const countedAll = unsearched === undefined && found.length < MOST_COUNTED;
+  const page: Page = {
+    lines,
+    none: NOT_A_GLOB.test(pattern) ? 'No matches. The pattern is a glob from path, such as src/**/*.ts.' : undefined,
+    more: found.length > limit || !countedAll,
+    cursorAfter: (index) => (unsearched && index + 1 >= found.length ? unsearched : found[index]!.key),
+    rest: (shown) =>
+      shown < found.length
+        ? `${countedAll ? '' : 'At least '}${count(found.length - shown, 'more match', 'more matches')}.`
+        : 'The search is not finished.',
+    notes: omissions(scope),
+  };
+  return pageText(page, context);
 }

@@ -1,8 +1,9 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { execFileSync } from 'node:child_process';
-import { mkdirSync } from 'node:fs';
+import { chmodSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
+import { onCleanup } from '../../support/cleanup.js';
 import { tempFolder, writeFiles } from '../../support/folders.js';
 import { bodyOf } from '../../support/pages.js';
 import { cleanEnv, connect } from '../../support/server.js';
@@ -61,6 +62,19 @@ test('a .gitignore saved with a BOM and CRLF is obeyed', async () => {
 
 test('braces in a .gitignore mean the same to both searches', async () => {
   expect(await visible(project({ '.gitignore': '{a,b}.js' }, ['a.js', 'b.js', 'c.js']))).toEqual(['c.js']);
+});
+
+// Root can read everything.
+(process.getuid?.() ? test : test.skip)('what cannot be read is named, unless it is hidden', async () => {
+  const folder = project({}, ['a.js', 'locked/b.js', 'shut.js', '.ssh/c.js', '.env']);
+  for (const name of ['locked', 'shut.js', '.ssh', '.env']) {
+    chmodSync(path.join(folder, name), 0);
+    onCleanup(() => chmodSync(path.join(folder, name), 0o700));
+  }
+  const args = { path: folder, pattern: 'hit' };
+  expect(await server.ok('search_files', args)).toMatch(/Could not read "\w+\/locked\/"\.\]/);
+  expect(await server.ok('search_content', args)).toMatch(/1:hit.*read "\w+\/locked\/", "\w+\/shut.js"\.\]/s);
+  expect(await server.fails('directory_tree', { path: path.join(folder, 'locked') })).toMatch(/permission/);
 });
 
 test('both searches see what git sees', async () => {

@@ -37,6 +37,10 @@ test('a pattern or a name is never taken for an option', async () => {
   expect(await lines({ pattern: '--version ax' })).toEqual(['--help', '1:--version axb(']);
 });
 
+test('code that was taken for a regular expression gets a hint', async () => {
+  expect(await within({ a: 'run("x")' }).search({ pattern: 'run("x")' })).toMatch(/^No matches.*literal/s);
+});
+
 test('context lines are marked, and shown once', async () => {
   const { lines } = within({ a: 'a\nb\nHIT\nc\nHIT\nd\ne\nf\nHIT\n', b: 'g\nHIT\n' });
   expect(await lines({ pattern: 'HIT', contextLines: 1 })).toEqual(
@@ -82,6 +86,13 @@ describe('files as people have them', () => {
   ])('%s gives the same lines as a clean file', async (_, contents, encoding = '') => {
     const found = await within({ a: contents }).lines({ pattern: '^(first|café.*€5|last)$', encoding });
     expect(found).toEqual(['a', '1:first', '2:café costs €5', '3:last']);
+  });
+
+  test('an accent is found however it was saved', async () => {
+    const { lines } = within({ a: 'Köln\nKo\u0308ln\nKoln\n' });
+    for (const pattern of ['Köln', 'Ko\u0308ln'])
+      expect(await lines({ pattern })).toEqual(['a', '1:Köln', '2:Ko\u0308ln']);
+    expect(await lines({ pattern: 'K[ö]ln' })).toEqual(['a', '1:Köln']);
   });
 
   test('a legacy encoding that was not named is pointed out', async () => {

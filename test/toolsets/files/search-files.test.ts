@@ -67,6 +67,14 @@ test('excludePatterns takes names and globs', async () => {
   expect(await find({ pattern: '*.ts', excludePatterns: ['deep', '.*'] })).toEqual(['a.ts', 'src/a.ts']);
 });
 
+test('a cut result counts the matches that follow', async () => {
+  expect(await server.ok('search_files', { pattern: '*.ts', limit: 1 })).toMatch(/^a.ts\n\[3 more matches\. For/);
+});
+
+test.each(['.*\\.ts$', 'a.ts|b.js', 'src\\a.ts', '/home/me/*.ts'])('%j is told to be a glob', async (pattern) => {
+  expect(await server.ok('search_files', { pattern })).toMatch(/^No matches.*glob/);
+});
+
 test('a glob that could take minutes to miss is refused', async () => {
   expect(await server.fails('search_files', { pattern: `${'*a'.repeat(20)}b` })).toMatch(/more than 5 \*/);
 });
