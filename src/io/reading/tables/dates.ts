@@ -5,21 +5,21 @@ export interface DateReadings {
   zoned: boolean;
 }
 
-/** How each month's name begins in English, German, French, Spanish, Italian, Portuguese and Dutch. */
+/** In English, German, French, Spanish, Italian, Portuguese and Dutch. The start of a name stands for it too. */
 const MONTHS = [
-  'jan|ene|gen',
-  'feb|f[eé]v',
-  'm[aä]r|mrz|mrt|maa',
-  'apr|a[bv]r',
-  'ma[yig]|mei',
-  'jun|juin|giu',
-  'jul|juil|lug',
-  'aug|ao[uû]|ago',
-  'se[pt]',
-  'o[ckt]t|out',
-  'nov',
-  'd[eé][cz]|dic',
-].map((starts) => new RegExp(`^(?:${starts})`, 'i'));
+  ' january janvier enero gennaio janeiro januari',
+  ' february février febrero febbraio fevereiro februari',
+  ' march märz mrz mars marzo março maart mrt',
+  ' april avril abril aprile',
+  ' mayo maggio maio mei',
+  ' june juni juin junio giugno junho',
+  ' july juli juillet julio luglio julho',
+  ' august août agosto augustus',
+  ' september septembre septiembre settembre setembro',
+  ' october oktober octobre octubre ottobre outubro',
+  ' november novembre noviembre novembro',
+  ' december dezember décembre diciembre dicembre dezembro',
+];
 
 const WEEKDAY = String.raw`(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?`;
 const TIME = String.raw`(?:(?:T|,? | at )(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?(?:\s?([ap])m)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?`;
@@ -72,7 +72,7 @@ function yearOf(text: string): number {
 }
 
 function monthOf(text: string): number {
-  return Number(text) || MONTHS.findIndex((month) => month.test(text)) + 1;
+  return Number(text) || MONTHS.findIndex((names) => names.includes(` ${text.toLowerCase()}`)) + 1;
 }
 
 function dayOf(year: number, month: number, day: number): number {

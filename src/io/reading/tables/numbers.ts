@@ -39,7 +39,7 @@ export function readNumber(cell: string): NumberReadings | undefined {
   const parts = DRESSED.exec(/^[ -~]*$/.test(cell) ? cell : cell.normalize('NFKC').replace('−', '-'))?.groups;
   if (!parts) return undefined;
   const { open, sign, before = '', lateSign, digits = '', exponent = '', minus, after = '', close } = parts;
-  if (Boolean(open || lateSign === '(') !== Boolean(close) || isCode(digits)) return undefined;
+  if (Boolean(open || lateSign === '(') !== Boolean(close) || isCode(digits) || isCode(cell)) return undefined;
   const direction = close || sign === '-' || lateSign || minus ? -1 : 1;
   const valueWith = (pattern: RegExp): number => {
     const match = pattern.exec(digits);
