@@ -7,6 +7,8 @@ import { TwoTallies, type Tally, type Way } from './tally.js';
 const PLACEHOLDER = /^(?:#?n\/?a|n\.a\.|nan|null|nil|none|\\N|[-–—.?]|--)$/i;
 const BOOLEAN = /^(?:true|false|yes|no)$/i;
 const DATE_NAME = /(?:^|[\W_])(?:date|datum|fecha|dob)(?:[\W_]|$)|(?:start|end|order|birth|due)date/i;
+/** A column with this many values that are plain text, and few others, is text whatever follows. */
+const ENOUGH_WORDS = 1000;
 
 export interface ColumnSummary {
   name: string;
@@ -43,8 +45,9 @@ export class Column {
   #values = 0;
   #placeholders = 0;
   #booleans = 0;
+  #words = 0;
   #zoned = false;
-  #hasCodes = false;
+  #isText = false;
 
   constructor(name: string) {
     this.name = name;
@@ -55,8 +58,10 @@ export class Column {
   add(cell: string, row: number): void {
     if (isPlaceholder(cell)) return void this.#placeholders++;
     this.#values++;
-    if (this.#hasCodes) return;
+    if (this.#isText) return;
     let date = this.#namesDate ? readCompactDate(cell) : undefined;
+    // No cell is both, so the order only saves time.
+    if (this.dates.count > this.numbers.count) date ??= readDate(cell);
     const number = date ? undefined : readNumber(cell);
     if (!number) date ??= readDate(cell);
     this.numbers.add(number?.readings, row, cell);
@@ -64,13 +69,13 @@ export class Column {
     if (number?.unit && this.#units.size < 3) this.#units.add(number.unit);
     if (date?.zoned) this.#zoned = true;
     if (number || date) return;
-    if (isCode(cell)) this.#hasCodes = true;
-    else if (BOOLEAN.test(cell)) this.#booleans++;
+    if (BOOLEAN.test(cell)) this.#booleans++;
+    else this.#isText = isCode(cell) || (++this.#words >= ENOUGH_WORDS && this.#words > 0.9 * this.#values);
   }
 
   get type(): ColumnSummary['type'] {
     if (this.#values === 0) return this.#placeholders > 0 ? 'text' : 'empty';
-    if (this.#hasCodes || this.#units.size > 1) return 'text';
+    if (this.#isText || this.#units.size > 1) return 'text';
     if (this.numbers.count * 2 > this.#values) return 'number';
     if (this.dates.count * 2 > this.#values) return 'date';
     return this.#booleans === this.#values ? 'boolean' : 'text';
@@ -127,7 +132,7 @@ export class Column {
   }
 
   #whyText(): string | false {
-    const isMixed = !this.#hasCodes && this.numbers.count * 2 > this.#values;
+    const isMixed = !this.#isText && this.numbers.count * 2 > this.#values;
     return (
       isMixed &&
       `Numbers in different units, such as ${[...this.#units].map(quote).join(' and ')}, so there are no figures.`

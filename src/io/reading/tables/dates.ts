@@ -5,6 +5,15 @@ export interface DateReadings {
   zoned: boolean;
 }
 
+interface Spelling {
+  pattern: RegExp;
+  yearAt: number;
+  monthAt: number;
+  dayAt: number;
+  /** Whether the day and the month may have changed places. */
+  swappable: boolean;
+}
+
 /** In English, German, French, Spanish, Italian, Portuguese and Dutch. The start of a name stands for it too. */
 const MONTHS = [
   ' january janvier enero gennaio janeiro januari',
@@ -23,25 +32,31 @@ const MONTHS = [
 
 const WEEKDAY = String.raw`(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?`;
 const TIME = String.raw`(?:(?:T|,? | at )(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?(?:\s?([ap])m)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?`;
-const spelled = (date: string): RegExp => new RegExp(`^${WEEKDAY}${date}${TIME}$`, 'i');
 const NAME = String.raw`([a-zäçéû]{3,10})\.?`;
 
-/** Each has three groups for the date, then those of `TIME`. The last says where the year, month and day are. */
-const SPELLINGS: [RegExp, year: number, month: number, day: number, swappable?: true][] = [
-  [spelled(String.raw`(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?`), 1, 2, 3],
+/** `order` says what the three groups of `date` hold. Those of `TIME` follow them. */
+function spelling(order: 'ymd' | 'dmy' | 'mdy', date: string, swappable = false): Spelling {
+  const [yearAt = 0, monthAt = 0, dayAt = 0] = [...'ymd'].map((part) => order.indexOf(part) + 1);
+  return { pattern: new RegExp(`^${WEEKDAY}${date}${TIME}$`, 'i'), yearAt, monthAt, dayAt, swappable };
+}
+
+const SPELLINGS = [
+  spelling('ymd', String.raw`(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?`),
   // 1.2.10 is more likely a version.
-  [spelled(String.raw`(?!(?:\d\.\d+|\d+\.\d)\.\d\d$)(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)`), 3, 2, 1, true],
-  [spelled(String.raw`(\d\d?)(?:st|nd|rd|th|\.)?(?: de |[- /])?${NAME}(?: de |[- /]|, )?(\d{4}|\d\d)`), 3, 2, 1],
-  [spelled(String.raw`${NAME}[- ](\d\d?)(?:st|nd|rd|th)?,?[- ](\d{4})`), 3, 1, 2],
+  spelling('dmy', String.raw`(?!(?:\d\.\d+|\d+\.\d)\.\d\d$)(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)`, true),
+  spelling('dmy', String.raw`(\d\d?)(?:st|nd|rd|th|\.)?(?: de |[- /])?${NAME}(?: de |[- /]|, )?(\d{4}|\d\d)`),
+  spelling('mdy', String.raw`${NAME}[- ](\d\d?)(?:st|nd|rd|th)?,?[- ](\d{4})`),
 ];
 const LONGEST = 60;
 
 export function readDate(cell: string): DateReadings | undefined {
-  if (cell.length > LONGEST || !/\d/.test(cell)) return undefined;
-  for (const [pattern, yearAt, monthAt, dayAt, swappable] of SPELLINGS) {
+  if (cell.length > LONGEST) return undefined;
+  for (const { pattern, yearAt, monthAt, dayAt, swappable } of SPELLINGS) {
     const match = pattern.exec(cell);
     if (!match) continue;
-    const [year, month, day] = [yearOf(match[yearAt]!), monthOf(match[monthAt]!), Number(match[dayAt])];
+    const year = yearOf(match[yearAt]!);
+    const month = monthOf(match[monthAt]!);
+    const day = Number(match[dayAt]);
     const time = match[4] === undefined ? 0 : timeOf(match);
     const dayFirst = dayOf(year, month, day) + time;
     const monthFirst = swappable ? dayOf(year, day, month) + time : dayFirst;
@@ -81,10 +96,15 @@ function dayOf(year: number, month: number, day: number): number {
   return exists ? time : NaN;
 }
 
-function timeOf([, , , , hours, minutes, seconds = '0', half, zone = '']: RegExpExecArray): number {
-  if (Number(hours) > 24 || Number(minutes) > 59) return NaN;
-  const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours);
-  const [, sign, zoneHours = 0, zoneMinutes = 0] = /([-+])(\d\d):?(\d\d)?/.exec(zone) ?? [];
-  const offset = (sign === '-' ? -1 : 1) * (Number(zoneHours) * 60 + Number(zoneMinutes));
-  return Math.round(((hour * 60 + Number(minutes) - offset) * 60 + Number(seconds)) * 1000);
+function timeOf(match: RegExpExecArray): number {
+  const [hours, minutes, seconds] = [Number(match[4]), Number(match[5]), Number(match[6] ?? 0)];
+  if (hours > 24 || minutes > 59) return NaN;
+  const hour = match[7] ? (hours % 12) + (/p/i.test(match[7]) ? 12 : 0) : hours;
+  return Math.round(((hour * 60 + minutes - (match[8] ? offsetOf(match[8]) : 0)) * 60 + seconds) * 1000);
+}
+
+/** In minutes. */
+function offsetOf(zone: string): number {
+  const [, sign, hours = 0, minutes = 0] = /([-+])(\d\d):?(\d\d)?/.exec(zone) ?? [];
+  return (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes));
 }

@@ -5,7 +5,8 @@ export interface NumberReadings {
   unit: string;
 }
 
-const PLAIN = /^-?(?:0|[1-9]\d{0,14})(?:\.(\d+))?$/;
+const PLAIN = /^-?(?:0|[1-9]\d{0,14})(?:\.\d+)?$/;
+const ONE_POINT_OR_MARK = /^-?[1-9]\d{0,2}\.\d{3}$/;
 /** Leading zeros, a phone number, or more digits than a number holds exactly. */
 const CODE = /^(?:0\d+|\+\d{9,}|\d{16,})$/;
 const CURRENCY = String.raw`[A-Z]{0,2}\p{Sc}|(?:[A-Z]{3}|kr\.?|Fr\.) `;
@@ -29,10 +30,11 @@ export function isCode(cell: string): boolean {
 }
 
 export function readNumber(cell: string): NumberReadings | undefined {
-  const plain = PLAIN.exec(cell);
-  if (plain && plain[1]?.length !== 3) {
+  // Most numbers are plain, and this way is several times faster.
+  if (PLAIN.test(cell)) {
     const value = Number(cell);
-    return { readings: [value, plain[1] ? NaN : value], unit: '' };
+    if (!cell.includes('.')) return { readings: [value, value], unit: '' };
+    return { readings: [value, ONE_POINT_OR_MARK.test(cell) ? Math.round(value * 1000) : NaN], unit: '' };
   }
   if (cell.length > LONGEST || !/[\d０-９]/.test(cell)) return undefined;
   // NFKC turns no-break spaces and full-width digits into plain ones.
