@@ -26,9 +26,9 @@ export function encodingOf(start: Uint8Array, asked = 'utf-8'): Encoding {
   return marked ? { name: marked, bomBytes: marked === 'utf-8' ? 3 : 2 } : { name, bomBytes: 0 };
 }
 
-/** A strict decoder for the bytes after the byte order mark. `what` names them in its error. */
-export function decoderFor({ name, bomBytes }: Encoding, what: () => string): Decode {
-  const decoder = new TextDecoder(name, { fatal: true, ignoreBOM: true });
+/** A decoder for the bytes after the byte order mark. `what` names them in its error. */
+export function decoderFor({ name, bomBytes }: Encoding, what: () => string, fatal = true): Decode {
+  const decoder = new TextDecoder(name, { fatal, ignoreBOM: true });
   return (bytes, more = false) => {
     try {
       return decoder.decode(bytes, { stream: more });

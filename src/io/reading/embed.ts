@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { ToolError } from '../../core/errors.js';
@@ -20,9 +19,8 @@ const TEXT_TYPES = new Map([
 ]);
 
 /** A file as a prompt or a resource holds it: the start of a text or of a document's text, or else a blob. */
-export async function embedFile(file: ResolvedPath, context: CallContext, host?: Host): Promise<ResourceContents> {
+export async function embedFile(file: ResolvedPath, context: CallContext, host: Host): Promise<ResourceContents> {
   const uri = pathToFileURL(file.real).href;
-  if (!host) return { uri, mimeType: 'text/plain', text: await readFile(file.real, 'utf8') };
   const page = pageWithin(context, context.maxBytes, viaReadFile({ path: file.shown }));
   const contents = await readContents(file, { blob: true }, page, host);
   if (contents.kind === 'image') return { uri, mimeType: contents.mimeType, blob: contents.bytes.toString('base64') };

@@ -1,14 +1,8 @@
-import { imageSize } from 'image-size';
-import { ToolError } from '../../core/errors.js';
-import { quote } from '../../core/text.js';
 import type { Host } from '../host.js';
 import { extract } from './extract/extractor.js';
-import { wholeOf, type Pace, type Source } from './source.js';
+import { LONGEST_SIDE, headerOf } from './image-header.js';
+import { bytesBetween, type Pace, type Source } from './source.js';
 
-/** Models shrink a larger image themselves, and refuse some. */
-const LONGEST_SIDE = 2000;
-/** Each takes several bytes once decoded, however small the file is. */
-const MOST_PIXELS = 64_000_000;
 const TYPES_THAT_CLIENTS_SHOW = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 
 export interface Image {
@@ -27,28 +21,12 @@ export async function fittedImage(
   maxBytes: number,
   pace: Pace,
 ): Promise<Image> {
-  const bytes = await wholeOf(source);
-  const { width, height, orientation = 1 } = sizeOf(bytes, source.shown);
-  const fits = bytes.length <= maxBytes && Math.max(width, height) <= LONGEST_SIDE;
-  if (fits && orientation === 1 && TYPES_THAT_CLIENTS_SHOW.includes(mimeType))
-    return { kind: 'image', bytes, mimeType };
-  if (width * height > MOST_PIXELS) {
-    throw new ToolError(
-      'too_large',
-      `${quote(source.shown)} is ${width}x${height}, over the limit of ${MOST_PIXELS / 1e6} megapixels.`,
-    );
+  if (source.size <= maxBytes && TYPES_THAT_CLIENTS_SHOW.includes(mimeType)) {
+    const bytes = await bytesBetween(source, 0, source.size);
+    const { width, height, orientation } = headerOf(bytes, source.shown);
+    if (Math.max(width, height) <= LONGEST_SIDE && orientation === 1) return { kind: 'image', bytes, mimeType };
   }
-  const scaling = { longestSide: LONGEST_SIDE, maxBytes, orientation, lossless: mimeType !== 'image/jpeg' };
-  const copy = await extract(host, { job: 'image', bytes, shown: source.shown, scaling }, pace);
-  const original = orientation >= 5 ? `${height}x${width}` : `${width}x${height}`;
-  const note = `[A copy at ${copy.width}x${copy.height}. The file is ${mimeType} at ${original}.]`;
+  const copy = await extract(host, source, { job: 'image', maxBytes }, pace);
+  const note = `[A copy at ${copy.size}. The file is ${mimeType} at ${copy.originalSize}.]`;
   return { kind: 'image', bytes: Buffer.from(copy.bytes), mimeType: copy.mimeType, note };
-}
-
-function sizeOf(bytes: Buffer, shown: string): { width: number; height: number; orientation?: number } {
-  try {
-    return imageSize(bytes);
-  } catch {
-    throw new ToolError('unsupported', `${quote(shown)} is a corrupt image: its header gives no size.`);
-  }
 }

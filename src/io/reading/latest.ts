@@ -6,20 +6,29 @@ import { Lines } from './lines.js';
 import { withFile } from './source.js';
 import { lastLines, latestFitting, pageWithin } from './text-page.js';
 
-const NOTE_BYTES = 100;
+const NOTE_BYTES = 150;
 
-/** As many of a log's last lines as a result may hold. The log may lie outside the folders, so no tool is offered. */
+/**
+ * As many of a log's last lines as a result may hold. A log is often caught in the middle of a character, and its
+ * reader can name no encoding, so bad bytes are marked and not refused.
+ */
 export function latestPart(file: ResolvedPath, context: CallContext, workspace: Workspace): Promise<string> {
   return withFile(file, workspace, async (source) => {
-    const lines = new Lines(source);
-    const { texts, complete } = await latestFitting(lines, Infinity, context.maxBytes - NOTE_BYTES);
-    if (complete) return texts.reverse().join('');
-    if (texts.length === 0)
-      return lastLines(
+    const lines = new Lines(source, undefined, { strict: false });
+    const room = context.maxBytes - NOTE_BYTES;
+    const { texts, complete } = await latestFitting(lines, Infinity, room);
+    // The log may lie outside the folders, so no tool is offered for the rest of a huge line.
+    const text =
+      texts.reverse().join('') ||
+      (await lastLines(
         lines,
         1,
-        pageWithin(context, context.maxBytes, () => 'It is the last.'),
-      );
-    return `[The last ${count(texts.length, 'line')} of ${formatBytes(source.size)}.]\n${texts.reverse().join('')}`;
+        pageWithin(context, room, () => 'It is the last.'),
+      ));
+    const notes = [
+      !complete && `[The last ${count(texts.length || 1, 'line')} of ${formatBytes(source.size)}.]\n`,
+      text.includes('\ufffd') && `[\ufffd stands for bytes that are not valid ${lines.encoding.name}.]\n`,
+    ];
+    return notes.filter(Boolean).join('') + text;
   });
 }

@@ -15,8 +15,11 @@ export class Lines {
   readonly unitBytes: 1 | 2;
   /** As a typed array on a little-endian machine reads it. */
   readonly #lineFeed: number;
+  readonly #strict: boolean;
 
-  constructor(source: Source, encoding?: string) {
+  /** Unless `strict`, bad bytes become U+FFFD, and the caller has to say so. */
+  constructor(source: Source, encoding?: string, { strict = true } = {}) {
+    this.#strict = strict;
     this.source = source;
     this.encoding = encodingOf(source.start, encoding);
     this.unitBytes = this.encoding.name.startsWith('utf-16') ? 2 : 1;
@@ -63,7 +66,7 @@ export class Lines {
 
   /** `where` names the line in an error. */
   decoder(where: () => string): (bytes: Buffer) => string {
-    return decoderFor(this.encoding, () => `${where()} of ${quote(this.source.shown)}`);
+    return decoderFor(this.encoding, () => `${where()} of ${quote(this.source.shown)}`, this.#strict);
   }
 
   #unitsOf(bytes: Buffer): Buffer | Uint16Array {

@@ -1,11 +1,8 @@
 import { closeSync, read, readSync, type Stats } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { ToolError } from '../../core/errors.js';
-import { limits } from '../../core/limits.js';
 import type { CallContext } from '../../core/operation.js';
 import type { ResolvedPath } from '../../core/paths.js';
-import { formatBytes, quote } from '../../core/text.js';
 import { fileError } from '../workspace/file-error.js';
 import { openForReading } from '../workspace/open.js';
 import type { Workspace } from '../workspace/workspace.js';
@@ -70,14 +67,6 @@ export async function bytesBetween(source: Source, from: number, to: number): Pr
   const end = Math.min(to, source.size);
   if (end <= source.start.length || end <= from) return source.start.subarray(from, end);
   return source.read(Buffer.allocUnsafeSlow(end - from), from);
-}
-
-export function wholeOf(source: Source): Promise<Buffer> {
-  if (source.size <= limits.wholeFileBytes) return bytesBetween(source, 0, source.size);
-  throw new ToolError(
-    'too_large',
-    `${quote(source.shown)} is ${formatBytes(source.size)}, over the limit of ${formatBytes(limits.wholeFileBytes)} for a document or an image.`,
-  );
 }
 
 /** The bytes from `from` to the end, in pieces that share one buffer: each is good until the next is asked for. */

@@ -2,39 +2,52 @@ import { messageOf, ToolError } from '../../../core/errors.js';
 import { quote } from '../../../core/text.js';
 import { serveCalls, type Parent } from '../../process/serve-calls.js';
 import { capMemory } from './memory-cap.js';
-import type { Scaling } from './scale.js';
 
-export type Progress = [done: number, total: number];
+/** The file comes over in pieces, as sending a large one whole would hold up the server. */
+const PIECE_BYTES = 1024 * 1024;
+
+export type Message = { progress: [done: number, total: number] } | { read: [from: number, to: number] };
 
 export interface Request {
   job: keyof Jobs;
-  bytes: Buffer;
   shown: string;
+  size: number;
   sheet?: string;
-  scaling?: Scaling;
+  maxBytes?: number;
 }
 
-/** Texts go back as bytes, which the server can page without copying or decoding them. */
+/** Texts go back as bytes, which the server can page without decoding them. */
 const jobs = {
-  pdf: async ({ bytes, shown }: Request, { tell }: Parent<Progress>) =>
-    Buffer.from(await (await import('./pdf.js')).pdfText(bytes, shown, (...progress) => tell(progress))),
-  docx: async ({ bytes, shown }: Request) => Buffer.from(await (await import('./docx.js')).docxText(bytes, shown)),
-  xlsx: async ({ bytes, shown }: Request) => Buffer.from(await (await import('./xlsx.js')).xlsxText(bytes, shown)),
-  sheet: async ({ bytes, shown, sheet }: Request) => (await import('./xlsx.js')).xlsxSheet(bytes, shown, sheet),
-  image: async ({ bytes, scaling }: Request) => (await import('./scale.js')).scaleImage(bytes, scaling!),
+  pdf: async (bytes: Buffer, { shown }: Request, { tell }: Parent<Message>) =>
+    Buffer.from(await (await import('./pdf.js')).pdfText(bytes, shown, (...progress) => tell({ progress }))),
+  docx: async (bytes: Buffer, { shown }: Request) =>
+    Buffer.from(await (await import('./docx.js')).docxText(bytes, shown)),
+  xlsx: async (bytes: Buffer, { shown }: Request) =>
+    Buffer.from(await (await import('./xlsx.js')).xlsxText(bytes, shown)),
+  sheet: async (bytes: Buffer, { shown, sheet }: Request) => (await import('./xlsx.js')).xlsxSheet(bytes, shown, sheet),
+  image: async (bytes: Buffer, { shown, maxBytes }: Request) =>
+    (await import('./scale.js')).scaleImage(bytes, shown, maxBytes!),
 };
 
 export type Jobs = typeof jobs;
 
+async function receiveFile(size: number, { ask }: Parent<Message>): Promise<Buffer> {
+  const bytes = Buffer.alloc(size);
+  for (let from = 0; from < size; from += PIECE_BYTES)
+    bytes.set((await ask({ read: [from, from + PIECE_BYTES] })) as Buffer, from);
+  return bytes;
+}
+
 const startCounting = capMemory();
 
-serveCalls<Request, unknown, Progress>(async (request, parent) => {
+serveCalls<Request, unknown, Message>(async (request, parent) => {
+  const bytes = await receiveFile(request.size, parent);
   startCounting();
   try {
-    return await jobs[request.job](request, parent);
+    return await jobs[request.job](bytes, request, parent);
   } catch (error) {
     if (error instanceof ToolError) throw error;
-    const cause = request.job === 'image' ? 'its pixels cannot be decoded' : messageOf(error).replace(/\.?$/, '');
+    const cause = request.job === 'image' ? 'its pixels cannot be decoded' : messageOf(error).replace(/\.$/, '');
     throw new ToolError('unsupported', `${quote(request.shown)} is corrupt, or not what its name says: ${cause}.`);
   }
 });

@@ -1,40 +1,36 @@
 import { PhotonImage, resize, SamplingFilter } from '@silvia-odwyer/photon-node';
-
-export interface Scaling {
-  longestSide: number;
-  maxBytes: number;
-  /** As EXIF has it, from 1 to 8. */
-  orientation: number;
-  /** Whether to try PNG first, which keeps a screenshot's text sharp. */
-  lossless: boolean;
-}
+import { headerOf, LONGEST_SIDE } from '../image-header.js';
 
 export interface Scaled {
   bytes: Uint8Array;
   mimeType: string;
-  width: number;
-  height: number;
+  /** Such as `800x600`. */
+  size: string;
+  originalSize: string;
 }
 
 const JPEG_QUALITY = 80;
 
-export function scaleImage(bytes: Buffer, { longestSide, maxBytes, orientation, lossless }: Scaling): Scaled {
+export function scaleImage(bytes: Buffer, shown: string, maxBytes: number): Scaled {
+  const { width, height, orientation, isPhoto } = headerOf(bytes, shown);
+  const originalSize = orientation >= 5 ? `${height}x${width}` : `${width}x${height}`;
   // They live in WebAssembly's memory, which no collector looks after.
   const made: PhotonImage[] = [];
   const kept = (image: PhotonImage): PhotonImage => (made.push(image), image);
   try {
     let image = kept(PhotonImage.new_from_byteslice(bytes));
-    let scale = longestSide / Math.max(image.get_width(), image.get_height());
+    let scale = LONGEST_SIDE / Math.max(width, height);
     for (;;) {
       const scaled = (side: number): number => Math.max(1, Math.round(side * scale));
       if (scale < 1)
         image = kept(resize(image, scaled(image.get_width()), scaled(image.get_height()), SamplingFilter.Triangle));
-      const shown = kept(uprightOnWhite(image, orientation));
-      const size = { width: shown.get_width(), height: shown.get_height() };
-      const png = lossless ? shown.get_bytes() : undefined;
-      if (png && png.length <= maxBytes) return { ...size, bytes: png, mimeType: 'image/png' };
-      const jpeg = shown.get_bytes_jpeg(JPEG_QUALITY);
-      if (jpeg.length <= maxBytes) return { ...size, bytes: jpeg, mimeType: 'image/jpeg' };
+      const copy = kept(uprightOnWhite(image, orientation));
+      const sizes = { size: `${copy.get_width()}x${copy.get_height()}`, originalSize };
+      // PNG keeps the text of a screenshot sharp.
+      const png = isPhoto ? undefined : copy.get_bytes();
+      if (png && png.length <= maxBytes) return { ...sizes, bytes: png, mimeType: 'image/png' };
+      const jpeg = copy.get_bytes_jpeg(JPEG_QUALITY);
+      if (jpeg.length <= maxBytes) return { ...sizes, bytes: jpeg, mimeType: 'image/jpeg' };
       scale = 0.9 * Math.sqrt(maxBytes / jpeg.length);
     }
   } finally {

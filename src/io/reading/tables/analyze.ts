@@ -4,7 +4,7 @@ import { quote } from '../../../core/text.js';
 import type { Host } from '../../host.js';
 import { describeBinary } from '../contents.js';
 import { kindOf } from '../kind.js';
-import { sourceInMemory, wholeOf, withFile, type Pace, type Source } from '../source.js';
+import { sourceInMemory, withFile, type Pace, type Source } from '../source.js';
 import { PLAIN_CSV, type Dialect } from './dialect.js';
 import { rowsOf } from './rows.js';
 import { Table, type TableSummary } from './table.js';
@@ -25,13 +25,8 @@ export function analyzeTable(file: ResolvedPath, options: TableOptions, pace: Pa
       throw new ToolError('unsupported', `Only CSV, TSV and XLSX files can be analyzed. ${what}`);
     }
     const { extract } = await import('../extract/extractor.js');
-    const { shown } = source;
-    const { csv, name, names } = await extract(
-      host,
-      { job: 'sheet', bytes: await wholeOf(source), shown, sheet: options.sheet },
-      pace,
-    );
-    const summary = await summarize(sourceInMemory(csv, shown), { headerRow: options.headerRow }, pace, PLAIN_CSV);
+    const { csv, name, names } = await extract(host, source, { job: 'sheet', sheet: options.sheet }, pace);
+    const summary = await summarize(sourceInMemory(csv, file.shown), { headerRow: options.headerRow }, pace, PLAIN_CSV);
     const others = names.filter((other) => other !== name).map(quote);
     if (others.length > 0)
       summary.notes.push(`This is the sheet ${quote(name)}. "sheet" can name another: ${others.join(', ')}.`);

@@ -32,7 +32,7 @@ export function isCode(cell: string): boolean {
 export function readNumber(cell: string): NumberReadings | undefined {
   // Most numbers are plain, and this way is several times faster.
   if (PLAIN.test(cell)) {
-    const value = Number(cell);
+    const value = parseFloat(cell);
     if (!cell.includes('.')) return { readings: [value, value], unit: '' };
     return { readings: [value, ONE_POINT_OR_MARK.test(cell) ? Math.round(value * 1000) : NaN], unit: '' };
   }
