@@ -71,7 +71,7 @@ function area(id: string, name: string, towns: Town[]): Area {
     name,
     country: id.slice(0, 2),
     population: towns.reduce((sum, town) => sum + town.population, 0),
-    mainTown: towns.find((town) => town.kind === 'PPLC') ?? towns[0]!,
+    mainTown: towns.find(({ kind }) => kind === (id.includes('.') ? 'PPLA' : 'PPLC')) ?? towns[0]!,
     zone: prevailing(zones, 0.99),
     englishNames: [name],
     otherNames: [],

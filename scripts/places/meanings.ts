@@ -17,7 +17,7 @@ interface Claim {
 
 const LISTED_POPULATION = 100_000;
 /** A town this large is kept beside a listed one of the same name. */
-const NAMESAKE_POPULATION = 15_000;
+const NAMESAKE_POPULATION = 10_000;
 /** A town this large keeps its name from being another's alias. */
 const NOTABLE_POPULATION = 2_000;
 /** A region comes before the towns of its name only if it is this many times as large. */
@@ -62,7 +62,12 @@ function claimsOf(town: Town): Claim[] {
     .filter((alias) => !/^([a-z]|[A-Z]{2,4}$|\d+$|.$)/.test(alias))
     .flatMap((alias) => (/..[市시]$/.test(alias) ? [alias, alias.slice(0, -1)] : alias));
   const allKeys = [...new Set([own, ...aliases.map(keyOf)])].filter(Boolean);
-  return allKeys.map((key) => ({ key, town, own: key === own, allKeys }));
+  // People know Las Palmas de Gran Canaria as Las Palmas, and Donostia / San Sebastián by either half.
+  const short = town.name
+    .replace(/[ -](de|del|do|dos|am|an|im|upon|on|na|sur)[ -].*/, '')
+    .split(' / ')
+    .map(keyOf);
+  return allKeys.map((key) => ({ key, town, own: key === own || (isListed(town) && short.includes(key)), allKeys }));
 }
 
 function townsMeant(rivals: Claim[], regionNames: Map<string, string[]>): Town[] {

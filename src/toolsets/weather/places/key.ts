@@ -9,7 +9,7 @@ export function keyOf(name: string): string {
   return name
     .normalize('NFKD')
     .toLowerCase()
-    .replace(/[\u02b0-\u036f\u0640\u064b-\u0655]/g, '')
+    .replace(/[\u02b0-\u02ff\u0640]|[\u0300-\u036f]|[\u064b-\u0655]/g, '')
     .replace(/[øđðłıħəßæœþ&]|\b(sainte?|sankt|fort|mount)(?=[ -])/g, (found) => PLAIN[found]!)
     .replace(/[^\p{L}\p{M}\p{N}]/gu, '');
 }
@@ -17,6 +17,6 @@ export function keyOf(name: string): string {
 /** A region's key without the word for its kind, which people add or leave out as they like. */
 export function areaKeyOf(name: string): string {
   const kinds =
-    /^(the|(state|province|republic|county)( of)?|co\.?) | (state|province|prefecture|region|county|parish|district|department|governorate|municipality)$/gi;
+    /^(the|greater|(state|province|republic|county)( of)?|co\.?) | (state|province|prefecture|region|county|parish|district|department|governorate|municipality)$/gi;
   return keyOf(name.replace(kinds, ''));
 }

@@ -1,0 +1,44 @@
+import { ToolError } from '../../core/errors.js';
+import { Reply } from '../../core/output.js';
+import { quote } from '../../core/text.js';
+import type { Context } from './context.js';
+
+const DAY_MS = 86_400_000;
+
+/** Takes `2024-03-09`, `2024/3/9` and `20240309`. Nothing that starts with the day or month, as it could be either. */
+export function parseDate(name: string, typed: string): string {
+  const [, year, month, day] =
+    /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)$/.exec(typed.trim().replace(/^(\d{4})(\d\d)(\d\d)$/, '$1-$2-$3')) ?? [];
+  const date = `${year}-${month?.padStart(2, '0')}-${day?.padStart(2, '0')}`;
+  if (new Date(`${date}T00:00Z`).toJSON()?.startsWith(date)) return date;
+  throw new ToolError(
+    'invalid_arguments',
+    `${quote(name)} is ${quote(typed)}, which is not a date.`,
+    'Write it as YYYY-MM-DD.',
+  );
+}
+
+export function addDays(date: string, days: number): string {
+  return new Date(Date.parse(date) + days * DAY_MS).toISOString().slice(0, 10);
+}
+
+/**
+ * A result with as many whole days as fit, as text and as data. If some are left, or `more` follow them, both say
+ * how to go on from the next date.
+ */
+export function pageOfDays<Day extends { date: string }, Frame extends object>(
+  { maxBytes, nextPart }: Context,
+  frame: Frame,
+  days: Day[],
+  describe: (days: Day[]) => string,
+  more = false,
+): Reply<Frame & { days: Day[]; next?: string }> {
+  for (let shown = days; ;) {
+    const next = (more || shown !== days) && nextPart({ start: addDays(shown.at(-1)!.date, 1) });
+    const data = { ...frame, days: shown, ...(next && { next }) };
+    const text = describe(shown) + (next ? `\n[${next}]` : '');
+    const share = maxBytes / Math.max(Buffer.byteLength(text), Buffer.byteLength(JSON.stringify(data)));
+    if (share >= 1 || shown.length === 1) return new Reply(text, data);
+    shown = shown.slice(0, Math.max(1, Math.floor(shown.length * share)));
+  }
+}

@@ -1,0 +1,28 @@
+import { Reply } from '../../core/output.js';
+import type { GetAirQualityArgs, GetAirQualityResult } from '../../generated/weather.js';
+import type { Context } from './context.js';
+import { findPlace } from './places/find.js';
+import { amount, creditData, describeTime, pageAbout, placeData } from './wording.js';
+
+const UNIT = 'μg/m³';
+
+export default async function getAirQuality(
+  { city }: GetAirQualityArgs,
+  { provider, signal }: Context,
+): Promise<Reply<GetAirQualityResult>> {
+  const choice = await findPlace(city, provider, signal);
+  const report = await provider.air(choice.place, signal);
+  const { time, indexes, pollutants } = report.value;
+  const lines = [
+    ...indexes.map(({ scale, value, band }) => `${scale}: ${value ?? 'not reported'}${band ? `, ${band}` : ''}`),
+    Object.entries(pollutants)
+      .map(([name, value]) => `${name.toUpperCase().replace('_', '.')} ${amount(value, UNIT)}`)
+      .join(', '),
+  ];
+  return new Reply(pageAbout(choice, `air quality at ${describeTime(time)}`, lines, report), {
+    place: placeData(choice),
+    ...report.value,
+    units: { pollutants: UNIT },
+    ...creditData(report),
+  });
+}

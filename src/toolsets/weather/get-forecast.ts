@@ -1,0 +1,52 @@
+import { ToolError } from '../../core/errors.js';
+import type { Reply } from '../../core/output.js';
+import type { GetForecastArgs, GetForecastResult } from '../../generated/weather.js';
+import type { Context } from './context.js';
+import { pageOfDays, parseDate } from './days.js';
+import { hourOf, offsetOf } from './local-time.js';
+import { findPlace } from './places/find.js';
+import type { ForecastDay } from './providers/provider.js';
+import { UNITS, type UnitLabels } from './units.js';
+import { amount, creditData, describeDay, inWords, pageAbout, placeData } from './wording.js';
+
+export default async function getForecast(
+  { city, start, ...request }: GetForecastArgs,
+  context: Context,
+): Promise<Reply<GetForecastResult>> {
+  const { provider, signal } = context;
+  const first = start ? parseDate('start', start) : '';
+  const choice = await findPlace(city, provider, signal);
+  const report = await provider.forecast(choice.place, request, signal);
+  const days = report.value.filter(({ date }) => date >= first);
+  if (days.length === 0) {
+    const message = `"start" is after ${report.value.at(-1)!.date}, the last of the days asked for.`;
+    throw new ToolError('invalid_arguments', message, '"days" counts from today, and may be up to 16.');
+  }
+  const units = UNITS[request.units];
+  return pageOfDays(context, { place: placeData(choice), units, ...creditData(report) }, days, (shown) =>
+    pageAbout(
+      choice,
+      'forecast by local date',
+      shown.flatMap((day) => describeForecast(day, units)),
+      report,
+    ),
+  );
+}
+
+function describeForecast({ hours = [], partial, ...day }: ForecastDay, units: UnitLabels): string[] {
+  const chance = (percent: number | null): string => `chance of rain ${amount(percent, '%')}`;
+  return [
+    `${describeDay(day, units)}, ${chance(day.rain_chance_percent)}${partial ? ' (part of the day only)' : ''}`,
+    ...hours.map((hour, index) => {
+      const offset = offsetOf(hour.time);
+      const clocks = index === 0 || offset !== offsetOf(hours[index - 1]!.time) ? ` (${offset})` : '';
+      return [
+        `  ${hourOf(hour.time)}${clocks} ${amount(hour.temperature, units.temperature)}`,
+        inWords(hour.condition),
+        `wind ${amount(hour.wind_speed, units.wind_speed)}`,
+        `rain or snow ${amount(hour.precipitation, units.precipitation)}`,
+        chance(hour.rain_chance_percent),
+      ].join(', ');
+    }),
+  ];
+}

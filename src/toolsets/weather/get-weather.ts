@@ -1,0 +1,24 @@
+import { Reply } from '../../core/output.js';
+import type { GetWeatherArgs, GetWeatherResult } from '../../generated/weather.js';
+import type { Context } from './context.js';
+import { findPlace } from './places/find.js';
+import { UNITS } from './units.js';
+import { creditData, describeConditions, describeTime, pageAbout, placeData } from './wording.js';
+
+export default async function getWeather(
+  { city, units }: GetWeatherArgs,
+  { provider, signal }: Context,
+): Promise<Reply<GetWeatherResult>> {
+  const choice = await findPlace(city, provider, signal);
+  const report = await provider.current([choice.place], units, signal);
+  const now = report.value[0]!;
+  return new Reply(
+    pageAbout(choice, `weather at ${describeTime(now.time)}`, [describeConditions(now, UNITS[units])], report),
+    {
+      place: placeData(choice),
+      ...now,
+      units: UNITS[units],
+      ...creditData(report),
+    },
+  );
+}

@@ -1,0 +1,125 @@
+import { bandOf } from '../air-bands.js';
+import { clockOf, dateOf } from '../local-time.js';
+import type { Hit } from '../places/place.js';
+import { Fields, UnexpectedReply } from './fields.js';
+import type { Air, Conditions, ForecastDay, PastDay } from './provider.js';
+import { describeCode } from './wmo-codes.js';
+
+/** The variables to ask for: those that the parsers below read. */
+export const VARIABLES = {
+  current:
+    'temperature_2m,apparent_temperature,weather_code,relative_humidity_2m,wind_speed_10m,wind_direction_10m,precipitation',
+  past: 'weather_code,temperature_2m_max,temperature_2m_min,precipitation_sum,wind_speed_10m_max',
+  coming:
+    'weather_code,temperature_2m_max,temperature_2m_min,precipitation_sum,wind_speed_10m_max,precipitation_probability_max',
+  hourly: 'weather_code,temperature_2m,precipitation_probability,precipitation,wind_speed_10m',
+  air: 'us_aqi,european_aqi,pm2_5,pm10,ozone,nitrogen_dioxide,sulphur_dioxide,carbon_monoxide',
+};
+
+/** Whatever is not a town and holds more people than this, such as Java or Asia, has more than one weather. */
+const WIDE_POPULATION = 5_000_000;
+
+export function parseHits(json: unknown): Hit[] {
+  return new Fields(json).objects('results').map((hit) => ({
+    name: hit.required('text', 'name'),
+    region: hit.text('admin1'),
+    country: hit.text('country_code'),
+    // This service leaves out whatever is zero, a coordinate too. But no town lies at 0, 0.
+    latitude: hit.number('longitude') === null ? hit.required('number', 'latitude') : (hit.number('latitude') ?? 0),
+    longitude: hit.number('longitude') ?? 0,
+    population: hit.number('population') ?? undefined,
+    districts: ['admin2', 'admin3', 'admin4'].flatMap((level) => hit.text(level) ?? []),
+    postcodes: hit.texts('postcodes'),
+    wide: /^(?!PPL)./.test(hit.text('feature_code') ?? '') && (hit.number('population') ?? 0) > WIDE_POPULATION,
+  }));
+}
+
+export function parseCurrent(json: unknown, places: number): Conditions[] {
+  const replies = Fields.list([json].flat());
+  if (replies.length !== places) throw new UnexpectedReply(`it holds ${replies.length} places, not ${places}`);
+  return replies.map((reply) => {
+    const now = reply.object('current');
+    const interval = now.number('interval');
+    return {
+      time: localTimes(reply)(now),
+      temperature: now.number('temperature_2m'),
+      feels_like: now.number('apparent_temperature'),
+      condition: describeCode(now.number('weather_code')),
+      humidity_percent: now.number('relative_humidity_2m'),
+      wind_speed: now.number('wind_speed_10m'),
+      wind_from_degrees: now.number('wind_direction_10m'),
+      precipitation: now.number('precipitation'),
+      precipitation_minutes: interval && interval / 60,
+    };
+  });
+}
+
+export function parseHistory(json: unknown): PastDay[] {
+  return days(new Fields(json)).map(pastDay);
+}
+
+export function parseForecast(json: unknown, hourly: boolean): ForecastDay[] {
+  const reply = new Fields(json);
+  const hours = hourly ? parseHours(reply) : undefined;
+  return days(reply).map((row) => {
+    const day = { ...pastDay(row), rain_chance_percent: row.number('precipitation_probability_max') };
+    return hours ? { ...day, hours: hours.filter(({ time }) => dateOf(time) === day.date) } : day;
+  });
+}
+
+function parseHours(reply: Fields): NonNullable<ForecastDay['hours']> {
+  const localTime = localTimes(reply);
+  return reply.rows('hourly').map((hour) => ({
+    time: localTime(hour),
+    temperature: hour.number('temperature_2m'),
+    condition: describeCode(hour.number('weather_code')),
+    rain_chance_percent: hour.number('precipitation_probability'),
+    precipitation: hour.number('precipitation'),
+    wind_speed: hour.number('wind_speed_10m'),
+  }));
+}
+
+export function parseAir(json: unknown): Air {
+  const reply = new Fields(json);
+  const now = reply.object('current');
+  return {
+    time: localTimes(reply)(now),
+    indexes: [bandOf('US AQI', now.number('us_aqi')), bandOf('European AQI', now.number('european_aqi'))],
+    pollutants: {
+      pm2_5: now.number('pm2_5'),
+      pm10: now.number('pm10'),
+      o3: now.number('ozone'),
+      no2: now.number('nitrogen_dioxide'),
+      so2: now.number('sulphur_dioxide'),
+      co: now.number('carbon_monoxide'),
+    },
+  };
+}
+
+function days(reply: Fields): Fields[] {
+  const rows = reply.rows('daily');
+  if (rows.length === 0) throw new UnexpectedReply('it holds no days');
+  return rows;
+}
+
+function pastDay(day: Fields): PastDay {
+  return {
+    date: day.required('text', 'time'),
+    high: day.number('temperature_2m_max'),
+    low: day.number('temperature_2m_min'),
+    condition: describeCode(day.number('weather_code')),
+    precipitation: day.number('precipitation_sum'),
+    wind_speed_max: day.number('wind_speed_10m_max'),
+  };
+}
+
+/** A reply labels all its times by the offset that held when it was asked for, even beyond a change of the clocks. */
+function localTimes(reply: Fields): (row: Fields) => string {
+  const offset = reply.required('number', 'utc_offset_seconds');
+  const clock = clockOf(reply.text('timezone'), offset);
+  return (row) => {
+    const instant = Date.parse(`${row.required('text', 'time')}Z`) - offset * 1000;
+    if (Number.isNaN(instant)) throw new UnexpectedReply('time is not a time');
+    return clock(instant);
+  };
+}

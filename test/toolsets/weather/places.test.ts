@@ -1,0 +1,215 @@
+import { describe, expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { ToolError } from '../../../src/core/errors.js';
+import { parseCoordinates } from '../../../src/toolsets/weather/places/coordinates.js';
+import { findPlace } from '../../../src/toolsets/weather/places/find.js';
+import { placesByName } from '../../../src/toolsets/weather/places/generated/table.js';
+import { isArea } from '../../../src/toolsets/weather/places/place.js';
+import { labelOf, meaningsOf } from '../../../src/toolsets/weather/places/table.js';
+import { parseHits } from '../../../src/toolsets/weather/providers/open-meteo-replies.js';
+
+/** `hits` are `[name, region, country, population, more]`, which the geocoder gives for any name. */
+function find(typed, hits = []) {
+  const results = hits.map(([name, admin1, country_code, population, more]) => ({
+    ...{ name, admin1, country_code, population, latitude: 1, longitude: 1 },
+    ...more,
+  }));
+  return findPlace(typed, { search: async () => parseHits({ results }) });
+}
+const label = async (typed, hits) => labelOf((await find(typed, hits)).place);
+const refusal = (typed, hits) => label(typed, hits).catch((error) => `refused: ${error.explanation}`);
+const pairs = (groups) => Object.entries(groups).flatMap(([meant, typed]) => typed.map((each) => [each, meant]));
+
+describe('the table', () => {
+  test.each(
+    pairs({
+      'Denpasar, Bali, Indonesia': ['Bali', 'bali, indonesia'],
+      'Yogyakarta, Indonesia': ['Jogja'],
+      'Hanoi, Vietnam': ['Hà Nội', 'Hà Nội'.normalize('NFD'), 'hanoi'],
+      'Tokyo, Japan': ['東京', '東京、日本', 'Ｔｏｋｙｏ'],
+      'Beijing, China': ['北京', '北京市', 'Peking'],
+      'Kyoto, Japan': ['京都'],
+      'Seoul, South Korea': ['서울', 'Seoul, Korea'],
+      'Moscow, Russia': ['москва', 'Москва, Россия'],
+      'Cairo, Egypt': ['القاهرة'],
+      'Istanbul, Türkiye': ['İstanbul', 'Istanbul, Turkey'],
+      'Munich, Bavaria, Germany': ['München', 'Muenchen', 'Munich, Bayern', 'Munich, DE'],
+      'Paris, Île-de-France, France': ['  PARIS ', 'Paris France', 'Paris, FRA'],
+      'Paris, Texas, United States': ['Paris, Texas', 'paris tx', 'Paris (Texas)', 'Paris, TX, USA'],
+      'Springfield, Illinois, United States': ['Springfield, IL', 'Springfield, Ill.', 'Springfield IL 62701'],
+      'Washington, District of Columbia, United States': ['Washington DC', 'Washington, D.C.', 'DC'],
+      'London, England, United Kingdom': ['London, UK', 'London, U.K.', 'London England'],
+      'London, Ontario, Canada': ['London, ON', 'London, CA'],
+      'Portland, Maine, United States': ['Portland, ME'],
+      'Athens, Georgia, United States': ['Athens, GA', 'Athens, Georgia'],
+      'Tbilisi, Georgia': ['Tbilisi, Georgia'],
+      'Richmond, California, United States': ['Richmond, CA'],
+      'Ontario, California, United States': ['Ontario, CA'],
+      'Columbus, Indiana, United States': ['Columbus, IN'],
+      'Delhi, India': ['Delhi, IN'],
+      'Newark, Delaware, United States': ['Newark, DE'],
+      'Perth, Western Australia, Australia': ['Perth, WA'],
+      'Charleston, West Virginia, United States': ['Charleston West Virginia'],
+      'St. Louis, Missouri, United States': ['Saint Louis', 'st louis'],
+      'San José, Costa Rica': ['San José'],
+      'San Jose, California, United States': ['San Jose', 'San José, CA'],
+      'Valencia, Spain': ['Valencia'],
+      'Las Palmas de Gran Canaria, Canary Islands, Spain': ['Las Palmas'],
+      'Baoding, Hebei, China': ['Baoding Hebei'],
+      'Hong Kong': ['Hong Kong, China', '香港'],
+      Singapore: ['Singapore'],
+    }),
+  )('%j is %s', async (typed, meant) => {
+    expect(await label(typed)).toBe(meant);
+  });
+
+  test.each([
+    ['Springfield', 'Springfield, Missouri, United States'],
+    ['Salem, IN', 'Salem, Indiana, United States'],
+    ['Richmond, CA', 'Richmond, British Columbia, Canada'],
+    ['Washington', 'Washington (region, United States)'],
+  ])('%j names the runner-up %s', async (typed, other) => {
+    expect((await find(typed)).alternatives).toContain(other);
+  });
+
+  test.each([
+    'Venice',
+    'Monterey',
+    'Alessandria',
+    'Kudus',
+    'Paris, Germany',
+    'Paris, Narnia',
+    'Columbus, India',
+    'Port Washington',
+    '???',
+  ])('it has no answer for %j', async (typed) => {
+    expect(await refusal(typed)).toContain('refused: No place was found');
+  });
+
+  test.each(
+    pairs({
+      '"Tbilisi, Georgia" or "Atlanta, Georgia, United States"': ['Georgia'],
+      '"Austin, Texas, United States"': ['Texas', 'TX', 'Texas, USA'],
+      '"Olympia, Washington, United States"': ['Washington State'],
+      '"Tokyo, Japan"': ['Japan', '日本'],
+      '"Kingston, Jamaica"': ['Jamaica'],
+      '"Ottawa, Canada" or "Sacramento, California, United States"': ['CA'],
+    }),
+  )('%j is too wide, and %s is offered', async (typed, offer) => {
+    expect(await refusal(typed)).toContain(`too wide to have one weather. Name a city, such as ${offer}`);
+  });
+
+  test('the label of each place, typed back, means a place with that label', async () => {
+    const keys = placesByName.match(/^[a-z]+(?=\t)/gm);
+    const towns = keys.filter((_, index) => index % 8 === 0).flatMap(meaningsOf);
+    const labels = [...new Set(towns.filter((found) => !isArea(found)).map(labelOf))];
+    const wrong = [];
+    for (const typed of labels) {
+      const answer = await refusal(typed);
+      // A small namesake may be left to the geocoder.
+      if (answer !== typed && !answer.includes('No place was found')) wrong.push(`${typed}: ${answer}`);
+    }
+    expect(labels.length).toBeGreaterThan(2000);
+    expect(wrong).toEqual([]);
+  });
+});
+
+describe("the geocoder's hits", () => {
+  const dayton = ['Dayton', 'Ohio', 'US', 135_000];
+  const venices = [
+    dayton,
+    ['Venice', 'Florida', 'US', 22_000, { admin2: 'Sarasota' }],
+    ['Venice', 'Veneto', 'IT', 51_000],
+  ];
+
+  test.each([
+    ['Venice', 'Venice, Veneto, Italy'],
+    ['Venice FL', 'Venice, Florida, United States'],
+    ['Venice, Sarasota County', 'Venice, Florida, United States'],
+    ['Venice, Spain', 'refused: No place was found for "Venice, Spain". Did you mean'],
+    ['Venice, Ohio', 'refused: No place was found'],
+    ['Venic', 'refused: No place was found'],
+  ])('%j among the Venices gives %s', async (typed, answer) => {
+    expect(await refusal(typed, venices)).toContain(answer);
+  });
+
+  test('a match by another name says so', async () => {
+    const { place, note } = await find('Venezia', [['Venice', 'Veneto', 'IT', 51_000]]);
+    expect([place.name, note]).toEqual(['Venice', expect.stringContaining('not its own name')]);
+  });
+
+  test("a hamlet's own name against a city's alias is put to the caller", async () => {
+    expect(
+      await refusal('Venezia', [
+        ['Venezia', 'Bahia', 'BR'],
+        ['Venice', 'Veneto', 'IT', 51_000],
+      ]),
+    ).toBe('refused: "Venezia" is ambiguous. Ask for "Venice, Veneto, Italy" or "Venezia, Bahia, Brazil".');
+  });
+
+  test('a postal code must match whole, and in one country', async () => {
+    const hits = [
+      ['Addison', 'Texas', 'US', 15_000, { postcodes: ['75001'] }],
+      ['Paris', 'Île-de-France', 'FR', 2e6, { postcodes: ['75001', '75020'] }],
+    ];
+    expect(await label('75020', hits)).toMatch(/^Paris/);
+    expect(await label('75001, US', hits)).toMatch(/^Addison/);
+    expect(await refusal('75001', hits)).toContain('ambiguous');
+    expect(await refusal('7500', hits)).toContain('No place was found');
+  });
+
+  test('a continent is too wide', async () => {
+    const hits = [
+      ['Asia', undefined, undefined, 4e9, { feature_code: 'CONT' }],
+      ['Asia', 'Lima', 'PE', 4000],
+    ];
+    expect(await refusal('Asia', hits)).toContain('too wide');
+  });
+});
+
+describe('coordinates', () => {
+  test.each([
+    ...['-6.2, 106.8', '-6.2 106.8', '(−6.2,106.8)', '-6,2; 106,8', 'geo:-6.2,106.8', 'lat -6.2 lon 106.8'],
+    ...[
+      'longitude=106.8 latitude=-6.2',
+      '6.2° S, 106.8° E',
+      'S6.2 E106.8',
+      '106.8E 6.2S',
+      `6°12'S 106°48'E`,
+      '6º12′0″S 106º48′0″E',
+    ],
+  ])('%j is -6.2, 106.8', (typed) => {
+    expect(parseCoordinates(typed)).toMatchObject({ latitude: -6.2, longitude: 106.8 });
+  });
+
+  test.each(['106.8, -6.2', '0, 181', '6N 7S', '-6N 7E', `6°61'N 7°E`])('%j is refused', (typed) => {
+    expect(() => parseCoordinates(typed)).toThrow('no point on Earth');
+  });
+
+  test.each(['114 55', '100-0001', '10001', '1,2,3'])('%j is not taken for a point', (typed) => {
+    expect(parseCoordinates(typed)).toBeUndefined();
+  });
+
+  test('any point reads back, with signs or with compass letters', () => {
+    const degrees = (most) => fc.integer({ min: -most * 1e4, max: most * 1e4 }).map((value) => value / 1e4);
+    const lettered = (value, letters) => `${Math.abs(value)}°${letters[Number(value < 0)]}`;
+    const property = fc.property(degrees(90), degrees(180), (latitude, longitude) => {
+      for (const typed of [`${latitude}, ${longitude}`, `${lettered(longitude, 'EW')} ${lettered(latitude, 'NS')}`]) {
+        expect(parseCoordinates(typed)).toMatchObject({ latitude, longitude });
+      }
+    });
+    fc.assert(property, { seed: 1, numRuns: 300 });
+  });
+});
+
+test('any text gives a place or an explained refusal', async () => {
+  const piece = fc.oneof(
+    fc.string({ unit: 'binary', maxLength: 3 }),
+    fc.constantFrom('Paris', ' IN', ',', ' ', '-6.2', '°', '\t', '__proto__'),
+  );
+  const property = fc.asyncProperty(fc.array(piece), async (pieces) => {
+    const outcome = await find(pieces.join('')).catch((error) => error);
+    expect(outcome instanceof ToolError || Number.isFinite(outcome.place.latitude)).toBe(true);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
+});
