@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { closeSync, lstatSync, openSync, readdirSync, readlinkSync, readSync } from 'node:fs';
 import path from 'node:path';
 import type { Environment } from '../host.js';
 import { entryFile, installFolder } from '../install.js';
@@ -36,11 +36,19 @@ export function linksIn(folder: string): string[] {
 
 /** Git takes any folder with a fitting `HEAD` for a repository, and runs what its `config` and `hooks` name. */
 export function isInGitFolder(real: string): boolean {
-  const head = path.join(real, 'HEAD');
-  const stats = attempt(() => statSync(head, { throwIfNoEntry: false }));
-  const text = stats?.isFile() && stats.size < 4096 ? attempt(() => readFileSync(head, 'latin1')) : undefined;
-  if (text && /^(ref:|[\da-f]{40})/i.test(text)) return true;
+  if (/^(ref:|refs\/|[\da-f]{40})/i.test(attempt(() => startOf(path.join(real, 'HEAD'))) ?? '')) return true;
   return path.dirname(real) !== real && isInGitFolder(path.dirname(real));
+}
+
+function startOf(head: string): string | undefined {
+  const stats = lstatSync(head, { throwIfNoEntry: false });
+  if (!stats?.isFile()) return stats?.isSymbolicLink() ? readlinkSync(head) : undefined;
+  const [fd, start] = [openSync(head, 'r'), Buffer.alloc(40)];
+  try {
+    return start.toString('latin1', 0, readSync(fd, start));
+  } finally {
+    closeSync(fd);
+  }
 }
 
 export function isGitHead(real: string): boolean {

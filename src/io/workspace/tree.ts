@@ -1,13 +1,12 @@
 import { constants, lstatSync, readdirSync, type Stats } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import path from 'node:path';
-import { codeOf, ToolError } from '../../core/errors.js';
+import { ToolError } from '../../core/errors.js';
 import { count, formatBytes } from '../../core/text.js';
+import { flush } from './changes/durable.js';
 import { Pace } from './pace.js';
 
 const COPIES_AT_ONCE = 8;
-/** How systems say that a folder, or this disk, cannot be flushed. */
-const UNFLUSHABLE = new Set(['EPERM', 'EISDIR', 'EINVAL', 'ENOTSUP']);
 
 export interface Entry {
   /** What follows the tree's own path: empty for the top, else starting with a separator. */
@@ -84,18 +83,6 @@ export async function copyTree(
     await finish(entry);
   });
   for (const folder of folders.reverse()) await finish(folder);
-}
-
-export async function flush(real: string): Promise<void> {
-  let handle: fs.FileHandle | undefined;
-  try {
-    handle = await fs.open(real, process.platform === 'win32' ? 'r+' : 'r');
-    await handle.sync();
-  } catch (error) {
-    if (!UNFLUSHABLE.has(codeOf(error) ?? '')) throw error;
-  } finally {
-    await handle?.close();
-  }
 }
 
 /** Ends only when none is still at work, so that what a failure leaves can be cleared away. */

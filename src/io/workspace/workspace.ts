@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { once } from '../../core/once.js';
 import type { PathResolver, ResolvedPath } from '../../core/paths.js';
 import type { PathAccess } from '../../core/schema.js';
 import type { Host } from '../host.js';
@@ -17,6 +18,7 @@ export class Workspace implements PathResolver {
   readonly #host: Host;
   readonly #queue = new ChangeQueue();
   readonly #protected = new Map<string, string[]>();
+  readonly #loadTurns = once(() => import('./changes/turn.js'));
   #listRoots: (() => Promise<string[]>) | undefined;
   #building: Promise<Fence> | undefined;
   #latest: Fence | undefined;
@@ -65,7 +67,7 @@ export class Workspace implements PathResolver {
     const folded = paths.map(({ real }) => fold(real));
     // Queued before anything is awaited, so that changes keep the order in which they were sent.
     return this.#queue.run(folded, async () => {
-      const { takeTurn } = await import('./changes/turn.js');
+      const { takeTurn } = await this.#loadTurns();
       return takeTurn(this.#host, await this.#fence(), paths, options, work);
     });
   }

@@ -14,12 +14,6 @@ export function transferReport(verb: string, args: Route & ChangeOptions, { size
 }
 
 /** A summary, and as much of a diff as a result holds. */
-export function withDiff(summary: string, diff: Iterable<string>, maxBytes: number): string {
-  const lines = [summary];
-  let length = 0;
-  for (const line of diff) {
-    lines.push(line);
-    if ((length += line.length + 1) > maxBytes) break;
-  }
-  return pageOfLines(lines, maxBytes, () => 'The diff is cut here; the change is not.');
+export function withDiff(summary: string, diff: string[], maxBytes: number): string {
+  return pageOfLines([summary, ...diff], maxBytes, () => 'The diff is cut here; the change is not.');
 }

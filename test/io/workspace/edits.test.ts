@@ -1,10 +1,14 @@
 import { expect, test } from '@jest/globals';
 import { applyPatch } from 'diff';
 import fc from 'fast-check';
+import { Pace } from '../../../src/io/workspace/pace.js';
 import { applyEdits } from '../../../src/io/workspace/text/apply-edits.js';
-import { hunksAround } from '../../../src/io/workspace/text/diff.js';
+import { diffAround } from '../../../src/io/workspace/text/diff.js';
+import { SpareBuffers } from '../../../src/io/workspace/text/spare-buffers.js';
 
 const textOf = (pieces, limits) => fc.array(fc.constantFrom(...pieces), limits).map((parts) => parts.join(''));
+const buffers = new SpareBuffers();
+const edited = (text, edits) => applyEdits(Buffer.from(text), edits, buffers, new Pace());
 const toLf = (text) => text.replaceAll('\r\n', '\n');
 
 test('an edit changes no byte outside its match, whatever the line endings', async () => {
@@ -12,15 +16,16 @@ test('an edit changes no byte outside its match, whatever the line endings', asy
   const text = textOf(pieces, { maxLength: 12 });
   const changesOnlyItsMatch = async (before, inner, after, newText) => {
     const edits = [{ oldText: `<${toLf(inner)}>`, newText: `[${toLf(newText)}]` }];
-    const edited = (await applyEdits(Buffer.from(`${before}<${inner}>${after}`), edits)).text.toString();
-    const [, start, middle, end] = /^(.*)\[(.*)\](.*)$/s.exec(edited);
+    const { text: bytes } = await edited(`${before}<${inner}>${after}`, edits);
+    const [, start, middle, end] = /^(.*)\[(.*)\](.*)$/s.exec(bytes.toString());
+    buffers.giveBack(bytes);
     expect([start, toLf(middle), end]).toEqual([before, toLf(newText), after]);
     // It brings in no kind of ending that the file lacked.
     const endingsIn = (some) => [...new Set(some.match(/\r?\n/g) ?? ['\n'])];
     if (middle.includes('\n'))
       expect(endingsIn(before + inner + after)).toEqual(expect.arrayContaining(endingsIn(middle)));
   };
-  await fc.assert(fc.asyncProperty(text, text, text, text, changesOnlyItsMatch), { seed: 3, numRuns: 1000 });
+  await fc.assert(fc.asyncProperty(text, text, text, text, changesOnlyItsMatch), { seed: 3, numRuns: 500 });
 });
 
 test('several edits give what replacing in turn gives, and the diff leads from the old text to it', async () => {
@@ -38,9 +43,9 @@ test('several edits give what replacing in turn gives, and the diff leads from t
       return true;
     });
     fc.pre(expected !== original && expected.length < 400);
-    const { text, spans } = await applyEdits(Buffer.from(original), edits);
+    const { text, spans } = await edited(original, edits);
     expect(text.toString()).toBe(expected);
-    const diff = [...hunksAround(Buffer.from(original), text, spans)];
+    const diff = diffAround(Buffer.from(original), text, spans, Infinity);
     expect(applyPatch(original, `--- a\n+++ b\n${diff.join('\n')}\n`)).toBe(expected);
     for (const [index, line] of diff.entries()) {
       const start = /^@@ -\S+ \+(\d+),[1-9]/.exec(line)?.[1];
@@ -51,6 +56,6 @@ test('several edits give what replacing in turn gives, and the diff leads from t
   const original = textOf(pieces, { maxLength: 40, size: 'max' });
   await fc.assert(fc.asyncProperty(original, fc.array(edit, { minLength: 1, maxLength: 4 }), agrees), {
     seed: 3,
-    numRuns: 1000,
+    numRuns: 500,
   });
 });

@@ -65,6 +65,7 @@ describe('edit_file', () => {
   test.each([
     ['an empty oldText', 'a', edit('', 'b'), 'edits[0].oldText is empty'],
     ['text found twice', 'x\ny\nx\n', edit('x', 'b'), /found 2 times, at lines 1, 3\..*replaceAll/],
+    ['lines found twice', `${'-\r\n'.repeat(20)}x\r\ny\nx\ny`, edit('x\ny', 'b'), 'at lines 21, 23.'],
     ['matches that overlap', 'aaa', edit('aa', 'b'), 'found 2 times'],
     [
       'other indentation',
@@ -100,7 +101,7 @@ describe('edit_file', () => {
   });
 
   test('shows only the surroundings in a huge line, and cuts a long diff', async () => {
-    const { ok, contents } = folderWith({ a: `${'é'.repeat(1e6)}old${'é'.repeat(1e6)}`, b: 'old\n'.repeat(30_000) });
+    const { ok, contents } = folderWith({ a: `${'é'.repeat(2e6)}old${'é'.repeat(2e6)}`, b: 'old\n'.repeat(30_000) });
     expect(await ok(...edit('old', 'new'))).toMatch(/\n\+…é{250}newé{250}…$/);
     const edits = [{ oldText: 'old', newText: 'new', replaceAll: true }];
     expect(await ok('edit_file', { path: 'b', edits })).toMatch(/30,000 replacements.*The diff is cut/s);

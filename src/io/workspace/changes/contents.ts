@@ -23,10 +23,10 @@ export async function findWritable(change: Change, target: ResolvedPath): Promis
   return change.require(target);
 }
 
-export async function readStart(change: Change, file: ResolvedPath, most: number): Promise<Buffer> {
-  const { fd, stats } = openForReading(file, change.fence);
+/** As much of a file as fits in `bytes`. */
+export async function readStart(change: Change, file: ResolvedPath, bytes: Buffer): Promise<Buffer> {
+  const { fd } = openForReading(file, change.fence);
   try {
-    const bytes = Buffer.allocUnsafe(Math.min(most, stats.size));
     for (let done = 0, got; done < bytes.length; done += got) {
       const args = [fd, bytes, done, bytes.length - done, done] as const;
       got = bytes.length <= SYNC_BYTES ? fs.readSync(...args) : (await read(...args)).bytesRead;
@@ -55,7 +55,7 @@ export async function writeContents(
     await replace(change, target, old, staged);
   } catch (error) {
     // Someone else's file, one in a folder that is not ours, or one that is mounted by itself.
-    if (!old || !['EPERM', 'EACCES', 'EROFS', 'EBUSY'].includes(codeOf(error) ?? '')) throw error;
+    if (!old || !['EPERM', 'EACCES', 'EROFS', 'EBUSY', 'ENOTSUP'].includes(codeOf(error) ?? '')) throw error;
     await overwrite(change, target, old, bytes);
   }
 }

@@ -3,8 +3,9 @@ import path from 'node:path';
 import { ResolvedPath } from '../../../core/paths.js';
 import { fileError } from '../file-error.js';
 import { Pace } from '../pace.js';
-import { copyTree, describe, flush, isSpecial, withEntries, type Entry } from '../tree.js';
+import { copyTree, describe, isSpecial, withEntries, type Entry } from '../tree.js';
 import type { Change } from './change.js';
+import { flush } from './durable.js';
 import { replace } from './replace.js';
 import { prepare, type Route, type Transfer } from './transfer.js';
 

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { promisify } from 'node:util';
+import { codeOf } from '../../../core/errors.js';
 import { attempt } from '../attempt.js';
 import { rename } from './rename.js';
 
@@ -36,10 +37,23 @@ function takeAfter(fd: number, { uid, gid, mode }: fs.Stats): void {
 export async function writing(fd: number, work: (fd: number) => Promise<void>): Promise<void> {
   try {
     await work(fd);
-    await fsync(fd);
+    await fsync(fd).catch(unlessUnflushable);
   } finally {
     fs.closeSync(fd);
   }
+}
+
+export async function flush(real: string): Promise<void> {
+  try {
+    await writing(fs.openSync(real, process.platform === 'win32' ? 'r+' : 'r'), async () => {});
+  } catch (error) {
+    unlessUnflushable(error);
+  }
+}
+
+/** Some systems cannot flush a folder, and some disks nothing at all. */
+function unlessUnflushable(error: unknown): void {
+  if (!['EPERM', 'EISDIR', 'EINVAL', 'ENOTSUP'].includes(codeOf(error) ?? '')) throw error;
 }
 
 /** Adds all of `bytes` or none. */

@@ -4,8 +4,9 @@ import path from 'node:path';
 import { messageOf } from '../../../core/errors.js';
 import type { Log } from '../../../core/log.js';
 import { attempt } from '../attempt.js';
+import { flush } from '../changes/durable.js';
 import { realPath } from '../real-path.js';
-import { copyTree, flush, type Tree } from '../tree.js';
+import { copyTree, type Tree } from '../tree.js';
 import { FORMAT, keyOf, MOST_BYTES, nameOf, parseName, shardOf, type Version } from './layout.js';
 import { prune, SLACK_BYTES, weightOf } from './prune.js';
 

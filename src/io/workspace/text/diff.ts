@@ -10,8 +10,18 @@ const COMPARED_BYTES = 256 * 1024;
 /** Finding the shortest diff takes time that grows with the square of this. */
 const MOST_CHANGED_LINES = 200;
 
-/** The lines of a unified diff, made only as far as they are read, and only from the text around `spans`. */
-export function* hunksAround(before: Buffer, after: Buffer, spans: Span[]): Generator<string> {
+/** The lines of a unified diff, up to the first past `most` characters. Only the text around `spans` is compared. */
+export function diffAround(before: Buffer, after: Buffer, spans: Span[], most: number): string[] {
+  const lines: string[] = [];
+  let length = 0;
+  for (const line of hunksAround(before, after, spans)) {
+    lines.push(line);
+    if ((length += line.length + 1) > most) break;
+  }
+  return lines;
+}
+
+function* hunksAround(before: Buffer, after: Buffer, spans: Span[]): Generator<string> {
   const done = { end: 0, growth: 0, oldLines: 0, newLines: 0 };
   for (let next = 0; next < spans.length;) {
     const start = Math.max(done.end, linesBack(after, spans[next]!.start, CONTEXT_LINES, CONTEXT_BYTES));

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ToolError } from '../../../core/errors.js';
 import { limits } from '../../../core/limits.js';
 import type { ResolvedPath } from '../../../core/paths.js';
@@ -7,38 +8,49 @@ import { decodeText, encodingOf, type Encoding } from '../../reading/decode.js';
 import type { Change } from '../changes/change.js';
 import { findWritable, readStart, writeContents } from '../changes/contents.js';
 import { missing } from '../file-error.js';
-import { applyEdits, type Edit } from './apply-edits.js';
+import { Pace } from '../pace.js';
+import { applyEdits } from './apply-edits.js';
+import { diffAround } from './diff.js';
 import { encode, requireText } from './encode.js';
+import type { Edit } from './matches.js';
+import type { SpareBuffers } from './spare-buffers.js';
 
 export interface Editing {
   edits: Edit[];
   encoding?: string;
+  /** About how much of the diff is wanted. */
+  diffBytes: number;
 }
 
 /** Returns nothing if the edits leave the file as it is. */
 export async function editText(
   change: Change,
   target: ResolvedPath,
-  { edits, encoding: asked }: Editing,
-): Promise<{ replacements: number; diff: Iterable<string> } | undefined> {
+  { edits, encoding: asked, diffBytes }: Editing,
+  buffers: SpareBuffers,
+): Promise<{ replacements: number; diff: string[] } | undefined> {
   const old = await findWritable(change, target);
   if (!old) throw missing(target, change.fence);
   if (old.bytes > limits.wholeFileBytes) {
     const sizes = `${formatBytes(old.bytes)}, over the limit of ${formatBytes(limits.wholeFileBytes)}`;
     throw new ToolError('too_large', `${quote(target.shown)} is ${sizes} for a file to edit.`);
   }
-  const bytes = await readStart(change, target, old.bytes);
+  const bytes = await readStart(change, target, buffers.take(old.bytes));
   const encoding = encodingOf(bytes, asked);
   requireText(target, bytes, encoding);
 
   const before = await asUtf8(target, bytes, encoding);
-  const { text: after, spans, replacements } = await applyEdits(before, edits, change.signal);
+  const { text: after, spans, replacements } = await applyEdits(before, edits, buffers, new Pace(change.signal));
   if (after.equals(before)) return undefined;
   const body = encoding.name === 'utf-8' ? after : await encode(after.toString(), encoding);
   const mark = bytes.subarray(0, encoding.bomBytes);
-  const { hunksAround } = await import('./diff.js');
-  await writeContents(change, target, old, mark.length > 0 ? Buffer.concat([mark, body]) : body);
-  return { replacements, diff: hunksAround(before, after, spans) };
+  const writing = writeContents(change, target, old, mark.length > 0 ? Buffer.concat([mark, body]) : body);
+  // The diff is made while the disk is at work.
+  const diffing = nextTurn().then(() => diffAround(before, after, spans, diffBytes));
+  await Promise.allSettled([writing, diffing]);
+  await writing;
+  for (const buffer of [bytes, after]) buffers.giveBack(buffer);
+  return { replacements, diff: await diffing };
 }
 
 /** The file's text without its byte order mark, if it will turn back into the same bytes. */

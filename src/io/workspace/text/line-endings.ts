@@ -13,7 +13,13 @@ export interface SearchView {
   toOriginal: (offset: number) => number;
 }
 
-export async function withoutCarriageReturns(original: Buffer, pace: Pace): Promise<SearchView> {
+/** The part of a text in which `wanted` can be, with each CRLF as LF. Its longest line tells which part that is. */
+export async function viewWithLf(whole: Buffer, wanted: string, pace: Pace): Promise<SearchView> {
+  const longest = Buffer.from(wanted.split('\n').reduce((best, line) => (line.length > best.length ? line : best)));
+  const margin = 2 * Buffer.byteLength(wanted) + 2;
+  const first = whole.indexOf(longest);
+  const skipped = Math.max(0, first - margin);
+  const original = whole.subarray(skipped, first === -1 ? 0 : whole.lastIndexOf(longest) + margin);
   const text = Buffer.allocUnsafe(original.length);
   const dropped: number[] = [];
   for (let start = 0; start < original.length; start += SLICE_BYTES) {
@@ -23,7 +29,7 @@ export async function withoutCarriageReturns(original: Buffer, pace: Pace): Prom
   let passed = 0;
   const toOriginal = (offset: number): number => {
     while (passed < dropped.length && dropped[passed]! < offset) passed++;
-    return offset + passed;
+    return skipped + offset + passed;
   };
   return { text: text.subarray(0, original.length - dropped.length), toOriginal };
 }

@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import { ToolError } from '../../../core/errors.js';
 import type { Pace } from '../pace.js';
-import { toLf } from './line-endings.js';
+import { toLf, type SearchView } from './line-endings.js';
 import { lineEnds, linesBack, linesOn } from './lines.js';
 
 const LINES_NAMED = 10;
@@ -10,12 +10,13 @@ const MOST_CLUES = 16;
 const PLACES_PER_CLUE = 8;
 const REACH_BYTES = 200;
 
-export function foundMoreThanOnce(text: Buffer, wanted: Buffer, name: string): ToolError {
+export function foundMoreThanOnce(text: Buffer, view: SearchView, wanted: Buffer, name: string): ToolError {
   const lines: number[] = [];
-  let at = text.indexOf(wanted);
-  for (let counted = 0; at !== -1 && lines.length < LINES_NAMED; at = text.indexOf(wanted, at + 1)) {
-    lines.push((lines.at(-1) ?? 1) + lineEnds(text, counted, at));
-    counted = at;
+  let at = view.text.indexOf(wanted);
+  for (let counted = 0; at !== -1 && lines.length < LINES_NAMED; at = view.text.indexOf(wanted, at + 1)) {
+    const start = view.toOriginal(at);
+    lines.push((lines.at(-1) ?? 1) + lineEnds(text, counted, start));
+    counted = start;
   }
   const where = at === -1 ? `${lines.length} times, at` : `more than ${LINES_NAMED} times, first at`;
   return new ToolError(

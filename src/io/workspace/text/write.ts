@@ -6,6 +6,7 @@ import { KIND_BYTES } from '../../reading/kind.js';
 import type { Change } from '../changes/change.js';
 import { appendContents, findWritable, readStart, writeContents } from '../changes/contents.js';
 import type { Tree } from '../tree.js';
+import { hunksBetween } from './diff.js';
 import { encode, requireText } from './encode.js';
 
 const BOM = '\ufeff';
@@ -25,7 +26,7 @@ export interface Written {
   oldBytes: number | undefined;
   saved: boolean;
   /** In a dry run over a text that is short enough. */
-  diff?: Iterable<string>;
+  diff?: string[];
 }
 
 export async function writeText(change: Change, target: ResolvedPath, writing: Writing): Promise<Written> {
@@ -33,7 +34,7 @@ export async function writeText(change: Change, target: ResolvedPath, writing: W
     throw new ToolError('invalid_arguments', `${quote(target.shown)} names a folder.`, "Add the file's name.");
   }
   const old = await findWritable(change, target);
-  const start = old ? await readStart(change, target, KIND_BYTES) : Buffer.alloc(0);
+  const start = old ? await readStart(change, target, Buffer.allocUnsafe(KIND_BYTES)) : Buffer.alloc(0);
   const encoding = encodingOf(start, writing.encoding);
   requireText(target, start, encoding);
   if (old?.bytes && writing.append) return append(change, target, old, writing.content, encoding);
@@ -57,7 +58,7 @@ async function append(
   const bytes = await encode(text, encoding);
   // ASCII is the same in most encodings. Anything else must not leave the file in two of them.
   if (Buffer.byteLength(text) !== text.length) {
-    const start = await readStart(change, target, SAVED_APPEND_BYTES);
+    const start = await readStart(change, target, Buffer.allocUnsafe(Math.min(old.bytes, SAVED_APPEND_BYTES)));
     decoderFor(encoding, () => quote(target.shown))(start, start.length < old.bytes);
   }
   const saved = old.bytes <= SAVED_APPEND_BYTES && !change.permanent;
@@ -75,10 +76,9 @@ async function preview(
   encoding: Encoding,
 ): Promise<Written['diff']> {
   if (Math.max(old.bytes, text.length) > PREVIEW_BYTES) return undefined;
-  const bytes = await readStart(change, target, PREVIEW_BYTES);
-  const { hunksBetween } = await import('./diff.js');
+  const bytes = await readStart(change, target, Buffer.allocUnsafe(old.bytes));
   try {
-    return hunksBetween(decoderFor(encoding, () => target.shown)(bytes), text);
+    return [...hunksBetween(decoderFor(encoding, () => target.shown)(bytes), text)];
   } catch {
     // Text in another encoding can be replaced all the same.
     return undefined;

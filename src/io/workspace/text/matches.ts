@@ -1,0 +1,69 @@
+import { ToolError } from '../../../core/errors.js';
+import { limits } from '../../../core/limits.js';
+import { count, formatBytes } from '../../../core/text.js';
+import type { Pace } from '../pace.js';
+import { utf8 } from './encode.js';
+import { endingFinder, toLf, viewWithLf, withEndingsOf, type SearchView } from './line-endings.js';
+import { CR } from './lines.js';
+import { foundMoreThanOnce, notFound } from './mismatch.js';
+
+const MOST_MATCHES = 1_000_000;
+
+export interface Edit {
+  oldText: string;
+  newText: string;
+  replaceAll?: boolean;
+}
+
+export interface Match {
+  start: number;
+  end: number;
+  replacement: Buffer;
+}
+
+/** Where an edit applies in a UTF-8 text, and what it puts there. `name` is its `oldText`, for errors. */
+export async function findMatches(text: Buffer, edit: Edit, name: string, pace: Pace): Promise<Match[]> {
+  if (edit.oldText === '') {
+    throw new ToolError('invalid_arguments', `${name} is empty.`, 'To add text, replace the line beside it with both.');
+  }
+  // An edit of nothing but line endings means them as they are typed.
+  const isExact = edit.oldText !== edit.newText && toLf(edit.oldText) === toLf(edit.newText);
+  const oldText = isExact ? edit.oldText : toLf(edit.oldText);
+  const newText = oldText === edit.oldText ? edit.newText : toLf(edit.newText);
+  const hasReturns = !isExact && text.includes(CR);
+  const view: SearchView =
+    hasReturns && oldText.includes('\n') ? await viewWithLf(text, oldText, pace) : { text, toOriginal: (at) => at };
+
+  const wanted = utf8(oldText);
+  const first = view.text.indexOf(wanted);
+  if (first === -1) throw await notFound(text, oldText, name, pace);
+  if (pace.isDue) await pace.rest();
+  if (!edit.replaceAll && view.text.includes(wanted, first + 1)) throw foundMoreThanOnce(text, view, wanted, name);
+
+  const plain = utf8(newText);
+  const endingAt = hasReturns && newText.includes('\n') ? endingFinder(text) : undefined;
+  const matches: Match[] = [];
+  for (let at = first, size = text.length; at !== -1;) {
+    const match = { start: view.toOriginal(at), end: view.toOriginal(at + wanted.length), replacement: plain };
+    if (endingAt) {
+      match.replacement = utf8(
+        withEndingsOf(text.toString('utf8', match.start, match.end), newText, endingAt(match.end)),
+      );
+    }
+    size += growthOf(match);
+    if (size > limits.wholeFileBytes)
+      throw tooLarge(`The file would grow to over ${formatBytes(limits.wholeFileBytes)}`);
+    if (matches.push(match) > MOST_MATCHES) throw tooLarge(`${name} is found over ${count(MOST_MATCHES, 'time')}`);
+    at = edit.replaceAll ? view.text.indexOf(wanted, at + wanted.length) : -1;
+    if (pace.isDue) await pace.rest();
+  }
+  return matches;
+}
+
+export function growthOf({ start, end, replacement }: Match): number {
+  return replacement.length - (end - start);
+}
+
+function tooLarge(excess: string): ToolError {
+  return new ToolError('too_large', `${excess}, which is the limit for an edit.`);
+}
