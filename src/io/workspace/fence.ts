@@ -6,10 +6,10 @@ import type { PathAccess } from '../../core/schema.js';
 import { quote } from '../../core/text.js';
 import type { Settings } from '../host.js';
 import type { Glob } from './globs.js';
-import { isRunByOthers, isSecret } from './guarded-names.js';
+import { isParentOfGuarded, isRunByOthers, isSecret, mayBeSecretName } from './guarded-names.js';
 import { isGitHead, isInGitFolder, linksIn, runningCode, spellingsOf } from './places.js';
 import { realPath } from './real-path.js';
-import { absolutePath, covers, expandHome, fold, isInside } from './spelling.js';
+import { absolutePath, covers, expandHome, fold, isInside, overlap } from './spelling.js';
 
 export const NO_FOLDER = 'No folder is allowed. Start Pegboard with one, as in: pegboard ~/notes';
 
@@ -96,6 +96,16 @@ export class Fence {
     if (isAmong(this.#state, folded) || this.#deny.some((glob) => glob.matches(folded))) return true;
     if (!isSecret(folded) && !isAmong(this.#linkedSecrets, folded)) return false;
     return !this.#allow.some((glob) => glob.matches(folded));
+  }
+
+  /** `hides` for the names in one folder, with the folder's part worked out once. */
+  hidesIn(folder: string): (name: string) => boolean {
+    const folded = fold(folder);
+    const hides = (name: string): boolean => this.hides(path.join(folder, name));
+    const places = [...this.#state, ...this.#linkedSecrets];
+    const dependsOnFolder =
+      this.#deny.length > 0 || isSecret(folded) || isParentOfGuarded(folded) || overlap([folded], places);
+    return dependsOnFolder ? hides : (name) => mayBeSecretName(fold(name)) && hides(name);
   }
 
   standing(real: string): Standing {

@@ -73,6 +73,11 @@ export function isSecret(folded: string): boolean {
   return secret.test(folded) && secret.test(folded.replace(notSecret, ''));
 }
 
+/** False for nearly all names, and quicker to ask than `isSecret` of a whole path. */
+export function mayBeSecretName(folded: string): boolean {
+  return secret.test(`/${folded}`);
+}
+
 export function isRunByOthers(folded: string): boolean {
   return runByOthers.test(folded);
 }

@@ -57,6 +57,11 @@ export class Workspace implements PathResolver {
     return this.#latest?.hides(real) ?? true;
   }
 
+  /** `hides` for each name in a real folder, and quicker. */
+  hidesIn(folder: string): (name: string) => boolean {
+    return this.#latest?.hidesIn(folder) ?? (() => true);
+  }
+
   /** Makes files and folders unwritable, in place of those that `key` named before. They need not exist. */
   protect(key: string, paths: Iterable<string>): void {
     this.#protected.set(key, [...paths].flatMap(spellingsOf));

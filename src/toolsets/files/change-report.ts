@@ -3,14 +3,14 @@ import type { ChangeOptions } from '../../io/workspace/changes/change.js';
 import type { Route, Transfer } from '../../io/workspace/changes/transfer.js';
 
 /** The sentence that follows a change which replaced or deleted something. */
-export function undoNote({ dryRun, permanent }: ChangeOptions, what: string): string {
-  if (permanent) return ` No version of ${what} ${dryRun ? 'would be' : 'was'} saved.`;
-  return dryRun ? '' : ` restore_file can bring ${what} back.`;
+export function undoNote({ dryRun, permanent }: ChangeOptions): string {
+  if (permanent) return ` No version ${dryRun ? 'would be' : 'was'} saved.`;
+  return dryRun ? '' : ' A version was saved for restore_file.';
 }
 
 export function transferReport(verb: string, args: Route & ChangeOptions, { size, replaced }: Transfer): string {
   const report = `${verb} ${args.source.shown} to ${args.destination.shown} (${size})`;
-  return replaced ? `${report}, replacing what was there.${undoNote(args, 'it')}` : `${report}.`;
+  return replaced ? `${report}, replacing what was there.${undoNote(args)}` : `${report}.`;
 }
 
 /** A summary, and as much of a diff as a result holds. */

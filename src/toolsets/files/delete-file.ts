@@ -6,5 +6,5 @@ import type { Context } from './context.js';
 export default async function deleteFile(args: DeleteFileArgs, { workspace, signal }: Context): Promise<string> {
   const { path, recursive, dryRun } = args;
   const size = await workspace.change([path], { ...args, signal }, (change) => remove(change, path, recursive));
-  return `${dryRun ? 'Would delete' : 'Deleted'} ${path.shown} (${size}).${undoNote(args, 'it')}`;
+  return `${dryRun ? 'Would delete' : 'Deleted'} ${path.shown} (${size}).${undoNote(args)}`;
 }

@@ -8,6 +8,6 @@ export default async function restoreFile(args: RestoreFileArgs, { workspace, si
     const { restore } = await import('../../io/workspace/changes/restore.js');
     return restore(change, path, args.version);
   });
-  const note = replaced ? undoNote(args, 'what it replaced') : '';
-  return `${dryRun ? 'Would restore' : 'Restored'} ${path.shown} to version ${version} (${size}).${note}`;
+  const note = replaced ? `, replacing what was there.${undoNote(args)}` : '.';
+  return `${dryRun ? 'Would restore' : 'Restored'} ${path.shown} to version ${version} (${size})${note}`;
 }

@@ -14,7 +14,7 @@ export default async function writeFile(
   );
   const size = formatBytes(bytes);
   if (oldBytes === undefined) return `${dryRun ? 'Would create' : 'Created'} ${path.shown} (${size}).`;
-  const note = undoNote({ dryRun, permanent: !saved }, 'the old text');
+  const note = undoNote({ dryRun, permanent: !saved });
   if (append) return `${dryRun ? 'Would append' : 'Appended'} ${size} to ${path.shown}.${saved ? '' : note}`;
   const summary = `${dryRun ? 'Would overwrite' : 'Overwrote'} ${path.shown} (${size}, was ${formatBytes(oldBytes)}).`;
   return withDiff(summary + note, diff ?? [], maxBytes);

@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { existsSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
+import { buildFence } from '../../../src/io/workspace/fence.js';
 import { tempFolder } from '../../support/folders.js';
 import { connect, projectFolder } from '../../support/server.js';
 import { contentsOf, sharedServer } from '../../support/workspace.js';
@@ -93,8 +94,8 @@ describe('files that make programs run code', () => {
   });
 
   test("include a bare repository's", async () => {
-    const { fails } = folderWith({ 'store/HEAD': 'ref: refs/heads/main\n' });
-    for (const name of ['store/config', 'store/hooks/update'])
+    const { fails } = folderWith({ 'store/HEAD': 'ref: refs/heads/main\n', 'detached/HEAD': 'a'.repeat(5000) });
+    for (const name of ['store/config', 'store/hooks/update', 'detached/config'])
       expect(await fails(...dryWrite(name))).toContain('protected');
   });
 
@@ -126,6 +127,19 @@ describe('files that make programs run code', () => {
     const [source, destination] = ['my', 'other'].map((name) => path.join(folder, name));
     expect(await fails('move_file', { source, destination })).toContain('stays where it is');
   });
+});
+
+test('asking for the names in a folder hides just what asking for each path does', async () => {
+  const [folder, home] = [tempFolder({ values: '' }), tempFolder()];
+  symlinkSync('values', path.join(folder, '.env'));
+  const names = words('a .ENV .env.example a.pem config.json gcloud values state private');
+  for (const deny of [[], ['private']]) {
+    const settings = { allow: ['open/*.pem'], deny, toolFolders: [] };
+    const fence = await buildFence([folder], { settings, home, state: `${folder}/b/state`, protectedPlaces: () => [] });
+    for (const inner of words('. a b b/state open .docker .config .ssh').map((name) => path.join(folder, name))) {
+      expect(names.filter(fence.hidesIn(inner))).toEqual(names.filter((name) => fence.hides(path.join(inner, name))));
+    }
+  }
 });
 
 describe('--allow and --deny', () => {

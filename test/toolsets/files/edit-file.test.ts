@@ -74,6 +74,12 @@ describe('edit_file', () => {
       'line 2:\nif (a) {\n\trun();',
     ],
     ['a misspelling', 'one\nwe receive it\n', edit('recieve', ''), 'line 2:\nwe receive it'],
+    [
+      'a slip among like lines',
+      [...Array(99).keys()].map((n) => `item ${n} = on\n`).join(''),
+      edit('item 77 = no', ''),
+      'line 78:',
+    ],
     ['text like nothing there', 'one\n', edit('quite different', ''), 'Nothing in the file comes near'],
     ['bytes that are not UTF-8', Buffer.from('café a', 'latin1'), edit(' a', ''), /not valid utf-8.*"encoding"/],
     ['a character that the encoding lacks', 'a', edit('a', '日', { encoding: 'latin1' }), '"日" cannot be written'],

@@ -1,5 +1,6 @@
 import { readdir, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
+import { Pace } from '../pace.js';
 import { KEPT_DAYS, MOST_BYTES, parseName, type Version } from './layout.js';
 
 const DAY_MICROS = 24 * 3600e6;
@@ -15,35 +16,48 @@ export function weightOf({ bytes }: Version): number {
 /** Removes what is too old, and then the oldest until the rest fit. Returns the weight of what is left. */
 export async function prune(root: string): Promise<number> {
   const now = Date.now() * 1000;
-  const versions: Version[] = [];
-  for (const shard of await readdir(root)) {
-    if (/^[\da-f]{2}$/.test(shard))
-      for (const version of await sweep(path.join(root, shard), now)) versions.push(version);
+  const pace = new Pace(undefined);
+  // By the minute, so that no one sort takes long, however many there are.
+  const minutes = new Map<number, Version[]>();
+  let [weight, left] = [0, 0];
+  for (const shard of (await readdir(root)).filter((name) => /^[\da-f]{2}$/.test(name))) {
+    for (const version of await sweep(path.join(root, shard), now, pace)) {
+      const minute = Math.floor(version.time / 60e6);
+      if (!minutes.get(minute)?.push(version)) minutes.set(minute, [version]);
+      weight += weightOf(version);
+      left++;
+    }
   }
-  let weight = versions.reduce((sum, version) => sum + weightOf(version), 0);
   if (weight <= MOST_BYTES) return weight;
 
-  // The newest always stays.
-  for (const version of versions.sort((a, b) => a.time - b.time).slice(0, -1)) {
-    if (weight <= MOST_BYTES - SLACK_BYTES) break;
-    await discard(version.file);
-    weight -= weightOf(version);
+  for (const [, versions] of [...minutes].sort(([a], [b]) => a - b)) {
+    for (const version of versions.sort((a, b) => a.time - b.time)) {
+      // The newest always stays.
+      if (weight <= MOST_BYTES - SLACK_BYTES || --left === 0) return weight;
+      await discard(version.file);
+      weight -= weightOf(version);
+    }
   }
   return weight;
 }
 
 /** Clears one shard of expired versions and of what a killed server left, and returns the rest. */
-async function sweep(shard: string, now: number): Promise<Version[]> {
+async function sweep(shard: string, now: number, pace: Pace): Promise<Version[]> {
   const names = await readdir(shard);
   const kept: Version[] = [];
+  const unusedLabels = new Set(names.filter((name) => name.endsWith('.path')));
   for (const name of names) {
     const version = parseName(shard, name);
     const unfinished = name.endsWith('.part') ? parseName(shard, name.slice(0, -'.part'.length)) : undefined;
-    if (version && now - version.time <= KEPT_DAYS * DAY_MICROS) kept.push(version);
-    else if (version || (unfinished && now - unfinished.time > DAY_MICROS)) await discard(path.join(shard, name));
+    if (version && now - version.time <= KEPT_DAYS * DAY_MICROS) {
+      kept.push(version);
+      unusedLabels.delete(`${version.key}.path`);
+    } else if (version || (unfinished && now - unfinished.time > DAY_MICROS)) {
+      await discard(path.join(shard, name));
+    }
+    if (pace.isDue) await pace.rest();
   }
-  const keys = new Set(kept.map(({ key }) => `${key}.path`));
-  for (const name of names) if (name.endsWith('.path') && !keys.has(name)) await discard(path.join(shard, name));
+  for (const label of unusedLabels) await discard(path.join(shard, label));
   return kept;
 }
 

@@ -39,8 +39,9 @@ export async function editText(
   const encoding = encodingOf(bytes, asked);
   requireText(target, bytes, encoding);
 
-  const before = await asUtf8(target, bytes, encoding);
-  const { text: after, spans, replacements } = await applyEdits(before, edits, buffers, new Pace(change.signal));
+  const pace = new Pace(change.signal);
+  const before = await asUtf8(target, bytes, encoding, pace);
+  const { text: after, spans, replacements } = await applyEdits(before, edits, buffers, pace);
   if (after.equals(before)) return undefined;
   const body = encoding.name === 'utf-8' ? after : await encode(after.toString(), encoding);
   const mark = bytes.subarray(0, encoding.bomBytes);
@@ -54,10 +55,11 @@ export async function editText(
 }
 
 /** The file's text without its byte order mark, if it will turn back into the same bytes. */
-async function asUtf8({ shown }: ResolvedPath, bytes: Buffer, encoding: Encoding): Promise<Buffer> {
+async function asUtf8({ shown }: ResolvedPath, bytes: Buffer, encoding: Encoding, pace: Pace): Promise<Buffer> {
   const body = bytes.subarray(encoding.bomBytes);
   if (encoding.name === 'utf-8' && isUtf8(body)) return body;
   const text = decodeText(bytes, shown, encoding.name);
+  if (pace.isDue) await pace.rest();
   const again = await encode(text, encoding).catch(() => undefined);
   if (again?.equals(body)) return Buffer.from(text);
   throw new ToolError(

@@ -41,15 +41,11 @@ export async function findMatches(text: Buffer, edit: Edit, name: string, pace: 
   if (!edit.replaceAll && view.text.includes(wanted, first + 1)) throw foundMoreThanOnce(text, view, wanted, name);
 
   const plain = utf8(newText);
-  const endingAt = hasReturns && newText.includes('\n') ? endingFinder(text) : undefined;
+  const fitted = hasReturns && newText.includes('\n') ? fitterFor(text, newText) : undefined;
   const matches: Match[] = [];
   for (let at = first, size = text.length; at !== -1;) {
     const match = { start: view.toOriginal(at), end: view.toOriginal(at + wanted.length), replacement: plain };
-    if (endingAt) {
-      match.replacement = utf8(
-        withEndingsOf(text.toString('utf8', match.start, match.end), newText, endingAt(match.end)),
-      );
-    }
+    if (fitted) match.replacement = fitted(match);
     size += growthOf(match);
     if (size > limits.wholeFileBytes)
       throw tooLarge(`The file would grow to over ${formatBytes(limits.wholeFileBytes)}`);
@@ -58,6 +54,19 @@ export async function findMatches(text: Buffer, edit: Edit, name: string, pace: 
     if (pace.isDue) await pace.rest();
   }
   return matches;
+}
+
+/** Gives `newText` the line endings of each place. Most places have the same ones as the last. */
+function fitterFor(text: Buffer, newText: string): (match: Match) => Buffer {
+  const endingAt = endingFinder(text);
+  let last: { matched: string; nearby: string; bytes: Buffer } | undefined;
+  return ({ start, end }) => {
+    const [matched, nearby] = [text.toString('utf8', start, end), endingAt(end)];
+    if (last?.matched !== matched || last.nearby !== nearby) {
+      last = { matched, nearby, bytes: utf8(withEndingsOf(matched, newText, nearby)) };
+    }
+    return last.bytes;
+  };
 }
 
 export function growthOf({ start, end, replacement }: Match): number {

@@ -6,7 +6,7 @@ import { lineEnds, linesBack, linesOn } from './lines.js';
 
 const LINES_NAMED = 10;
 const COMPARED_CHARACTERS = 1500;
-const MOST_CLUES = 16;
+const CLUES_OF_A_KIND = 4;
 const PLACES_PER_CLUE = 8;
 const REACH_BYTES = 200;
 
@@ -37,7 +37,7 @@ export async function notFound(text: Buffer, oldText: string, name: string, pace
   );
 }
 
-/** Compares only the places that hold a line, a word or half a word of `wanted`, so a long file costs little. */
+/** Compares only the places that hold some part of `wanted`, so a long file costs little. */
 async function nearestPassage(
   text: Buffer,
   wanted: string,
@@ -47,7 +47,7 @@ async function nearestPassage(
   const linesIn = (some: string): number => some.split('\n').length - 1;
   const target = squeeze(wanted);
   let best: { start: number; passage: string; score: number } | undefined;
-  for (const clue of cluesIn(wanted)) {
+  for (const clue of await cluesIn(wanted, text, pace)) {
     const above = wanted.slice(0, wanted.indexOf(clue));
     const below = wanted.slice(above.length).trimEnd();
     for (let at = -1, places = 0; places < PLACES_PER_CLUE && (at = text.indexOf(clue, at + 1)) !== -1; places++) {
@@ -64,17 +64,25 @@ async function nearestPassage(
   return best;
 }
 
-function cluesIn(wanted: string): Set<string> {
-  const longest = (parts: string[], most: number): string[] =>
-    [...new Set(parts)]
-      .filter((part) => part.length > 1)
-      .sort((a, b) => b.length - a.length)
-      .slice(0, most);
-  const lines = longest(
-    wanted.split('\n').map((line) => line.trim()),
-    MOST_CLUES / 4,
-  );
-  const words = longest(wanted.split(/[^\p{L}\p{N}_]+/u), MOST_CLUES / 4);
-  const halves = [...lines, ...words].flatMap((part) => [part.slice(0, part.length / 2), part.slice(part.length / 2)]);
-  return new Set([...lines, ...words, ...longest(halves, MOST_CLUES / 2)]);
+/** The longest lines and words of `wanted`, and as much of the start and the end of its longest line as `text` holds. */
+async function cluesIn(wanted: string, text: Buffer, pace: Pace): Promise<Set<string>> {
+  const longest = (parts: string[]): string[] =>
+    [...new Set(parts)].sort((a, b) => b.length - a.length).slice(0, CLUES_OF_A_KIND);
+  const lines = longest(wanted.split('\n').map((line) => line.trim()));
+  const line = lines[0] ?? '';
+  const ends: string[] = [];
+  for (const part of [
+    (length: number) => line.slice(0, length),
+    (length: number) => line.slice(line.length - length),
+  ]) {
+    let [found, absent] = [0, line.length + 1];
+    while (absent - found > 1) {
+      const length = (found + absent) >> 1;
+      if (text.includes(part(length))) found = length;
+      else absent = length;
+      if (pace.isDue) await pace.rest();
+    }
+    ends.push(part(found));
+  }
+  return new Set([...lines, ...ends, ...longest(wanted.split(/[^\p{L}\p{N}_]+/u))].filter((clue) => clue.length > 1));
 }
