@@ -66,12 +66,19 @@ export const ALWAYS = {
   'i18n.logOutputEncoding': 'UTF-8',
 };
 
-/** Overrides that turn off each hook and filter. The user's own filters too: a repository can tell those what to run. */
-export function withoutPrograms(config: Config): Record<string, string> {
-  const overrides: Record<string, string> = { 'core.hooksPath': devNull };
-  for (const name of config.namesIn('hook')) overrides[`hook.${name}.enabled`] = 'false';
-  for (const name of config.namesIn('filter')) {
-    for (const key of ['clean', 'smudge', 'process', 'required']) overrides[`filter.${name}.${key}`] = '';
-  }
-  return overrides;
+export function withoutHooks(config: Config): Record<string, string> {
+  const named = config.namesIn('hook').map((name): [string, string] => [`hook.${name}.enabled`, 'false']);
+  return { 'core.hooksPath': devNull, ...Object.fromEntries(named) };
+}
+
+/** The user's own too: a repository can tell one such as Git LFS what to run. */
+export function withoutFilters(config: Config): Record<string, string> {
+  const keysOf = (name: string): string[] =>
+    ['clean', 'smudge', 'process', 'required'].map((key) => `filter.${name}.${key}`);
+  return Object.fromEntries(
+    config
+      .namesIn('filter')
+      .flatMap(keysOf)
+      .map((key) => [key, '']),
+  );
 }

@@ -1,5 +1,6 @@
 import { ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
+import { withoutHooks } from './config.js';
 import type { Context } from './context.js';
 import { succeeded, type Git } from './git.js';
 import type { IndexFile } from './index-file.js';
@@ -24,7 +25,7 @@ export async function draftCommit(
   repository: Repository,
   { host }: Context,
 ): Promise<Draft> {
-  const { git, writingGit, view, emptyTree } = repository;
+  const { git, writingGit, view, config, emptyTree } = repository;
   const operation = underWay(repository);
   if (operation) {
     const message = `A ${operation} is in progress, and a commit of some paths alone would spoil it.`;
@@ -36,7 +37,7 @@ export async function draftCommit(
   if (!host.settings.gitHooks) await refuseFilters(stored, repository);
 
   const nextIndex = await index.copy('next');
-  await stage(onIndex(writingGit, nextIndex), changes, dryRun);
+  await stage(onIndex(writingGit, nextIndex).with({ overrides: withoutHooks(config) }), changes, dryRun);
   const staged = await differences(onIndex(git, nextIndex), ['diff-index', '--cached', parent ?? emptyTree, '--']);
   const files = staged.filter(({ name }) => names.has(name));
   if (files.length > 0) return { parent, branch, files, nextIndex, othersStaged: staged.length > files.length };

@@ -6,7 +6,7 @@ import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
 import { attempt } from '../../io/workspace/attempt.js';
 import { isInside } from '../../io/workspace/spelling.js';
-import { ALWAYS, readConfig, withoutPrograms, type Config } from './config.js';
+import { ALWAYS, readConfig, withoutFilters, withoutHooks, type Config } from './config.js';
 import type { Context } from './context.js';
 import { Git, succeeded } from './git.js';
 import { View } from './view.js';
@@ -62,7 +62,7 @@ export async function openRepository(scope: ResolvedPath, { host, signal }: Cont
     throw new ToolError('denied', `The .git of ${quote(scope.shown)} leads to the repository of another folder.`);
   }
 
-  const git = plain.with({ overrides: withoutPrograms(config) });
+  const git = plain.with({ overrides: { ...withoutHooks(config), ...withoutFilters(config) } });
   return {
     root,
     gitFolder,

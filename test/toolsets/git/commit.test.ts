@@ -20,11 +20,13 @@ const snapshot = ({ root }) => ({
 test('the first commit of a repository, with its message as it was given', async () => {
   const repo = setup.repository();
   repo.write({ 'ü 文.txt': 'a\n', 'other.txt': '' });
+  repo.git('add', 'other.txt');
+  repo.git('update-index', '--split-index');
   const message = '# Résumé\n\n$(date) and "more"';
   const text = await repo.ok('git_commit', { message, paths: ['ü 文.txt'] });
   expect(text).toMatch(/^Committed [0-9a-f]{10} with 1 file on main\.\nadded: ü 文\.txt$/);
   expect(repo.git('log', '--format=%an%n%B')).toBe(`Test User\n${message}`);
-  expect(repo.git('status', '--short')).toBe('?? other.txt');
+  expect(repo.git('status', '--short')).toBe('A  other.txt');
 });
 
 test('holds only the named paths, and leaves the rest staged as it was', async () => {
@@ -118,9 +120,10 @@ test('on a detached head, says that the commit is on no branch', async () => {
 test('a sparse checkout loses none of the files that it leaves out', async () => {
   const repo = setup.repository({ 'in/a.txt': '1', 'out/b.txt': '1' });
   repo.git('sparse-checkout', 'set', '--cone', '--sparse-index', 'in');
-  repo.write({ 'in/a.txt': '2' });
-  await repo.ok('git_commit', commit('.'));
-  expect([committed(repo), repo.git('status', '--short')]).toEqual(['M\tin/a.txt', '']);
+  repo.write({ 'in/a.txt': '2', 'staged.txt': '' });
+  repo.git('add', 'staged.txt');
+  await repo.ok('git_commit', commit('in'));
+  expect([committed(repo), repo.git('status', '--short')]).toEqual(['M\tin/a.txt', 'A  staged.txt']);
 });
 
 test('commits sent at once all land', async () => {

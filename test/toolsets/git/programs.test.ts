@@ -101,6 +101,14 @@ test.each([
   expect(runs()).toBe('ran \n');
 });
 
+test('a dry run runs no hook, even with --git-hooks', async () => {
+  const { program, runs } = tripwire();
+  const repo = changed(trusting);
+  script(path.join(repo.root, '.git/hooks/post-index-change'), program);
+  await repo.ok('git_commit', { ...commitA, dryRun: true });
+  expect(runs()).toBe('');
+});
+
 test('a hook that is named in the config counts as one', async () => {
   const { program, runs } = tripwire();
   const repo = changed(setup);

@@ -126,6 +126,14 @@ test('a linked worktree and a SHA-256 repository work', async () => {
   expect(linked.git('status', '--short')).toBe('');
 });
 
+test('a submodule can be looked into where its parent is not allowed', async () => {
+  const library = setup.repository({ 'a.txt': 'a\n' });
+  const parent = setup.repository({});
+  parent.git('-c', 'protocol.file.allow=always', 'submodule', 'add', library.root, 'library');
+  const { ok } = await setup.serve(path.join(parent.root, 'library'));
+  expect(await ok('git_show')).toContain('=== added: a.txt');
+});
+
 test('following the pages gives every line once', async () => {
   const lines = Array.from({ length: 400 }, (_, index) => `line ${index} é`);
   const repo = setup.repository({ 'long.txt': lines.join('\n'), 'wide.txt': 'é'.repeat(2e6) });
