@@ -1,0 +1,49 @@
+import type { Schema } from '../../core/schema.js';
+import { argumentSchema } from './schemas.js';
+import { prose, sentences } from './words.js';
+
+export interface Input {
+  /** As the API spells it. */
+  name: string;
+  /** `path`, `query`, `header` or `body`. */
+  place: string;
+  schema: unknown;
+  required: boolean;
+  description?: unknown;
+  inJson?: boolean;
+}
+
+/** The arguments of one tool, gathered from all the parts of its request. */
+export class Arguments {
+  readonly #properties = new Map<string, Schema>();
+  readonly #required: string[] = [];
+
+  /** Returns the placeholder for it. */
+  add({ name, place, schema, required, description, inJson = false }: Input): string {
+    const plain =
+      name
+        .replace(/[^\w.-]+/g, '_')
+        .replace(/^[_.-]+|_+$/g, '')
+        .slice(0, 50) || place;
+    let unique = plain;
+    for (let tries = 1; this.#properties.has(unique) || unique in Object.prototype; tries++) {
+      unique = `${place}_${plain}${tries > 1 ? `_${tries}` : ''}`;
+    }
+    const converted = argumentSchema(schema, inJson);
+    const fallback =
+      name === place ? `The ${place} of the request.` : `The ${prose(name, 100)} in the request's ${place}.`;
+    converted.description = sentences(prose(description, 300), converted.description ?? '') || fallback;
+    this.#properties.set(unique, converted);
+    if (required) this.#required.push(unique);
+    return `{{${unique}}}`;
+  }
+
+  get schema(): Schema {
+    return {
+      type: 'object',
+      properties: Object.fromEntries(this.#properties),
+      ...(this.#required.length > 0 && { required: this.#required }),
+      additionalProperties: false,
+    };
+  }
+}

@@ -1,0 +1,152 @@
+import { isObject, type JsonObject } from '../../core/json.js';
+import type { Schema } from '../../core/schema.js';
+import { followed, listOf, objectOf, textOf } from './document.js';
+import { prose, sentences } from './words.js';
+
+const TYPE = /^(string|number|integer|boolean|array|object)$/;
+const DEEPEST = 6;
+/** One argument's schema is given fewer levels until it is this small. */
+const MOST_SCHEMAS = 100;
+
+const isPlain = (value: unknown): boolean => value === null || typeof value !== 'object';
+
+/** A schema with its `allOf` merged into it. */
+export function merged(source: unknown, seen = new Set<unknown>()): JsonObject {
+  if (seen.has(source)) return {};
+  seen.add(source);
+  const { allOf, ...own } = followed(source);
+  return [...listOf(allOf).map((part) => merged(part, seen)), own].reduce((all, part) => {
+    const properties = new Map(Object.entries(objectOf(all.properties)));
+    for (const [name, member] of Object.entries(objectOf(part.properties))) {
+      properties.set(name, properties.has(name) ? { allOf: [properties.get(name), member] } : member);
+    }
+    return {
+      ...all,
+      ...part,
+      ...(properties.size > 0 && { properties: Object.fromEntries(properties) }),
+      required: [...listOf(all.required), ...listOf(part.required)],
+    };
+  }, {});
+}
+
+/** The members of an object that a request may hold. */
+export function membersOf(schema: JsonObject): { name: string; schema: unknown; required: boolean }[] {
+  return Object.entries(objectOf(schema.properties))
+    .filter(([name, member]) => name !== '__proto__' && merged(member).readOnly !== true)
+    .map(([name, member]) => ({ name, schema: member, required: listOf(schema.required).includes(name) }));
+}
+
+export function typesOf(schema: JsonObject): string[] {
+  const implied = schema.properties ? 'object' : schema.items ? 'array' : '';
+  return [...new Set([schema.type ?? implied].flat().map(textOf))].filter((type) => TYPE.test(type));
+}
+
+export function choicesOf(schema: JsonObject): unknown[] {
+  return listOf(schema.oneOf ?? schema.anyOf);
+}
+
+/**
+ * An OpenAPI schema as one that every client takes. It may allow more than the original and never less: the API has the
+ * last word. `inJson` says whether the value is sent as JSON, or else as text, which has no null.
+ */
+export function argumentSchema(source: unknown, inJson: boolean): Schema {
+  for (let depth = DEEPEST; ; depth--) {
+    const conversion = { inJson, left: MOST_SCHEMAS, open: new Set() };
+    const schema = convert(source, depth, conversion);
+    if (conversion.left > 0 || depth === 0) return schema;
+  }
+}
+
+interface Conversion {
+  inJson: boolean;
+  left: number;
+  /** The schemas that the present one lies in. */
+  open: Set<unknown>;
+}
+
+function convert(source: unknown, depth: number, conversion: Conversion): Schema {
+  const { inJson, open } = conversion;
+  const schema = merged(source);
+  const descends = --conversion.left > 0 && depth > 0 && !open.has(source);
+  const inner = (part: unknown): Schema => convert(part, depth - 1, conversion);
+  if (descends) open.add(source);
+
+  let shapes = typesOf(schema).flatMap((type) => shapesOf(type, schema, inJson, descends ? inner : undefined));
+  // A choice that only adds a rule, such as "one of these two members", is left to the API.
+  const choices = descends ? choicesOf(schema).map(inner) : [];
+  const isTyped = choices.length > 0 && choices.every((choice) => choice.type ?? choice.anyOf ?? choice.enum);
+  if (isTyped && !schema.properties && !schema.items) shapes = choices.filter(({ type }) => inJson || type !== 'null');
+  if (descends) open.delete(source);
+
+  shapes = enumOf(schema) ?? shapes;
+  const isOnlyNull = schema.type === 'null';
+  const mayBeNull = schema.nullable === true || listOf(schema.type).includes('null');
+  if (isOnlyNull || (inJson && mayBeNull && shapes.length > 0)) shapes.push({ type: 'null' });
+
+  const description = describe(schema);
+  return { ...(shapes.length > 1 ? { anyOf: shapes } : shapes[0]), ...(description && { description }) };
+}
+
+function enumOf(schema: JsonObject): Schema[] | undefined {
+  const values = ('const' in schema ? [schema.const] : listOf(schema.enum)).filter((value) => value !== null);
+  if (values.length === 0 || !values.every(isPlain)) return undefined;
+  const type = typesOf(schema).join();
+  // YAML reads an unquoted 1 or true among strings as a number or a boolean.
+  const options = [...new Set(type === 'string' ? values.map(String) : values)];
+  return [{ ...(/^(string|number|integer|boolean)$/.test(type) && { type }), enum: options }];
+}
+
+function shapesOf(type: string, schema: JsonObject, inJson: boolean, inner?: (part: unknown) => Schema): Schema[] {
+  const counts = (...keys: string[]): Schema =>
+    Object.fromEntries(
+      keys.filter((key) => Number.isInteger(schema[key]) && Number(schema[key]) > 0).map((key) => [key, schema[key]]),
+    );
+  if (type === 'string') return [{ type, ...counts('minLength', 'maxLength') }];
+  if (type === 'boolean') return [{ type }];
+  if (type === 'array') {
+    const items = inner && schema.items !== undefined && !schema.prefixItems ? inner(schema.items) : {};
+    return [{ type, items, ...counts('minItems', 'maxItems') }];
+  }
+  if (type === 'object') return [inner ? objectShape(schema, inner) : { type }];
+  // An id of 64 bits does not fit a JSON number, but in a URL its digits will do.
+  const asDigits = !inJson && /int64/.test(textOf(schema.format)) ? [{ type: 'string', pattern: '^-?\\d+$' }] : [];
+  return [{ type, ...boundsOf(schema) }, ...asDigits];
+}
+
+function objectShape(schema: JsonObject, inner: (part: unknown) => Schema): Schema {
+  const members = membersOf(schema);
+  const required = members.filter((member) => member.required).map(({ name }) => name);
+  const others = schema.additionalProperties;
+  return {
+    type: 'object',
+    ...(members.length > 0 && { properties: Object.fromEntries(members.map((one) => [one.name, inner(one.schema)])) }),
+    ...(required.length > 0 && { required }),
+    ...(isObject(others) &&
+      members.length === 0 &&
+      !schema.patternProperties && { additionalProperties: inner(others) }),
+  };
+}
+
+/** 3.0 marks a bound as exclusive with a flag, and 3.1 gives the bound itself. */
+function boundsOf(schema: JsonObject): Schema {
+  const bounds = Object.entries({ minimum: 'exclusiveMinimum', maximum: 'exclusiveMaximum' }).flatMap(
+    ([plain, strict]) =>
+      schema[strict] === true ? [[strict, schema[plain]]] : [plain, strict].map((key) => [key, schema[key]]),
+  );
+  return Object.fromEntries(bounds.filter(([, bound]) => Number.isFinite(bound))) as Schema;
+}
+
+/**
+ * These are told and not enforced. A default would be sent, and in an update overwrite what is there. A pattern may be in
+ * another dialect, or take for ever to match.
+ */
+function describe({ description, title, format, pattern, default: usual, deprecated }: JsonObject): string {
+  const isWorthTelling = textOf(format) !== '' && !/^(u?int\d+|float|double)$/.test(textOf(format));
+  return sentences(
+    deprecated === true ? 'Deprecated.' : '',
+    prose(description ?? (/\s/.test(textOf(title)) ? title : ''), 300),
+    isWorthTelling ? `Format: ${prose(format, 40)}.` : '',
+    typeof pattern === 'string' && pattern.length <= 100 ? `Pattern: ${pattern}` : '',
+    usual !== undefined && usual !== null && isPlain(usual) ? `Default: ${prose(JSON.stringify(usual), 100)}.` : '',
+  );
+}
