@@ -23,7 +23,7 @@ export function defaultEnvPrefix({ info, servers }: JsonObject): string {
   const title = wordOf(objectOf(info).title);
   const words = snakeCase(title)
     .split('_')
-    .filter((word) => !/^(the|api|rest|openapi|swagger|v?\d*)$/.test(word));
+    .filter((word) => !/^(the|api|rest|openapi|swagger|s|v?\d*)$/.test(word));
   // Two APIs with titles in another script must not share a token either.
   return `OPENAPI_${words.slice(0, 3).join('_') || shortHash(title + textOf(objectOf(listOf(servers)[0]).url))}`.toUpperCase();
 }

@@ -31,12 +31,18 @@ export function operationsOf(document: JsonObject, prefix: string): Operation[] 
         const [method, own] = [key.toUpperCase(), objectOf(value)];
         let name = snakeCase(`${prefix} ${snakeCase(textOf(own.operationId)) || `${key} ${path}`}`);
         if (taken.has(name) || nameMistakes(name).length > 0 || !isFileName(name)) {
-          name = `${name.slice(0, 45).replace(/_$/, '')}_${shortHash(`${method} ${path}`)}`;
+          name = `${shortened(name)}_${shortHash(`${method} ${path}`)}`;
         }
         taken.add(name);
         return { name, method, path, own, shared: objectOf(item) };
       }),
   );
+}
+
+/** Long names differ most at their ends, as in `…_for_org` and `…_for_repo`. */
+function shortened(name: string): string {
+  if (name.length <= 45) return name;
+  return `${name.slice(0, 28).replace(/_[^_]*$/, '')}_${name.slice(-16).replace(/^[^_]*_/, '')}`;
 }
 
 function isFileName(name: string): boolean {
