@@ -138,7 +138,12 @@ describe('log://app', () => {
 
   test('one huge line is cut', async () => {
     writeFileSync(logFile, `${'語'.repeat(5000)}end\n`);
-    expect((await read(uri)).text).toMatch(/^語+\n\[.*cut/);
+    expect((await read(uri)).text).toMatch(/^語+\n\[.*cut/m);
+  });
+
+  test('a character that is still being written does not spoil it', async () => {
+    writeFileSync(logFile, Buffer.from('done\n語').subarray(0, -1));
+    expect((await read(uri)).text).toMatch(/^done\n/m);
   });
 
   test('it is followed through a rotation, but not through a link to another place', async () => {

@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { ToolError } from '../../core/errors.js';
+import { Pace } from '../workspace/pace.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { withSeparator, type Entry } from './folder.js';
 import { plain } from './globs.js';
 import { listFolder } from './listing.js';
-import { Pace } from './pace.js';
 import { nameOf } from './wording.js';
 
 /** One more than the protocol lets an answer hold, which shows that there are more. */
@@ -33,7 +33,12 @@ async function namesIn(workspace: Workspace, folder: string, start: string): Pro
   const fits = beginsWith(start);
   const listing = { limit: MOST_PATHS, wanted: ({ name, kind }: Entry) => kind !== 'special' && fits(name) };
   try {
-    const { entries } = await listFolder(workspace, await workspace.resolve(folder, 'read'), new Pace({}), listing);
+    const { entries } = await listFolder(
+      workspace,
+      await workspace.resolve(folder, 'read'),
+      new Pace(undefined),
+      listing,
+    );
     return entries.map(nameOf);
   } catch (error) {
     // Half-typed paths are often wrong, and a refused folder must look like a missing one.

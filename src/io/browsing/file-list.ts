@@ -2,9 +2,9 @@ import { pathToFileURL } from 'node:url';
 import { ToolError } from '../../core/errors.js';
 import type { Caller } from '../../core/operation.js';
 import { quote } from '../../core/text.js';
+import { Pace } from '../workspace/pace.js';
 import { isInside } from '../workspace/spelling.js';
 import type { Workspace } from '../workspace/workspace.js';
-import { Pace } from './pace.js';
 import { Scope } from './scope.js';
 import { walk } from './walk.js';
 
@@ -22,7 +22,7 @@ export async function listFiles(workspace: Workspace, cursor: string | undefined
   const [, first, after] = /^(\d+):(.*)$/s.exec(cursor || '0:') ?? [];
   if (first === undefined) throw new ToolError('invalid_arguments', `${quote(cursor)} is not a cursor of this list.`);
 
-  const pace = new Pace(caller);
+  const pace = new Pace(caller.signal);
   const files: { uri: string; name: string; cursor: string }[] = [];
   for (let index = Number(first); index < folders.length && files.length <= FILES_A_PAGE; index++) {
     const scope = new Scope(workspace, allowed, folders[index]!);

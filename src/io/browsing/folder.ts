@@ -4,7 +4,7 @@ import { codeOf, ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
 import { fileError, type View } from '../workspace/file-error.js';
-import type { Pace } from './pace.js';
+import type { Pace } from '../workspace/pace.js';
 
 const SMALL_FOLDER_BYTES = 32 * 1024;
 const ENTRIES_A_STEP = 128;
@@ -33,9 +33,9 @@ export async function readFolder(
     const { name } = found;
     const kind = kindOfEntry(found);
     visit({ key: kind === 'folder' ? `${prefix}${name}/` : prefix + name, name, kind });
-    if (pace.step()) await pace.pause();
+    if (pace.isDue) await pace.rest();
   }
-  await pace.pause();
+  if (pace.isDue) await pace.rest();
 }
 
 function* inSteps(real: string): Generator<Dirent> {

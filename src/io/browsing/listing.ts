@@ -2,9 +2,9 @@ import { lstatSync, type Stats } from 'node:fs';
 import type { ResolvedPath } from '../../core/paths.js';
 import { formatBytes } from '../../core/text.js';
 import { attempt } from '../workspace/attempt.js';
+import type { Pace } from '../workspace/pace.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { folderError, readFolder, withSeparator, type Entry } from './folder.js';
-import type { Pace } from './pace.js';
 import { Shortlist } from './shortlist.js';
 
 /** Above any size in bytes and any time in milliseconds, and with as many digits whichever is taken from it. */
@@ -25,10 +25,10 @@ export async function listFolder(
   { limit, after = '', sortBy = 'name', wanted }: Listing,
 ): Promise<{ entries: Entry[]; total: number }> {
   await workspace.settled(folder);
-  const root = withSeparator(folder.real);
+  const hides = workspace.hidesIn(folder.real);
   const first = new Shortlist<Entry>(limit);
   await readFolder(folder.real, '', pace, (entry) => {
-    if (wanted?.(entry) === false || workspace.hides(root + entry.name)) return;
+    if (wanted?.(entry) === false || hides(entry.name)) return;
     // With the rank in front, a key is a cursor in any order.
     if (sortBy !== 'name') entry.key = `${TOP_RANK - measure(statsOf(folder, entry), sortBy)}/${entry.key}`;
     if (entry.key > after) first.add(entry);

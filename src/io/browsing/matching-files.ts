@@ -2,9 +2,9 @@ import { existsSync, lstatSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import type { Host } from '../host.js';
 import { attempt } from '../workspace/attempt.js';
+import { Pace } from '../workspace/pace.js';
 import type { Entry } from './folder.js';
 import { globTest } from './globs.js';
-import { Pace } from './pace.js';
 import { runRipgrep, type Query } from './ripgrep.js';
 import type { Scope } from './scope.js';
 import { Shortlist } from './shortlist.js';
@@ -47,11 +47,11 @@ export async function findMatchingFiles(
     onOutput: (chunk) => void output.push(decoder.write(chunk)),
   });
 
-  const pace = new Pace(search);
+  const pace = new Pace(signal);
   const first = new Shortlist<MatchingFiles['first'][number]>(limit);
   const total = { files: 0, lines: 0 };
   for (const [, key = '', lines] of output.join('').matchAll(/\.\/([^\0]+)\0(\d+)/g)) {
-    if (pace.step()) await pace.pause();
+    if (pace.isDue) await pace.rest();
     if (!counts(key)) continue;
     // A name that is not valid UTF-8 can be neither shown nor opened again.
     if (key.includes('\uFFFD') && !existsSync(scope.realPath(key))) {
@@ -63,7 +63,7 @@ export async function findMatchingFiles(
     if (wanted(key)) first.add({ key, lines: Number(lines) });
   }
   for (const key of unreadable) {
-    if (pace.step()) await pace.pause();
+    if (pace.isDue) await pace.rest();
     const stats = attempt(() => lstatSync(scope.realPath(key)));
     if (stats?.isDirectory()) {
       if (scope.includes(`${key}/`)) scope.unreadable.add(`${key}/`);
@@ -77,7 +77,7 @@ export async function hasFileForGlob({ scope, glob, signal }: FileSearch): Promi
   if (!glob) return true;
   const fits = globTest(glob);
   const wanted = ({ kind, key }: Entry): boolean => kind === 'file' && fits(key);
-  return (await walk(scope, new Pace({ signal }), { wanted, limit: 1 })).length > 0;
+  return (await walk(scope, new Pace(signal), { wanted, limit: 1 })).length > 0;
 }
 
 /** These only spare ripgrep work: none may leave out what the scope includes. */

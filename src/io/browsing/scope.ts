@@ -11,8 +11,8 @@ export interface ScopeOptions {
   excludePatterns?: string[];
 }
 
-/** A folder that is taken in, with its rules unless `includeIgnored` is set. */
-type Admitted = { rules: IgnoreRules | undefined };
+/** A folder that is taken in. It has rules unless `includeIgnored` is set. */
+type Admitted = { rules: IgnoreRules | undefined; hides: (name: string) => boolean };
 
 /** The scope of a folder that a caller named. Throws a `ToolError` if it is not one that can be read. */
 export async function openScope(workspace: Workspace, folder: ResolvedPath, options: ScopeOptions): Promise<Scope> {
@@ -47,7 +47,7 @@ export class Scope {
     this.#workspace = workspace;
     this.#shownPrefix = folderKey(allowed[0] ?? real, real) ?? this.root.replaceAll(path.sep, '/');
     this.#excludes = (options.excludePatterns ?? []).map(globTest);
-    this.#folders.set('', { rules: this.rules });
+    this.#folders.set('', { rules: this.rules, hides: workspace.hidesIn(real) });
   }
 
   realPath(key: string): string {
@@ -63,20 +63,22 @@ export class Scope {
   includes(key: string): boolean {
     const parent = parentKey(key);
     const folder = this.#admitted(parent);
-    if (!folder || this.#workspace.hides(this.realPath(key))) return false;
-    if (this.#excludes.some((excludes) => excludes(key))) return false;
     const name = key.slice(parent.length);
+    if (!folder || folder.hides(name.endsWith('/') ? name.slice(0, -1) : name)) return false;
+    if (this.#excludes.some((excludes) => excludes(key))) return false;
     const ignored = name === '.git/' || name === '.git' || folder.rules?.ignores(name) === true;
     this.leftOutIgnored ||= ignored;
     return !ignored;
   }
 
   #admitted(key: string): Admitted | undefined {
-    if (!this.#folders.has(key)) {
-      const parent = parentKey(key);
-      const rules = (): IgnoreRules | undefined => this.#admitted(parent)?.rules?.within(key.slice(parent.length, -1));
-      this.#folders.set(key, this.includes(key) ? { rules: rules() } : undefined);
-    }
+    if (!this.#folders.has(key)) this.#folders.set(key, this.includes(key) ? this.#admit(key) : undefined);
     return this.#folders.get(key);
+  }
+
+  #admit(key: string): Admitted {
+    const parent = parentKey(key);
+    const rules = this.#admitted(parent)?.rules?.within(key.slice(parent.length, -1));
+    return { rules, hides: this.#workspace.hidesIn(this.realPath(key)) };
   }
 }

@@ -1,6 +1,6 @@
 import { causeOf } from '../workspace/file-error.js';
+import type { Pace } from '../workspace/pace.js';
 import { readFolder, type Entry } from './folder.js';
-import type { Pace } from './pace.js';
 import type { Scope } from './scope.js';
 import { Shortlist } from './shortlist.js';
 

@@ -1,9 +1,9 @@
 import type { DirectoryTreeArgs } from '../../generated/files.js';
 import { parentKey, type Entry } from '../../io/browsing/folder.js';
-import { Pace } from '../../io/browsing/pace.js';
 import { openScope } from '../../io/browsing/scope.js';
 import { walk } from '../../io/browsing/walk.js';
 import { entryLine, nameOf, omissions, pageText, spell } from '../../io/browsing/wording.js';
+import { Pace } from '../../io/workspace/pace.js';
 import type { Context } from './context.js';
 
 /** Left free for the notes under a tree. */
@@ -14,7 +14,7 @@ export default async function directoryTree(
   context: Context,
 ): Promise<string> {
   const scope = await openScope(context.workspace, path, options);
-  const pace = new Pace(context);
+  const pace = new Pace(context.signal);
   const walkTo = (depth: number): Promise<Entry[]> => walk(scope, pace, { depth, limit: limit + 1, after: cursor });
 
   let levels = depth ?? 1;

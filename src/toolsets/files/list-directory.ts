@@ -1,8 +1,8 @@
 import { count } from '../../core/text.js';
 import type { ListDirectoryArgs } from '../../generated/files.js';
 import { detailsOf, listFolder } from '../../io/browsing/listing.js';
-import { Pace } from '../../io/browsing/pace.js';
 import { entryLine, nameOf, pageText } from '../../io/browsing/wording.js';
+import { Pace } from '../../io/workspace/pace.js';
 import type { Context } from './context.js';
 
 export default async function listDirectory(
@@ -10,7 +10,7 @@ export default async function listDirectory(
   context: Context,
 ): Promise<string> {
   const listing = { sortBy, limit, after: cursor };
-  const { entries, total } = await listFolder(context.workspace, path, new Pace(context), listing);
+  const { entries, total } = await listFolder(context.workspace, path, new Pace(context.signal), listing);
   const detailed = details ?? sortBy !== 'name';
   const lines = entries.map((entry) => entryLine(nameOf(entry), entry) + (detailed ? detailsOf(path, entry) : ''));
   return pageText(

@@ -1,10 +1,10 @@
 import { count } from '../../core/text.js';
 import type { SearchFilesArgs } from '../../generated/files.js';
 import { nameTest } from '../../io/browsing/globs.js';
-import { Pace } from '../../io/browsing/pace.js';
 import { openScope } from '../../io/browsing/scope.js';
 import { walk } from '../../io/browsing/walk.js';
 import { entryLine, omissions, pageText, type Page } from '../../io/browsing/wording.js';
+import { Pace } from '../../io/workspace/pace.js';
 import type { Context } from './context.js';
 
 /** Matches past a page are counted, which answers "how many?" in one call. */
@@ -21,12 +21,14 @@ export default async function searchFiles(
   const fits = nameTest(pattern);
   const scope = await openScope(context.workspace, path, options);
   const pauseAt = performance.now() + PART_MS;
+  let folders = 0;
   let unsearched: string | undefined;
-  const found = await walk(scope, new Pace(context), {
+  const found = await walk(scope, new Pace(context.signal), {
     wanted: ({ key }) => fits(key),
     after: cursor,
     limit: MOST_COUNTED,
     stopsAt(folder) {
+      context.progress(++folders);
       if (performance.now() > pauseAt) unsearched = folder;
       return unsearched !== undefined;
     },

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { Pace } from '../../../src/io/browsing/pace.js';
+import { Pace } from '../../../src/io/workspace/pace.js';
 import { Scope } from '../../../src/io/browsing/scope.js';
 import { walk } from '../../../src/io/browsing/walk.js';
 import { tempFolder } from '../../support/folders.js';
@@ -8,11 +8,11 @@ const KEYS = ['a-b', 'a.txt', 'a/', 'a/b/', 'a/b/c', 'a/d', 'a0', 'e/', 'f/', 'f
 
 function scopeOfKeys() {
   const root = tempFolder(Object.fromEntries(KEYS.map((key) => [key, ''])));
-  return new Scope({ hides: () => false }, [root], root);
+  return new Scope({ hidesIn: () => () => false }, [root], root);
 }
 
 const keysOf = async (scope, options) =>
-  (await walk(scope, new Pace({}), { limit: 99, ...options })).map(({ key }) => key);
+  (await walk(scope, new Pace(), { limit: 99, ...options })).map(({ key }) => key);
 
 test('a walk goes on from any key, whether or not it still exists', async () => {
   const scope = scopeOfKeys();
@@ -34,7 +34,7 @@ test('walks that each stop at the first folder they can still see everything onc
 });
 
 test('a cancel ends a walk at its next pause', async () => {
-  const pace = new Pace({ signal: AbortSignal.abort(new Error('cancelled')) });
+  const pace = new Pace(AbortSignal.abort(new Error('cancelled')));
   const slowly = () => !!Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
   await expect(walk(scopeOfKeys(), pace, { limit: 99, wanted: slowly })).rejects.toThrow('cancelled');
 });
