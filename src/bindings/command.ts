@@ -45,7 +45,7 @@ export default {
     const program = programPath(folder, variables.expand(keys.command[0]));
     const path = keys.env?.PATH;
     if (findProgram(program, path ? { PATH: variables.expand(path) } : host.env)) return [];
-    const fix = /^\S+ -?\w/.test(keys.command[0])
+    const fix = /^[\w.-]+ /.test(keys.command[0])
       ? 'No shell splits a command: give each word as an element of its own.'
       : 'Install it, give its full path, or make it executable.';
     return [warning([...AT, 0], `The program ${quote(keys.command[0])} was not found, or may not be run.`, fix)];

@@ -11,6 +11,7 @@ export type Template = (string | { argument: string })[];
 
 /** One pass over the author's text, so neither a variable's value nor an argument's is ever searched. */
 export function parseTemplate(text: string, variables: Pick<Variables, 'value'>): Template {
+  if (!text.includes('{')) return text === '' ? [] : [text];
   const parts: Template = [];
   let position = 0;
   for (const { 0: token, index, groups: { argument, variable, fallback } = {} } of text.matchAll(EITHER)) {

@@ -16,6 +16,7 @@ export function textsIn(value: unknown, at: At): [text: string, at: At][] {
 /** Placeholders that name no argument, and variables that are not set, anywhere within `value`. */
 export function templateMistakes({ schema, variables }: UserTool<unknown>, value: unknown, at: At): Mistake[] {
   return textsIn(value, at).flatMap(([text, at]) => {
+    if (!text.includes('{')) return [];
     const unset: Mistake[] = [];
     const template = parseTemplate(text, {
       value(name, fallback) {

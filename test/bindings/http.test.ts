@@ -61,7 +61,7 @@ test('encodes each value for its place', async () => {
     'tag a&b',
     'tag c',
     'csv a&b,c',
-    'f[x] 1',
+    'f[x][] 1',
     'f[x][1][y] 2',
     'on true',
   ]);

@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from '../../core/json.js';
 import { quote } from '../../core/text.js';
 import type { Variables } from '../../core/variables.js';
 import type { Fields } from '../http.js';
-import { fill, isComplete, loneArgument, parseTemplate, valueOf } from '../placeholders.js';
+import { asText, fill, isComplete, loneArgument, parseTemplate, valueOf } from '../placeholders.js';
 import { encodeComponent, itemsOf } from './url.js';
 
 /** Gives undefined for a value that is to be left out. */
@@ -44,15 +44,15 @@ export function compileFields(fields: Fields | string, variables: Variables): (a
   return (args) => encodeFields(members.map(([name, build]) => [name, build(args)]));
 }
 
+/** An array of plain values repeats its name. Whatever lies deeper is named with brackets, as in `a[b][]`. */
 function encodeFields(fields: [string, unknown][]): string {
-  return fields.flatMap(([name, value]) => pairsOf(name, value)).join('&');
+  return fields.flatMap(([name, value]) => pairsOf(name, value, '')).join('&');
 }
 
-/** An array repeats its name, and an object's members become `name[member]`. */
-function pairsOf(name: string, value: unknown): string[] {
+function pairsOf(name: string, value: unknown, itemMark: string): string[] {
   if (value === undefined || value === null) return [];
-  if (typeof value !== 'object') return [`${encodeComponent(name)}=${encodeComponent(itemsOf(value).join())}`];
+  if (typeof value !== 'object') return [`${encodeComponent(name)}=${encodeComponent(asText(value))}`];
   return Object.entries(value).flatMap(([key, member]) =>
-    pairsOf(Array.isArray(value) && typeof member !== 'object' ? name : `${name}[${key}]`, member),
+    pairsOf(Array.isArray(value) && typeof member !== 'object' ? name + itemMark : `${name}[${key}]`, member, '[]'),
   );
 }

@@ -6,16 +6,14 @@ import type { Host } from '../../io/host.js';
 import { builtinEntries } from '../builtin.js';
 import { withoutClashes } from './clashes.js';
 import { compileSchema } from './implementation.js';
-import { LoadedFile } from './load.js';
+import { EXAMINED_AT_ONCE, LoadedFile } from './load.js';
 import { repeatedKeys } from './parse.js';
-import { findPlaces } from './places.js';
+import { listFolders } from './places.js';
 import { locate, type Problem } from './problems.js';
-
-const EXAMINED_AT_ONCE = 4;
 
 /** All that is wrong in the host's tool folders, by file and line. It loads each handler, but calls nothing. */
 export async function checkFolders(host: Host): Promise<{ files: number; problems: Problem[] }> {
-  const { places, problems: inFolders } = findPlaces(host.settings.toolFolders);
+  const { places, problems: inFolders } = listFolders(host.settings.toolFolders);
   const files = places.map((place) => new LoadedFile(place, host));
   const { problems: clashes } = withoutClashes(files, builtinEntries(host));
   const turns = new Turns(EXAMINED_AT_ONCE);

@@ -1,9 +1,11 @@
 import { count } from '../../core/text.js';
+import { Turns } from '../../core/turns.js';
 import type { Host } from '../../io/host.js';
 import type { Catalog } from '../catalog.js';
 import { withoutClashes } from './clashes.js';
-import { LoadedFile } from './load.js';
-import { findPlaces } from './places.js';
+import { EXAMINED_AT_ONCE, LoadedFile } from './load.js';
+import type { FoundPrograms } from './named-files.js';
+import { listFolders, type Listing } from './places.js';
 import { formatProblem, type Problem } from './problems.js';
 
 const POLL_MS = { least: 200, most: 600 };
@@ -21,8 +23,9 @@ export class ToolFolders {
   readonly #catalog: Catalog;
   readonly #host: Host;
   readonly #warns: boolean;
+  readonly #examining = new Turns(EXAMINED_AT_ONCE);
   #files = new Map<string, Versions>();
-  #folderProblems: Problem[] = [];
+  #listing: Listing = listFolders([]);
   #told = new Set<string>();
   #closed = false;
 
@@ -49,29 +52,30 @@ export class ToolFolders {
   }
 
   #scan(): void {
-    const { places, problems } = findPlaces(this.#host.settings.toolFolders);
+    const listing = listFolders(this.#host.settings.toolFolders);
     const before = this.#files;
-    let changed = JSON.stringify(problems) !== JSON.stringify(this.#folderProblems);
-    this.#folderProblems = problems;
+    let changed = JSON.stringify(listing.problems) !== JSON.stringify(this.#listing.problems);
+    const programs: FoundPrograms = new Map();
+    this.#listing = listing;
+    this.#host.workspace.protect('tool folders', listing.folders);
     this.#files = new Map();
-    for (const place of places) {
+    for (const place of listing.places) {
       const known = before.get(place.file);
       before.delete(place.file);
       const isCurrent = known !== undefined && !known.latest.inputs.changed;
-      this.#files.set(place.file, isCurrent ? known : this.#take(new LoadedFile(place, this.#host), known?.good));
+      this.#files.set(
+        place.file,
+        isCurrent ? known : this.#take(new LoadedFile(place, this.#host, programs), known?.good),
+      );
       changed ||= !isCurrent;
     }
-    for (const [file, { good }] of before) {
-      good?.retire();
-      this.#host.workspace.protect(file, []);
-    }
+    for (const { good } of before.values()) good?.retire();
     if (changed || before.size > 0) this.#publish();
   }
 
   /** An edit takes the place of a good version only once it has been examined. */
   #take(latest: LoadedFile, good: LoadedFile | undefined): Versions {
     const { file } = latest.place;
-    this.#host.workspace.protect(file, new Set([...latest.guarded, ...(good?.guarded ?? [])]));
     if (!good) return { latest, good: latest.entries && latest };
     const versions: Versions = { latest, good };
     const adopt = (): void => {
@@ -79,16 +83,24 @@ export class ToolFolders {
       if (latest.entries) {
         good.retire();
         versions.good = latest;
-        this.#host.workspace.protect(file, latest.guarded);
       }
       this.#publish();
     };
-    latest.examine().then(adopt, (error: Error) => this.#host.log.warn(`${file} hit a bug: ${error.stack}`));
+    this.#examining
+      .run(() => latest.examine())
+      .then(adopt, (error: Error) => this.#host.log.warn(`${file} hit a bug: ${error.stack}`));
     return versions;
+  }
+
+  #protect(files: LoadedFile[]): void {
+    // The protection of a folder covers its plain files, at far less cost than finding where each leads.
+    const named = files.flatMap(({ guarded }) => guarded).filter((file) => !this.#listing.plainFiles.has(file));
+    this.#host.workspace.protect('code that tools name', new Set(named));
   }
 
   #publish(): void {
     const all = [...this.#files.values()];
+    this.#protect(all.flatMap(({ latest, good = latest }) => [latest, good]));
     const { entries, problems: clashes } = withoutClashes(
       all.flatMap(({ good }) => good ?? []),
       this.#catalog.builtin,
@@ -99,7 +111,7 @@ export class ToolFolders {
         good && !problem.warning ? { ...problem, fix: `${problem.fix} The last good version stays in use.` } : problem,
       ),
     );
-    this.#tell([...this.#folderProblems, ...inFiles, ...clashes]);
+    this.#tell([...this.#listing.problems, ...inFiles, ...clashes]);
   }
 
   /** Logs each problem once, for as long as it lasts. */

@@ -8,6 +8,7 @@ import type { Schema } from '../../core/schema.js';
 import { count, quote } from '../../core/text.js';
 import { clientMistakes } from './client-fit.js';
 import { metaMistakes } from './meta.js';
+import { pathMistakes } from './path-marks.js';
 
 type At = Mistake['at'];
 
@@ -27,40 +28,41 @@ export function inlineSchema(root: JsonObject, file: JsonObject, top: At): { sch
   const mistakes: Mistake[] = [];
   const refuse = (at: At, message: string, fix: string): void => void mistakes.push({ at, message, fix });
   const open = new Set<unknown>();
+  const marked = new Map<Schema, At>();
   let seen = 0;
 
-  /** `resolved` says whether the call path looks for paths here. */
-  function visit(node: unknown, at: At, resolved: boolean): unknown {
+  function visit(node: unknown, at: At): unknown {
     if (!isObject(node) || seen > MOST_SCHEMAS) return node;
     if (++seen > MOST_SCHEMAS || open.size > limits.messageDepth) {
       const message = `With each $ref in its place, this is over ${count(MOST_SCHEMAS, 'schema')} or ${limits.messageDepth} levels.`;
       return refuse(top, message, 'Describe less.');
     }
     const wrong = metaMistakes('keywords', node, at);
-    mistakes.push(...wrong);
-    if (wrong.length > 0) return undefined;
+    if (wrong.length > 0) return void mistakes.push(...wrong);
 
     const { $ref, $defs, definitions, ...schema } = node as Schema;
     open.add(node);
-    for (const [keyword, value] of Object.entries(schema)) {
-      const within = resolved && (keyword === 'items' ? node !== root : keyword === 'properties' && !schema.items);
-      if (HOLDS_ONE.test(keyword)) schema[keyword] = visit(value, [...at, keyword], within);
-      else if (HOLDS_MANY.test(keyword)) schema[keyword] = visitEach(value as object, [...at, keyword], within);
+    for (const keyword of Object.keys(schema)) {
+      const value = schema[keyword];
+      if (typeof value !== 'object') continue;
+      if (HOLDS_ONE.test(keyword)) schema[keyword] = visit(value, [...at, keyword]);
+      else if (HOLDS_MANY.test(keyword)) schema[keyword] = visitEach(value as object, [...at, keyword]);
     }
-    const whole = typeof $ref === 'string' ? merge(schema, $ref, at, resolved) : schema;
+    const whole = typeof $ref === 'string' ? merge(schema, $ref, at) : schema;
     open.delete(node);
     // What a reference leads to has been judged where it stands.
     if ($ref === undefined) mistakes.push(...clientMistakes(whole, at, node === root));
-    mistakes.push(...patternMistakes(schema, at), ...pathMistakes(whole, at, resolved && node !== root));
+    if (schema.pattern ?? schema.patternProperties) mistakes.push(...patternMistakes(schema, at));
+    if (whole['x-path']) marked.set(whole, at);
     return whole;
   }
 
-  function visitEach(schemas: object, at: At, resolved: boolean): unknown {
-    if (Array.isArray(schemas)) return schemas.map((item, index) => visit(item, [...at, index], resolved));
-    return Object.fromEntries(Object.entries(schemas).map(([key, item]) => [key, visit(item, [...at, key], resolved)]));
+  function visitEach(schemas: object, at: At): unknown {
+    if (Array.isArray(schemas)) return schemas.map((item, index) => visit(item, [...at, index]));
+    return Object.fromEntries(Object.entries(schemas).map(([key, item]) => [key, visit(item, [...at, key])]));
   }
 
-  function merge(own: Schema, reference: string, at: At, resolved: boolean): Schema {
+  function merge(own: Schema, reference: string, at: At): Schema {
     const pointer = /^#(\/.*)$/s.exec(unescape(reference))?.[1] ?? '/';
     const [target, base] = isObject(valueAt(root, pointer))
       ? [valueAt(root, pointer), top]
@@ -78,33 +80,21 @@ export function inlineSchema(root: JsonObject, file: JsonObject, top: At): { sch
         'Put it under "$defs", and write "#/$defs/NAME".',
       );
     } else {
-      const inlined = visit(target, [...base, ...keysOf(pointer)], resolved) as Schema | undefined;
+      const inlined = visit(target, [...base, ...keysOf(pointer)]) as Schema | undefined;
       const differs = (key: string): boolean => inlined?.[key] !== undefined && inlined[key] !== own[key];
       for (const key of Object.keys(own).filter((key) => differs(key) && !ANNOTATION.test(key))) {
         refuse([...at, key], `${quote(key)} is given both here and in ${quote(reference)}.`, 'Keep one.');
       }
+      marked.delete(inlined!);
       return { ...inlined, ...own };
     }
     return own;
   }
 
-  return { schema: visit(root, top, top.length === 0) as Schema, mistakes };
-}
-
-function pathMistakes({ 'x-path': access, type, items }: Schema, at: At, resolved: boolean): Mistake[] {
-  const mistake = (message: string, fix: string): Mistake[] => [{ at: [...at, 'x-path'], message, fix }];
-  if (access === undefined) return [];
-  if (!resolved) {
-    return mistake(
-      'A path here would not be checked.',
-      'Use "x-path" only on arguments that "properties" and "items" lead to.',
-    );
-  }
-  if (type === 'string' || (type === 'array' && items?.type === 'string')) return [];
-  return mistake(
-    '"x-path" marks something that need not be a path.',
-    'Give it "type": "string", or make it an array of strings.',
-  );
+  const schema = visit(root, top) as Schema;
+  // Only arguments are resolved, and only a sound schema can be searched.
+  if (mistakes.every(({ warning }) => warning)) mistakes.push(...pathMistakes(marked, top.length === 0 ? schema : {}));
+  return { schema, mistakes };
 }
 
 function patternMistakes({ pattern = '', patternProperties = {} }: Schema, at: At): Mistake[] {

@@ -12,7 +12,7 @@ import type { Checked, Draft } from './draft.js';
 import { inlineSchema } from './inline.js';
 import { Inputs } from './inputs.js';
 import { metaMistakes } from './meta.js';
-import { namedCode } from './named-files.js';
+import { namedCode, type FoundPrograms } from './named-files.js';
 import { parseFile } from './parse.js';
 import type { FileKind, Place } from './places.js';
 import { locate, type Problem } from './problems.js';
@@ -21,6 +21,8 @@ import { draftResource } from './resource.js';
 import { draftTool } from './tool.js';
 
 const MOST_FILE_BYTES = 1024 * 1024;
+/** Examining a file may take a process. */
+export const EXAMINED_AT_ONCE = 4;
 
 const DRAFTS: Record<FileKind, (file: Checked<never>) => Draft> = {
   tool: draftTool,
@@ -38,11 +40,11 @@ export class LoadedFile {
   #text = '';
   #draft: Draft | undefined;
 
-  constructor(place: Place, host: Host) {
+  constructor(place: Place, host: Host, programs: FoundPrograms = new Map()) {
     this.place = place;
     this.guarded = [place.file];
     try {
-      this.problems = this.#load(host);
+      this.problems = this.#load(host, programs);
     } catch (error) {
       const fix = 'Save it as an ordinary file of JSON, in UTF-8.';
       this.problems = [{ file: place.file, message: `It cannot be read. ${(error as Error).message}`, fix }];
@@ -73,7 +75,7 @@ export class LoadedFile {
     this.#draft?.retire?.();
   }
 
-  #load(host: Host): Problem[] {
+  #load(host: Host, programs: FoundPrograms): Problem[] {
     const { file, kind, name } = this.place;
     const { inputs } = this;
     const text = (this.#text = decodeText(inputs.read(file, MOST_FILE_BYTES), path.basename(file)));
@@ -83,7 +85,13 @@ export class LoadedFile {
 
     const folder = path.dirname(file);
     const variables = new Variables(host.env);
-    const { paths, sources } = namedCode(isObject(keys) ? keys : {}, folder, variables, host.env, inputs);
+    const { paths, sources } = namedCode(isObject(keys) ? keys : {}, {
+      folder,
+      variables,
+      env: host.env,
+      inputs,
+      programs,
+    });
     this.guarded.push(...paths);
     if (problem) return [problem];
     if (keys === undefined) return [strayFile(this.place, written)];

@@ -23,14 +23,19 @@ export interface NamedCode {
   sources: Map<string, string>;
 }
 
+/** Where each program was found on `PATH`. Files that load together share it. */
+export type FoundPrograms = Map<string, string | undefined>;
+
+interface Surroundings {
+  folder: string;
+  variables: Variables;
+  env: Environment;
+  inputs: Inputs;
+  programs: FoundPrograms;
+}
+
 /** `keys` is an `x-tool` or its like. It has not been checked, as a file that fails to load may be put right later. */
-export function namedCode(
-  keys: JsonObject,
-  folder: string,
-  variables: Variables,
-  env: Environment,
-  inputs: Inputs,
-): NamedCode {
+export function namedCode(keys: JsonObject, { folder, variables, env, inputs, programs }: Surroundings): NamedCode {
   const code: NamedCode = { paths: new Set(), sources: new Map() };
   const fixedTexts = (value: unknown): string[] =>
     textsIn(value, [])
@@ -68,7 +73,8 @@ export function namedCode(
   if (program === undefined) return code;
   const [ownPath] = fixedTexts(isObject(keys.env) && keys.env.PATH);
   const file = programPath(folder, program);
-  const found = findProgram(file, ownPath ? { PATH: ownPath } : env) ?? file;
+  if (!programs.has(file)) programs.set(file, findProgram(file, env));
+  const found = (ownPath ? findProgram(file, { PATH: ownPath }) : programs.get(file)) ?? file;
   if (path.isAbsolute(found)) add(found);
   const cwd = localPath(folder, fixedTexts(keys.cwd)[0] ?? '.');
   for (const word of words.flatMap(pathsWithin)) {

@@ -20,7 +20,7 @@ const FIXES: Record<string, string> = {
 /** JSON with comments and trailing commas. Despite a problem, `value` holds what could be made out. */
 export function parseFile(file: string, text: string): { value: unknown; problem?: Problem } {
   const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, OPTIONS);
+  const value = parseQuickly(text, errors);
   if (nestsDeeperThan(limits.messageDepth, value)) {
     const message = `It is nested over ${limits.messageDepth} deep.`;
     return { value: undefined, problem: { file, message, fix: 'Flatten it.' } };
@@ -29,8 +29,17 @@ export function parseFile(file: string, text: string): { value: unknown; problem
   if (!first) return { value };
   const code = printParseErrorCode(first.error);
   const found = text.slice(first.offset, first.offset + first.length);
-  const message = `This is not JSON: ${code.replace(/\B[A-Z]/g, ' $&').toLowerCase()} at ${found ? quote(found) : 'the end'}.`;
+  const message = `This is not JSON: ${code.replace(/\B[A-Z]/g, ' $&').toLowerCase()} at ${found ? found.slice(0, 40) : 'the end'}.`;
   return { value, problem: { file, line: lineAt(text, first.offset), message, fix: FIXES[code] ?? 'Correct it.' } };
+}
+
+/** Most files are plain JSON, which Node reads ten times as fast. */
+function parseQuickly(text: string, errors: ParseError[]): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return parse(text, errors, OPTIONS);
+  }
 }
 
 /** JSON keeps the last of two equal keys, and says nothing. */

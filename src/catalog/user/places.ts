@@ -28,26 +28,41 @@ export function schemaFileName(fileName: string): string | undefined {
   return name === undefined || OTHER_PROGRAMS_FILE.test(name) ? undefined : name;
 }
 
-/** The schema files of the folders, in a fixed order. A folder that is named twice counts once. */
-export function findPlaces(folders: string[]): { places: Place[]; problems: Problem[] } {
-  const places: Place[] = [];
-  const problems: Problem[] = [];
-  const named = folders.map((folder) => localPath('.', folder));
+export interface Listing {
+  /** The schema files, in a fixed order. */
+  places: Place[];
+  /** The folders that were listed, and the files directly in them that are not links. */
+  folders: string[];
+  plainFiles: Set<string>;
+  problems: Problem[];
+}
+
+/** A folder that is named twice counts once. */
+export function listFolders(given: string[]): Listing {
+  const listing: Listing = { places: [], folders: [], plainFiles: new Set(), problems: [] };
+  const named = given.map((folder) => localPath('.', folder));
   for (const top of new Map(named.map((folder) => [realPath(folder), folder])).values()) {
     for (const [kind, subfolder] of SUBFOLDERS) {
       const folder = path.join(top, subfolder);
+      listing.folders.push(folder);
       try {
-        for (const entry of readdirSync(folder).sort()) {
-          const name = schemaFileName(entry);
-          if (name) places.push({ file: path.join(folder, entry), kind, name });
+        for (const entry of readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))) {
+          const file = path.join(folder, entry.name);
+          const name = schemaFileName(entry.name);
+          if (name) listing.places.push({ file, kind, name });
+          if (entry.isFile()) listing.plainFiles.add(file);
         }
       } catch (error) {
         const absent = codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR';
         if (absent && subfolder) continue;
         const message = absent ? 'There is no such folder.' : `The folder cannot be read: ${messageOf(error)}.`;
-        problems.push({ file: folder, message, fix: 'Name a folder of tool files. "pegboard new" starts one.' });
+        listing.problems.push({
+          file: folder,
+          message,
+          fix: 'Name a folder of tool files. "pegboard new" starts one.',
+        });
       }
     }
   }
-  return { places, problems };
+  return listing;
 }

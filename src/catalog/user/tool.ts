@@ -15,6 +15,7 @@ import { toolFrom, type ToolFile } from '../schema-files.js';
 import { choiceMistakes, type Checked, type Draft } from './draft.js';
 import { BoundFile, compileSchema } from './implementation.js';
 import { inlineSchema } from './inline.js';
+import { searchedForPaths } from './path-marks.js';
 
 const SIDE_KEYS = new Set(Object.values(bindings).flatMap(({ beside }) => beside));
 
@@ -54,9 +55,8 @@ export function draftTool(tool: Checked<ToolFile['x-tool']>): Draft {
 }
 
 function effectMistakes(effect: string, schema: Schema): Mistake[] {
-  const writes = ({ 'x-path': access = 'read', items, properties = {} }: Schema): boolean =>
-    access !== 'read' || [items ?? [], Object.values(properties)].flat().some(writes);
-  if (effect !== 'read' || !writes(schema)) return [];
+  if (effect !== 'read' || searchedForPaths(schema).every(({ 'x-path': access = 'read' }) => access === 'read'))
+    return [];
   const message = 'The effect is "read", but an argument is a path to write.';
   return [{ at: ['x-tool', 'effect'], message, fix: 'Make it "write", so that --read-only turns the tool off.' }];
 }
