@@ -61,24 +61,16 @@ export default {
       return 0;
     }
 
-    const { tools, skipped } = convert(chosen, flags.isOn('deprecated'), {
-      document,
-      envPrefix: envPrefix ?? defaultEnvPrefix(document),
-      ...access,
-    });
-    const report = [...section('These $refs cannot be followed:', problems), ...section('Skipped:', skipped)];
+    const api = { document, envPrefix: envPrefix ?? defaultEnvPrefix(document), ...access };
+    const { tools, skipped } = convert(chosen, flags.isOn('deprecated'), api);
+    const gaps = [...section('These $refs cannot be followed:', problems), ...section('Skipped:', skipped)];
+    if (gaps.length > 0) print(`${gaps.join('\n\n')}\n\n`);
+    if (tools.length === 0) throw new ToolError('unsupported', 'No operation could be imported.');
+
     const folder = localPath('.', out);
-    if (tools.length === 0) report.push('Nothing was written.');
-    else
-      report.push(
-        ...outcome(
-          tools,
-          saveTools(tools, textOf(objectOf(document.info).title), folder, flags.isOn('overwrite')),
-          folder,
-        ),
-      );
-    print(report.join('\n\n'));
-    return tools.length > 0 ? 0 : 1;
+    const saved = saveTools(tools, textOf(objectOf(document.info).title), folder, flags.isOn('overwrite'));
+    print(outcome(tools, saved, folder).join('\n\n'));
+    return 0;
   },
 } satisfies Command;
 

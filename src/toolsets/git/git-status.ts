@@ -8,7 +8,7 @@ import type { View } from './view.js';
 
 export default async function gitStatus({ path, offset }: GitStatusArgs, context: Context): Promise<string> {
   const repository = await openRepository(path, context);
-  const { git, view } = repository;
+  const { root, git, view } = repository;
   const options = ['--ahead-behind', '--renames', '--untracked-files=normal'];
   const status = await readStatus(git, [...options, ...view.pathspecs(path.real)]);
 
@@ -16,7 +16,8 @@ export default async function gitStatus({ path, offset }: GitStatusArgs, context
   page.add(describeBranch(status));
   const operation = underWay(repository);
   if (operation) page.add(`A ${operation} is in progress.`);
-  if (status.entries.length === 0) page.add('No changes: the work tree is clean.');
+  const clean = path.real === root ? 'No changes: the work tree is clean.' : `No changes in ${path.real}.`;
+  if (status.entries.length === 0) page.add(clean);
   const conflictsFirst = status.entries.toSorted(
     (a, b) => Number(b.kind === 'conflict') - Number(a.kind === 'conflict'),
   );

@@ -36,9 +36,9 @@ export async function changesIn(files: ResolvedPath[], repository: Repository, w
     ...view.pathspecs(...files.map(({ real }) => real)),
   ]);
   const changes = entries.filter(({ kind }) => kind !== 'ignored');
-  const changed = new Set(changes.flatMap(({ name }) => withFoldersAbove(view.realOf(name))));
+  const changed = changes.map(({ name }) => view.realOf(name));
   const ignored = entries.filter(({ kind }) => kind === 'ignored').map(({ name }) => view.realOf(name));
-  for (const file of files.filter(({ real }) => !changed.has(real))) {
+  for (const file of files.filter(({ real }) => !changed.some((one) => isInside(real, one)))) {
     if (!attempt(() => lstatSync(file.real))) throw missing(file, workspace);
     if (ignored.some((real) => isInside(real, file.real))) {
       throw new ToolError('denied', `${quote(file.shown)} is ignored by git.`, 'Take it out of .gitignore first.');
@@ -57,8 +57,4 @@ export async function changesIn(files: ResolvedPath[], repository: Repository, w
     return true;
   });
   return { ...position, entries: visible };
-}
-
-function withFoldersAbove(real: string): string[] {
-  return path.dirname(real) === real ? [real] : [real, ...withFoldersAbove(path.dirname(real))];
 }

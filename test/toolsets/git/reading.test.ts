@@ -62,6 +62,12 @@ test('a file that was only touched is no change, and reading leaves the index al
   expect(index()).toEqual(before);
 });
 
+test('a status of one folder does not call the whole work tree clean', async () => {
+  const repo = setup.repository({ 'dir/a.txt': '' });
+  repo.write({ 'b.txt': '' });
+  expect(await repo.ok('git_status', { path: `${repo.root}/dir` })).toMatch(/No changes in .*dir\.$/);
+});
+
 test('binary files, modes, links and text that is not UTF-8 are named for what they are', async () => {
   const repo = setup.repository({ bin: Buffer.from([0, 1]), run: '', link: 'text\n', latin: 'a\n' });
   repo.write({ bin: Buffer.from([0, 2]), latin: Buffer.from('café\n', 'latin1') });
