@@ -1,10 +1,10 @@
 import http, { type ClientRequest, type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
-import https from 'node:https';
+import https, { type RequestOptions } from 'node:https';
 import { codeOf, ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
 import { readBody } from './body.js';
 import { networkFailure } from './failures.js';
-import { proxyAgent } from './proxy.js';
+import { viaProxy } from './proxy.js';
 
 export interface HttpRequest {
   url: URL;
@@ -26,12 +26,12 @@ export interface HttpResponse {
 
 const REPEATABLE_METHODS = new Set(['GET', 'HEAD', 'OPTIONS', 'PUT', 'DELETE']);
 /** Node gives each of a host's addresses 250 ms, which a slow link never meets. */
-const CONNECT_OPTIONS = { autoSelectFamilyAttemptTimeout: 2000 };
+const DIRECT: RequestOptions & { autoSelectFamilyAttemptTimeout: number } = { autoSelectFamilyAttemptTimeout: 2000 };
 
 /** One request and its reply, on Node's own client: `fetch` and undici take many times as long to load. */
 export async function exchange(request: HttpRequest, proxy: URL | undefined): Promise<HttpResponse> {
   const { url, method = 'GET', body, signal } = request;
-  const outgoing = open(request, proxy && (await proxyAgent(proxy, url, signal)));
+  const outgoing = open(request, proxy ? await viaProxy(proxy, url, signal) : DIRECT);
   let incoming: IncomingMessage | undefined;
   const stop = (): void => void outgoing.destroy();
   signal.addEventListener('abort', stop);
@@ -54,7 +54,7 @@ export async function exchange(request: HttpRequest, proxy: URL | undefined): Pr
   }
 }
 
-function open({ url, method, headers = {}, body, signal }: HttpRequest, agent: http.Agent | undefined): ClientRequest {
+function open({ url, method, headers = {}, body, signal }: HttpRequest, route: RequestOptions): ClientRequest {
   signal.throwIfAborted();
   if (url.protocol !== 'http:' && url.protocol !== 'https:') {
     throw new ToolError('unsupported', `Only http: and https: URLs can be requested, not ${url.protocol}`);
@@ -62,7 +62,7 @@ function open({ url, method, headers = {}, body, signal }: HttpRequest, agent: h
   // Node leaves the length out for DELETE and GET, and the server then misreads the body.
   const sized = body === undefined ? headers : { ...headers, 'content-length': String(Buffer.byteLength(body)) };
   for (const [name, value] of Object.entries(sized)) checkHeader(name, value);
-  return (url.protocol === 'https:' ? https : http).request(url, { method, headers: sized, agent, ...CONNECT_OPTIONS });
+  return (url.protocol === 'https:' ? https : http).request(url, { method, headers: sized, ...route });
 }
 
 function checkHeader(name: string, value: string): void {

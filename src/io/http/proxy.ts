@@ -1,4 +1,5 @@
-import type { Agent } from 'node:http';
+import type { RequestOptions } from 'node:https';
+import { checkServerIdentity } from 'node:tls';
 import { ToolError } from '../../core/errors.js';
 import type { Environment } from '../host.js';
 
@@ -14,20 +15,26 @@ export function proxyFor(url: URL, env: Environment): URL | undefined {
   throw new ToolError('unsupported', `${name} is not an http: or https: URL.`, 'Set it like http://proxy:3128.');
 }
 
-function isExempt({ hostname, port, protocol }: URL, list: string): boolean {
-  const names = [
-    hostname,
-    hostname.replace(/^\[|\]$/g, ''),
-    `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`,
-  ];
+function isExempt(url: URL, list: string): boolean {
+  const { hostname, port, protocol } = url;
+  const names = [hostname, bareHost(url), `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`];
   return list.split(/[\s,]+/).some((entry) => {
     const domain = entry.toLowerCase().replace(/^\*?\./, '');
     return entry === '*' || (domain !== '' && names.some((name) => `.${name}`.endsWith(`.${domain}`)));
   });
 }
 
-/** One agent a request, so that the signal also ends a connection that the proxy never answers. */
-export async function proxyAgent(proxy: URL, url: URL, signal: AbortSignal): Promise<Agent> {
+export async function viaProxy(proxy: URL, url: URL, signal: AbortSignal): Promise<RequestOptions> {
   const { HttpProxyAgent, HttpsProxyAgent } = await import('./proxy-agents.js');
-  return new (url.protocol === 'https:' ? HttpsProxyAgent : HttpProxyAgent)(proxy.href, { signal });
+  return {
+    // One agent a request, so that the signal also ends a connection that the proxy never answers.
+    agent: new (url.protocol === 'https:' ? HttpsProxyAgent : HttpProxyAgent)(proxy.href, { signal }),
+    // The agent would check an IP address's certificate against "localhost".
+    checkServerIdentity: (_, certificate) => checkServerIdentity(bareHost(url), certificate),
+  };
+}
+
+/** An IPv6 address without its brackets. */
+function bareHost({ hostname }: URL): string {
+  return hostname.replace(/^\[|\]$/g, '');
 }

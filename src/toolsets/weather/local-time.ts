@@ -3,7 +3,7 @@ export type Clock = (instant: number) => string;
 
 /**
  * Providers give one offset for a whole reply, which is an hour off beyond a change of the clocks. So it serves only
- * where the zone is not known.
+ * where no zone is given.
  */
 export function clockOf(zone: string | null | undefined, offsetSeconds: number): Clock {
   const format = zone ? offsetFormat(zone) : undefined;

@@ -48,7 +48,8 @@ export function describeTime(time: string): string {
 
 export function describeConditions(now: Conditions, units: UnitLabels): string {
   const from = now.wind_from_degrees === null ? '' : ` from ${COMPASS[Math.round(now.wind_from_degrees / 45) % 8]}`;
-  const period = now.precipitation !== null && now.precipitation_minutes ? ` in ${now.precipitation_minutes} min` : '';
+  const period =
+    now.precipitation !== null && now.precipitation_minutes ? ` over ${now.precipitation_minutes} min` : '';
   return [
     `temperature ${amount(now.temperature, units.temperature)}`,
     `feels like ${amount(now.feels_like, units.temperature)}`,

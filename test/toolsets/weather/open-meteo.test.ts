@@ -30,7 +30,7 @@ describe('get_weather', () => {
     const { text, data } = await server.call('get_weather', { city: 'toronto' });
     expect(text.split('\n')).toEqual([
       'Toronto, Ontario, Canada: weather at 2026-03-05 21:00 (UTC-05:00)',
-      'temperature -4°C, feels like 19.5°C, light rain, humidity 80%, wind 12.5 km/h from N, rain or snow 0.4 mm in 15 min',
+      'temperature -4°C, feels like 19.5°C, light rain, humidity 80%, wind 12.5 km/h from N, rain or snow 0.4 mm over 15 min',
       expect.stringMatching(/^Weather data by Open-Meteo\.com .* GeoNames/),
     ]);
     expect(data).toMatchObject({

@@ -41,7 +41,7 @@ export function parseCurrent(json: unknown, places: number): Conditions[] {
     const now = reply.object('current');
     const interval = now.number('interval');
     return {
-      time: localTimes(reply)(now),
+      time: localTimes(reply, null)(now),
       temperature: now.number('temperature_2m'),
       feels_like: now.number('apparent_temperature'),
       condition: describeCode(now.number('weather_code')),
@@ -68,7 +68,7 @@ export function parseForecast(json: unknown, hourly: boolean): ForecastDay[] {
 }
 
 function parseHours(reply: Fields): NonNullable<ForecastDay['hours']> {
-  const localTime = localTimes(reply);
+  const localTime = localTimes(reply, reply.text('timezone'));
   return reply.rows('hourly').map((hour) => ({
     time: localTime(hour),
     temperature: hour.number('temperature_2m'),
@@ -83,7 +83,7 @@ export function parseAir(json: unknown): Air {
   const reply = new Fields(json);
   const now = reply.object('current');
   return {
-    time: localTimes(reply)(now),
+    time: localTimes(reply, null)(now),
     indexes: [bandOf('US AQI', now.number('us_aqi')), bandOf('European AQI', now.number('european_aqi'))],
     pollutants: {
       pm2_5: now.number('pm2_5'),
@@ -113,10 +113,13 @@ function pastDay(day: Fields): PastDay {
   };
 }
 
-/** A reply labels all its times by the offset that held when it was asked for, even beyond a change of the clocks. */
-function localTimes(reply: Fields): (row: Fields) => string {
+/**
+ * A reply labels all its times by the offset that holds now, even beyond a change of the clocks. For the present that
+ * is right, so no zone is needed, which saves loading the zones' rules.
+ */
+function localTimes(reply: Fields, zone: string | null): (row: Fields) => string {
   const offset = reply.required('number', 'utc_offset_seconds');
-  const clock = clockOf(reply.text('timezone'), offset);
+  const clock = clockOf(zone, offset);
   return (row) => {
     const instant = Date.parse(`${row.required('text', 'time')}Z`) - offset * 1000;
     if (Number.isNaN(instant)) throw new UnexpectedReply('time is not a time');

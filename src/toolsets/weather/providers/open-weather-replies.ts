@@ -1,5 +1,5 @@
 import { bandOf } from '../air-bands.js';
-import { dateOf, type Clock } from '../local-time.js';
+import { clockOf, dateOf, type Clock } from '../local-time.js';
 import type { Hit } from '../places/place.js';
 import type { Units } from '../units.js';
 import { Fields, UnexpectedReply } from './fields.js';
@@ -23,12 +23,12 @@ export function parseHits(json: unknown): Hit[] {
   }));
 }
 
-export function parseCurrent(json: unknown, units: Units, clockFor: ClockFor): Conditions {
+export function parseCurrent(json: unknown, units: Units): Conditions {
   const now = new Fields(json);
   const [main, wind] = [now.object('main'), now.object('wind')];
   const precipitation = depth(fallen(now, '1h'), units);
   return {
-    time: timeOf(now, clockFor(now.number('timezone') ?? 0)),
+    time: timeOf(now, clockOf(null, now.number('timezone') ?? 0)),
     temperature: rounded(main.number('temp')),
     feels_like: rounded(main.number('feels_like')),
     condition: now.objects('weather')[0]?.text('description') ?? null,

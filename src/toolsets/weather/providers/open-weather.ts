@@ -40,9 +40,7 @@ export class OpenWeather implements Provider {
 
   async current(places: Place[], units: Units, signal: AbortSignal): Promise<Report<Conditions[]>> {
     const reports = await Promise.all(
-      places.map((place) =>
-        this.#get('weather', place, units, (json, clock) => parseCurrent(json, units, clock), signal),
-      ),
+      places.map((place) => this.#get('weather', place, units, (json) => parseCurrent(json, units), signal)),
     );
     const ageSeconds = Math.max(...reports.map((report) => report.ageSeconds));
     return { value: reports.map(({ value }) => value), source: SOURCE, ageSeconds };

@@ -1,3 +1,6 @@
+# The HTTP client's tests make their own certificates.
+need_packages openssl
+
 # Where replies recorded from the real providers lie beside the project, test/toolsets/weather/recorded.test.ts reads them.
 if [ -d ../shared/weather/replies ]; then
   WEATHER_REPLIES=$(realpath ../shared/weather/replies)
