@@ -7,23 +7,20 @@ import { Page } from '../page.js';
 import type { Connection } from '../pool.js';
 import { textOf } from '../statement.js';
 import { confine, confinedCall } from './guard.js';
+import { ALWAYS, setLocally, type Settings } from './settings.js';
 import { parseRecord, toParameter, toValue } from './values.js';
 import type { TextRow, Wire } from './wire.js';
-
-/** Whatever the server's defaults, values come in forms that are exact and have one reading. */
-const EXACT_FORMS = `select set_config('datestyle', 'ISO', true), set_config('extra_float_digits', '3', true),
-  set_config('bytea_output', 'hex', true)`;
 
 const READ_ONLY_TRANSACTION = '25006';
 
 export class PostgresConnection implements Connection {
   readonly #wire: Wire;
-  readonly #schemaSetup: string[];
-  #confinement: { setup: string[] | undefined } | undefined;
+  readonly #schema: Settings;
+  #confinement: { settings: Settings | undefined } | undefined;
 
   constructor(wire: Wire, schema: string | undefined) {
     this.#wire = wire;
-    this.#schemaSetup = schema ? [`set local search_path = ${pg.escapeIdentifier(schema)}`] : [];
+    this.#schema = schema ? { search_path: pg.escapeIdentifier(schema) } : {};
   }
 
   get usable(): boolean {
@@ -47,8 +44,8 @@ export class PostgresConnection implements Connection {
 
   async #run(query: Query, sql: string): Promise<Rows> {
     const writes = query.access === 'write';
-    const confined = query.access === 'guarded' && (this.#confinement ??= { setup: await confine(this.#wire) }).setup;
-    const setup = [writes ? 'begin' : 'begin read only', EXACT_FORMS, ...(confined || []), ...this.#schemaSetup];
+    const confined = query.access === 'guarded' && (this.#confinement ??= { settings: await confine(this.#wire) }).settings;
+    const setup = [writes ? 'begin' : 'begin read only', setLocally({ ...ALWAYS, ...confined, ...this.#schema })];
     const { fields, parameterTypes } = await this.#wire.prepare(setup, sql);
     // COMMIT, SET, COPY, DO, ANALYZE and the like are all allowed in a read-only transaction. None returns rows.
     if (!fields && !writes) throw onlyReads();

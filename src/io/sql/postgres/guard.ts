@@ -2,6 +2,7 @@ import pg from 'pg';
 import type { Query } from '../driver.js';
 import { tooPowerful } from '../failures.js';
 import { textOf } from '../statement.js';
+import { ALWAYS, setLocally, type Settings } from './settings.js';
 import { toParameter } from './values.js';
 import type { TextRow, Wire } from './wire.js';
 
@@ -42,9 +43,9 @@ from (select string_agg(quote_ident(nspname), ', ' order by nspname) as schemas 
  * SET ROLE drops nothing for good, as set_config() undoes it in the middle of a query. Inside a SECURITY DEFINER
  * function the server forbids that, so the whole query is planned and run in one, which lasts as long as the session.
  */
-const createFunction = (settings: string): string => `
+const createFunction = (clause: string): string => `
   create function pg_temp.pegboard_read(template text, types oid[], params text[], skip bigint, room bigint)
-  returns setof text language plpgsql security definer parallel restricted ${settings} as $$
+  returns setof text language plpgsql security definer parallel restricted ${clause} as $$
   declare found_rows refcursor; found_row record; line text;
   begin
     open found_rows no scroll for execute
@@ -60,7 +61,7 @@ const createFunction = (settings: string): string => `
     end loop;
   end $$`;
 
-const PARALLEL_MODE = ['set local force_parallel_mode = on', 'set local max_parallel_workers_per_gather = 1'];
+const PARALLEL_MODE = { force_parallel_mode: 'on', max_parallel_workers_per_gather: '1' };
 
 interface Account {
   name: string;
@@ -70,8 +71,8 @@ interface Account {
   writes: boolean;
 }
 
-/** Returns the statements that must begin a call of the function, or nothing if the account needs no confining. */
-export async function confine(wire: Wire): Promise<string[] | undefined> {
+/** Makes the function, and returns the settings to call it with, or nothing if the account needs no confining. */
+export async function confine(wire: Wire): Promise<Settings | undefined> {
   const account = await inspect(wire, 'session_user');
   const powers = account.powers.filter((power) => power !== null);
   // Before 16, set_config('transaction_read_only', null, …) makes a transaction writable, and no rollback undoes
@@ -80,12 +81,14 @@ export async function confine(wire: Wire): Promise<string[] | undefined> {
   if (powers.length === 0 && !(canTurnWritable && account.writes)) return undefined;
 
   const dropsRole = powers.length > 0;
-  const setup = [...(dropsRole ? asReader(account) : []), ...(canTurnWritable ? PARALLEL_MODE : [])];
-  const settings = canTurnWritable ? 'set force_parallel_mode = off' : '';
+  // With row_security on, the lesser role would be shown fewer rows in silence.
+  const asReader = { role: READER, search_path: account.searchPath, row_security: 'off' };
+  const settings = { ...(dropsRole && asReader), ...(canTurnWritable && PARALLEL_MODE) };
+  const create = createFunction(canTurnWritable ? 'set force_parallel_mode = off' : '');
   try {
     if (!dropsRole || !(await inspect(wire, `'${READER}'`)).powers.some(Boolean)) {
-      await wire.own(['begin read write', ...setup, createFunction(settings), 'commit'].join(';'));
-      return setup;
+      await wire.own(`begin read write; ${setLocally(settings)}; ${create}; commit`);
+      return settings;
     }
   } catch (error) {
     // Such as no right to that role or to temporary objects, or a standby server.
@@ -95,17 +98,8 @@ export async function confine(wire: Wire): Promise<string[] | undefined> {
   throw tooPowerful(account.name, powers[0] ?? 'it may write', reader!.lines);
 }
 
-function asReader({ searchPath }: Account): string[] {
-  return [
-    `select set_config('search_path', ${pg.escapeLiteral(searchPath)}, true)`,
-    `set local role ${READER}`,
-    // Otherwise the lesser role would be shown fewer rows in silence.
-    'set local row_security = off',
-  ];
-}
-
 async function inspect(wire: Wire, role: string): Promise<Account> {
-  return (await wire.own<Account>(accountOf(role)))[0]!;
+  return (await wire.own<Account>(`${setLocally(ALWAYS)}; ${accountOf(role)}`))[0]!;
 }
 
 /** The call that runs a query inside the function. It gives each row as one record. */
