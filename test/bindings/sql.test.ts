@@ -76,6 +76,8 @@ for (const dialect of dialects) {
       const before = await notes();
       expect(await server.fails('add', { id: 7, other: 7 })).toMatch(/unique|duplicate/i);
       expect(await notes()).toBe(before);
+      // Nor a lock, which would hold this up.
+      await database.sql('update notes set body = body');
     });
 
     test('a write whose rows are cut is made in full, and says not to repeat it', async () => {

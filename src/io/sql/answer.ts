@@ -29,7 +29,7 @@ export async function answer(
   const { columns, rows, more, notes, changed } = await database.run({ ...query, maxBytes }, context.signal);
 
   const committed = changed === undefined ? [] : [`Committed: ${count(changed, 'row')} affected.`];
-  if (columns.length === 0) return committed.join('') || '[0 rows.]';
+  if (columns.length === 0 && committed[0]) return committed[0];
   const shown = `${count(rows.length, 'row')}${offset ? ` after the first ${offset}` : ''}`;
   const footer = more ? [`${shown}, and more follow.`, ...notes, howToGoOn(rows.length)] : [`${shown}.`, ...notes];
   return [...[columns, ...rows].map(formatRow), `[${[...committed, ...footer].join(' ')}]`].join('\n');

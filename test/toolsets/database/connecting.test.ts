@@ -10,11 +10,12 @@ import { tempFolder } from '../../support/folders.js';
 import { eventually } from '../../support/server.js';
 
 /** Stands between Pegboard and a server, so that it can go away and come back without troubling other tests. */
-async function relayTo({ hostname, port }) {
+async function relayTo({ hostname, port }, prepare = () => {}) {
   const sockets = new Set();
   const relay = net.createServer((near) => {
     const far = net.connect(port, hostname);
     for (const socket of [near, far]) sockets.add(socket.on('error', () => {}));
+    prepare(near, far);
     near.pipe(far).pipe(near);
   });
   const up = (at) => once(relay.listen(at, '127.0.0.1'), 'listening');
@@ -27,6 +28,15 @@ async function relayTo({ hostname, port }) {
   const own = relay.address().port;
   return { port: own, up: () => up(own), down };
 }
+
+/** Makes a relay's server look like one that has no TLS. */
+const WITHOUT_TLS = {
+  postgres(near, far) {
+    const asksForTls = (first) => first.length === 8;
+    near.once('data', (first) => asksForTls(first) && far.destroy() && near.end('N'));
+  },
+  mysql: (near, far) => far.once('data', (greeting) => (greeting[greeting.indexOf(0, 5) + 15] &= ~0x08)),
+};
 
 describe('SQLite', () => {
   test('a mistyped path is named, and makes no file', async () => {
@@ -92,6 +102,16 @@ for (const dialect of ['postgres', 'mysql']) {
       await relay.up();
       expect(await server.rows('select 1')).toEqual(['1']);
       await database.sql(pick(`select pg_terminate_backend(pid) from ${sleeping}`, `kill user ${database.name}`));
+    });
+
+    test('a server without TLS is used, unless the URL requires TLS', async () => {
+      const relay = await relayTo(database, WITHOUT_TLS[dialect]);
+      const url = database.url.replace(`:${database.port}/`, `:${relay.port}/`);
+      const server = await serve(url, ['--database', `strict=${url}?sslmode=require`]);
+      expect(await server.ok('query_database', { database: 'db', sql: 'select 1' })).toContain('[1 row.]');
+      expect(await server.fails('query_database', { database: 'strict', sql: 'select 1' })).toMatch(
+        /not support (SSL|secure)/,
+      );
     });
 
     test('a password with odd characters works through a variable, and neither it nor a wrong one shows', async () => {

@@ -44,6 +44,8 @@ async function open(address: ServerAddress, tls: Tls | undefined, connectTimeout
     maxAllowedPacket: limits.outputBytes,
     typeCast: keepBytes,
     trace: false,
+    // It would compile and keep a parser for each shape of result, and few shapes come twice.
+    disableEval: true,
     ...{ supportBigNumbers: true, bigNumberStrings: true, dateStrings: true, jsonStrings: true, rowsAsArray: true },
   });
   await new Promise((resolve, reject) => client.on('connect', resolve).on('error', reject)).catch((error: unknown) => {

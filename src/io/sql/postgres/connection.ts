@@ -44,7 +44,8 @@ export class PostgresConnection implements Connection {
 
   async #run(query: Query, sql: string): Promise<Rows> {
     const writes = query.access === 'write';
-    const confined = query.access === 'guarded' && (this.#confinement ??= { settings: await confine(this.#wire) }).settings;
+    const confined =
+      query.access === 'guarded' && (this.#confinement ??= { settings: await confine(this.#wire) }).settings;
     const setup = [writes ? 'begin' : 'begin read only', setLocally({ ...ALWAYS, ...confined, ...this.#schema })];
     const { fields, parameterTypes } = await this.#wire.prepare(setup, sql);
     // COMMIT, SET, COPY, DO, ANALYZE and the like are all allowed in a read-only transaction. None returns rows.

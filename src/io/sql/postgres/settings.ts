@@ -13,6 +13,8 @@ export const ALWAYS: Settings = {
 
 /** One statement that sets them all until the transaction ends. */
 export function setLocally(settings: Settings): string {
-  const calls = Object.entries(settings).map(([name, value]) => `set_config('${name}', ${pg.escapeLiteral(value)}, true)`);
+  const calls = Object.entries(settings).map(
+    ([name, value]) => `set_config('${name}', ${pg.escapeLiteral(value)}, true)`,
+  );
   return `select ${calls.join(', ')}`;
 }

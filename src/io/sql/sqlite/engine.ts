@@ -21,6 +21,7 @@ export default {
     const children = new WarmChildren<Request, Rows>(host, {
       file: entryFile('sqlite'),
       name: 'The SQLite process, which may use 1 GB of memory,',
+      nodeFlags: ['--expose-gc'],
       atOnce: QUERIES_AT_ONCE,
       idleSeconds: IDLE_SECONDS,
     });

@@ -3,11 +3,10 @@ import { existsSync, statSync } from 'node:fs';
 import { codeOf, messageOf, ToolError } from '../../../core/errors.js';
 import { limits } from '../../../core/limits.js';
 import { clipBytes } from '../../../core/text.js';
-import type { Query, Rows, Value } from '../driver.js';
+import type { Query, Rows } from '../driver.js';
 import { onlyReads, rowTooLarge } from '../failures.js';
-import { Page } from '../page.js';
-import { textOf } from '../statement.js';
-import { openReader, openWriter } from './open.js';
+import { execute } from './execute.js';
+import { close, openReader, openWriter } from './open.js';
 
 /** The library gives no code with an error that comes while rows are read, and SQLite's messages never vary. */
 const WOULD_WRITE = /^(attempt to write a readonly database|not authorized|authorization denied)/;
@@ -49,7 +48,7 @@ export class SqliteFile {
     // An open connection would go on reading a file that has been replaced.
     if (this.#reader?.version !== version) {
       const connection = openReader(this.#path);
-      this.#reader?.connection.close();
+      if (this.#reader) close(this.#reader.connection);
       this.#reader = { connection, version };
     }
     try {
@@ -77,7 +76,7 @@ export class SqliteFile {
     try {
       return work(writer);
     } finally {
-      writer.close();
+      close(writer);
     }
   }
 
@@ -93,40 +92,4 @@ export class SqliteFile {
   #cannotOpen(problem: string): ToolError {
     return new ToolError('unavailable', `Could not open ${this.#path}: ${problem}.`, 'Check the --database path.');
   }
-}
-
-function execute(connection: DatabaseSyncInstance, query: Query): Rows {
-  const { values, slots } = query.statement;
-  const prepared = connection.prepare(
-    textOf(query.statement, (slot) => (isTiny(values[slot]) ? 'cast(? as real)' : '?')),
-    { readBigInts: true, returnArrays: true },
-  );
-  const columns = prepared.columns().map(({ name }) => name);
-  if (query.access !== 'write' && columns.length === 0) throw onlyReads();
-  const page = new Page(columns, query);
-  for (const row of prepared.iterate(...slots.map((slot) => toParameter(values[slot])))) {
-    if (!page.add((row as unknown[]).map(toValue)) && query.access !== 'write') break;
-  }
-  return page.result;
-}
-
-/** The library would bind such a number as the integer 0. */
-function isTiny(value: unknown): value is number {
-  return typeof value === 'number' && value > 0 && value < Number.EPSILON;
-}
-
-function toParameter(value: unknown): unknown {
-  if (typeof value === 'string' && value.includes('\0')) {
-    throw new ToolError('invalid_arguments', 'A text value holds a NUL character, where SQLite would cut it short.');
-  }
-  if (isTiny(value)) return String(value);
-  if (Number.isSafeInteger(value)) return BigInt(value as number);
-  return typeof value === 'object' && value !== null ? JSON.stringify(value) : value;
-}
-
-function toValue(value: unknown): Value {
-  if (typeof value === 'bigint') return { bare: String(value) };
-  // A real keeps its point, as that decides how SQLite divides it.
-  if (typeof value === 'number') return { bare: String(value).replace(/^-?\d+$/, '$&.0') };
-  return value as Value;
 }

@@ -28,6 +28,13 @@ export function openWriter(file: string): DatabaseSyncInstance {
   return writer;
 }
 
+/** The library frees a statement only as garbage, and until then its connection keeps the file open and locked. */
+export function close(connection: DatabaseSyncInstance): void {
+  if (connection.isTransaction) connection.exec('rollback');
+  connection.close();
+  setImmediate(() => globalThis.gc?.());
+}
+
 /** A pragma takes effect as it is compiled, so this is the only place to stop one. */
 function allows(action: number, name: string, argument: string | null): boolean {
   if (action === constants.SQLITE_PRAGMA) return argument === null ? !ACTING.test(name) : INSPECTING.test(name);
