@@ -3,7 +3,7 @@ import { quote } from '../core/text.js';
 import type { Binding, Mistake, UserTool } from './binding.js';
 import { parseUrl } from './http/url.js';
 import { loneArgument, parseTemplate } from './placeholders.js';
-import { forbidOptional, templateMistakes } from './template-mistakes.js';
+import { forbidOptional, forbidPlaceholders, templateMistakes } from './template-mistakes.js';
 
 export type Fields = Record<string, string | number | boolean | { join: string; with: string }>;
 
@@ -30,6 +30,12 @@ export default {
     return [
       ...templateMistakes(tool, request, AT),
       ...forbidOptional(request.url, tool.schema, [...AT, 'url'], 'move it to "query"'),
+      ...forbidPlaceholders(
+        request.basicAuth,
+        [...AT, 'basicAuth'],
+        'An argument cannot be a credential.',
+        'Use ${NAME}.',
+      ),
       ...urlMistakes(tool),
       ...bodyMistakes(request),
     ];

@@ -35,7 +35,7 @@ const acts = {
     signal.onabort = () => done(fs.writeFileSync(file, signal.reason.message));
     setTimeout(() => fs.writeFileSync(file + '.listening', ''), 50);
   }),
-  report: async ({ progress, log }, file) => { progress(1, 2, process.env.KEY); log('error', { key: process.env.KEY }); await until(file); },
+  report: async ({ progress, log }, file) => { progress(1, 2, process.env.KEY); log('error', { key: process.env.KEY, n: 1n, why: new Error('x') }); await until(file); },
   ask: ({ ask }) => ask({ kind: 'input', params: { message: 'Name?', requestedSchema: { type: 'object', properties: { name: { type: 'string' } } } } }),
 };
 export default ({ act, file }, context) => acts[act](context, file);`;
@@ -165,7 +165,7 @@ test('passes on progress and log messages, with secrets hidden', async () => {
   await eventually(() => expect(reports).toEqual([{ progress: 1, total: 2, message: '${TOKEN}' }]));
   writeFileSync(path.join(work, 'report'), '');
   await call;
-  expect(logged).toMatchObject([{ level: 'error', data: { key: '${TOKEN}' } }]);
+  expect(logged).toMatchObject([{ level: 'error', data: { key: '${TOKEN}', n: '1', why: 'Error: x' } }]);
 });
 
 test('asks the client', async () => {

@@ -25,7 +25,7 @@ export function compileRequest(http: HttpSpec, variables: Variables): (args: Jso
   const address = parseUrl(http.url, variables);
   const queryFor = compileFields(http.query ?? {}, variables);
   const headers = parseMembers(http.headers, variables);
-  const authorization = compileBasicAuth(http, variables);
+  const authorization = basicAuthorization(http, variables);
   const content = compileBody(http, variables);
 
   return (args) => {
@@ -39,7 +39,7 @@ export function compileRequest(http: HttpSpec, variables: Variables): (args: Jso
       url,
       headers: {
         ...(content && body !== undefined && { 'content-type': content.type }),
-        ...(authorization && { authorization: authorization(args) }),
+        ...(authorization && { authorization }),
         // A token that was read from a file often ends with a line break.
         ...Object.fromEntries(own.map(([name, value]) => [name.toLowerCase(), value.trim()])),
       },
@@ -63,13 +63,11 @@ function compileBody({ json, form, body }: HttpSpec, variables: Variables): Body
   };
 }
 
-function compileBasicAuth({ basicAuth }: HttpSpec, variables: Variables): ((args: JsonObject) => string) | undefined {
+function basicAuthorization({ basicAuth }: HttpSpec, variables: Variables): string | undefined {
   if (!basicAuth) return undefined;
   const written = `${basicAuth.username}:${basicAuth.password ?? ''}`;
-  const template = parseTemplate(written, variables);
-  const encoded = (args: JsonObject): string => Buffer.from(fill(template, args)).toString('base64');
-  variables.hide(encoded({}), `base64(${written})`);
-  return (args) => `Basic ${encoded(args)}`;
+  const encoded = Buffer.from(fill(parseTemplate(written, variables), {})).toString('base64');
+  return `Basic ${variables.hide(encoded, `base64(${written})`)}`;
 }
 
 function headerText(value: unknown, name: string): string {

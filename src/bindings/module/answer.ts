@@ -35,6 +35,11 @@ export function answerOf(value: unknown): Answer {
   return typeof value === 'object' && /^[[{]/.test(text) ? { json: text } : { text };
 }
 
+/** What JSON can hold of a value that is bound for the client. */
+export function asJson<T>(value: T): T {
+  return (JSON.parse(JSON.stringify([value], withoutLoss)) as [T])[0];
+}
+
 function textOf(value: unknown): string {
   if (typeof value === 'function' || typeof value === 'symbol')
     throw new TypeError(`A ${typeof value} is not a result.`);
@@ -42,9 +47,10 @@ function textOf(value: unknown): string {
   return typeof value === 'object' ? JSON.stringify(value, withoutLoss) : String(value);
 }
 
-/** JSON alone throws on a bigint, and writes `{}` for a map or a set. */
+/** JSON alone throws on a bigint, and writes `{}` for a map, a set or an error. */
 function withoutLoss(_: string, value: unknown): unknown {
   if (value instanceof Map) return Object.fromEntries(value);
+  if (value instanceof Error) return String(value);
   if (value instanceof Set) return [...value];
   return typeof value === 'bigint' ? String(value) : value;
 }

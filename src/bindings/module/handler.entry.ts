@@ -10,7 +10,7 @@ import type { JsonObject } from '../../core/json.js';
 import { once } from '../../core/once.js';
 import { serveCalls, type Parent } from '../../io/process/serve-calls.js';
 import { attempt } from '../../io/workspace/attempt.js';
-import { answerOf, parts } from './answer.js';
+import { answerOf, asJson, parts } from './answer.js';
 import type { Answer, Code, Message, Request } from './messages.js';
 
 type Handler = (args: JsonObject, context: Context) => unknown;
@@ -69,8 +69,8 @@ function contextFor({ tell, ask }: Parent<Message>): Context {
       reportedAt = performance.now();
       tell({ kind: 'progress', done, total, message });
     },
-    log: (level, data) => tell({ kind: 'log', level, data }),
-    ask: (question) => ask({ kind: 'ask', question }) as Promise<JsonObject>,
+    log: (level, data) => tell({ kind: 'log', level, data: asJson(data) }),
+    ask: (question) => ask({ kind: 'ask', question: asJson(question) }) as Promise<JsonObject>,
   };
 }
 
