@@ -6,15 +6,15 @@ import { chunksOf, type Pace, type Source } from './source.js';
 const SCAN_BYTES = 512 * 1024;
 
 /**
- * A text's lines, found in its bytes so that those passed over are never decoded. A line ends after a line feed.
- * That is a byte of its own in every encoding but UTF-16, where it is a 16-bit unit.
+ * A text's lines, found in its bytes so that those passed over are never decoded. A line ends after a line feed or,
+ * in a text whose start has none, a carriage return. Each is a byte of its own in every encoding but UTF-16.
  */
 export class Lines {
   readonly source: Source;
   readonly encoding: Encoding;
   readonly unitBytes: 1 | 2;
   /** As a typed array on a little-endian machine reads it. */
-  readonly #lineFeed: number;
+  readonly #lineEnd: number;
   readonly #strict: boolean;
 
   /** Unless `strict`, bad bytes become U+FFFD, and the caller has to say so. */
@@ -23,14 +23,17 @@ export class Lines {
     this.source = source;
     this.encoding = encodingOf(source.start, encoding);
     this.unitBytes = this.encoding.name.startsWith('utf-16') ? 2 : 1;
-    this.#lineFeed = this.encoding.name === 'utf-16be' ? 0x0a00 : 0x0a;
+    const [feed, carriageReturn] = this.encoding.name === 'utf-16be' ? [0x0a00, 0x0d00] : [0x0a, 0x0d];
+    const start = this.#unitsOf(source.start);
+    // The last unit may be the first half of a CRLF.
+    this.#lineEnd = !start.includes(feed) && start.subarray(0, -1).includes(carriageReturn) ? carriageReturn : feed;
   }
 
   /** Where each line that ends within `bytes` does so, up to `most` of them. */
   endsIn(bytes: Buffer, most = Infinity): number[] {
     const units = this.#unitsOf(bytes);
     const ends: number[] = [];
-    for (let end = 0; ends.length < most && (end = units.indexOf(this.#lineFeed, end) + 1) > 0;) {
+    for (let end = 0; ends.length < most && (end = units.indexOf(this.#lineEnd, end) + 1) > 0;) {
       ends.push(end * this.unitBytes);
     }
     return ends;
@@ -43,11 +46,7 @@ export class Lines {
     let chunkStart = position;
     if (wanted === 1) return { line, position };
     for await (const chunk of chunksOf(this.source, position, SCAN_BYTES, pace)) {
-      const { passed, end } = pass(
-        this.#unitsOf(chunk.subarray(0, before - chunkStart)),
-        this.#lineFeed,
-        wanted - line,
-      );
+      const { passed, end } = pass(this.#unitsOf(chunk.subarray(0, before - chunkStart)), this.#lineEnd, wanted - line);
       line += passed;
       if (passed > 0) position = chunkStart + end * this.unitBytes;
       chunkStart += chunk.length;
@@ -75,9 +74,9 @@ export class Lines {
   }
 }
 
-function pass(units: Buffer | Uint16Array, lineFeed: number, most: number): { passed: number; end: number } {
+function pass(units: Buffer | Uint16Array, lineEnd: number, most: number): { passed: number; end: number } {
   let passed = 0;
   let end = 0;
-  for (let next; passed < most && (next = units.indexOf(lineFeed, end)) !== -1; passed++) end = next + 1;
+  for (let next; passed < most && (next = units.indexOf(lineEnd, end)) !== -1; passed++) end = next + 1;
   return { passed, end };
 }

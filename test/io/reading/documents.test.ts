@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { truncateSync } from 'node:fs';
+import { readFileSync, truncateSync } from 'node:fs';
 import path from 'node:path';
 import { docx, paragraph, pdf, xlsx } from '../../support/documents.js';
 import { tempFolder, writeFiles } from '../../support/folders.js';
@@ -16,6 +16,19 @@ function read(name, bytes, args = {}, outcome = 'ok') {
   return server[outcome]('read_file', { path: name, ...args });
 }
 const refusal = (name, bytes) => read(name, bytes, {}, 'fails');
+
+test.each([
+  [
+    'report.docx',
+    /^# Quarterly report\nGrüße 😀 & 日本語 a link <https:\/\/example.org\/x>\n[^]*\nb\. Sub b\n2\. Two\n- dot\n1\. Again\n/,
+  ],
+  [
+    'formulas.xlsx',
+    /sum,0\.3,#DIV\/0!\ntext,ab\npct,12\.5%,1234\.5\ntime,13:45:10,36:30:00\ndate,2024-02-29,2024-02-29 23:59:59$/,
+  ],
+])('%s, saved by LibreOffice, is read', async (name, text) => {
+  expect(await read(name, readFileSync(new URL(`samples/${name}`, import.meta.url)))).toMatch(text);
+});
 
 describe('PDF', () => {
   test('each page comes under its number, whatever the file is named', async () => {

@@ -95,6 +95,8 @@ describe('rows', () => {
     ['score\nabsent\n5\n6\n', ['score'], 3],
     ['price\n1,5\n2,25\n', ['price'], 2],
     ['remark\nyes, please\nno\nmaybe\n', ['remark'], 3],
+    ['Details,Figures\nday,amount\n2024-01-31,5\n', ['day', 'amount'], 1],
+    ['time,speed\ns,m/s\n1,5\n', ['time', 'speed'], 1],
     ['Account:,1234\nname,sum\nx,1\n', ['name', 'sum'], 1],
     ['name,city,job\nAnn,Rome,cook,\nBob,Oslo,vet,\n', ['name', 'city', 'job'], 2],
     ['name,city,\nAnn,Rome,cook\nBob,Oslo,vet\n', ['name', 'city', 'column 3'], 2],

@@ -49,6 +49,11 @@ describe('ranges', () => {
     [{ tail: 99 }, 'a\r\nb\n\nd'],
   ])('%j', async (args, expected) => expect(await read('a\r\nb\n\nd', args)).toBe(expected));
 
+  test('carriage returns end lines only where there are no line feeds', async () => {
+    expect(await read('a\rb\rc\r', { offset: 2, limit: 1 })).toBe('b\r');
+    expect(await read('10%\r100%\ndone\n', { head: 1 })).toBe('10%\r100%\n');
+  });
+
   test('a last newline begins no line', async () => {
     expect(await read('a\nb\n', { tail: 1 })).toBe('b\n');
     expect(await read('a\nb\n', { offset: 3 }, 'fails')).toMatch(/past the end.* has 2 lines/);
@@ -91,7 +96,7 @@ describe('ranges', () => {
   test('following the notes gives any range exactly, in any encoding and with lines of any length', async () => {
     // In UTF-16, 上 and ਊ hold the byte of a line feed.
     const alphabets = {
-      utf8: 'aé日😀\r',
+      utf8: 'aé日😀',
       'utf-16le': 'a😀上Āਊ',
       'utf-16be': 'a😀上Āਊ',
       'windows-1252': 'a€é',

@@ -30,7 +30,11 @@ export function findStart(rows: Row[]): { index: number; isHeader: boolean } {
     if (isData || (isNearlyFull && below.length > 0 && below.every(isAllWords)))
       return { index: index - 1, isHeader: true };
   }
-  return { index, isHeader: !isData };
+  // In a narrow table, a row of group names can be as full as the header under it.
+  const [second, ...body] = below;
+  const isGroups =
+    !isData && second && filledCells(second) >= width && isUnits(second, body) && second.cells.some(isName);
+  return { index: isGroups ? index + 1 : index, isHeader: !isData };
 }
 
 /** `# text`, but not a value such as `#fff`. Also the fence around a table that was copied from a chat. */
@@ -62,6 +66,11 @@ function looksLikeData({ cells }: Row, below: Row[]): boolean {
   const recurs = (shape: string, index: number): boolean =>
     !cells[index] || below.some((row) => shapeOf(row.cells[index] ?? '') === shape);
   return shapes.some((shape) => shape && shape !== 'year') && shapes.every(recurs);
+}
+
+/** As opposed to a unit, which is short or has other signs than letters. */
+function isName(cell: string): boolean {
+  return /^[\p{L}_ ]{6,}$/u.test(cell);
 }
 
 function filledCells({ cells }: Row): number {

@@ -58,7 +58,7 @@ export class Table {
     }
     if (row.number < (this.#headerRow ?? 0)) this.#remark('above', row);
     else if (!this.#sample) this.#sort(row);
-    else if (this.#sample.push(row) === SAMPLE_ROWS) this.#begin(this.#sample);
+    else if (this.#sample.push(row) >= sampleRowsFor(cells.length)) this.#begin(this.#sample);
   }
 
   summary(given: Omit<Habits, 'dates'>): TableSummary {
@@ -149,6 +149,11 @@ export class Table {
     if (remark) remark.rows++;
     else this.#remarks.set(kind, { first: row, rows: 1 });
   }
+}
+
+/** Fewer of a very wide table, as they are all worked through in one go. */
+function sampleRowsFor(columns: number): number {
+  return columns > 500 ? 5 : SAMPLE_ROWS;
 }
 
 function isTotal({ cells }: Row): boolean {
