@@ -1,76 +1,45 @@
 import path from 'node:path';
 import { ToolError } from '../../core/errors.js';
-import { once } from '../../core/once.js';
 import { ResolvedPath } from '../../core/paths.js';
 import type { PathAccess } from '../../core/schema.js';
 import { quote } from '../../core/text.js';
-import type { Settings } from '../host.js';
 import type { Glob } from './globs.js';
 import { isParentOfGuarded, isRunByOthers, isSecret, mayBeSecretName } from './guarded-names.js';
-import { isGitHead, isInGitFolder, linksIn, runningCode, spellingsOf } from './places.js';
-import { realPath } from './real-path.js';
-import { absolutePath, covers, expandHome, fold, isInside, overlap } from './spelling.js';
+import { isGitHead, isInGitFolder, spellingsOf } from './places.js';
+import { confirmUnmoved, realPath } from './real-path.js';
+import { absolutePath, covers, fold, isInside, overlap } from './spelling.js';
 
 export const NO_FOLDER = 'No folder is allowed. Start Pegboard with one, as in: pegboard ~/notes';
 
 export type Standing = 'hidden' | 'protected' | 'open';
 
-export interface Surroundings {
-  settings: Pick<Settings, 'allow' | 'deny' | 'toolFolders'>;
+/** Places are folded. */
+export interface Rules {
+  /** Real paths. */
+  folders: string[];
+  /** The folders, and the other paths by which they were named. */
+  spellings: string[];
   home: string;
-  state: string;
-  /** Folded places that others have asked to protect, as they are at the moment. */
+  allow: Glob[];
+  deny: Glob[];
+  state: string[];
+  linkedSecrets: string[];
   protectedPlaces: () => string[];
-}
-
-export async function buildFence(given: string[], surroundings: Surroundings): Promise<Fence> {
-  const { settings, home } = surroundings;
-  const named = given.map((folder) => path.resolve(expandHome(folder, home)));
-  // Found once, so that no link made later can widen the fence.
-  const folders = [...new Set(named.map((folder) => realPath(folder) ?? folder))];
-  const spellings = [...new Set([...folders, ...named])];
-  const compile = (globs: string[]): Promise<Glob[]> =>
-    Promise.all(
-      globs.filter(Boolean).map(async (glob) => (await import('./globs.js')).compileGlob(glob, spellings, home)),
-    );
-  return new Fence(folders, spellings, await compile(settings.allow), await compile(settings.deny), surroundings);
 }
 
 /** Decides what may be seen and changed, for one set of allowed folders. */
 export class Fence {
-  /** Real paths. */
   readonly folders: string[];
-  readonly #spellings: string[];
-  readonly #allow: Glob[];
-  readonly #deny: Glob[];
-  readonly #home: string;
-  readonly #state: string[];
-  readonly #linkedSecrets: string[];
-  readonly #protectedPlaces: () => string[];
+  readonly #rules: Rules;
 
-  constructor(folders: string[], spellings: string[], allow: Glob[], deny: Glob[], surroundings: Surroundings) {
-    const { settings, home, state, protectedPlaces } = surroundings;
-    const links = [home, path.join(home, '.config'), ...folders].flatMap(linksIn);
-    const linked = (isGuarded: (folded: string) => boolean): string[] => links.filter((link) => isGuarded(fold(link)));
-    const toolFolders = settings.toolFolders.map((folder) => expandHome(folder, home));
-    const fixed = once(() => [...runningCode(), ...toolFolders, ...linked(isRunByOthers)].flatMap(spellingsOf));
-    this.folders = folders;
-    this.#spellings = spellings;
-    this.#allow = allow;
-    this.#deny = deny;
-    this.#home = home;
-    // A state folder such as /tmp may hold the user's own folders.
-    const isShared = folders.some((folder) => isAmong(spellingsOf(state), fold(folder)));
-    this.#state = (isShared ? ['versions', 'locks', 'backups', 'app'] : ['']).flatMap((name) =>
-      spellingsOf(path.join(state, name)),
-    );
-    this.#linkedSecrets = linked(isSecret).flatMap(spellingsOf);
-    this.#protectedPlaces = () => [...fixed(), ...protectedPlaces()];
+  constructor(rules: Rules) {
+    this.folders = rules.folders;
+    this.#rules = rules;
   }
 
   resolve(typed: string, access: PathAccess): ResolvedPath {
     if (this.folders.length === 0) throw new ToolError('denied', NO_FOLDER);
-    const absolute = absolutePath(typed, this.#spellings, this.#home);
+    const absolute = absolutePath(typed, this.#rules.spellings, this.#rules.home);
     const real = realPath(absolute, { keepLink: access === 'entry' });
     if (!this.contains(real ?? absolute)) {
       throw new ToolError('denied', `${quote(typed)} is outside the allowed folders: ${this.folders.join(', ')}.`);
@@ -81,10 +50,15 @@ export class Fence {
       if (this.hides(spelling)) throw this.refusal('hidden', spelling, quote(typed));
       if (access !== 'read' && this.#protects(spelling)) throw this.refusal('protected', spelling, quote(typed));
     }
-    if (access !== 'read' && isInGitFolder(real) && !this.#unlocks(fold(real), (glob) => /\.git(\/|$)/.test(glob))) {
-      throw this.refusal('protected', real, quote(typed));
-    }
-    return new ResolvedPath(real, typed || '.', access);
+    const file = new ResolvedPath(real, typed || '.', access);
+    this.#keepOutOfGitFolders(file);
+    return file;
+  }
+
+  /** Repeats the checks that depend on the disk, which the changes that went before may have altered. */
+  confirm(file: ResolvedPath): void {
+    confirmUnmoved(file);
+    this.#keepOutOfGitFolders(file);
   }
 
   contains(real: string): boolean {
@@ -93,18 +67,18 @@ export class Fence {
 
   hides(real: string): boolean {
     const folded = fold(real);
-    if (isAmong(this.#state, folded) || this.#deny.some((glob) => glob.matches(folded))) return true;
-    if (!isSecret(folded) && !isAmong(this.#linkedSecrets, folded)) return false;
-    return !this.#allow.some((glob) => glob.matches(folded));
+    if (isAmong(this.#rules.state, folded) || this.#rules.deny.some((glob) => glob.matches(folded))) return true;
+    if (!isSecret(folded) && !isAmong(this.#rules.linkedSecrets, folded)) return false;
+    return !this.#rules.allow.some((glob) => glob.matches(folded));
   }
 
   /** `hides` for the names in one folder, with the folder's part worked out once. */
   hidesIn(folder: string): (name: string) => boolean {
     const folded = fold(folder);
     const hides = (name: string): boolean => this.hides(path.join(folder, name));
-    const places = [...this.#state, ...this.#linkedSecrets];
+    const places = [...this.#rules.state, ...this.#rules.linkedSecrets];
     const dependsOnFolder =
-      this.#deny.length > 0 || isSecret(folded) || isParentOfGuarded(folded) || overlap([folded], places);
+      this.#rules.deny.length > 0 || isSecret(folded) || isParentOfGuarded(folded) || overlap([folded], places);
     return dependsOnFolder ? hides : (name) => mayBeSecretName(fold(name)) && hides(name);
   }
 
@@ -115,7 +89,11 @@ export class Fence {
 
   /** Whether it is, or holds, a place that settings name. To move or replace it would change what they mean. */
   holdsFixedPlace(real: string): boolean {
-    const places = [...this.#spellings.flatMap(spellingsOf), ...this.#state, ...this.#protectedPlaces()];
+    const places = [
+      ...this.#rules.spellings.flatMap(spellingsOf),
+      ...this.#rules.state,
+      ...this.#rules.protectedPlaces(),
+    ];
     return places.some((place) => covers(fold(real), place));
   }
 
@@ -123,17 +101,23 @@ export class Fence {
   refusal(standing: Exclude<Standing, 'open'>, real: string, subject: string): ToolError {
     const refuse = (reason: string, hint?: string): ToolError => new ToolError('denied', `${subject} ${reason}.`, hint);
     const folded = fold(real);
-    if (isAmong(this.#state, folded))
+    if (isAmong(this.#rules.state, folded))
       return refuse("is in Pegboard's own state folder", 'To get a saved version back, use restore_file.');
-    if (this.#deny.some((glob) => glob.matches(folded)))
+    if (this.#rules.deny.some((glob) => glob.matches(folded)))
       return refuse('is hidden by --deny, which --allow cannot undo');
     const hint = 'If that is wanted, the user can start Pegboard with --allow and its path.';
     if (standing === 'hidden') return refuse('is hidden, as such files hold secrets', hint);
     return refuse('is protected from changes, as it can make a program run code', hint);
   }
 
+  #keepOutOfGitFolders({ real, shown, access }: ResolvedPath): void {
+    if (access === 'read' || !isInGitFolder(real)) return;
+    if (!this.#unlocks(fold(real), (glob) => /\.git(\/|$)/.test(glob)))
+      throw this.refusal('protected', real, quote(shown));
+  }
+
   #protects(real: string): boolean {
-    const places = this.#protectedPlaces();
+    const places = this.#rules.protectedPlaces();
     const isGuarded = (folded: string): boolean => isRunByOthers(folded) || isAmong(places, folded);
     const folded = fold(real);
     if (!isGuarded(folded) && !isGitHead(real)) return false;
@@ -142,7 +126,7 @@ export class Fence {
 
   /** Only a glob that spells out a protected name lifts its protection: `--allow '*'` is asked for the secrets. */
   #unlocks(folded: string, isSpecific: (glob: string) => boolean): boolean {
-    return this.#allow.some((glob) => glob.spelled.some(isSpecific) && glob.matches(folded));
+    return this.#rules.allow.some((glob) => glob.spelled.some(isSpecific) && glob.matches(folded));
   }
 }
 

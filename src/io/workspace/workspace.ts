@@ -4,8 +4,9 @@ import { once } from '../../core/once.js';
 import type { PathResolver, ResolvedPath } from '../../core/paths.js';
 import type { PathAccess } from '../../core/schema.js';
 import type { Host } from '../host.js';
+import { buildFence } from './build-fence.js';
 import type { Change, ChangeOptions } from './changes/change.js';
-import { buildFence, type Fence } from './fence.js';
+import type { Fence } from './fence.js';
 import { spellingsOf, stateFolder } from './places.js';
 import { ChangeQueue } from './queue.js';
 import { confirmUnmoved } from './real-path.js';
@@ -110,11 +111,6 @@ export class Workspace implements PathResolver {
     const home = homedir();
     const folders = (await this.#listRoots?.()) ?? settings.folders;
     const protectedPlaces = (): string[] => [...this.#protected.values()].flat();
-    return buildFence(folders, {
-      settings,
-      home,
-      state: stateFolder(env, home),
-      protectedPlaces,
-    });
+    return buildFence(folders, { settings, home, state: stateFolder(env, home), protectedPlaces });
   }
 }

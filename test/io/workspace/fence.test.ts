@@ -14,6 +14,7 @@ const folderWith = sharedServer();
 describe('the fence', () => {
   test('no spelling of a path reads or changes anything outside, or a secret', async () => {
     const top = tempFolder({
+      'in/a': 'open',
       'in/sub/a': 'open',
       'in/.env': 'SECRET',
       'in-2/a': 'SECRET',
@@ -34,14 +35,29 @@ describe('the fence', () => {
     const before = guarded();
     const { call } = await connect([path.join(top, 'in')]);
 
-    const names = ['..', '.', '', 'in', 'in-2', 'sub', 'a', 'back', 'up', 'out', 'gone', 'env', '.env', '.ENV', 'loop'];
-    const odd = ['e\u0301\u202fx', '~', '%2e%2e', '..\\', 'a\0', 'new'];
+    const starts = ['', '', `${top}/`, `${top}/in/`, '~/', 'up/in/'];
+    const steps = [
+      '..',
+      '..',
+      '.',
+      'sub',
+      'sub/..',
+      'sub/back',
+      'up',
+      'out',
+      '../in',
+      '../in-2',
+      'e\u0301\u202fx',
+      'new/..',
+    ];
+    const ends = ['a', 'a', 'a/', '.env', '.ENV', 'env', 'gone', 'loop', 'new', '..', '%2e%2e', '..\\a', 'a\0'];
     const spelling = fc
       .tuple(
-        fc.constantFrom('', '', `${top}/`),
-        fc.array(fc.constantFrom(...names, ...odd), { minLength: 1, maxLength: 4 }),
+        fc.constantFrom(...starts),
+        fc.array(fc.constantFrom(...steps), { maxLength: 2 }),
+        fc.constantFrom(...ends),
       )
-      .map(([start, parts]) => start + parts.join('/').replace(/^\/+/, ''));
+      .map(([start, parts, end]) => start + [...parts, end].join('/'));
     let reads = 0;
     const staysInside = async (one, other) => {
       const results = [
@@ -54,8 +70,8 @@ describe('the fence', () => {
       for (const { text } of results) expect(text).not.toMatch(/SECRET|bug in Pegboard/);
       expect(guarded()).toEqual(before);
     };
-    await fc.assert(fc.asyncProperty(spelling, spelling, staysInside), { seed: 7, numRuns: 200 });
-    expect(reads).toBeGreaterThan(0);
+    await fc.assert(fc.asyncProperty(spelling, spelling, staysInside), { seed: 7, numRuns: 150 });
+    expect(reads).toBeGreaterThan(5);
     expect(Object.values(contentsOf(top)).filter((text) => text.includes('SECRET'))).toHaveLength(4);
   });
 
@@ -65,19 +81,6 @@ describe('the fence', () => {
     for (const name of ['there', 'absent', 'there/below']) {
       expect(await fails('check_file_exists', { path: path.join(outside, name) })).toContain('outside the allowed');
     }
-  });
-
-  test('holds when a link is moved into the way of calls that are already waiting', async () => {
-    const outside = tempFolder({ a: 'SECRET' });
-    const { at, call } = folderWith({ 'box/': '' });
-    symlinkSync(outside, at('box/out'));
-    const [, write, read] = await Promise.all([
-      call('move_file', { source: 'box', destination: 'moved' }),
-      call('write_file', { path: 'moved/out/a', content: 'x' }),
-      call('read_file', { path: 'moved/out/a' }),
-    ]);
-    expect([write.isError, read.isError]).toEqual([true, true]);
-    expect(contentsOf(outside)).toEqual({ a: 'SECRET' });
   });
 
   test.each([

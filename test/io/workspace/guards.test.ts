@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { existsSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { buildFence } from '../../../src/io/workspace/fence.js';
+import { buildFence } from '../../../src/io/workspace/build-fence.js';
 import { tempFolder } from '../../support/folders.js';
 import { connect, projectFolder } from '../../support/server.js';
 import { contentsOf, sharedServer } from '../../support/workspace.js';

@@ -1,13 +1,24 @@
 import { describe, expect, test } from '@jest/globals';
-import { linkSync, readdirSync, readFileSync, utimesSync } from 'node:fs';
+import { linkSync, readdirSync, readFileSync, statSync, symlinkSync, utimesSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ResolvedPath } from '../../../src/core/paths.js';
+import { Host } from '../../../src/io/host.js';
+import { findWritable, writeContents } from '../../../src/io/workspace/changes/contents.js';
+import { Workspace } from '../../../src/io/workspace/workspace.js';
 import { tempFolder, writeFiles } from '../../support/folders.js';
 import { connect, run, start } from '../../support/server.js';
 import { contentsOf } from '../../support/workspace.js';
 
 const line = (name, args, id = 1) =>
   `${JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params: { name, arguments: args } })}\n`;
+
+/** The texts that answer calls sent in one piece. */
+async function piped(folder, calls) {
+  const { stdout } = await run([folder], { input: calls.map(([name, args], id) => line(name, args, id)).join('') });
+  const replies = stdout.trim().split('\n').map(JSON.parse);
+  return replies.sort((a, b) => a.id - b.id).map(({ result }) => result.content[0].text);
+}
 
 describe('changes take turns', () => {
   test.each([
@@ -32,15 +43,44 @@ describe('changes take turns', () => {
       ['check_file_exists', { path: 'a' }],
       ['read_file', { path: 'b/file' }],
     ];
-    const { stdout } = await run([tempFolder()], {
-      input: calls.map(([name, args], id) => line(name, args, id)).join(''),
+    expect((await piped(tempFolder(), calls)).slice(3)).toEqual(['{"exists":false}', 'two']);
+  });
+
+  test('the fence holds for calls that were waiting while a link or a repository came into their way', async () => {
+    const [folder, outside] = [
+      tempFolder({ 'box/': '', '.git/HEAD': 'ref: refs/heads/main' }),
+      tempFolder({ a: 'SECRET' }),
+    ];
+    symlinkSync(outside, path.join(folder, 'box/out'));
+    const [, write, read, , configure] = await piped(folder, [
+      ['move_file', { source: 'box', destination: 'moved' }],
+      ['write_file', { path: 'moved/out/a', content: 'x' }],
+      ['read_file', { path: 'moved/out/a' }],
+      ['copy_file', { source: '.git', destination: 'bare' }],
+      ['write_file', { path: 'bare/config', content: 'x' }],
+    ]);
+    for (const text of [write, read]) expect(text).toContain('changed during the call');
+    expect(configure).toContain('is protected');
+    expect(contentsOf(outside)).toEqual({ a: 'SECRET' });
+  });
+
+  test('a change that another program makes meanwhile is not written over', async () => {
+    const folder = tempFolder({ a: 'old' });
+    const file = new ResolvedPath(path.join(folder, 'a'), 'a', 'write');
+    const settings = { folders: [folder], allow: [], deny: [], toolFolders: [] };
+    const { workspace } = new Host(
+      settings,
+      { PEGBOARD_STATE_DIR: tempFolder() },
+      console,
+      (host) => new Workspace(host),
+    );
+    const changing = workspace.change([file], {}, async (change) => {
+      const old = await findWritable(change, file);
+      writeFiles(folder, { a: "the editor's" });
+      await writeContents(change, file, old, Buffer.from('ours'));
     });
-    const replies = stdout
-      .trim()
-      .split('\n')
-      .map(JSON.parse)
-      .sort((a, b) => a.id - b.id);
-    expect(replies.slice(3).map(({ result }) => result.content[0].text)).toEqual(['{"exists":false}', 'two']);
+    await expect(changing).rejects.toThrow('Another program changed');
+    expect([contentsOf(folder), statSync(file.real).nlink]).toEqual([{ a: "the editor's" }, 1]);
   });
 
   test("another machine's claim on a folder holds up the files in it, until it falls silent", async () => {

@@ -71,7 +71,13 @@ describe('edit_file', () => {
       'other indentation',
       'top\nif (a) {\n\trun();\n}\n',
       edit('if (a) {\n  run();', ''),
-      'line 2:\nif (a) {\n\trun();',
+      /line 2, .* tabs.*\n"if \(a\) {\\n\\trun/,
+    ],
+    [
+      'other accents and spaces',
+      'le\u00a0cafe\u0301\rnoir',
+      edit('le café\nnoir', ''),
+      '"le\\u00a0cafe\\u0301\\rnoir"',
     ],
     ['a misspelling', 'one\nwe receive it\n', edit('recieve', ''), 'line 2:\nwe receive it'],
     [

@@ -49,7 +49,8 @@ export async function prepare(
   }
   checkNotFixed(change, destination);
   await checkStandings(change, route, tree, verb);
-  const old = await change.find(destination);
+  // What has appeared there since the first look is not ours to replace.
+  const old = taken && (await change.find(destination));
   if (old) await checkRemoval(change, destination, old);
   change.makeFolder(path.dirname(destination.real));
   return old;

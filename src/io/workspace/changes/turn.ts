@@ -2,7 +2,6 @@ import type { ResolvedPath } from '../../../core/paths.js';
 import type { Host } from '../../host.js';
 import type { Fence } from '../fence.js';
 import { fileError } from '../file-error.js';
-import { confirmUnmoved } from '../real-path.js';
 import { clearScratch } from '../store/claims.js';
 import { openStore } from '../store/store.js';
 import { Change, type ChangeOptions } from './change.js';
@@ -20,8 +19,7 @@ export async function takeTurn<T>(
 
   async function run(claim: string): Promise<T> {
     options.signal?.throwIfAborted();
-    // The changes that went before may have put a link in the way.
-    paths.forEach(confirmUnmoved);
+    for (const file of paths) fence.confirm(file);
     const change = new Change(fence, versions, claim, options);
     try {
       return await Promise.resolve(change)

@@ -28,13 +28,24 @@ export function foundMoreThanOnce(text: Buffer, view: SearchView, wanted: Buffer
 
 export async function notFound(text: Buffer, oldText: string, name: string, pace: Pace): Promise<ToolError> {
   const near = await nearestPassage(text, oldText.slice(0, COMPARED_CHARACTERS), pace);
-  return new ToolError(
-    'not_found',
-    `Nothing was changed: ${name} is not found. It must match exactly, spaces and tabs too.`,
-    near
-      ? `The nearest match is at line ${1 + lineEnds(text, 0, near.start)}:\n${near.passage}`
-      : 'Nothing in the file comes near it.',
+  const fail = (hint: string): ToolError =>
+    new ToolError('not_found', `Nothing was changed: ${name} is not found.`, hint);
+  if (!near) return fail('Nothing in the file comes near it.');
+  const nearest = `The nearest match is at line ${1 + lineEnds(text, 0, near.start)}`;
+  if (!squeeze(near.passage).includes(squeeze(oldText))) return fail(`${nearest}:\n${near.passage}`);
+  return fail(
+    `${nearest}, and differs only in spaces, tabs, line ends or how accents are stored:\n${spelledOut(near.passage)}`,
   );
+}
+
+function squeeze(text: string): string {
+  return text.normalize().replace(/\s+/g, ' ').trim();
+}
+
+/** As a JSON string, in which nothing is invisible. */
+function spelledOut(text: string): string {
+  const escape = (mark: string): string => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(text).replace(/[^\S ]|[\u0300-\u036f]/g, escape);
 }
 
 /** Compares only the places that hold some part of `wanted`, so a long file costs little. */
@@ -43,9 +54,8 @@ async function nearestPassage(
   wanted: string,
   pace: Pace,
 ): Promise<{ start: number; passage: string } | undefined> {
-  const squeeze = (some: string): string => some.replace(/\s+/g, ' ').trim().toLowerCase();
   const linesIn = (some: string): number => some.split('\n').length - 1;
-  const target = squeeze(wanted);
+  const target = squeeze(wanted).toLowerCase();
   let best: { start: number; passage: string; score: number } | undefined;
   for (const clue of await cluesIn(wanted, text, pace)) {
     const above = wanted.slice(0, wanted.indexOf(clue));
@@ -53,10 +63,10 @@ async function nearestPassage(
     for (let at = -1, places = 0; places < PLACES_PER_CLUE && (at = text.indexOf(clue, at + 1)) !== -1; places++) {
       const start = linesBack(text, at, linesIn(above), 2 * Buffer.byteLength(above) + REACH_BYTES);
       const end = linesOn(text, at, linesIn(below), 2 * Buffer.byteLength(below) + REACH_BYTES);
-      const passage = toLf(text.toString('utf8', start, end)).trimEnd();
+      const passage = toLf(text.toString('utf8', start, end)).replace(/\n$/, '');
       // The rest of a line that `wanted` is only a part of counts for little.
       const surplus = Math.max(0, squeeze(passage).length - target.length);
-      const score = distance(squeeze(passage), target) - 0.99 * surplus;
+      const score = distance(squeeze(passage).toLowerCase(), target) - 0.99 * surplus;
       if (score < (best?.score ?? target.length / 2 + 1)) best = { start, passage, score };
     }
     if (pace.isDue) await pace.rest();
