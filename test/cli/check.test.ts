@@ -65,6 +65,7 @@ const ERRORS = {
   scheme: [withHttp({ url: 'api.test/a' }), 'does not begin with http://', 'url'],
   optional: [withHttp({ url: 'https://api.test/{{a}}' }, { 'a?': 'string' }), 'move it to "query"', 'url'],
   credential: [withHttp({ basicAuth: { username: '{{a}}' } }, { a: 'string' }), 'cannot be a credential', 'username'],
+  pointer: [withHttp({ select: 'items' }), 'such as /messages', 'select'],
   bodies: [withHttp({ method: 'POST', json: {}, body: '' }), 'Keep one body', 'body'],
   method: [withHttp({ json: {} }), 'Add "method": "POST"', 'json'],
   no_handler: [toolFile({ module: './none.ts' }), 'The handler "./none.ts" is not', 'module'],

@@ -24,6 +24,11 @@ export function metaMistakes(name: keyof typeof meta, value: unknown, within: Mi
       };
     }
     const message = explain({ ...error, instancePath: at.map((key) => `/${key}`).join('') });
-    return { at, message, fix: error.keyword === 'required' ? 'Add it.' : 'Change it.' };
+    const wanted = error.keyword === 'pattern' && (error.parentSchema?.description as string | undefined);
+    return {
+      at,
+      message,
+      fix: wanted ? `It takes: ${wanted}` : error.keyword === 'required' ? 'Add it.' : 'Change it.',
+    };
   });
 }
