@@ -1,7 +1,7 @@
 import { didYouMean, quote } from '../core/text.js';
 import { Variables } from '../core/variables.js';
 import type { Dialect } from '../io/sql/driver.js';
-import { bindNamed, parseNamed, textOf, type NamedSql } from '../io/sql/statement.js';
+import { bindNamed, isPositional, parseNamed, textOf, type NamedSql } from '../io/sql/statement.js';
 import { parseUrl } from '../io/sql/url.js';
 import type { Binding, Mistake, UserTool } from './binding.js';
 import { placeholdersIn } from './placeholders.js';
@@ -22,7 +22,9 @@ export default {
       ...[...new Set(names)]
         .filter((name) => !known.includes(name))
         .map((name) =>
-          inStatement(`:${name} is not an argument.`, didYouMean(name, known) ?? 'Add it to "properties".'),
+          isPositional(name)
+            ? inStatement(`${name} names no argument.`, 'Write a colon and the name, as in :id.')
+            : inStatement(`:${name} is not an argument.`, didYouMean(name, known) ?? 'Add it to "properties".'),
         ),
       ...placeholdersIn(statement)
         .filter((name) => known.includes(name))

@@ -120,11 +120,18 @@ test('check names the mistakes of an sql tool', async () => {
   const folder = tempFolder({
     'slip.json': tool('read', "select :nmae, ':not_one'", { name: text }),
     'braces.json': tool('read', "select '{{name}}'", { name: text }),
+    'mark.json': tool('write', 'update a set b = $1 where c = :name', { name: text }),
     'two.json': tool('write', 'delete from a; delete from b'),
   });
   const { code, stdout, stderr } = await run(['check', folder]);
   expect(code).toBe(1);
-  for (const part of [':nmae is not an argument', 'Did you mean "name"?', 'Write :name', 'more than one statement']) {
+  for (const part of [
+    ':nmae is not an argument',
+    'Did you mean "name"?',
+    'Write :name',
+    '$1 names no',
+    'more than one statement',
+  ]) {
     expect(stdout + stderr).toContain(part);
   }
   expect(stdout + stderr).not.toContain('not_one');

@@ -32,7 +32,7 @@ export class Page {
   /** Only a row that no page could hold is cut, in its longest values. */
   #addCut(row: Value[]): void {
     let cut = row;
-    for (let length = this.#left, bytes = Infinity; bytes > this.#left && length > 0;) {
+    for (let length = Math.max(1, this.#left), bytes = Infinity; bytes > this.#left && length > 0;) {
       cut = row.map((value) => shorten(value, Math.max(length, SHORTEST_CUT)));
       bytes = bytesOf(cut);
       length = Math.floor(length * Math.min(0.95, this.#left / bytes));

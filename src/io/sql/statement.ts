@@ -42,10 +42,10 @@ const TOKENS: Record<Dialect, RegExp> = {
   ]),
 };
 
-/** Finds each `:name` that is outside quotes and comments. */
+/** Finds each `:name` outside quotes and comments. A `?` or `$1` is given as it is, for the caller to refuse. */
 export function parseNamed(sql: string, dialect: Dialect): NamedSql {
-  const { pieces, marks, stacked } = split(sql, dialect, (mark) => !isPositional(mark));
-  return { pieces, names: marks.map((mark) => mark.slice(1)), stacked };
+  const { pieces, marks, stacked } = split(sql, dialect, (mark) => dialect !== 'postgres' || !mark.startsWith('?'));
+  return { pieces, names: marks.map((mark) => (isPositional(mark) ? mark : mark.slice(1))), stacked };
 }
 
 /** An absent argument is NULL. */
@@ -79,7 +79,7 @@ export function textOf({ pieces, slots }: Statement, mark: (slot: number) => str
   return pieces.map((piece, index) => (index === 0 ? piece : mark(slots[index - 1]!) + piece)).join('');
 }
 
-function isPositional(mark: string): boolean {
+export function isPositional(mark: string): boolean {
   return /^(\?|\$\d)/.test(mark);
 }
 

@@ -12,6 +12,8 @@ import { parseRecord, toParameter, toValue } from './values.js';
 import type { TextRow, Wire } from './wire.js';
 
 const READ_ONLY_TRANSACTION = '25006';
+const ROW_SECURITY =
+  'Queries run with the rights of this account dropped. To read this table, connect as a read-only account with BYPASSRLS.';
 
 export class PostgresConnection implements Connection {
   readonly #wire: Wire;
@@ -57,6 +59,7 @@ export class PostgresConnection implements Connection {
       page.add(fields!.map(({ dataTypeID }, index) => toValue(row[index] ?? null, dataTypeID)));
     if (confined) {
       const call = confinedCall(query, parameterTypes, params);
+      // The function stops by itself, so it is read to its end and the connection is kept.
       await this.#wire.execute(call.values, ([record]) => add(parseRecord(record!)) || true, call.sql);
       return page.result;
     }
@@ -85,6 +88,3 @@ export class PostgresConnection implements Connection {
     return new ToolError('failed', `${message}${at ? `, in ${quote(at)}` : ''}.${detail}`, hint);
   }
 }
-
-const ROW_SECURITY =
-  'Queries run with the rights of this account dropped. To read this table, connect as a read-only account with BYPASSRLS.';
