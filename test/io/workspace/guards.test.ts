@@ -119,11 +119,12 @@ describe('files that make programs run code', () => {
 
   test('include --tools folders and the built server, but not the rest of its checkout', async () => {
     const folder = tempFolder({ 'my/tools/': '' });
-    const { ok, fails } = await connect([projectFolder, folder, '--tools', path.join(folder, 'my/tools')]);
+    const { call, fails } = await connect([projectFolder, folder, '--tools', path.join(folder, 'my/tools')]);
     for (const name of ['dist/index.js', 'dist/new.js', 'package.json', path.join(folder, 'my/TOOLS/a.json')]) {
       expect(await fails(...dryWrite(name))).toContain('protected');
     }
-    await ok(...dryWrite('src/index.ts'));
+    // The checkout may belong to another user.
+    expect((await call(...dryWrite('src/index.ts'))).text).toMatch(/^Would overwrite|permission is denied/);
     const [source, destination] = ['my', 'other'].map((name) => path.join(folder, name));
     expect(await fails('move_file', { source, destination })).toContain('stays where it is');
   });
