@@ -29,11 +29,12 @@ export async function readFolder(
   // Reading in one go is quicker, but cannot be paused. Where a folder's size is given as 0, it tells nothing.
   const { size } = statSync(real);
   const entries = size > 0 && size <= SMALL_FOLDER_BYTES ? readdirSync(real, { withFileTypes: true }) : inSteps(real);
+  let read = 0;
   for (const found of entries) {
     const { name } = found;
     const kind = kindOfEntry(found);
     visit({ key: kind === 'folder' ? `${prefix}${name}/` : prefix + name, name, kind });
-    if (pace.isDue) await pace.rest();
+    if (++read % ENTRIES_A_STEP === 0 && pace.isDue) await pace.rest();
   }
   if (pace.isDue) await pace.rest();
 }

@@ -63,6 +63,8 @@ export function pageText(
   const note = (shown: number): string =>
     `${rest?.(shown) ?? 'There is more.'} ${context.nextPart({ cursor: cursorAfter(Math.max(0, shown - 1)) })}`;
   if (lines.length === 0) return (more ? `[${note(0)}]` : none) + footer;
+  const whole = lines.join('\n') + footer;
+  if (!more && Buffer.byteLength(whole) <= context.maxBytes) return whole;
   // The note holds a name, so a shorter page can have a longer note.
   for (let room = context.maxBytes - Buffer.byteLength(footer); ;) {
     const text = pageOfLines(lines, room, note, more) + footer;
