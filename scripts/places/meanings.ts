@@ -20,6 +20,8 @@ const LISTED_POPULATION = 100_000;
 const NAMESAKE_POPULATION = 10_000;
 /** A town this large keeps its name from being another's alias. */
 const NOTABLE_POPULATION = 2_000;
+/** A small town is taken into the table for its fame only with this many names, and this lead over its namesakes. */
+const FAMOUS = { aliases: 25, lead: 2 };
 /** A region comes before the towns of its name only if it is this many times as large. */
 const REGION_LEAD = 5;
 /** Countries whose regions are better known than any town of the same name, however few live in them. */
@@ -39,8 +41,10 @@ export function chooseMeanings(towns: Town[], areas: Area[]): Map<string, Meanin
   const regionNames = new Map(areas.map((area) => [area.id, area.otherNames]));
   const meanings = new Map<string, Meaning[]>();
   for (const [key, rivals] of claims) {
-    const sure = rivals.some(({ town }) => isListed(town)) ? townsMeant(rivals, regionNames) : [];
-    if (sure.length > 0) meanings.set(key, sure);
+    const star = smallStar(rivals);
+    const isWanted = (town: Town): boolean => isListed(town) || town === star;
+    const sure = rivals.some(({ town }) => isWanted(town)) ? townsMeant(rivals, isWanted, regionNames) : [];
+    if (sure.length > 0) meanings.set(key, withoutTwins(sure));
   }
   for (const area of areas) addArea(area, meanings, claims);
   for (const [label, names] of [...Object.entries(NICKNAMES), ...Object.entries(STAND_INS)]) {
@@ -70,11 +74,28 @@ function claimsOf(town: Town): Claim[] {
   return allKeys.map((key) => ({ key, town, own: key === own || (isListed(town) && short.includes(key)), allKeys }));
 }
 
-function townsMeant(rivals: Claim[], regionNames: Map<string, string[]>): Town[] {
+/** Nothing that can be typed tells E’zhou from Ezhou in the same province, so only the first is kept. */
+function withoutTwins(towns: Town[]): Town[] {
+  return [...groupBy(towns, ({ name, country, region }) => [keyOf(name), country, region].join()).values()].map(
+    ([town]) => town!,
+  );
+}
+
+/** Where no listed town has the name, one that outshines a larger namesake, as Princeton, New Jersey does. */
+function smallStar(rivals: Claim[]): Town | undefined {
+  if (rivals.length < 2 || rivals.some(({ town }) => isListed(town))) return undefined;
+  const [best, next] = rivals.toSorted((a, b) => fame(b.town) - fame(a.town)) as [Claim, Claim];
+  const { town } = best;
+  const isFamous = town.aliases.length >= FAMOUS.aliases && fame(town) >= fame(next.town) * FAMOUS.lead;
+  const isLargest = rivals.every((other) => other.town.population <= town.population);
+  return best.own && isFamous && !isLargest ? town : undefined;
+}
+
+function townsMeant(rivals: Claim[], isWanted: (town: Town) => boolean, regionNames: Map<string, string[]>): Town[] {
   const byFame = (claims: Claim[]): Town[] => claims.map(({ town }) => town).sort((a, b) => fame(b) - fame(a));
   const owners = byFame(rivals.filter(({ own }) => own));
   const aliased = byFame(rivals.filter((claim) => !claim.own && isInUse(claim)));
-  const listed = [...owners, ...aliased].filter(isListed);
+  const listed = [...owners, ...aliased].filter(isWanted);
   const [best] = listed;
   if (!best) return [];
   const sure = owners.includes(best) || (aliased[0] === best && owners.every((t) => t.population < NOTABLE_POPULATION));
@@ -83,7 +104,7 @@ function townsMeant(rivals: Claim[], regionNames: Map<string, string[]>): Town[]
   const sharesCode = ({ region }: Town): boolean =>
     listed.some((other) => other.region !== region && regionNames.get(region)?.includes(other.country));
   const kept = owners.filter(
-    (town) => isListed(town) || town.population >= NAMESAKE_POPULATION || fame(town) > fame(best) || sharesCode(town),
+    (town) => isWanted(town) || town.population >= NAMESAKE_POPULATION || fame(town) > fame(best) || sharesCode(town),
   );
   return owners.includes(best) ? [...kept, ...aliased.filter(isListed)] : [...listed, ...kept];
 }

@@ -58,17 +58,26 @@ export const NICKNAMES: Record<string, string[]> = {
   'Yogyakarta, ID': ['Jogja', 'Yogya', 'Jogjakarta'],
 };
 
-/** Islands and districts that are small enough for one town to stand for them. The result says that it does. */
+/** Islands, counties and districts that are small enough for one town to stand for them. The result says that it does. */
 export const STAND_INS: Record<string, string[]> = {
   'Andorra la Vella, AD': ['Andorra'],
   'Bridgetown, BB': ['Barbados'],
+  'Brighton, GB': ['Sussex'],
+  'Carlisle, GB': ['Cumbria'],
+  'Chelmsford, GB': ['Essex'],
+  'Chester, GB': ['Cheshire'],
   'Denpasar, ID': ['Bali'],
+  'Dorchester, GB': ['Dorset'],
+  'Exeter, GB': ['Devon'],
   'Funchal, PT': ['Madeira'],
   'George Town, MY': ['Penang'],
   'Hamilton, BM': ['Bermuda'],
+  'Hicksville, US': ['Long Island'],
   'Honolulu, US': ['Oahu'],
+  'Ipswich, GB': ['Suffolk'],
   'Kahului, US': ['Maui'],
   'Kuwait City, KW': ['Kuwait'],
+  'Maidstone, GB': ['Kent'],
   'Male, MV': ['Maldives'],
   'Manama, BH': ['Bahrain'],
   'Mataram, ID': ['Lombok'],
@@ -76,12 +85,18 @@ export const STAND_INS: Record<string, string[]> = {
   'Palma, ES': ['Mallorca', 'Majorca'],
   'Panaji, IN': ['Goa'],
   'Port Louis, MU': ['Mauritius'],
+  'Preston, GB': ['Lancashire'],
+  'Saint Helier, JE': ['Jersey'],
   'San Francisco, US': ['Bay Area'],
   'San Jose, US': ['Silicon Valley'],
   'Santa Cruz de Tenerife, ES': ['Tenerife'],
+  'Taunton, GB': ['Somerset'],
+  'Truro, GB': ['Cornwall'],
   'Vaduz, LI': ['Liechtenstein'],
   'Valletta, MT': ['Malta'],
   'Victoria, SC': ['Seychelles'],
+  'Winchester, GB': ['Hampshire'],
+  'York, GB': ['Yorkshire'],
 };
 
 /** More names for countries, by code, and for regions, by `name, country`. */

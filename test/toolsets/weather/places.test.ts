@@ -57,6 +57,10 @@ describe('the table', () => {
       'Las Palmas de Gran Canaria, Canary Islands, Spain': ['Las Palmas'],
       'Baoding, Hebei, China': ['Baoding Hebei'],
       'Hong Kong': ['Hong Kong, China', '香港'],
+      'Princeton, New Jersey, United States': ['Princeton', 'Princeton, NJ'],
+      'Princeton, Florida, United States': ['Princeton, FL'],
+      'Maidstone, England, United Kingdom': ['Kent', 'Kent, UK'],
+      'Kent, Washington, United States': ['Kent, WA'],
       Singapore: ['Singapore'],
     }),
   )('%j is %s', async (typed, meant) => {
@@ -65,6 +69,7 @@ describe('the table', () => {
 
   test.each([
     ['Springfield', 'Springfield, Missouri, United States'],
+    ['Kent', 'Kent, Washington, United States'],
     ['Salem, IN', 'Salem, Indiana, United States'],
     ['Richmond, CA', 'Richmond, British Columbia, Canada'],
     ['Washington', 'Washington (region, United States)'],
@@ -131,6 +136,18 @@ describe("the geocoder's hits", () => {
     ['Venic', 'refused: No place was found'],
   ])('%j among the Venices gives %s', async (typed, answer) => {
     expect(await refusal(typed, venices)).toContain(answer);
+  });
+
+  test.each([
+    [18_000, 'Ohio'],
+    [25_000, 'Texas'],
+  ])("the geocoder's first of 10,000 against a namesake of %d gives the one in %s", async (population, region) => {
+    const hits = [
+      ['Millbrook Falls', 'Ohio', 'US', 10_000],
+      ['Millbrook Falls', 'Texas', 'US', population],
+    ];
+    const { place, alternatives } = await find('Millbrook Falls', hits);
+    expect([place.region, alternatives.length]).toEqual([region, 1]);
   });
 
   test('a match by another name says so', async () => {

@@ -18,6 +18,8 @@ export interface Choice {
 const LONG_ODDS = 20;
 /** How many times as large a place must be to be chosen without a name to go by. */
 const CLEAR_LEAD = 5;
+/** How many times as large a town must be to pass a namesake that the geocoder, which favours seats, put first. */
+const OVERTAKING_LEAD = 2;
 /** A town this large keeps its own name against any alias: Monterey against Monterrey. */
 const SURE_POPULATION = 20_000;
 
@@ -51,12 +53,13 @@ export function chooseFromHits(hits: Hit[], reading: Reading): Choice | undefine
   const named = fitting.filter((hit) => [hit.name, ...(hit.translations ?? [])].some((name) => keyOf(name) === key));
   if (/\d/.test(key) && named.length === 0) return chooseByPostcode(fitting, reading);
   const loose = fitting.filter((hit) => !named.includes(hit) && !continuesWord(hit.name, key));
-  const place = named[0] ?? loose[0];
+  const place =
+    hits.find((hit) => named.includes(hit) && weight(hit) * OVERTAKING_LEAD > weight(named[0]!)) ?? loose[0];
   if (!place) return undefined;
   if (place.wide) throw tooWideHit(place);
 
   const others = loose.filter((hit) => labelOf(hit) !== labelOf(place));
-  if (place === named[0]) {
+  if (named.includes(place)) {
     const larger = others.filter((hit) => weight(hit) > weight(place) * CLEAR_LEAD);
     if (larger.length > 0 && size(place) < SURE_POPULATION)
       throw ambiguous(reading.name, [...larger.slice(0, 2), ...named]);
