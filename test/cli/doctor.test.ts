@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { chmodSync, existsSync } from 'node:fs';
+import { lastingNode } from '../../src/cli/clients/launch.js';
 import { tempFolder, writeFiles } from '../support/folders.js';
 import { run, serverFile } from '../support/server.js';
 
@@ -63,6 +64,16 @@ test("a project's own entry is not run unasked", async () => {
   expect(stdout).toContain('If you trust the project, run: pegboard doctor claude-code');
   expect(existsSync(`${home}/ran`)).toBe(false);
 });
+
+test.each([[['--tools', 'tools']], [['--database=a=sqlite:a.db']], [['call', 'greet']]])(
+  "nor is a project's entry that starts this server with %j",
+  async (args) => {
+    const command = lastingNode(process.env);
+    const entryWith = (args) => () => ({ command, args: [serverFile, ...args] });
+    expect((await doctor(entryWith([]), '.mcp.json')).stdout).toContain('It starts and lists');
+    expect((await doctor(entryWith(args), '.mcp.json')).stdout).toContain('was not started');
+  },
+);
 
 test('with no entry anywhere, it says where it looked and how to add one', async () => {
   expect(await run(['doctor'], { cwd: tempFolder() })).toMatchObject({

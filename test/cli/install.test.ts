@@ -121,6 +121,20 @@ test('what the user added to the entry stays, and a linked file stays linked', a
   expect(lstatSync(`${home}/.cursor/mcp.json`).isSymbolicLink()).toBe(true);
 });
 
+test('the variables of every kind of tool file are passed, and one that is not set is named', async () => {
+  const { pegboard, read } = machine(
+    {
+      'tools/a.jsonc': '"${IN_JSONC} ${UNSET} ${OPTIONAL:-x}"',
+      'tools/prompts/b.json': Buffer.from('\ufeff"${IN_PROMPT}"', 'utf16le'),
+      'tools/folder.json/': '',
+    },
+    { IN_JSONC: '1', IN_PROMPT: '2' },
+  );
+  const { stdout } = await pegboard('install', 'cursor', '--tools', 'tools');
+  expect(stdout.match(/\w+(?= is not set)/g)).toEqual(['UNSET']);
+  expect(JSON.parse(read('.cursor/mcp.json')).mcpServers.pegboard.env).toMatchObject({ IN_JSONC: '1', IN_PROMPT: '2' });
+});
+
 test("secrets go only into the user's own settings, readable by the user alone and never shown", async () => {
   const tool = {
     description: 'Calls.',

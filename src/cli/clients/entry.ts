@@ -1,12 +1,14 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
+import { localPath } from '../../bindings/local-path.js';
+import { listFolders } from '../../catalog/user/places.js';
 import { ToolError } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import { quote } from '../../core/text.js';
 import { VARIABLE } from '../../core/variables.js';
 import type { Environment, Settings } from '../../io/host.js';
-import { expandHome } from '../../io/workspace/spelling.js';
+import { decodeText } from '../../io/reading/decode.js';
+import { attempt } from '../../io/workspace/attempt.js';
 import { UsageError } from '../command.js';
 import { twinOf, type FlagValues } from '../flags.js';
 import type { Place } from './clients.js';
@@ -73,8 +75,7 @@ function passedVariables({ place, settings, flags, env }: Wish): Record<string, 
   };
   const runsPrograms = settings.toolFolders.length > 0 || settings.toolsets.includes('git');
   if (runsPrograms && !place.shared) passed.PATH = lastingPath(env).join(path.delimiter);
-  const texts = [...settings.databases.values(), ...settings.toolFolders.flatMap(toolTexts)];
-  for (const [, name] of texts.join('\n').matchAll(VARIABLE)) if (name) pass(name, env[name]);
+  for (const name of usedVariables(settings, env)) pass(name, env[name]);
   for (const pair of flags.list('env')) {
     const [, name, value] = /^([A-Za-z_]\w*)(?:=(.*))?$/s.exec(pair) ?? [];
     if (!name) throw new UsageError('--env takes NAME or NAME=VALUE.');
@@ -87,11 +88,17 @@ function passedVariables({ place, settings, flags, env }: Wish): Record<string, 
   return passed;
 }
 
-function toolTexts(folder: string): string[] {
-  const files = readdirSync(existingFolder(folder)).filter(
-    (name) => /\.json$/i.test(name) && !/^(package|tsconfig)/.test(name),
-  );
-  return files.map((name) => readFileSync(path.join(absolute(folder), name), 'utf8'));
+/** The variables that the database URLs and the user's files name. One with a fallback counts only if it is set. */
+function usedVariables({ databases, toolFolders }: Settings, env: Environment): Set<string> {
+  const { places } = listFolders(toolFolders);
+  const files = places.map(({ file }) => attempt(() => decodeText(readFileSync(file), file)) ?? '');
+  const uses = [...databases.values(), ...files].flatMap((text) => [...text.matchAll(VARIABLE)]);
+  return new Set(uses.flatMap(([, name, fallback]) => (name && (fallback === undefined || env[name]) ? name : [])));
+}
+
+/** Those that the server will look for in vain. */
+export function missingVariables({ settings, env }: Wish, entry: JsonObject): string[] {
+  return [...usedVariables(settings, env)].filter((name) => !(isObject(entry.env) && name in entry.env));
 }
 
 function secretInSharedFile({ file }: Place, hint: string): ToolError {
@@ -99,7 +106,7 @@ function secretInSharedFile({ file }: Place, hint: string): ToolError {
 }
 
 function absolute(typed: string): string {
-  return path.resolve(expandHome(typed, homedir()));
+  return localPath('.', typed);
 }
 
 function existingFolder(typed: string): string {

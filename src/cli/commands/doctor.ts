@@ -8,6 +8,7 @@ import type { Command } from '../command.js';
 import { examine, type Finding } from '../doctor/examine.js';
 import { launchOf, type Launch } from '../doctor/launch.js';
 import { readSettings } from '../settings.js';
+import { subcommands } from '../subcommands.js';
 import { paint, print } from '../terminal.js';
 
 export default {
@@ -46,7 +47,7 @@ async function visit(host: Host, place: Place, named: boolean): Promise<Finding[
       return [{ text: 'The entry is turned off.', fix: `Turn it on in ${client.title}.` }];
     }
     const launch = launchOf(place, entry, host.env);
-    if (shared && !named && !startsThisServer(launch, host)) {
+    if (shared && !named && !isHarmless(launch, host)) {
       const text = `This project's entry was not started, as it may run anything: ${[launch.program, ...launch.args].join(' ')}`;
       return [{ text, fix: `If you trust the project, run: pegboard doctor ${client.id}` }];
     }
@@ -57,10 +58,15 @@ async function visit(host: Host, place: Place, named: boolean): Promise<Finding[
   }
 }
 
-/** A cloned project's settings are a stranger's, and variables such as NODE_OPTIONS run code too. */
-function startsThisServer({ program, args, env }: Launch, host: Host): boolean {
+/**
+ * A cloned project's settings are a stranger's. Even with this server, a variable such as NODE_OPTIONS, a subcommand or
+ * a folder of tools runs what they like, and a database URL sends a variable where they like.
+ */
+function isHarmless({ program, args: [script, ...rest], env }: Launch, host: Host): boolean {
+  const isThisServer = program === lastingNode(host.env) && script === lastingServer(host.env).file;
   const addsVariables = Object.keys(env).some((name) => name !== 'PATH');
-  return program === lastingNode(host.env) && args[0] === lastingServer(host.env).file && !addsVariables;
+  const doesMore = subcommands.has(rest[0] ?? '') || rest.some((arg) => /^--(tools|database)(=|$)/.test(arg));
+  return isThisServer && !addsVariables && !doesMore;
 }
 
 function report({ client, file }: Place, findings: Finding[], host: Host): string {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isObject, type JsonObject } from '../../core/json.js';
 import { choosePlace, clientIds, findClient } from '../clients/clients.js';
-import { buildEntry } from '../clients/entry.js';
+import { buildEntry, missingVariables } from '../clients/entry.js';
 import { lastingServer } from '../clients/launch.js';
 import { SettingsFile } from '../clients/settings-file.js';
 import type { Command } from '../command.js';
@@ -27,7 +27,11 @@ export default {
     const settings = readSettings(folders, flags, env);
     const file = new SettingsFile(place);
     const server = lastingServer(env);
-    const entry = buildEntry({ place, settings, flags, env, server: server.file }, file.entry);
+    const wish = { place, settings, flags, env, server: server.file };
+    const entry = buildEntry(wish, file.entry);
+    for (const name of missingVariables(wish, entry)) {
+      print(paint('yellow', `${name} is not set, so what uses it will fail. Add: --env ${name}=VALUE`));
+    }
     const shown = JSON.stringify(withoutValues(entry), null, 2);
     if (flags.isOn('dry-run')) {
       file.textWith(entry);
