@@ -32,13 +32,13 @@ export interface Mistake {
 }
 
 /** One of the ways that a user's tool runs. It loads with the tool files, so it imports what is heavy in `bind`. */
-export interface Binding<Keys> {
+export interface Binding<Keys, Bound extends Runner = Runner> {
   /** Asked of every file as it loads, so it is quick and touches no disk or network. */
   mistakes?(tool: UserTool<Keys>): Mistake[];
   /** What takes time to find, such as a missing program. Asked by `pegboard check`, and after an edit. */
-  examine?(tool: UserTool<Keys>): Mistake[] | Promise<Mistake[]>;
-  /** Asked at the tool's first call. */
-  bind(tool: UserTool<Keys>): Runner | Promise<Runner>;
+  examine?(tool: UserTool<Keys>, runner: () => Promise<Bound>): Mistake[] | Promise<Mistake[]>;
+  /** Asked once, when the runner is first needed. */
+  bind(tool: UserTool<Keys>): Bound | Promise<Bound>;
 }
 
 /** Arguments arrive valid, with defaults filled in and each `x-path` as its real path, in a plain string. */
@@ -46,7 +46,7 @@ export interface Runner {
   run(args: JsonObject, context: CallContext): Output | Promise<Output>;
   /** What `run` would do, for `pegboard call --dry-run`. It does none of it. */
   describe(args: JsonObject): string;
-  /** The file has changed or gone. Calls that are running should still finish. */
+  /** Lets go of what it keeps between calls. Calls that are running should still finish. */
   retire?(): void;
 }
 

@@ -12,7 +12,7 @@ export interface ModuleKeys {
 }
 
 /** `section` is the key of the file that holds `module`: prompts and resources have handlers too. */
-export function moduleBinding(section: string): Binding<ModuleKeys> {
+export function moduleBinding(section: string): Binding<ModuleKeys, HandlerProcesses> {
   const at = [section, 'module'];
   return {
     mistakes(tool) {
@@ -32,24 +32,18 @@ export function moduleBinding(section: string): Binding<ModuleKeys> {
       ];
     },
 
-    async examine(tool) {
-      const processes = await bind(tool);
+    async examine(tool, runner) {
+      const processes = await runner();
       try {
         await processes.load();
         return [];
       } catch (error) {
         return [{ at, message: tool.variables.redact(messageOf(error)), fix: 'Correct the handler.' }];
-      } finally {
-        processes.retire();
       }
     },
 
-    bind,
+    bind: async (tool) => new (await import('./module/processes.js')).HandlerProcesses(tool, handlerFile(tool)),
   };
-}
-
-async function bind(tool: UserTool<ModuleKeys>): Promise<HandlerProcesses> {
-  return new (await import('./module/processes.js')).HandlerProcesses(tool, handlerFile(tool));
 }
 
 function handlerFile({ folder, keys, variables }: UserTool<ModuleKeys>): string {

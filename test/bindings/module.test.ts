@@ -28,6 +28,8 @@ const acts = {
   callback: () => new Promise(() => later(() => { throw new Error('From a callback.'); })),
   rejection: () => new Promise(() => void Promise.reject(new Error('Unhandled.'))),
   leak(_, file) { until(file).then(() => { fs.writeFileSync(file + '.thrown', ''); throw new Error('Leaked.'); }); return 'ok'; },
+  leakExit(_, file) { until(file).then(() => { fs.writeFileSync(file + '.thrown', ''); process.exit(3); }); return process.pid; },
+  leakSpin(_, file) { until(file).then(() => { fs.writeFileSync(file + '.spinning', ''); for (;;); }); return process.pid; },
   trigger: async (_, file) => { fs.writeFileSync(file, ''); await until(file + '.thrown'); return 'ok'; },
   wait: async (_, file) => { fs.writeFileSync(file + '.waiting', ''); await until(file); return 'ok'; },
   spin(_, file) { fs.writeFileSync(file, String(process.pid)); for (;;); },
@@ -129,6 +131,20 @@ test.each([
 test('a throw that an earlier call left behind does not fail a later one', async () => {
   await server.ok('act', args('leak'));
   expect(await server.ok('act', args('trigger', 'leak'))).toBe('ok');
+});
+
+test('an exit that an earlier call left behind waits for the end of a later one', async () => {
+  const pid = await server.ok('act', args('leakExit'));
+  expect(await server.ok('act', args('trigger', 'leakExit'))).toBe('ok');
+  expect(await server.ok('act', args('pid'))).not.toBe(pid);
+});
+
+test('a process in which a timer has begun to spin gets no further call', async () => {
+  const pid = await server.ok('act', args('leakSpin'));
+  writeFileSync(path.join(work, 'leakSpin'), '');
+  await appears('leakSpin.spinning');
+  expect(await server.ok('act', args('pid'))).not.toBe(pid);
+  await eventually(() => expect(isRunning(Number(pid))).toBe(false));
 });
 
 test('a call that spins or exits fails no other in flight', async () => {

@@ -134,6 +134,17 @@ describe('while serving', () => {
     await eventually(() => expect(isRunning(pid)).toBe(false));
   });
 
+  test('an edited handler that is in use is loaded once, for its trial and its calls', async () => {
+    const loads = path.join(tempFolder(), 'loads');
+    const code = (word) =>
+      `import fs from 'node:fs'; fs.appendFileSync(${JSON.stringify(loads)}, '${word} '); export default () => '${word}';`;
+    writeFiles(tools, moduleTool('used', code('one')));
+    await answers('used', 'one');
+    writeFiles(tools, { 'used.mjs': code('two') });
+    await answers('used', 'two');
+    expect(readFileSync(loads, 'utf8').match(/two/g)).toHaveLength(1);
+  });
+
   test('a broken edit to a handler keeps the last good one, even if that never ran', async () => {
     await told('tools', () => writeFiles(tools, moduleTool('cold', 'export default () => "good";')));
     await eventually(async () => expect(await namesOf(server)).toContain('cold'));

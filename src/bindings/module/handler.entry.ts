@@ -1,6 +1,5 @@
 // The process that a user's handler runs in.
 import { createJiti } from 'jiti';
-import { AsyncLocalStorage } from 'node:async_hooks';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { inspect } from 'node:util';
@@ -11,6 +10,7 @@ import { once } from '../../core/once.js';
 import { serveCalls, type Parent } from '../../io/process/serve-calls.js';
 import { attempt } from '../../io/workspace/attempt.js';
 import { answerOf, asJson, parts } from './answer.js';
+import { Containment } from './containment.js';
 import type { Answer, Code, Message, Request } from './messages.js';
 
 type Handler = (args: JsonObject, context: Context) => unknown;
@@ -18,27 +18,30 @@ type Handler = (args: JsonObject, context: Context) => unknown;
 const PROGRESS_INTERVAL_MS = 10;
 
 function serveHandler(): void {
-  // A throw in a callback fails the call that set it up, and never a later one.
-  const failCall = new AsyncLocalStorage<(error: unknown) => void>();
-  process.on('uncaughtException', (error) => {
-    process.stderr.write(`Uncaught ${inspect(error)}\n`);
-    failCall.getStore()?.(error);
-  });
-  const guarded = <T>(work: () => Promise<T>): Promise<T> =>
-    new Promise((resolve, reject) => void failCall.run(reject, work).then(resolve, reject));
-
+  const containment = new Containment();
   let handler: Handler | undefined;
-  serveCalls<Request, Answer, Message>(async (args, parent) => {
+
+  async function answer(request: Request, parent: Parent<Message>): Promise<Answer> {
+    if (request === 'ping') {
+      containment.exitIfDue();
+      return { text: 'Free.' };
+    }
     try {
-      handler ??= await guarded(async () => load((await parent.ask({ kind: 'code' })) as Code));
+      handler ??= await containment.run(async () => load((await parent.ask({ kind: 'code' })) as Code));
     } catch (error) {
       return { loadFailure: describe(error) };
     }
-    if (args === null) return { text: 'Loaded.' };
-    return guarded(async () => answerOf(await handler!(args, contextFor(parent)))).catch((error: unknown) => {
+    if (request === 'load') return { text: 'Loaded.' };
+    try {
+      return await containment.run(async () => answerOf(await handler!(request, contextFor(parent))));
+    } catch (error) {
       throw error instanceof ToolError ? error : new ToolError('failed', describe(error));
-    });
-  });
+    }
+  }
+
+  serveCalls<Request, Answer, Message>((request, parent) =>
+    answer(request, parent).finally(() => containment.leavesWork && parent.tell({ kind: 'leavesWork' })),
+  );
 }
 
 async function load({ file, source, cacheFolder }: Code): Promise<Handler> {

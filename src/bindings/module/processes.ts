@@ -17,6 +17,8 @@ import { logPrinted } from './printed.js';
 
 /** The time that a handler which listens for an abort gets to end by itself. */
 const GRACE_MS = 500;
+/** A process that does not answer a ping in this time is taken to be spinning. */
+const PING_MS = 1000;
 const LOAD_SECONDS = 30;
 const HEAP_MB = 1024;
 
@@ -25,6 +27,7 @@ export class HandlerProcesses implements Runner {
   readonly #children: WarmChildren<Request, Answer, Message>;
   readonly #code: Code;
   readonly #name: string;
+  #leavesWork = false;
 
   constructor({ name, keys, folder, variables, sources, host }: UserTool<ModuleKeys>, file: string) {
     // In the state folder, which the file tools cannot write to: the cache holds code that will be run.
@@ -44,11 +47,12 @@ export class HandlerProcesses implements Runner {
   /** Rejects if the handler cannot be loaded. */
   async load(): Promise<void> {
     await withDeadline(`${this.#name} does not load: it`, LOAD_SECONDS, undefined, async (signal) =>
-      this.#outputOf(await this.#children.call(null, { signal: signal(), onMessage: () => this.#code })),
+      this.#outputOf(await this.#children.call('load', { signal: signal(), onMessage: () => this.#code })),
     );
   }
 
   async run(args: JsonObject, context: CallContext): Promise<Output> {
+    if (this.#leavesWork) await this.#dropStalled();
     const { signal } = context;
     const kill = new AbortController();
     let listens = false;
@@ -64,6 +68,8 @@ export class HandlerProcesses implements Runner {
       switch (message.kind) {
         case 'code':
           return this.#code;
+        case 'leavesWork':
+          return (this.#leavesWork = true);
         case 'progress':
           return context.progress(message.done, message.total, message.message);
         case 'log':
@@ -94,6 +100,11 @@ export class HandlerProcesses implements Runner {
 
   retire(): void {
     this.#children.retire();
+  }
+
+  /** A timer that an earlier call left may be spinning, or may have asked to exit. */
+  async #dropStalled(): Promise<void> {
+    await this.#children.call('ping', { signal: AbortSignal.timeout(PING_MS) }).catch(() => this.retire());
   }
 
   #outputOf(answer: Answer): Output {

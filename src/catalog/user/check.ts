@@ -30,6 +30,7 @@ async function problemsOf(loaded: LoadedFile): Promise<Problem[]> {
   const [entry] = Object.values(entries ?? {}).flat();
   if (!entry) return loaded.problems;
   await loaded.examine();
+  loaded.retire();
   const defaults = locate(await unfitDefaults(entry.schema), place.file, text);
   return [...loaded.problems, ...repeatedKeys(place.file, text), ...defaults];
 }

@@ -2,6 +2,7 @@ import type { Mistake, UserTool } from '../../bindings/binding.js';
 import type { JsonObject } from '../../core/json.js';
 import { quote } from '../../core/text.js';
 import type { Entries } from '../entries.js';
+import type { BoundFile } from './implementation.js';
 import type { Inputs } from './inputs.js';
 
 /** A file that has passed its meta-schema. `schema` is the whole of it, with every `$ref` inlined. */
@@ -11,8 +12,7 @@ export type Checked<Keys> = UserTool<Keys> & { written: JsonObject; inputs: Inpu
 export interface Draft {
   mistakes: Mistake[];
   entries?: Partial<Entries>;
-  examine?: () => Mistake[] | Promise<Mistake[]> | undefined;
-  retire?: () => void;
+  bound?: BoundFile;
 }
 
 /** For a section that must have exactly one of some keys. */

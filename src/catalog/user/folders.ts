@@ -8,7 +8,7 @@ import type { FoundPrograms } from './named-files.js';
 import { listFolders, type Listing } from './places.js';
 import { formatProblem, type Problem } from './problems.js';
 
-const POLL_MS = { least: 200, most: 600 };
+const POLL_MS = { least: 100, most: 400 };
 const MOST_WARNINGS = 10;
 
 interface Versions {
@@ -79,7 +79,10 @@ export class ToolFolders {
     if (!good) return { latest, good: latest.entries && latest };
     const versions: Versions = { latest, good };
     const adopt = (): void => {
-      if (this.#closed || this.#files.get(file) !== versions) return;
+      const isOutdated = this.#closed || this.#files.get(file) !== versions;
+      // The process that examined a tool in use takes its next call. One edit may reach hundreds that are not in use.
+      if (isOutdated || !latest.entries || !good.wasCalled) latest.retire();
+      if (isOutdated) return;
       if (latest.entries) {
         good.retire();
         versions.good = latest;

@@ -18,7 +18,6 @@ export function draftHandled<Result>(
   return {
     mistakes: binding.mistakes!(file),
     entries: entriesWith(once(() => bound.implement((output, _, context) => finish(output, context)))),
-    examine: () => binding.examine!(file),
-    retire: () => bound.retire(),
+    bound,
   };
 }

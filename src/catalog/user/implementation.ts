@@ -1,4 +1,4 @@
-import type { Binding, Runner, UserTool } from '../../bindings/binding.js';
+import type { Binding, Mistake, Runner, UserTool } from '../../bindings/binding.js';
 import { ToolError } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import { once } from '../../core/once.js';
@@ -17,14 +17,23 @@ export async function compileSchema(schema: Schema, { useDefaults = true } = {})
 /** A user's file joined to its binding, which is not loaded until the first call. */
 export class BoundFile {
   readonly #tool: UserTool<unknown>;
+  readonly #binding: Binding<never>;
   readonly #bind: () => Promise<Runner>;
-  readonly #validator: () => Promise<Validator>;
   #runner: Runner | undefined;
+  #wasCalled = false;
 
   constructor(tool: UserTool<unknown>, binding: Binding<never>) {
     this.#tool = tool;
+    this.#binding = binding;
     this.#bind = once(async () => (this.#runner = await binding.bind(tool as never)));
-    this.#validator = once(() => compileSchema(tool.schema));
+  }
+
+  get wasCalled(): boolean {
+    return this.#wasCalled;
+  }
+
+  async examine(): Promise<Mistake[]> {
+    return (await this.#binding.examine?.(this.#tool as never, this.#bind)) ?? [];
   }
 
   /** `finish` shapes the binding's output. `notes` name the paths of a list that the fence refused. */
@@ -50,7 +59,8 @@ export class BoundFile {
   async #with<Result>(
     use: (runner: Runner, call: PlainCall, context: CallContext) => Result | Promise<Result>,
   ): Promise<Implementation<Result>> {
-    const [runner, validate] = await Promise.all([this.#bind(), this.#validator()]);
+    this.#wasCalled = true;
+    const [runner, validate] = await Promise.all([this.#bind(), compileSchema(this.#tool.schema)]);
     return {
       validate,
       redact: this.#tool.variables.redact,

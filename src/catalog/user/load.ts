@@ -60,19 +60,23 @@ export class LoadedFile {
     return this.problems.every(({ warning }) => warning) ? this.#draft?.entries : undefined;
   }
 
-  /** Adds the problems that take time to find. It loads a handler, and so runs its top level. */
+  /** Adds the problems that take time to find. It loads a handler, whose process stays until `retire`. */
   async examine(): Promise<void> {
     if (!this.entries) return;
     try {
-      this.problems.push(...locate((await this.#draft?.examine?.()) ?? [], this.place.file, this.#text));
+      this.problems.push(...locate((await this.#draft?.bound?.examine()) ?? [], this.place.file, this.#text));
     } catch (error) {
       // Without a variable, which has been reported, there is no more to find.
       if (!(error instanceof ToolError && error.code === 'unavailable')) throw error;
     }
   }
 
+  get wasCalled(): boolean {
+    return this.#draft?.bound?.wasCalled ?? false;
+  }
+
   retire(): void {
-    this.#draft?.retire?.();
+    this.#draft?.bound?.retire();
   }
 
   #load(host: Host, programs: FoundPrograms): Problem[] {

@@ -49,8 +49,7 @@ export function draftTool(tool: Checked<ToolFile['x-tool']>): Draft {
       ...(binding.mistakes?.(tool as never) ?? []),
     ],
     entries: { tools: [{ ...toolFrom(name, file, once(implement)), dryRun: () => bound.dryRun() }] },
-    examine: () => binding.examine?.(tool as never),
-    retire: () => bound.retire(),
+    bound,
   };
 }
 

@@ -1,0 +1,43 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { inspect } from 'node:util';
+
+interface Call {
+  fail: (error: unknown) => void;
+}
+
+/** Holds a throw or an exit in a callback against the call that set the callback up, and never against a later one. */
+export class Containment {
+  readonly #origin = new AsyncLocalStorage<Call>();
+  #running: Call | undefined;
+  #exitIsDue = false;
+
+  constructor() {
+    process.on('uncaughtException', (error) => {
+      process.stderr.write(`Uncaught ${inspect(error)}\n`);
+      this.#origin.getStore()?.fail(error);
+    });
+    const exit = process.exit.bind(process);
+    process.exit = (code) => {
+      const origin = this.#origin.getStore();
+      if (!origin || !this.#running || origin === this.#running) return exit(code);
+      this.#exitIsDue = true;
+      throw new Error('What an earlier call left running called process.exit. The present call goes on.');
+    };
+  }
+
+  get leavesWork(): boolean {
+    return this.#exitIsDue || process.getActiveResourcesInfo().includes('Timeout');
+  }
+
+  run<T>(work: () => Promise<T>): Promise<T> {
+    return new Promise<T>((resolve, fail) => {
+      this.#running = { fail };
+      this.#origin.run(this.#running, work).then(resolve, fail);
+    }).finally(() => (this.#running = undefined));
+  }
+
+  /** Carries out an exit that was held back. */
+  exitIfDue(): void {
+    if (this.#exitIsDue) process.exit();
+  }
+}
