@@ -1,7 +1,7 @@
 import { messageOf, ToolError } from '../core/errors.js';
 import { version } from '../generated/version.js';
 import type { Environment } from '../io/host.js';
-import { UsageError, type Command } from './command.js';
+import { UsageError } from './command.js';
 import serve from './commands/serve.js';
 import { parseFlags, type Flags } from './flags.js';
 import { subcommands } from './subcommands.js';
@@ -22,10 +22,17 @@ export async function main(argv: string[], env: Environment): Promise<void> {
 }
 
 async function run(name: string | undefined, argv: string[], env: Environment): Promise<number> {
-  const command = name ? ((await import(`./commands/${name}.ts`)) as { default: Command }).default : serve;
+  const command = (await subcommands.get(name ?? '')?.load())?.default ?? serve;
   const known = { ...command.flags, ...commonFlags };
   const { flags, positionals } = parseFlags(argv, known, env);
-  if (flags.isOn('help')) print((await import('./help.js')).helpText(command, known, name ? [] : [...subcommands]));
+  if (flags.isOn('help'))
+    print(
+      (await import('./help.js')).helpText(
+        command,
+        known,
+        name ? [] : [...subcommands].map(([name, { summary }]) => [name, summary]),
+      ),
+    );
   else if (flags.isOn('version')) print(version);
   else return command.run({ flags, positionals, env });
   return 0;

@@ -22,7 +22,7 @@ export const settingFlags: Flags = {
   'read-only': { help: 'Offer only the tools that change nothing.' },
   allow: { value: 'GLOB', repeatable: true, help: 'Show files that are hidden by default, such as .env.' },
   deny: { value: 'GLOB', repeatable: true, help: 'Hide more files.' },
-  'git-hooks': { help: "Let git_commit and git_push run a repository's hooks and filters." },
+  'git-hooks': { help: "Let git_commit and git_push run a repository's hooks, filters and configured programs." },
   'log-file': { value: 'PATH', help: 'Offer this application log as a resource.' },
   'max-result-bytes': { value: 'N', help: `The most text in one result. Default: ${limits.resultBytes}.` },
 };
@@ -51,14 +51,13 @@ export function readSettings(folders: string[], flags: FlagValues, env: Environm
 }
 
 function readToolsets(lists: string[], hasDatabases: boolean): string[] {
-  const defaults = DEFAULT_TOOLSETS.filter((name) => toolsetNames.includes(name));
   const names = new Set(
     lists.length > 0
       ? lists
           .join(',')
           .toLowerCase()
           .split(/[\s,]+/)
-      : defaults,
+      : DEFAULT_TOOLSETS,
   );
   names.delete('');
   names.delete('none');

@@ -8,12 +8,17 @@ export function pageOfLines(
   note: (shown: number) => string,
   more = false,
 ): string {
-  let shown = fittingLines(lines, maxBytes);
-  if (shown === lines.length && !more) return lines.join('\n');
-  const noteBytes = Buffer.byteLength(note(shown)) + '\n[]'.length;
+  const whole = lines.join('\n');
+  if (!more && Buffer.byteLength(whole) <= maxBytes) return whole;
   // At least one line, so that following the note always makes headway.
-  shown = Math.max(Math.min(1, lines.length), fittingLines(lines, maxBytes - noteBytes));
-  return `${lines.slice(0, shown).join('\n')}\n[${note(shown)}]`;
+  const fewest = Math.min(1, lines.length);
+  // A note may hold a name, so a shorter page can have a longer note.
+  for (let shown = Math.max(fewest, fittingLines(lines, maxBytes)); ;) {
+    const ending = `\n[${note(shown)}]`;
+    const fitting = Math.max(fewest, fittingLines(lines, maxBytes - Buffer.byteLength(ending)));
+    if (fitting >= shown) return lines.slice(0, shown).join('\n') + ending;
+    shown = fitting;
+  }
 }
 
 function fittingLines(lines: readonly string[], maxBytes: number): number {

@@ -164,9 +164,9 @@ test('following the notes of a paged result gives every line once, each page wit
   const walks = (lines) => {
     const read = [];
     while (read.length < lines.length) {
-      const page = pageOfLines(lines.slice(read.length), 120, (shown) => `next: ${read.length + shown}`);
+      const page = pageOfLines(lines.slice(read.length), 120, (shown) => `next: ${'>'.repeat((shown % 3) * 20)}`);
       expect(Buffer.byteLength(page)).toBeLessThanOrEqual(120);
-      read.push(...page.replace(/\n\[next: \d+\]$/, '').split('\n'));
+      read.push(...page.replace(/\n\[next: >*\]$/, '').split('\n'));
     }
     expect(read).toEqual(lines);
   };

@@ -7,11 +7,7 @@ const toolsFolder = path.join(projectFolder, 'schemas/tools');
 const toolsets = readdirSync(toolsFolder);
 const fileOf = (toolset, name) => JSON.parse(readFileSync(path.join(toolsFolder, toolset, `${name}.json`), 'utf8'));
 const namesIn = (toolset) => readdirSync(path.join(toolsFolder, toolset)).map((file) => path.basename(file, '.json'));
-const everything = [
-  '--toolsets',
-  toolsets.join(),
-  ...(toolsets.includes('database') ? ['--database', 'a=sqlite:a.db'] : []),
-];
+const everything = ['--toolsets', toolsets.join(), '--database', 'a=sqlite:a.db'];
 const listed = async (args) => (await (await connect(args)).client.listTools()).tools;
 
 function* schemasWithin(schema) {
@@ -63,7 +59,7 @@ test('--read-only neither lists nor calls a tool that changes things', async () 
   );
   expect(tools.map((tool) => tool.name).sort()).toEqual(reading.sort());
   expect(tools.every((tool) => tool.annotations.readOnlyHint)).toBe(true);
-  await expect(call('write_file', { path: 'a', content: '' })).rejects.toThrow(/--read-only|Unknown tool/);
+  await expect(call('write_file', { path: 'a', content: '' })).rejects.toThrow('--read-only');
 });
 
 test('a greeting decodes the name in its URI', async () => {

@@ -63,13 +63,5 @@ export function pageText(
   const note = (shown: number): string =>
     `${rest?.(shown) ?? 'There is more.'} ${context.nextPart({ cursor: cursorAfter(Math.max(0, shown - 1)) })}`;
   if (lines.length === 0) return (more ? `[${note(0)}]` : none) + footer;
-  const whole = lines.join('\n') + footer;
-  if (!more && Buffer.byteLength(whole) <= context.maxBytes) return whole;
-  // The note holds a name, so a shorter page can have a longer note.
-  for (let room = context.maxBytes - Buffer.byteLength(footer); ;) {
-    const text = pageOfLines(lines, room, note, more) + footer;
-    const over = Buffer.byteLength(text) - context.maxBytes;
-    if (over <= 0 || room <= 0) return text;
-    room -= over;
-  }
+  return pageOfLines(lines, context.maxBytes - Buffer.byteLength(footer), note, more) + footer;
 }
