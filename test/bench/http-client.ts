@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import net from 'node:net';
+import { RawClient } from './client.js';
 import { afterJob } from './scratch.js';
 
 /** One kept-alive connection, with as little work of its own as can be, so that the time measured is the server's. */
@@ -51,7 +52,8 @@ export class RawHttpClient {
   /** The response must hold `expected`: a fast wrong answer is no answer. */
   async call(params, expected) {
     const response = await this.post({ id: ++this.#lastId, method: 'tools/call', params });
-    if (!response.includes(expected)) throw new Error(`${params.name} did not give ${expected}: ${response}`);
+    if (!response.includes(expected) || response.includes('"isError":true'))
+      throw new Error(`${params.name} did not give ${expected}: ${response}`);
   }
 
   #take(text) {
@@ -61,5 +63,14 @@ export class RawHttpClient {
     if (bodyAt < 4 || (length ? response.length < bodyAt + Number(length) : !response.endsWith('0\r\n\r\n'))) return;
     this.#received = '';
     this.#waiting?.resolve(response);
+  }
+}
+
+/** Starts a server that prints its loopback URL on stderr. */
+export async function startServer(args, env) {
+  const server = new RawClient(args, { env });
+  for (;;) {
+    const port = /http:\/\/127\.0\.0\.1:(\d+)\//.exec(await once(server.child.stderr, 'data'))?.[1];
+    if (port) return Object.assign(server, { port: Number(port) });
   }
 }

@@ -21,12 +21,12 @@ export function scratchFolder() {
 }
 
 /** Installs a peer from npm, once, outside the project. Returns the path of its program. */
-export function peerProgram(name, version) {
+export function peerProgram(name, version, overrides = {}) {
   const folder = path.join(tmpdir(), 'pegboard-peers', `${name.replace('/', '+')}@${version}`);
   const installed = path.join(folder, 'node_modules', name);
   if (!existsSync(installed)) {
     mkdirSync(folder, { recursive: true });
-    writeFileSync(path.join(folder, 'package.json'), '{}');
+    writeFileSync(path.join(folder, 'package.json'), JSON.stringify({ overrides }));
     execFileSync('npm', ['install', '--ignore-scripts', '--loglevel=error', `${name}@${version}`], { cwd: folder });
   }
   const { bin } = JSON.parse(readFileSync(path.join(installed, 'package.json'), 'utf8'));

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pegboard, RawClient } from '../client.js';
-import { RawHttpClient } from '../http-client.js';
+import { pegboard } from '../client.js';
+import { RawHttpClient, startServer } from '../http-client.js';
 import { median, report } from '../measure.js';
 import { peerProgram } from '../scratch.js';
 
@@ -21,14 +21,6 @@ const { listen } = net.Server.prototype;
 net.Server.prototype.listen = function () {
   return listen.call(this, 0, '127.0.0.1', () => console.error('http://127.0.0.1:' + this.address().port + '/'));
 };`;
-
-async function startServer(args, env) {
-  const server = new RawClient(args, { env });
-  for (;;) {
-    const port = /http:\/\/127\.0\.0\.1:(\d+)\//.exec(await once(server.child.stderr, 'data'))?.[1];
-    if (port) return Object.assign(server, { port: Number(port) });
-  }
-}
 
 const startPegboard = () => startServer([pegboard, '--http', '--port=0', '--rate-limit=0'], { PEGBOARD_TOKEN: TOKEN });
 

@@ -1,6 +1,8 @@
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pegboard, RawClient } from '../client.js';
-import { filePeers } from '../file-peers.js';
+import { RawClient } from '../client.js';
+import { fileServers } from '../file-servers.js';
 import { compareFigures } from '../measure.js';
 import { scratchFolder } from '../scratch.js';
 
@@ -11,18 +13,19 @@ const BARE_NODE = `process.stdin.on('data', (lines) => {
 
 export default async function startup() {
   const folder = scratchFolder();
+  const bare = path.join(folder, 'bare.cjs');
+  writeFileSync(bare, BARE_NODE);
   const commands = {
-    pegboard: [pegboard, folder],
-    ...Object.fromEntries(Object.entries(filePeers).map(([name, command]) => [name, command(folder)])),
-    'bare Node': ['-e', BARE_NODE],
+    ...Object.fromEntries(Object.entries(fileServers).map(([name, { command }]) => [name, command(folder)])),
+    'bare Node': [[bare]],
   };
   const whenListed = (figure) =>
     Object.fromEntries(
-      Object.entries(commands).map(([name, args]) => [
+      Object.entries(commands).map(([name, command]) => [
         name,
         async () => {
           const started = performance.now();
-          const client = await new RawClient(args).handshake();
+          const client = await new RawClient(...command).handshake();
           const { tools } = await client.request('tools/list');
           if (tools.length === 0) throw new Error(`${name} listed no tools.`);
           const value = await figure(client, started);
