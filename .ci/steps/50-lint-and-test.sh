@@ -1,3 +1,4 @@
 npm ci && npm test || exit
 npm run lint
 npm run typecheck
+npm run docs -- --check

@@ -93,8 +93,8 @@ withBrowser(
       await eventually(async () => expect(await main.innerText()).toContain(expected));
       // SCREENSHOTS names a folder to keep them in. The README's picture is Tools.png.
       if (!process.env.SCREENSHOTS) return;
-    await page.waitForTimeout(1500);
-    await page.screenshot({ path: path.join(process.env.SCREENSHOTS, `${tab}.png`) });
+      await page.waitForTimeout(1500);
+      await page.screenshot({ path: path.join(process.env.SCREENSHOTS, `${tab}.png`) });
     }
 
     await page.getByRole('switch', { name: /^Connect/ }).click({ force: true });
