@@ -19,7 +19,8 @@ export interface Command {
   cwd?: string;
   /** Added to the minimal environment. */
   env?: Environment;
-  stdin?: string | Uint8Array;
+  /** A promise lets the program start up while its input is worked out. If that fails, it gets none. */
+  stdin?: string | Uint8Array | Promise<string | Uint8Array>;
   /** Ends the program and its descendants, and rejects with the signal's reason. */
   signal?: AbortSignal;
   /** Takes stdout as it comes, at any size, in place of collecting it. `'stop'` ends the program, as does a throw. */
@@ -72,12 +73,17 @@ export async function runProcess(host: Host, command: Command): Promise<Finished
     try {
       if (!onOutput) collect(stdout, chunk);
       else if (onOutput(chunk) === 'stop') end();
+      else yieldToOthers(child);
     } catch (error) {
       end(error);
     }
   });
   // A program need not read its input.
-  child.stdin?.on('error', () => {}).end(command.stdin);
+  const input = child.stdin?.on('error', () => {});
+  Promise.resolve(command.stdin).then(
+    (data) => input?.end(data),
+    () => input?.end(),
+  );
   if (signal?.aborted) onAbort();
   signal?.addEventListener('abort', onAbort);
 
@@ -121,6 +127,13 @@ function whyNotStarted(error: unknown, cwd: string | undefined): string {
   // Node's own message would repeat the value, which may be a secret.
   if (codeOf(error) === 'ERR_INVALID_ARG_VALUE') return 'an argument or a variable holds a NUL character';
   return messageOf(error);
+}
+
+/** Node would hand over megabytes in one turn. What a program left when it ended is little, and must be read at once. */
+function yieldToOthers({ stdout, exitCode, signalCode }: ChildProcess): void {
+  if (exitCode !== null || signalCode !== null) return;
+  stdout?.pause();
+  setImmediate(() => stdout?.resume());
 }
 
 async function closed(child: ChildProcess, releasePipes: () => void): Promise<void> {

@@ -14,6 +14,9 @@ export function describeChange(status: string, names: Bytes[], view: View): stri
   return `${VERBS[status] ?? 'modified'}: ${names.map((name) => view.shown(name)).join(' -> ')}`;
 }
 
+/** One of git's plumbing diff commands, with what it compares. */
+export type DiffCommand = [string, ...string[]];
+
 interface Change {
   status: string;
   names: Bytes[];
@@ -22,12 +25,14 @@ interface Change {
 /**
  * Adds to `page` what a plumbing diff command finds in the call's scope: its patch, or with `summary` a line a file.
  * Git lists the files before the patch. A part of the patch passes only if its header is that of files that may be seen.
+ * `takeFirst` is offered each line, and says whether it took it.
  */
 export async function addChanges(
-  [command, ...operands]: [string, ...string[]],
+  [command, ...operands]: DiffCommand,
   summary: boolean,
   { git, view, scope }: Repository,
   page: Page,
+  takeFirst?: (line: Bytes) => boolean,
 ): Promise<void> {
   const changes = new Map<Bytes, Change>();
   let part: Part | undefined;
@@ -41,6 +46,7 @@ export async function addChanges(
 
   const options = [...PATCH, SUBMODULE_COMMITS_ONLY, `--unified=${summary ? 0 : 3}`];
   await git.each([command, ...options, ...operands, ...view.pathspecs(scope.real)], '\n', (line) => {
+    if (takeFirst?.(line)) return page.isFull ? 'stop' : undefined;
     if (line.startsWith(':')) list(line, changes);
     else if (line.startsWith('diff ') || line.startsWith('* Unmerged path ')) begin(line);
     else part?.add(line);

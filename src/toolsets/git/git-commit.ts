@@ -1,5 +1,6 @@
 import { ToolError } from '../../core/errors.js';
 import { pageOfLines } from '../../core/paging.js';
+import { ResolvedPath } from '../../core/paths.js';
 import { count } from '../../core/text.js';
 import { Turns } from '../../core/turns.js';
 import type { GitCommitArgs } from '../../generated/git.js';
@@ -13,9 +14,13 @@ import { describeStaged } from './staging.js';
 
 export default function gitCommit(args: GitCommitArgs, context: Context): Promise<string> {
   const { commitTurns } = context;
-  const root = rootOf(args.path.real) ?? '';
+  // The first allowed folder often holds several repositories. Then the files say which one is meant.
+  const path =
+    [args.path, ...args.paths].filter((one) => one instanceof ResolvedPath).find(({ real }) => rootOf(real)) ??
+    args.path;
+  const root = rootOf(path.real) ?? '';
   if (!commitTurns.has(root)) commitTurns.set(root, new Turns(1));
-  return commitTurns.get(root)!.run(() => commitInTurn(args, context));
+  return commitTurns.get(root)!.run(() => commitInTurn({ ...args, path }, context));
 }
 
 async function commitInTurn({ path, paths, message, dryRun }: GitCommitArgs, context: Context): Promise<string> {

@@ -1,26 +1,39 @@
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
 import type { GitDiffArgs } from '../../generated/git.js';
-import { addChanges } from './changes.js';
+import { addChanges, type DiffCommand } from './changes.js';
 import type { Context } from './context.js';
+import type { Git } from './git.js';
 import { Page } from './page.js';
-import { openRepository, type Repository } from './repository.js';
-import { rangeOf } from './revisions.js';
+import { openRepository } from './repository.js';
+import { atHead, rangeOf } from './revisions.js';
 
 export default async function gitDiff(args: GitDiffArgs, context: Context): Promise<string> {
-  const repository = await openRepository(args.path, context);
-  const page = new Page(args.offset, context);
-  await addChanges(await comparison(args, repository), args.summary, repository, page);
-  return page.text(args.staged || args.revision ? 'No changes.' : 'No changes to tracked files.');
+  const { path, revision, staged, summary, offset } = args;
+  const repository = await openRepository(path, context);
+  const { git, emptyTree } = repository;
+  const page = new Page(offset, context);
+  const add = (command: DiffCommand): Promise<void> => addChanges(command, summary, repository, page);
+  if (revision) await add(await comparison(revision, staged, git));
+  else
+    await atHead(
+      git,
+      (head) => add(changesSince(head, staged)),
+      () => add(changesSince(emptyTree, staged)),
+    );
+  return page.text(staged || revision ? 'No changes.' : 'No changes to tracked files.');
 }
 
-async function comparison({ revision, staged }: GitDiffArgs, repository: Repository): Promise<[string, ...string[]]> {
-  const { git, head, emptyTree } = repository;
-  const range = revision ? await rangeOf(revision, repository) : undefined;
-  if (!range?.from) return ['diff-index', ...(staged ? ['--cached'] : []), range?.to ?? head ?? emptyTree];
+function changesSince(commit: string, staged: boolean): DiffCommand {
+  return ['diff-index', ...(staged ? ['--cached'] : []), commit];
+}
+
+async function comparison(revision: string, staged: boolean, git: Git): Promise<DiffCommand> {
+  const { from, to, symmetric } = await rangeOf(revision, git);
+  if (!from) return changesSince(to, staged);
   if (staged) throw new ToolError('invalid_arguments', '"staged" cannot go with a range, which compares two commits.');
-  if (!range.symmetric) return ['diff-tree', range.from, range.to];
-  const base = (await git.attempt(['merge-base', range.from, range.to])).stdout.toString().trim();
+  if (!symmetric) return ['diff-tree', from, to];
+  const base = (await git.attempt(['merge-base', from, to])).stdout.toString().trim();
   if (!base) throw new ToolError('not_found', `The two sides of ${quote(revision)} have no commit in common.`);
-  return ['diff-tree', base, range.to];
+  return ['diff-tree', base, to];
 }

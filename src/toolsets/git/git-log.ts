@@ -3,21 +3,29 @@ import { clipBytes } from '../../core/text.js';
 import type { GitLogArgs } from '../../generated/git.js';
 import { readable } from './bytes.js';
 import type { Context } from './context.js';
-import { openRepository } from './repository.js';
-import { rangeOf } from './revisions.js';
+import { openRepository, type Repository } from './repository.js';
+import { atHead, rangeOf } from './revisions.js';
 
 export default async function gitLog(args: GitLogArgs, context: Context): Promise<string> {
-  const { path, revision, message, author, limit, offset } = args;
-  const repository = await openRepository(path, context);
-  if (!revision && !repository.head) return 'No commits yet.';
-  const { from, to, symmetric } = await rangeOf(revision || 'HEAD', repository);
+  const repository = await openRepository(args.path, context);
+  const list = (commits: string): Promise<string> => listCommits(commits, args, repository, context);
+  if (!args.revision) return atHead(repository.git, list, () => 'No commits yet.');
+  const { from, to, symmetric } = await rangeOf(args.revision, repository.git);
+  return list(from ? `${from}${symmetric ? '...' : '..'}${to}` : to);
+}
 
+async function listCommits(
+  commits: string,
+  { path, message, author, limit, offset }: GitLogArgs,
+  repository: Repository,
+  context: Context,
+): Promise<string> {
   const command = [
     ...['rev-list', '--format=%h %as %an: %s', `--skip=${offset}`, `--max-count=${limit + 1}`],
     ...['--fixed-strings', '--regexp-ignore-case'],
     ...(message ? [`--grep=${message}`] : []),
     ...(author ? [`--author=${author}`] : []),
-    from ? `${from}${symmetric ? '...' : '..'}${to}` : to,
+    commits,
     ...repository.view.pathspecs(path.real),
   ];
   const lines: string[] = [];

@@ -6,7 +6,7 @@ import type { Environment } from '../../io/host.js';
 import type { Finished } from '../../io/process/run.js';
 import type { Context } from './context.js';
 import { complaint } from './git.js';
-import { chooseRemote, guardPush, protocolOf } from './remote.js';
+import { chooseRemote, guardPush, protocolOf, pushUrls } from './remote.js';
 import { openRepository, rootOf, type Repository } from './repository.js';
 
 const ONE_BRANCH = ['--porcelain', '--no-force', '--no-follow-tags', '--no-recurse-submodules'];
@@ -17,10 +17,10 @@ export default async function gitPush({ path, dryRun, ...asked }: GitPushArgs, c
   await setImmediate();
   await context.commitTurns.get(rootOf(path.real) ?? '')?.run(() => Promise.resolve());
   const repository = await openRepository(path, context);
-  const { git, writingGit, config } = repository;
+  const { writingGit, config } = repository;
   const branch = await chooseBranch(asked.branch, repository);
   const remote = chooseRemote(asked.remote, branch, repository);
-  const urls = (await git.text(['remote', 'get-url', '--push', '--all', '--', remote])).split('\n');
+  const urls = await pushUrls(remote, repository);
 
   const options = [
     ...ONE_BRANCH,
@@ -46,14 +46,14 @@ export default async function gitPush({ path, dryRun, ...asked }: GitPushArgs, c
   return describePush(finished, `${branch} to ${remote}`, dryRun);
 }
 
-async function chooseBranch(asked: string | undefined, { git, head }: Repository): Promise<string> {
+async function chooseBranch(asked: string | undefined, { git }: Repository): Promise<string> {
   if (asked) {
     const { code } = await git.attempt(['show-ref', '--verify', '--quiet', `refs/heads/${asked}`]);
     if (code === 0) return asked;
     throw new ToolError('not_found', `There is no branch ${quote(asked)}.`);
   }
-  if (!head) throw new ToolError('not_found', 'There are no commits yet.');
-  const { stdout } = await git.attempt(['symbolic-ref', '--quiet', 'HEAD']);
+  const { code, stdout } = await git.attempt(['rev-parse', '--quiet', '--verify', '--symbolic-full-name', 'HEAD']);
+  if (code === 1) throw new ToolError('not_found', 'There are no commits yet.');
   const branch = /^refs\/heads\/(.+)/.exec(stdout.toString())?.[1];
   if (!branch) throw new ToolError('conflict', 'HEAD is detached, so no branch is checked out.', 'Name a "branch".');
   return branch;

@@ -1,5 +1,5 @@
-import { existsSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { copyFile, stat, utimes } from 'node:fs/promises';
+import { existsSync, mkdtempSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { copyFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -59,7 +59,7 @@ export class IndexFile {
 
 /** Git trusts a file's size and time only if they are older than the index, so a copy must be no younger. */
 async function copyIndex(from: string, to: string): Promise<void> {
-  const { atime, mtimeMs } = await stat(from);
+  const { atime, mtimeMs } = statSync(from);
   await copyFile(from, to);
-  await utimes(to, atime, Math.floor(mtimeMs / 1000));
+  utimesSync(to, atime, Math.floor(mtimeMs / 1000));
 }

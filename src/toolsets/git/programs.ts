@@ -1,9 +1,10 @@
 // What a commit or a push would have run. Without --git-hooks none of it runs, and none is skipped in silence.
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
 import { findProgram } from '../../io/process/programs.js';
+import { attempt } from '../../io/workspace/attempt.js';
 import { toBuffer, type Bytes } from './bytes.js';
 import type { Config } from './config.js';
 import type { Repository } from './repository.js';
@@ -41,7 +42,8 @@ export function refuseHooks(
   owner = 'the repository',
 ): void {
   const configured = config.matching(/^hook\..*\.event$/s).map(({ value }) => value);
-  const found = events.filter((event) => configured.includes(event) || isHook(path.join(hooksFolder, event)));
+  const folder = attempt(() => realpathSync.native(hooksFolder)) ?? hooksFolder;
+  const found = events.filter((event) => configured.includes(event) || isHook(path.join(folder, event)));
   if (found.length > 0) throw refusal(`${owner} has a hook that would be skipped (${found.join(', ')})`);
 }
 
@@ -58,10 +60,13 @@ export function refuseSettings(pattern: RegExp, config: Config): void {
   throw refusal(`the repository's own config sets ${key}, which only the user's global config may`);
 }
 
-export async function refuseFilters(names: Bytes[], { git, view }: Repository): Promise<void> {
-  if (names.length === 0) return;
+export async function refuseFilters(names: Promise<Bytes[]>, { git, view }: Repository): Promise<void> {
   const fields: Bytes[] = [];
-  const input = toBuffer(names.join('\0'));
+  // Whoever works out the names reports a failure to do so.
+  const input = names.then(
+    (all) => toBuffer(all.join('\0')),
+    () => '',
+  );
   await git.each(['check-attr', '--stdin', '-z', 'filter'], '\0', (field) => void fields.push(field), input);
   const at = fields.findIndex((field, index) => index % 3 === 2 && !/^(unspecified|unset|set)$/.test(field));
   if (at !== -1) throw refusal(`${quote(view.shown(fields[at - 2]!))} needs the filter ${quote(fields[at])}`);

@@ -8,6 +8,7 @@ import { expandHome, isInside } from '../../io/workspace/spelling.js';
 import { ALWAYS, readConfig } from './config.js';
 import type { Context } from './context.js';
 import { Git } from './git.js';
+import { startingAt } from './layout.js';
 import { HOOKS, refusal, refuseHooks, refuseSettings, SETTINGS } from './programs.js';
 import type { Repository } from './repository.js';
 
@@ -29,6 +30,15 @@ export function chooseRemote(asked: string | undefined, branch: string, { config
   if (chosen !== undefined) return chosen;
   if (remotes.length === 0) throw new ToolError('not_found', 'The repository has no remote.');
   throw new ToolError('not_found', `"remote" must be the name of a remote: ${remotes.map(quote).join(', ')}.`);
+}
+
+/** Git is asked only if the config rewrites URLs or overrules them. */
+export async function pushUrls(remote: string, { git, config }: Repository): Promise<string[]> {
+  const [url, ...others] = config
+    .matching(/^(remote\..*\.(push)?url|url\..*)$/s)
+    .filter(({ key }) => key.startsWith('url.') || key.startsWith(`remote.${remote}.`));
+  if (url?.key === `remote.${remote}.url` && url.value && others.length === 0) return [url.value];
+  return (await git.text(['remote', 'get-url', '--push', '--all', '--', remote])).split('\n');
 }
 
 /** The protocol of a remote's URL, as git picks it. Any but its own five is a program, `git-remote-NAME`. */
@@ -59,7 +69,7 @@ export async function guardPush(urls: string[], repository: Repository, { host, 
     .filter((folder) => host.workspace.contains(folder) || isInside(root, folder));
   for (const folder of nearby) {
     const git = new Git(host, { cwd: path.dirname(folder), signal, env: { GIT_DIR: folder } });
-    const hooksFolder = path.resolve(folder, await git.text(['rev-parse', '--git-path', 'hooks']));
+    const hooksFolder = startingAt(folder, await git.text(['rev-parse', '--git-path', 'hooks']));
     refuseHooks(HOOKS.receive, { hooksFolder, config: await readConfig(git) }, 'the remote, a folder on this machine,');
   }
   return nearby.length > 0 ? [`--receive-pack=${BARE_RECEIVER}`] : [];
@@ -69,9 +79,7 @@ export async function guardPush(urls: string[], repository: Repository, { host, 
 function gitFoldersAt(url: string, root: string): string[] {
   const typed = url.startsWith('file://') ? unescape(url).replace(/^file:\/\/[^/]*(\/(?=[a-z]:))?/i, '') : url;
   if (/^~[^/]/.test(typed)) throw refusal("the remote's path starts at a user's home by name");
-  // Not normalized: after a link, ".." leads somewhere else.
-  const expanded = expandHome(typed, homedir()).replace(/(?<=.)\/+$/, '');
-  const place = path.isAbsolute(expanded) ? expanded : `${root}/${expanded}`;
+  const place = startingAt(root, expandHome(typed, homedir()).replace(/(?<=.)\/+$/, ''));
   return ['/.git', '', '.git/.git', '.git']
     .map((ending) => place + ending)
     .filter((folder) => existsSync(`${folder}/HEAD`) || (existsSync(folder) && statSync(folder).isFile()))

@@ -6,9 +6,10 @@ import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
 import { attempt } from '../../io/workspace/attempt.js';
 import { isInside } from '../../io/workspace/spelling.js';
-import { ALWAYS, readConfig, withoutFilters, withoutHooks, type Config } from './config.js';
+import { ALWAYS, withoutFilters, withoutHooks, type Config } from './config.js';
 import type { Context } from './context.js';
-import { Git, succeeded } from './git.js';
+import { Git } from './git.js';
+import { startingAt } from './layout.js';
 import { View } from './view.js';
 
 export interface Repository {
@@ -17,8 +18,6 @@ export interface Repository {
   gitFolder: string;
   hooksFolder: string;
   config: Config;
-  /** The commit that is checked out, unless there is none yet. */
-  head: string | undefined;
   emptyTree: string;
   view: View;
   /** The file or folder that the call is about. */
@@ -37,8 +36,8 @@ const UNDER_WAY = {
   REVERT_HEAD: 'revert',
 };
 
-/** The repository that holds `scope`. Nothing is kept between calls, since its config can change at any time. */
-export async function openRepository(scope: ResolvedPath, { host, signal }: Context): Promise<Repository> {
+/** The repository that holds `scope`. */
+export async function openRepository(scope: ResolvedPath, { host, layouts, signal }: Context): Promise<Repository> {
   const { workspace, settings } = host;
   await workspace.settled(scope);
   const root = rootOf(scope.real);
@@ -48,10 +47,7 @@ export async function openRepository(scope: ResolvedPath, { host, signal }: Cont
   }
 
   const plain = new Git(host, { cwd: root, signal, overrides: ALWAYS });
-  const [config, { top, gitFolder, commonFolder, hooksFolder, hash, head }] = await Promise.all([
-    readConfig(plain),
-    locate(plain),
-  ]);
+  const { top, gitFolder, commonFolder, hooksPath, hash, config } = await layouts.of(root, plain);
   // The fence knows files by where they lie, so a history that is of files elsewhere must not pass for this folder's.
   const isOwn =
     gitFolder === path.join(root, '.git') ||
@@ -62,13 +58,16 @@ export async function openRepository(scope: ResolvedPath, { host, signal }: Cont
     throw new ToolError('denied', `The .git of ${quote(scope.shown)} leads to the repository of another folder.`);
   }
 
-  const git = plain.with({ overrides: { ...withoutHooks(config), ...withoutFilters(config) } });
+  const git = plain.with({
+    // Git is held to the folders that were checked, wherever a link in between leads by now.
+    env: { GIT_DIR: gitFolder, GIT_WORK_TREE: root, GIT_COMMON_DIR: commonFolder },
+    overrides: { ...withoutHooks(config), ...withoutFilters(config) },
+  });
   return {
     root,
     gitFolder,
-    hooksFolder,
+    hooksFolder: startingAt(root, hooksPath),
     config,
-    head,
     emptyTree: createHash(hash).update('tree 0\0').digest('hex'),
     view: new View(root, (await workspace.folders())[0]!, workspace),
     scope,
@@ -86,27 +85,6 @@ export function rootOf(real: string): string | undefined {
 /** The merge, rebase or the like that was begun and not finished. */
 export function underWay({ gitFolder }: Repository): string | undefined {
   return Object.entries(UNDER_WAY).find(([mark]) => existsSync(path.join(gitFolder, mark)))?.[1];
-}
-
-type Places = Record<'top' | 'gitFolder' | 'commonFolder' | 'hooksFolder', string>;
-
-async function locate(git: Git): Promise<Places & { hash: string; head: string | undefined }> {
-  const places = ['--path-format=absolute', '--show-toplevel', '--git-dir', '--git-common-dir', '--git-path', 'hooks'];
-  const found = await git.attempt(['rev-parse', ...places, '--show-object-format', '--quiet', '--verify', 'HEAD']);
-  // 1 says only that there is no commit yet.
-  const lines = (found.code === 1 ? found : succeeded(found)).stdout.toString().split('\n');
-  if (lines.length !== (found.code === 1 ? 6 : 7)) {
-    throw new ToolError('unsupported', 'One of the folders of this repository has a line break in its name.');
-  }
-  const place = (line: number): string => path.resolve(lines[line]!);
-  return {
-    top: place(0),
-    gitFolder: place(1),
-    commonFolder: place(2),
-    hooksFolder: place(3),
-    hash: lines[4]!,
-    head: lines[5] || undefined,
-  };
 }
 
 function isWorktreeOf(gitFolder: string, root: string): boolean {

@@ -1,6 +1,6 @@
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
-import type { Repository } from './repository.js';
+import { succeeded, type Git } from './git.js';
 
 /** `to` alone, `from..to`, or `from...to` when `symmetric`. All are commit ids. */
 export interface Range {
@@ -10,24 +10,43 @@ export interface Range {
 }
 
 /**
- * The commit that `revision` names. It reaches git as input, never as an argument, and only the id goes on.
+ * The commit that each revision names. They reach git as input, never as arguments, and only the ids go on.
  * A blob or a tree is refused: with no path to go by, the fence could not tell what is in it.
  */
-export async function commitOf(revision: string, { git, head }: Repository): Promise<string> {
-  if (revision === 'HEAD' && head) return head;
-  const answer = /\p{Cc}/u.test(revision)
-    ? ''
-    : await git.text(['cat-file', '--batch-check'], `${revision}^{commit}\n`);
-  const id = /^([0-9a-f]+) commit \d+$/.exec(answer)?.[1];
-  if (id) return id;
-  const hint = head ? 'Give a branch, a tag or a commit id, as in main, v1.2 or HEAD~2.' : 'There are no commits yet.';
-  throw new ToolError('not_found', `${quote(revision)} does not name a commit.`, hint);
+export async function commitsOf(revisions: string[], git: Git): Promise<string[]> {
+  const questions = revisions.map((revision) => (/\p{Cc}/u.test(revision) ? '\n' : `${revision}^{commit}\n`));
+  const { stdout } = await git.attempt(['cat-file', '--batch-check'], { stdin: questions.join('') });
+  const answers = stdout.toString().split('\n');
+  const ids = revisions.map((_, index) => /^([0-9a-f]+) commit \d+$/.exec(answers[index] ?? '')?.[1] ?? '');
+  if (!ids.includes('')) return ids;
+  const hint = (await headOf(git))
+    ? 'Give a branch, a tag or a commit id, as in main, v1.2 or HEAD~2.'
+    : 'There are no commits yet.';
+  throw new ToolError('not_found', `${quote(revisions[ids.indexOf('')])} does not name a commit.`, hint);
 }
 
-export async function rangeOf(revision: string, repository: Repository): Promise<Range> {
-  const dots = /\.{2,3}/.exec(revision);
-  if (!dots) return { to: await commitOf(revision, repository), symmetric: false };
-  const from = await commitOf(revision.slice(0, dots.index) || 'HEAD', repository);
-  const to = await commitOf(revision.slice(dots.index + dots[0].length) || 'HEAD', repository);
-  return { from, to, symmetric: dots[0] === '...' };
+export async function rangeOf(revision: string, git: Git): Promise<Range> {
+  const [, start, dots, end] = /^(.*?)(\.{2,3})(.*)$/s.exec(revision) ?? [];
+  const ids = await commitsOf(dots ? [start || 'HEAD', end || 'HEAD'] : [revision], git);
+  return { to: ids.at(-1)!, from: ids.at(-2), symmetric: dots === '...' };
+}
+
+/** The commit that is checked out, unless there is none yet. */
+export async function headOf(git: Git): Promise<string | undefined> {
+  const found = await git.attempt(['rev-parse', '--quiet', '--verify', 'HEAD']);
+  return found.code === 1 ? undefined : succeeded(found).stdout.toString().trim();
+}
+
+/** Runs `work` on the commit that is checked out. Only if that fails is git asked whether there is one. */
+export async function atHead<T>(
+  git: Git,
+  work: (head: string) => Promise<T>,
+  ifNone: () => T | Promise<T>,
+): Promise<T> {
+  try {
+    return await work('HEAD^{commit}');
+  } catch (error) {
+    if (await headOf(git)) throw error;
+    return ifNone();
+  }
 }

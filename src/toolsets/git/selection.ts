@@ -7,6 +7,7 @@ import { attempt } from '../../io/workspace/attempt.js';
 import { missing } from '../../io/workspace/file-error.js';
 import { isInside } from '../../io/workspace/spelling.js';
 import type { Workspace } from '../../io/workspace/workspace.js';
+import { toText } from './bytes.js';
 import { rootOf, type Repository } from './repository.js';
 import { readStatus, type Status } from './status.js';
 
@@ -36,9 +37,9 @@ export async function changesIn(files: ResolvedPath[], repository: Repository, w
     ...view.pathspecs(...files.map(({ real }) => real)),
   ]);
   const changes = entries.filter(({ kind }) => kind !== 'ignored');
-  const changed = changes.map(({ name }) => view.realOf(name));
+  const changed = withFolders(changes.map(({ name }) => toText(name)));
   const ignored = entries.filter(({ kind }) => kind === 'ignored').map(({ name }) => view.realOf(name));
-  for (const file of files.filter(({ real }) => !changed.some((one) => isInside(real, one)))) {
+  for (const file of files.filter(({ real }) => !changed.has(view.nameOf(real)))) {
     if (!attempt(() => lstatSync(file.real))) throw missing(file, workspace);
     if (ignored.some((real) => isInside(real, file.real))) {
       throw new ToolError('denied', `${quote(file.shown)} is ignored by git.`, 'Take it out of .gitignore first.');
@@ -57,4 +58,13 @@ export async function changesIn(files: ResolvedPath[], repository: Repository, w
     return true;
   });
   return { ...position, entries: visible };
+}
+
+/** The names, and every folder above them. */
+function withFolders(names: string[]): Set<string> {
+  const all = new Set<string>();
+  for (let name of names) {
+    for (; !all.has(name); name = name.slice(0, Math.max(0, name.lastIndexOf('/')))) all.add(name);
+  }
+  return all;
 }

@@ -1,14 +1,14 @@
 import { toBuffer, type Bytes } from './bytes.js';
-import { describeChange, SUBMODULE_COMMITS_ONLY } from './changes.js';
+import { describeChange, SUBMODULE_COMMITS_ONLY, type DiffCommand } from './changes.js';
 import type { Git } from './git.js';
 import type { Entry } from './status.js';
 import type { View } from './view.js';
 
-/** What one file becomes. A deleted one has the mode 000000. */
+/** A file's mode and id, before and after a change. Where there is no file, the mode is 000000. */
 export interface Staged {
   status: string;
-  mode: string;
-  id: string;
+  before: string;
+  after: string;
   name: Bytes;
 }
 
@@ -26,19 +26,26 @@ export async function stage(git: Git, changes: Entry[], dryRun: boolean): Promis
 }
 
 /** What a plumbing diff command finds. */
-export async function differences(git: Git, [command, ...operands]: [string, ...string[]]): Promise<Staged[]> {
+export async function differences(git: Git, [command, ...operands]: DiffCommand): Promise<Staged[]> {
   const found: Staged[] = [];
   let fields: string[] | undefined;
   const options = ['--raw', '-r', '-z', '--no-renames', '--no-abbrev', SUBMODULE_COMMITS_ONLY];
   await git.each([command, ...options, ...operands], '\0', (record) => {
-    if (fields) found.push({ mode: fields[1]!, id: fields[3]!, status: fields[4]!, name: record });
-    fields = fields ? undefined : record.split(' ');
+    if (fields) {
+      const [oldMode, mode, oldId, id, status] = fields;
+      found.push({ before: `${oldMode} ${oldId}`, after: `${mode} ${id}`, status: status!, name: record });
+    }
+    fields = fields ? undefined : record.slice(1).split(' ');
   });
   return found;
 }
 
-export async function setEntries(git: Git, files: Staged[]): Promise<void> {
-  const entries = files.map(({ mode, id, name }) => `${mode} ${id}\t${name}\0`);
+/** Puts `made` into the index as they are after their change, and `undone` as they were before it. */
+export async function setEntries(git: Git, made: Staged[], undone: Staged[] = []): Promise<void> {
+  const entries = [
+    ...undone.map(({ before, name }) => `${before}\t${name}\0`),
+    ...made.map(({ after, name }) => `${after}\t${name}\0`),
+  ];
   await git.text(['update-index', '-z', '--index-info'], toBuffer(entries.join('')));
 }
 

@@ -1,71 +1,93 @@
-import { execFile } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { promisify } from 'node:util';
 import { startPegboard } from '../client.js';
-import { compare, report, slowestPing } from '../measure.js';
-import { scratchFolder } from '../scratch.js';
+import { compareFigures, report, slowestPing } from '../measure.js';
+import { afterJob, scratchFolder } from '../scratch.js';
 
 export default async function git() {
   for (const files of [500, 5000]) await inRepositoryOf(files);
 }
 
+/**
+ * The baseline is what a person would type, in a shell that is already open. Started from this process, git would be
+ * charged for Node's slow fork as well.
+ */
+function openShell(cwd, env) {
+  const shell = spawn('sh', { cwd, env, detached: true });
+  afterJob(() => shell.stdin.end());
+  shell.stdout.setEncoding('utf8');
+  return (command, expected = '') =>
+    new Promise((resolve, reject) => {
+      let output = '';
+      shell.stdout.on('data', function take(text) {
+        const code = /\[exit (\d+)\]\n$/.exec((output += text))?.[1];
+        if (!code) return;
+        shell.stdout.off('data', take);
+        if (code === '0' && output.includes(expected)) resolve(output);
+        else reject(new Error(`${command} did not give ${expected}: ${output.slice(0, 300)}`));
+      });
+      shell.stdin.write(`{ ${command}; } </dev/null 2>&1; echo "[exit $?]"\n`);
+    });
+}
+
 async function inRepositoryOf(files) {
   const [home, root, remote] = [scratchFolder(), scratchFolder(), scratchFolder()];
-  writeFileSync(path.join(home, '.gitconfig'), '[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n');
+  // Pegboard starts no housekeeping after a commit, so neither does the baseline.
+  const config = '[user]\nname = Bench\nemail = bench@example.com\n[maintenance]\nauto = false\n[gc]\nauto = 0\n';
+  writeFileSync(path.join(home, '.gitconfig'), config);
   const env = { PATH: process.env.PATH, HOME: home };
-  const bare = async (args, expected = '') => {
-    const { stdout } = await promisify(execFile)('git', args, { cwd: root, env, maxBuffer: Infinity });
-    if (!stdout.includes(expected)) throw new Error(`git ${args[0]} did not give ${expected}.`);
-  };
+  const bare = openShell(root, env);
   let edits = 0;
-  const edit = (index) => {
+  const edit = (index = 0) => {
     mkdirSync(path.join(root, `d${index % 50}`), { recursive: true });
     writeFileSync(
       path.join(root, `d${index % 50}`, `f${index}.txt`),
       `${`line of ${index}\n`.repeat(40)}edit ${edits++}\n`,
     );
   };
+  const commit = () => bare('git add d0/f0.txt && git commit -m Edit d0/f0.txt', '1 file changed');
+  const editAndCommit = () => (edit(), commit());
 
-  await bare(['init', '--initial-branch=main']);
-  await bare(['init', '--bare', remote]);
-  await bare(['remote', 'add', 'origin', remote]);
+  await bare(`git init -b main && git init --bare '${remote}' && git remote add origin '${remote}'`);
   for (let index = 0; index < files; index++) edit(index);
-  await bare(['add', '.']);
-  for (let index = 0; index < 25; index++) {
-    edit(index);
-    await bare(['commit', '-am', `Change ${index}`]);
-  }
-  await bare(['push', '-u', 'origin', 'main']);
+  await bare('git add . && git commit -qm First && git tag first');
+  for (let index = 0; index < 25; index++) await editAndCommit();
+  await bare('git gc -q && git push -u origin main');
   [1, 2, 3].forEach(edit);
 
   const server = await startPegboard(['--toolsets', 'git', root], env);
-  const job = (tool, ours, theirs) =>
-    compare(`${tool}, ${files} files`, { pegboard: ours, 'bare git': theirs }, { calls: 10 });
-  for (const [tool, command, expected] of [
-    ['git_status', ['status', '--short', '--branch'], 'f3.txt'],
-    ['git_diff', ['diff', 'HEAD'], '+edit'],
-    ['git_log', ['log', '--oneline', '-20'], 'Change 10'],
-    ['git_show', ['show'], '+edit'],
-    ['git_push', ['push', '--porcelain'], 'up to date'],
-  ]) {
-    await job(
-      tool,
-      () => server.call(tool, {}, expected),
-      () => bare(command, expected),
-    );
+  async function job(name, ours, theirs, prepare) {
+    const timed = (work) => async () => {
+      await prepare?.();
+      const started = performance.now();
+      await work();
+      return performance.now() - started;
+    };
+    const contestants = { pegboard: timed(ours), 'bare git': timed(theirs) };
+    const medians = await compareFigures(`${name}, ${files} files`, contestants, { rounds: 21 });
+    report('  added', { pegboard: medians.pegboard - medians['bare git'] });
   }
-  await job(
-    'git_commit',
-    () => (edit(0), server.call('git_commit', { message: 'Edit', paths: ['d0/f0.txt'] }, 'Committed')),
-    async () => {
-      edit(0);
-      await bare(['add', 'd0/f0.txt']);
-      await bare(['commit', '--only', '-m', 'Edit', 'd0/f0.txt'], '1 file changed');
-    },
-  );
-  const firstCommit = () => server.call('git_show', { revision: 'origin/main~24', summary: true }, 'added');
-  report(`Slowest ping while a commit of ${files} files is shown`, {
-    pegboard: await slowestPing(server, firstCommit),
-  });
+
+  for (const [tool, revision, command, expected] of [
+    ['git_status', undefined, 'git status --short --branch', 'f3.txt'],
+    ['git_diff', undefined, 'git diff HEAD', '+edit'],
+    ['git_diff', 'HEAD~9..HEAD', 'git diff HEAD~9..HEAD', '+edit'],
+    ['git_log', undefined, 'git log --oneline -20', 'Edit'],
+    ['git_show', undefined, 'git show', '+edit'],
+    ['git_show', 'HEAD~2', 'git show HEAD~2', '+edit'],
+    ['git_show', 'HEAD~2:d0/f0.txt', 'git show HEAD~2:d0/f0.txt', 'edit'],
+  ]) {
+    const ours = () => server.call(tool, { revision }, expected);
+    await job(`${tool} ${revision ?? ''}`.trim(), ours, () => bare(command, expected));
+  }
+  const push = () => server.call('git_push', {}, 'Pushed');
+  await job('git_push of one commit', push, () => bare('git push', 'main -> main'), editAndCommit);
+  const ourCommit = () => server.call('git_commit', { message: 'Edit', paths: ['d0/f0.txt'] }, 'with 1 file');
+  await job('git_commit', ourCommit, commit, edit);
+  await bare('git add d1');
+  await job('git_commit with another file staged', ourCommit, commit, edit);
+
+  const showAll = () => server.call('git_show', { revision: 'first', summary: true }, 'added');
+  report(`Slowest ping while a commit of ${files} files is shown`, { pegboard: await slowestPing(server, showAll) });
 }

@@ -158,3 +158,10 @@ test.each([
   await eventually(() => expect(existsSync(path.join(repo.root, '.git/index.lock'))).toBe(false));
   expect(repo.git('status', '--short')).toBe(status);
 });
+
+test('where the first folder is no repository, the files say which one is meant', async () => {
+  const repo = setup.repository({ 'a.txt': '1' });
+  repo.write({ 'a.txt': '2' });
+  await setup.ok('git_commit', commit(`${path.basename(repo.root)}/a.txt`));
+  expect(committed(repo)).toBe('M\ta.txt');
+});
