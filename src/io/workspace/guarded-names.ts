@@ -1,5 +1,5 @@
 // Patterns for folded paths. Each matches at any depth, and takes in all that a folder of that name holds.
-// `*` stands for any part of one name, and `{a,b}` for a choice. docs/security.md explains the two lists.
+// `*` stands for any part of one name, `**` for any folders, and `{a,b}` for a choice. See docs/security.md.
 
 /** MCP clients' settings hold keys, and name programs to run. */
 const CLIENT_SETTINGS = [
@@ -8,6 +8,13 @@ const CLIENT_SETTINGS = [
   '{.codex,.continue}/{config.*,auth.json}',
   '{opencode.json,opencode.jsonc}{,.*}',
   '{.config,block}/goose',
+];
+
+/** Where a repository, its submodules and its work trees record remotes' URLs, which often hold a token. */
+const REMOTE_RECORDS = [
+  '*.git/{config,config.worktree,fetch_head,logs}',
+  '.git/**/{config,config.worktree,fetch_head,logs}',
+  '.hg/hgrc',
 ];
 
 const SECRETS = [
@@ -26,6 +33,9 @@ const SECRETS = [
   '{.npmrc,.yarnrc.yml,.pypirc,.netrc,_netrc,.git-credentials,.pgpass,.my.cnf,.htpasswd}',
   '{.cargo,.gem,git}/credentials{,.toml}',
   '{.m2,.gradle,.composer,composer}/{settings.xml,gradle.properties,auth.json}',
+  '.gitconfig',
+  '.config/git/config',
+  ...REMOTE_RECORDS,
   '.{bash,zsh,psql,mysql,python,node_repl}_history',
   ...CLIENT_SETTINGS,
   // Our own unfinished writes
@@ -54,10 +64,11 @@ const RUN_BY_OTHERS = [
   '{.envrc,.npmrc,.yarnrc.yml,.ssh}',
 ];
 
+const AS_REGEX: Record<string, string> = { '.': '\\.', '**': '.*', '*': '[^/]*', '{': '(?:', ',': '|', '}': ')' };
+
 function compile(patterns: string[], end: string): RegExp {
-  const translate = (pattern: string): string =>
-    pattern.replace(/[.*{,}]/g, (mark) => ({ '.': '\\.', '*': '[^/]*', '{': '(?:', ',': '|', '}': ')' })[mark] ?? mark);
-  return new RegExp(`/(?:${patterns.map(translate).join('|')})${end}`);
+  const translate = (pattern: string): string => pattern.replace(/\*\*|[.*{,}]/g, (mark) => AS_REGEX[mark]!);
+  return new RegExp(`/(?:${patterns.map(translate).join('|')})${end}`, 's');
 }
 
 function parentsOf(pattern: string): string[] {
@@ -66,6 +77,7 @@ function parentsOf(pattern: string): string[] {
 
 const secret = compile(SECRETS, '(?:/|$)');
 const notSecret = compile(NOT_SECRETS, '$');
+const remoteRecord = compile(REMOTE_RECORDS, '(?:/|$)');
 const runByOthers = compile(RUN_BY_OTHERS, '(?:/|$)');
 const parentOfGuarded = compile([...SECRETS, ...RUN_BY_OTHERS].flatMap(parentsOf), '$');
 
@@ -76,6 +88,10 @@ export function isSecret(folded: string): boolean {
 /** False for nearly all names, and quicker to ask than `isSecret` of a whole path. */
 export function mayBeSecretName(folded: string): boolean {
   return secret.test(`/${folded}`);
+}
+
+export function isRemoteRecord(folded: string): boolean {
+  return remoteRecord.test(folded);
 }
 
 export function isRunByOthers(folded: string): boolean {

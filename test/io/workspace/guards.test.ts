@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { existsSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { buildFence } from '../../../src/io/workspace/build-fence.js';
-import { tempFolder } from '../../support/folders.js';
+import { tempFolder, writeFiles } from '../../support/folders.js';
 import { connect, projectFolder } from '../../support/server.js';
 import { contentsOf, sharedServer } from '../../support/workspace.js';
 
@@ -15,7 +15,8 @@ describe('secrets', () => {
     words(`.env .ENV .env.local .env.example.bak prod.env .envrc .env/inner .e\u200cnv .ſsh/config id_rsa .ssh/id_rsa.pub
       tls.key site.pem .aws/credentials .config/gcloud/x .docker/config.json .npmrc .git-credentials terraform.tfstate
       .cargo/credentials.toml .mcp.json .vscode/mcp.json .cursor/mcp.json claude_desktop_config.json .claude.json
-      .claude/settings.local.json .codex/config.toml`),
+      .claude/settings.local.json .codex/config.toml .git/config .git/FETCH_HEAD .git/logs/HEAD .git/modules/lib/a/config
+      .git/modules/a/logs/refs/heads/main .git/worktrees/a/config.worktree bare.git/config .gitconfig .hg/hgrc`),
   )('%s is hidden, and the refusal names --allow', async (name) => {
     const { fails } = folderWith({ [name]: 'SECRET' });
     expect(await fails('read_file', { path: name })).toMatch(/is hidden.*--allow/);
@@ -52,6 +53,17 @@ describe('secrets', () => {
     expect(contentsOf(at('copy'))).toEqual({ b: 'b' });
   });
 
+  test("in git's records are in no search, and go with a copy only if they stay hidden", async () => {
+    const records = { '.git/config': 'SECRET', '.git/logs/HEAD': 'SECRET', '.git/modules/a/config': 'SECRET' };
+    const { at, ok } = folderWith({ 'app/': '' });
+    writeFiles(at('app'), records);
+    expect(await ok('search_content', { path: 'app/.git', pattern: 'SECRET' })).toContain('No matches');
+    await ok('copy_file', { source: 'app', destination: 'copy' });
+    expect(contentsOf(at('copy'))).toEqual(records);
+    await ok('copy_file', { source: 'app/.git', destination: 'plain' });
+    expect(contentsOf(at('plain'))).toEqual({ 'modules/a/': '' });
+  });
+
   test('are not deleted or replaced with their folder', async () => {
     const { fails, contents } = folderWith({ 'app/deep/.env': 'SECRET', 'other/': '' });
     expect(await fails('delete_file', { path: 'app', recursive: true, permanent: true })).toContain('is hidden');
@@ -75,7 +87,7 @@ describe('secrets', () => {
 
 describe('files that make programs run code', () => {
   test.each(
-    words(`.git .git/config .GIT/hooks/pre-commit .g\u200cit/config bare/HEAD .gitconfig .husky/pre-push .bashrc .zshenv
+    words(`.git .git/index .GIT/hooks/pre-commit .g\u200cit/index bare/HEAD .husky/pre-push .bashrc .zshenv
       .config/fish/config.fish .config/autostart/a.desktop Library/LaunchAgents/a.plist .vscode/tasks.json
       .claude/hooks/a.sh .cursor/hooks.json a.code-workspace`),
   )('%s cannot be made', async (name) => {
@@ -89,7 +101,7 @@ describe('files that make programs run code', () => {
     const { ok, fails } = folderWith({ 'app/.git/HEAD': 'ref: refs/heads/main', 'app/.git/config': 'text' });
     await ok('move_file', { source: 'app', destination: 'moved' });
     await ok('copy_file', { source: 'moved', destination: 'copy' });
-    expect(await ok('read_file', { path: 'copy/.git/config' })).toBe('text');
+    expect(await ok('read_file', { path: 'copy/.git/HEAD' })).toBe('ref: refs/heads/main');
     expect(await fails('delete_file', { path: 'moved', recursive: true })).toContain('".git" that is protected');
   });
 
@@ -133,11 +145,13 @@ describe('files that make programs run code', () => {
 test('asking for the names in a folder hides just what asking for each path does', async () => {
   const [folder, home] = [tempFolder({ values: '' }), tempFolder()];
   symlinkSync('values', path.join(folder, '.env'));
-  const names = words('a .ENV .env.example a.pem config.json gcloud values state private');
+  const names = words('a .ENV .env.example a.pem config.json config logs gcloud values state private');
   for (const deny of [[], ['private']]) {
     const settings = { allow: ['open/*.pem'], deny, toolFolders: [] };
     const fence = await buildFence([folder], { settings, home, state: `${folder}/b/state`, protectedPlaces: () => [] });
-    for (const inner of words('. a b b/state open .docker .config .ssh').map((name) => path.join(folder, name))) {
+    for (const inner of words('. a b b/state open .docker .config .ssh .git .git/modules/a/b a.git').map((name) =>
+      path.join(folder, name),
+    )) {
       expect(names.filter(fence.hidesIn(inner))).toEqual(names.filter((name) => fence.hides(path.join(inner, name))));
     }
   }

@@ -2,14 +2,15 @@ import { accessSync, constants } from 'node:fs';
 import path from 'node:path';
 import { ResolvedPath } from '../../../core/paths.js';
 import { fileError } from '../file-error.js';
+import { isRemoteRecord } from '../guarded-names.js';
 import { Pace } from '../pace.js';
+import { fold } from '../spelling.js';
 import { copyTree, describe, isSpecial, withEntries, type Entry } from '../tree.js';
 import type { Change } from './change.js';
 import { flush } from './durable.js';
 import { replace } from './replace.js';
 import { prepare, type Route, type Transfer } from './transfer.js';
 
-/** Leaves out what is hidden, as a second copy of a secret is one more to leak. */
 export async function copy(change: Change, route: Route): Promise<Transfer & { leftOut: number }> {
   const { source, destination } = route;
   const whole = await change.require(source);
@@ -18,7 +19,7 @@ export async function copy(change: Change, route: Route): Promise<Transfer & { l
   const left = new Set<string>();
   for (const entry of whole.entries) {
     const real = source.real + entry.tail;
-    if (isSpecial(entry) || left.has(path.dirname(real)) || change.fence.hides(real)) left.add(real);
+    if (isSpecial(entry) || left.has(path.dirname(real)) || staysBehind(change, route, entry)) left.add(real);
     else entries.push(checkReadable(change, source, entry));
     if (pace.isDue) await pace.rest();
   }
@@ -31,6 +32,12 @@ export async function copy(change: Change, route: Route): Promise<Transfer & { l
     await replace(change, destination, old, staged);
   }
   return { size: describe(tree), replaced: old !== undefined, leftOut: left.size };
+}
+
+/** A second copy of a secret is one more to leak. But a repository needs its settings, which go along if they stay hidden. */
+function staysBehind({ fence }: Change, { source, destination }: Route, { tail }: Entry): boolean {
+  if (!fence.hides(source.real + tail)) return false;
+  return !isRemoteRecord(fold(source.real + tail)) || !fence.hides(destination.real + tail);
 }
 
 function checkReadable({ fence }: Change, source: ResolvedPath, entry: Entry): Entry {
