@@ -4,7 +4,7 @@ import { limits } from '../../core/limits.js';
 import type { Host } from '../host.js';
 import { extract } from './extract/extractor.js';
 import type { DocumentFormat } from './kind.js';
-import { sourceInMemory, type Pace, type Source } from './source.js';
+import { sourceInMemory, type Call, type Source } from './source.js';
 
 /** So that reading a long document part by part extracts it once. */
 function recentTexts(): LRUCache<string, Buffer> {
@@ -18,11 +18,11 @@ export async function documentText(
   source: Source,
   stats: Stats,
   format: DocumentFormat,
-  pace: Pace,
+  call: Call,
 ): Promise<Source> {
   const recent = host.service(recentTexts);
   const key = [source.shown, stats.dev, stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join();
-  const text = recent.get(key) ?? (await extract(host, source, { job: format }, pace));
+  const text = recent.get(key) ?? (await extract(host, source, { job: format }, call));
   recent.set(key, text);
   return sourceInMemory(text, source.shown);
 }

@@ -1,7 +1,7 @@
 import type { Host } from '../host.js';
 import { extract } from './extract/extractor.js';
 import { LONGEST_SIDE, headerOf } from './image-header.js';
-import { bytesBetween, type Pace, type Source } from './source.js';
+import { bytesBetween, type Call, type Source } from './source.js';
 
 const TYPES_THAT_CLIENTS_SHOW = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 
@@ -19,14 +19,14 @@ export async function fittedImage(
   source: Source,
   mimeType: string,
   maxBytes: number,
-  pace: Pace,
+  call: Call,
 ): Promise<Image> {
   if (source.size <= maxBytes && TYPES_THAT_CLIENTS_SHOW.includes(mimeType)) {
     const bytes = await bytesBetween(source, 0, source.size);
     const { width, height, orientation } = headerOf(bytes, source.shown);
     if (Math.max(width, height) <= LONGEST_SIDE && orientation === 1) return { kind: 'image', bytes, mimeType };
   }
-  const copy = await extract(host, source, { job: 'image', maxBytes }, pace);
+  const copy = await extract(host, source, { job: 'image', maxBytes }, call);
   const note = `[A copy at ${copy.size}. The file is ${mimeType} at ${copy.originalSize}.]`;
   return { kind: 'image', bytes: Buffer.from(copy.bytes), mimeType: copy.mimeType, note };
 }

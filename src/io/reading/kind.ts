@@ -39,7 +39,12 @@ export function kindOf(start: Buffer, name: string, encoding?: string): FileKind
   const mimeType = IMAGES.find(([, pattern]) => pattern.test(magic))?.[0];
   if (mimeType) return { kind: 'image', mimeType };
   if (UNICODE_MARK.test(magic)) return { kind: 'text' };
-  const format = DOCUMENTS.get(path.extname(name).toLowerCase());
+  const format = formatNamed(name);
   if (format) return { kind: 'document', format };
   return { kind: encoding === undefined ? 'binary' : 'text' };
+}
+
+/** The format that a file's ending stands for. */
+export function formatNamed(name: string): DocumentFormat | undefined {
+  return DOCUMENTS.get(path.extname(name).toLowerCase());
 }

@@ -1,7 +1,7 @@
 import { ToolError } from '../../core/errors.js';
 import { count, quote } from '../../core/text.js';
-import { decoderFor, encodingOf, type Encoding } from './decode.js';
-import { chunksOf, type Pace, type Source } from './source.js';
+import { decoderFor, encodingOf, type Decode, type Encoding } from './decode.js';
+import { chunksOf, type Call, type Source } from './source.js';
 
 const SCAN_BYTES = 512 * 1024;
 
@@ -40,12 +40,12 @@ export class Lines {
   }
 
   /** The number and the start of the last line that begins at or before both line `wanted` and byte `before`. */
-  async seek(wanted: number, before: number, pace: Pace): Promise<{ line: number; position: number }> {
+  async seek(wanted: number, before: number, call: Call): Promise<{ line: number; position: number }> {
     let line = 1;
     let position = this.encoding.bomBytes;
     let chunkStart = position;
     if (wanted === 1) return { line, position };
-    for await (const chunk of chunksOf(this.source, position, SCAN_BYTES, pace)) {
+    for await (const chunk of chunksOf(this.source, position, SCAN_BYTES, call)) {
       const { passed, end } = pass(this.#unitsOf(chunk.subarray(0, before - chunkStart)), this.#lineEnd, wanted - line);
       line += passed;
       if (passed > 0) position = chunkStart + end * this.unitBytes;
@@ -56,16 +56,30 @@ export class Lines {
   }
 
   /** Where line `wanted` begins. */
-  async startOf(wanted: number, pace: Pace): Promise<number> {
-    const { line, position } = await this.seek(wanted, this.source.size - 1, pace);
+  async startOf(wanted: number, call: Call): Promise<number> {
+    const { line, position } = await this.seek(wanted, this.source.size - 1, call);
     if (line === wanted) return position;
     const lines = count(position < this.source.size ? line : 0, 'line');
     throw new ToolError('invalid_arguments', `"offset" is past the end: ${quote(this.source.shown)} has ${lines}.`);
   }
 
   /** `where` names the line in an error. */
-  decoder(where: () => string): (bytes: Buffer) => string {
+  decoder(where: () => string): Decode {
     return decoderFor(this.encoding, () => `${where()} of ${quote(this.source.shown)}`, this.#strict);
+  }
+
+  /** For whole lines. That of a live log may so far end in the middle of a character, which a note then says. */
+  lineDecoder(where: () => string): (line: Buffer) => string {
+    const decode = this.decoder(where);
+    return (line) => {
+      try {
+        return decode(line);
+      } catch {
+        const note = `The file ends in the middle of a character: it is still being written, or its "encoding" is not ${this.encoding.name}.`;
+        // Any other fault throws again.
+        return `${this.decoder(where)(line, true)}\n[${note}]`;
+      }
+    };
   }
 
   #unitsOf(bytes: Buffer): Buffer | Uint16Array {

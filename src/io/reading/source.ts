@@ -22,7 +22,7 @@ export interface Source {
 }
 
 /** What long work needs of its call. */
-export type Pace = Pick<CallContext, 'signal' | 'progress'>;
+export type Call = Pick<CallContext, 'signal' | 'progress'>;
 
 /** Keeps a file open while `use` runs, once the changes already asked of it are done. */
 export async function withFile<T>(
@@ -70,14 +70,14 @@ export async function bytesBetween(source: Source, from: number, to: number): Pr
 }
 
 /** The bytes from `from` to the end, in pieces that share one buffer: each is good until the next is asked for. */
-export async function* chunksOf(source: Source, from: number, chunkBytes: number, pace: Pace): AsyncGenerator<Buffer> {
+export async function* chunksOf(source: Source, from: number, chunkBytes: number, call: Call): AsyncGenerator<Buffer> {
   const buffer = Buffer.allocUnsafeSlow(Math.min(chunkBytes, source.size));
   for (let position = from; position < source.size;) {
-    pace.signal.throwIfAborted();
+    call.signal.throwIfAborted();
     const chunk = await source.read(buffer.subarray(0, source.size - position), position);
     if (chunk.length === 0) return;
     yield chunk;
     position += chunk.length;
-    if (position < source.size) pace.progress(position, source.size);
+    if (position < source.size) call.progress(position, source.size);
   }
 }

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../core/json.js';
 import type { CallContext } from '../../core/operation.js';
 import { count, formatBytes } from '../../core/text.js';
 import type { Lines } from './lines.js';
-import { bytesBetween, type Pace } from './source.js';
+import { bytesBetween, type Call } from './source.js';
 
 /** Room for the figures and words of a note, beside its `nextPart`. */
 const NOTE_BYTES = 200;
@@ -17,17 +17,17 @@ export interface Range {
   skipBytes?: number;
 }
 
-export type Page = Pace & Pick<CallContext, 'maxBytes' | 'nextPart'>;
+export type Page = Call & Pick<CallContext, 'maxBytes' | 'nextPart'>;
 
 /** A part of a call's room, with its own way to go on. */
-export function pageWithin(pace: Pace, maxBytes: number, nextPart: Page['nextPart']): Page {
+export function pageWithin(call: Call, maxBytes: number, nextPart: Page['nextPart']): Page {
   return {
     maxBytes,
     nextPart,
-    progress: pace.progress,
+    progress: call.progress,
     // A call makes its signal only when asked for it.
     get signal() {
-      return pace.signal;
+      return call.signal;
     },
   };
 }
@@ -105,7 +105,7 @@ export async function latestFitting(
 /** Line by line, so that an error can name its line, and bad bytes outside the range do no harm. */
 function decodeWhileFitting(lines: Lines, pieces: Buffer[], room: number, where: (index: number) => string): string[] {
   const texts: string[] = [];
-  const decode = lines.decoder(() => where(texts.length));
+  const decode = lines.lineDecoder(() => where(texts.length));
   for (const piece of pieces) {
     const text = decode(piece);
     if ((room -= Buffer.byteLength(text)) < 0) break;

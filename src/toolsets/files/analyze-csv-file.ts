@@ -4,6 +4,8 @@ import type { AnalyzeCsvFileArgs, AnalyzeCsvFileResult } from '../../generated/f
 import type { Context } from './context.js';
 
 const CELL_BYTES = 200;
+/** No column's summary is shorter. */
+const LEAST_COLUMN_BYTES = 30;
 
 export default async function analyzeCsvFile(
   { path, fromColumn = 1, ...options }: AnalyzeCsvFileArgs,
@@ -31,7 +33,7 @@ export default async function analyzeCsvFile(
       ...(allNotes.length > 0 && { notes: allNotes }),
     };
   };
-  for (let shown = columns.length - fromColumn + 1; ;) {
+  for (let shown = Math.min(columns.length - fromColumn + 1, Math.ceil(context.maxBytes / LEAST_COLUMN_BYTES)); ;) {
     const result = upTo(fromColumn + shown - 1);
     const bytes = Buffer.byteLength(JSON.stringify(result));
     if (bytes <= context.maxBytes || shown <= 1) return result;

@@ -282,3 +282,7 @@ test.each([
   ['too many columns', 'a,'.repeat(20_000), /limit of 16,384 columns/],
   ['a PDF', pdf([['x']]), /Only CSV, TSV and XLSX/],
 ])('%s is refused', async (_, contents, cause) => expect(await analyze(contents)).toMatch(cause));
+
+test('a whole number may end in a point, as numeric programs write it', async () => {
+  expect((await analyze('a,b\nx,5.\ny,0.5\n')).columns[1]).toMatchObject({ min: 0.5, max: 5, mean: 2.75 });
+});

@@ -177,3 +177,18 @@ describe('what is not text', () => {
     expect(await server.fails('read_file', { path: 'pipe' })).toMatch(/is a FIFO/);
   });
 });
+
+test.each([
+  ['utf-8', Buffer.from('one\ntwo €').subarray(0, -1)],
+  ['utf-16le', Buffer.from('\ufeffone\ntwo 😀', 'utf16le').subarray(0, -1)],
+])('a %s log caught in the middle of a character is read up to there, with a note', async (name, log) => {
+  const lastLine = `two \n[The file ends in the middle of a character: it is still being written, or its "encoding" is not ${name}.]`;
+  expect(await read(log)).toBe(`one\n${lastLine}`);
+  expect(await read(log, { tail: 1 })).toBe(lastLine);
+  expect(await read(log, { offset: 2 })).toBe(lastLine);
+  expect(await read(log, { head: 1 })).toBe('one\n');
+});
+
+test('a character that is cut short before the end of the file is refused', async () => {
+  expect(await read(Buffer.from('one\ncafé\n', 'latin1'), {}, 'fails')).toMatch(/^Line 2 .* not valid utf-8/);
+});

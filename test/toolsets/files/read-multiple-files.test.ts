@@ -7,7 +7,7 @@ const long = Array.from({ length: 20_000 }, (_, index) => `${index + 1}\n`).join
 let server;
 beforeAll(async () => {
   const files = { 'a.txt': 'A\n', '.env': 'KEY=hidden', long1: long, long2: long, middle: 'm\n'.repeat(6000) };
-  const others = { 'old.txt': Buffer.of(0xe9), 'note.docx': docx(paragraph('Hello')) };
+  const others = { 'old.txt': Buffer.of(0xe9, 0x0a), 'note.docx': docx(paragraph('Hello')) };
   server = await connect([tempFolder({ ...files, ...others })]);
 });
 
@@ -26,7 +26,7 @@ test('files come in the order asked, and one failure does not fail the rest', as
 });
 
 test('the encoding holds for all', async () => {
-  expect(await read(['old.txt'], { encoding: 'latin1' })).toEqual(['==> old.txt <==\né']);
+  expect(await read(['old.txt'], { encoding: 'latin1' })).toEqual(['==> old.txt <==\né\n']);
 });
 
 test('small files come whole, and large ones share the rest and say how to go on', async () => {

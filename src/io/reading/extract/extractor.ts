@@ -4,7 +4,7 @@ import { formatBytes, quote } from '../../../core/text.js';
 import type { Host } from '../../host.js';
 import { entryFile } from '../../install.js';
 import { WarmChildren } from '../../process/warm-children.js';
-import { bytesBetween, type Pace, type Source } from '../source.js';
+import { bytesBetween, type Call, type Source } from '../source.js';
 import type { Jobs, Message, Request } from './extract.entry.js';
 import { MEMORY_BYTES } from './memory-cap.js';
 
@@ -24,7 +24,7 @@ export async function extract<Job extends keyof Jobs>(
   host: Host,
   source: Source,
   request: Pick<Request, 'sheet' | 'maxBytes'> & { job: Job },
-  { signal, progress }: Pace,
+  { signal, progress }: Call,
 ): Promise<ReplyTo<Job>> {
   const { shown, size } = source;
   if (size > limits.wholeFileBytes) {

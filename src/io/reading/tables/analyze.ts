@@ -2,9 +2,10 @@ import { ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
 import type { Host } from '../../host.js';
+import { Pace } from '../../workspace/pace.js';
 import { describeBinary } from '../contents.js';
 import { kindOf } from '../kind.js';
-import { sourceInMemory, withFile, type Pace, type Source } from '../source.js';
+import { sourceInMemory, withFile, type Call, type Source } from '../source.js';
 import { PLAIN_CSV, type Dialect } from './dialect.js';
 import { rowsOf } from './rows.js';
 import { Table, type TableSummary } from './table.js';
@@ -16,17 +17,17 @@ export interface TableOptions {
 }
 
 /** The figures of the table in a delimited text file, or in one sheet of a workbook. */
-export function analyzeTable(file: ResolvedPath, options: TableOptions, pace: Pace, host: Host): Promise<TableSummary> {
+export function analyzeTable(file: ResolvedPath, options: TableOptions, call: Call, host: Host): Promise<TableSummary> {
   return withFile(file, host.workspace, async (source) => {
     const found = kindOf(source.start, file.real, options.encoding);
-    if (found.kind === 'text') return summarize(source, options, pace);
+    if (found.kind === 'text') return summarize(source, options, call);
     if (found.kind !== 'document' || found.format !== 'xlsx') {
       const what = found.kind === 'binary' ? await describeBinary(source) : `${quote(file.shown)} is for read_file.`;
       throw new ToolError('unsupported', `Only CSV, TSV and XLSX files can be analyzed. ${what}`);
     }
     const { extract } = await import('../extract/extractor.js');
-    const { csv, name, names } = await extract(host, source, { job: 'sheet', sheet: options.sheet }, pace);
-    const summary = await summarize(sourceInMemory(csv, file.shown), { headerRow: options.headerRow }, pace, PLAIN_CSV);
+    const { csv, name, names } = await extract(host, source, { job: 'sheet', sheet: options.sheet }, call);
+    const summary = await summarize(sourceInMemory(csv, file.shown), { headerRow: options.headerRow }, call, PLAIN_CSV);
     const others = names.filter((other) => other !== name).map(quote);
     if (others.length > 0)
       summary.notes.push(`This is the sheet ${quote(name)}. "sheet" can name another: ${others.join(', ')}.`);
@@ -38,13 +39,13 @@ export function analyzeTable(file: ResolvedPath, options: TableOptions, pace: Pa
 async function summarize(
   source: Source,
   { encoding, headerRow }: TableOptions,
-  pace: Pace,
+  call: Call,
   known?: Dialect,
 ): Promise<TableSummary> {
-  const table = new Table(headerRow);
+  const table = new Table(headerRow, new Pace(call.signal));
   let delimiter = '';
-  for await (const { rows, dialect } of rowsOf(source, { encoding, dialect: known }, pace)) {
-    for (const cells of rows) table.add(cells);
+  for await (const { rows, dialect } of rowsOf(source, { encoding, dialect: known }, call)) {
+    await table.add(rows);
     delimiter = dialect.delimiter;
   }
   // Spreadsheets separate with semicolons where the comma is taken for decimals.

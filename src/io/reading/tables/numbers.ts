@@ -5,7 +5,7 @@ export interface NumberReadings {
   unit: string;
 }
 
-const PLAIN = /^-?(?:0|[1-9]\d{0,14})(?:\.\d+)?$/;
+const PLAIN = /^-?(?:0|[1-9]\d{0,14})(?:\.\d*)?$/;
 const ONE_POINT_OR_MARK = /^-?[1-9]\d{0,2}\.\d{3}$/;
 /** Leading zeros, a phone number, or more digits than a number holds exactly. */
 const CODE = /^(?:0\d+|\+\d{9,}|\d{16,})$/;

@@ -1,7 +1,7 @@
 import { ToolError } from '../../../core/errors.js';
 import { formatBytes, quote } from '../../../core/text.js';
 import { decoderFor, encodingOf } from '../decode.js';
-import { chunksOf, type Pace, type Source } from '../source.js';
+import { chunksOf, type Call, type Source } from '../source.js';
 import { dialectOf, parseRows, type Dialect } from './dialect.js';
 
 /** A few milliseconds of work. */
@@ -12,7 +12,7 @@ const LONGEST_ROW = 1024 * 1024;
 export async function* rowsOf(
   source: Source,
   { encoding: asked, dialect }: { encoding?: string; dialect?: Dialect },
-  pace: Pace,
+  call: Call,
 ): AsyncGenerator<{ rows: string[][]; dialect: Dialect }> {
   let rowsBefore = 0;
   let waiting = '';
@@ -20,7 +20,7 @@ export async function* rowsOf(
     throw new ToolError('unsupported', `Row ${rowsBefore + row + 1} of ${quote(source.shown)} ${fault}.`);
   };
 
-  for await (const { text, more } of textOf(source, asked, pace)) {
+  for await (const { text, more } of textOf(source, asked, call)) {
     waiting += text;
     // Whole lines only, as a quote at the very end could be taken for a closing one.
     const lines = more ? waiting.slice(0, waiting.lastIndexOf('\n') + 1) : waiting;
@@ -44,7 +44,7 @@ export async function* rowsOf(
 async function* textOf(
   source: Source,
   asked: string | undefined,
-  pace: Pace,
+  call: Call,
 ): AsyncGenerator<{ text: string; more: boolean }> {
   const encoding = encodingOf(source.start, asked);
   const decode = decoderFor(encoding, () => quote(source.shown));
@@ -55,7 +55,7 @@ async function* textOf(
     return rest.replace(/\r\n?/g, '\n');
   };
   let position = encoding.bomBytes;
-  for await (const chunk of chunksOf(source, position, CHUNK_BYTES, pace)) {
+  for await (const chunk of chunksOf(source, position, CHUNK_BYTES, call)) {
     const more = (position += chunk.length) < source.size;
     yield { text: unified(decode(chunk, more)), more };
   }

@@ -1,10 +1,13 @@
 import { ToolError } from '../../../core/errors.js';
 import { count, quote } from '../../../core/text.js';
+import type { Pace } from '../../workspace/pace.js';
 import { Column, type ColumnSummary, type Habits } from './column.js';
 import { findStart, isComment, isUnits, type Row } from './header.js';
 import type { Way } from './tally.js';
 
 const SAMPLE_ROWS = 50;
+/** The header is found by the first of a very wide table's columns. */
+const SAMPLE_COLUMNS = 200;
 const SHOWN_ROWS = 5;
 const MOST_FOOTER_ROWS = 20;
 const MOST_COLUMNS = 16_384;
@@ -31,6 +34,7 @@ export interface TableSummary {
 /** Takes a sheet's rows one by one, finds the table among them, and gathers its figures in constant memory. */
 export class Table {
   readonly #headerRow: number | undefined;
+  readonly #pace: Pace;
   readonly #firstRows: string[][] = [];
   readonly #remarks = new Map<keyof typeof REMARKS, { first: Row; rows: number }>();
   /** The first rows, until there are enough to find the header. */
@@ -44,25 +48,23 @@ export class Table {
   #rows = 0;
 
   /** `headerRow` is 0 for none. Left out, it is looked for. */
-  constructor(headerRow: number | undefined) {
+  constructor(headerRow: number | undefined, pace: Pace) {
     this.#headerRow = headerRow;
+    this.#pace = pace;
   }
 
-  add(cells: string[]): void {
-    const row = { number: ++this.#seen, cells, split: cells.length > 1 };
-    for (let index = 0; index < cells.length; index++) cells[index] = cells[index]!.trim();
-    while (cells.at(-1) === '') cells.pop();
-    if (cells.length === 0) return;
-    if (cells.length > MOST_COLUMNS) {
-      throw new ToolError('too_large', `Row ${row.number} is over the limit of ${count(MOST_COLUMNS, 'column')}.`);
+  async add(rows: string[][]): Promise<void> {
+    for (const cells of rows) {
+      const row = rowOf(cells, ++this.#seen);
+      if (row.cells.length === 0) continue;
+      if (row.number < (this.#headerRow ?? 0)) this.#remark('above', row);
+      else if (!this.#sample) this.#classify(row);
+      else if (this.#sample.push(row) >= sampleRowsFor(row)) await this.#begin(this.#sample);
     }
-    if (row.number < (this.#headerRow ?? 0)) this.#remark('above', row);
-    else if (!this.#sample) this.#sort(row);
-    else if (this.#sample.push(row) >= sampleRowsFor(cells.length)) this.#begin(this.#sample);
   }
 
-  summary(given: Omit<Habits, 'dates'>): TableSummary {
-    if (this.#sample) this.#begin(this.#sample);
+  async summary(given: Omit<Habits, 'dates'>): Promise<TableSummary> {
+    if (this.#sample) await this.#begin(this.#sample);
     for (const row of this.#footer) this.#remark('footer', row);
     const all = this.#columns;
     const habits = {
@@ -81,15 +83,20 @@ export class Table {
     if (this.#header.length === 0 && this.#rows > 0 && this.#headerRow === undefined) {
       notes.push('The first row looks like data, and is counted. If it is the header, give its number as "headerRow".');
     }
+    const columns: ColumnSummary[] = [];
+    for (const index of kept) {
+      columns.push(all[index]!.summary(this.#rows, habits));
+      if (this.#pace.isDue) await this.#pace.rest();
+    }
     return {
       rows: this.#rows,
-      columns: kept.map((index) => all[index]!.summary(this.#rows, habits)),
+      columns,
       firstRows: this.#firstRows.map((cells) => kept.map((index) => cells[index] ?? '')),
       notes,
     };
   }
 
-  #begin(sample: Row[]): void {
+  async #begin(sample: Row[]): Promise<void> {
     this.#sample = undefined;
     if (this.#headerRow && sample[0]?.number !== this.#headerRow) {
       throw new ToolError(
@@ -98,17 +105,26 @@ export class Table {
       );
     }
     if (sample.length === 0) return;
+    const narrow = sample.map((row) => ({ ...row, cells: row.cells.slice(0, SAMPLE_COLUMNS) }));
     const { index, isHeader } =
-      this.#headerRow === undefined ? findStart(sample) : { index: 0, isHeader: this.#headerRow > 0 };
+      this.#headerRow === undefined ? findStart(narrow) : { index: 0, isHeader: this.#headerRow > 0 };
+    const [second, ...body] = narrow.slice(index + 1);
     for (const row of sample.splice(0, index)) this.#remark('above', row);
     this.#lastFilled = sample[0]!.number;
     if (isHeader) this.#header = sample.shift()!.cells;
-    if (isHeader && sample[0] && isUnits(sample[0], sample.slice(1))) this.#remark('units', sample.shift()!);
-    this.#widen(this.#header.length || sample[0]!.cells.length);
-    for (const row of sample) this.#sort(row);
+    if (isHeader && second && isUnits(second, body)) this.#remark('units', sample.shift()!);
+    while (this.#columns.length < (this.#header.length || sample[0]!.cells.length)) {
+      this.#widen(this.#columns.length + 1);
+      if (this.#pace.isDue) await this.#pace.rest();
+    }
+    for (const row of sample) {
+      if (this.#pace.isDue) await this.#pace.rest();
+      this.#classify(row);
+    }
   }
 
-  #sort(row: Row): void {
+  /** Counts a row as data, leaves it out, or holds it back as a possible footer. */
+  #classify(row: Row): void {
     const { cells, number } = row;
     const isSetOff = number > this.#lastFilled + 1 || this.#footer.length > 0 || !row.split;
     const isWide = this.#columns.length > 1;
@@ -151,9 +167,17 @@ export class Table {
   }
 }
 
-/** Fewer of a very wide table, as they are all worked through in one go. */
-function sampleRowsFor(columns: number): number {
-  return columns > 500 ? 5 : SAMPLE_ROWS;
+function rowOf(cells: string[], number: number): Row {
+  const split = cells.length > 1;
+  for (let index = 0; index < cells.length; index++) cells[index] = cells[index]!.trim();
+  while (cells.at(-1) === '') cells.pop();
+  if (cells.length <= MOST_COLUMNS) return { number, cells, split };
+  throw new ToolError('too_large', `Row ${number} is over the limit of ${count(MOST_COLUMNS, 'column')}.`);
+}
+
+/** Fewer of a very wide table, as they are all held at once. */
+function sampleRowsFor({ cells }: Row): number {
+  return cells.length > 500 ? 5 : SAMPLE_ROWS;
 }
 
 function isTotal({ cells }: Row): boolean {
