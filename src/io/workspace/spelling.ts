@@ -20,7 +20,11 @@ export function absolutePath(typed: string, folders: string[], home: string, pla
   if (typed.length > LONGEST_PATH) refuse(`it is longer than ${count(LONGEST_PATH, 'character')}`);
   if (typed.includes('\0')) refuse('it holds a NUL character');
   if (/^file:\/\//i.test(typed)) refuse('it is a URI. Give the plain path');
-  if (platform.sep === '/') return platform.resolve(folders[0] ?? '', expandHome(typed, home));
+  if (platform.sep === '/') {
+    // As from a client on Windows, with the server in WSL or a container.
+    if (/^[a-z]:[\\/]/i.test(typed)) refuse('it is a Windows path, and this system has no drive letters');
+    return platform.resolve(folders[0] ?? '', expandHome(typed, home));
+  }
 
   const plain = typed.replace(/^\\\\\?\\UNC\\/i, '\\\\').replace(/^(\\\\\?\\|\/)(?=[a-z]:)/i, '');
   const absolute = platform.resolve(folders[0] ?? '', expandHome(plain, home));
@@ -60,9 +64,9 @@ export function fold(anyPath: string, platform: PlatformPath = path): string {
     .normalize();
 }
 
-/** One spelling for names that look the same: accents composed, and no-break spaces plain. */
+/** As a keyboard types it: macOS saves names with decomposed accents, and screenshots with a narrow space. */
 export function asSeen(name: string): string {
-  return name.normalize().replace(/[\u00a0\u2007\u202f]/g, ' ');
+  return /[^ -~]/.test(name) ? name.normalize().replace(/\p{Zs}/gu, ' ') : name;
 }
 
 /** `isInside` for folded paths. */

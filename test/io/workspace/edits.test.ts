@@ -59,3 +59,14 @@ test('several edits give what replacing in turn gives, and the diff leads from t
     numRuns: 500,
   });
 });
+
+test('edits with more matches than a diff can show, which outgrow their buffer, are all made', async () => {
+  const original = 'a b\n'.repeat(50_000);
+  const { text, spans, replacements } = await edited(original, [
+    { oldText: 'a', newText: 'a long word', replaceAll: true },
+    { oldText: 'b', newText: '', replaceAll: true },
+  ]);
+  expect(text.equals(Buffer.from('a long word \n'.repeat(50_000)))).toBe(true);
+  expect([replacements, spans.length]).toEqual([100_000, 20_000]);
+  expect(spans.reduce((sum, { growth }) => sum + growth, 0)).toBe(text.length - original.length);
+});

@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { win32 } from 'node:path';
+import { posix, win32 } from 'node:path';
 import { patiently } from '../../../src/io/workspace/changes/rename.js';
 import { isRunByOthers, isSecret } from '../../../src/io/workspace/guarded-names.js';
 import { absolutePath, fold, isInside } from '../../../src/io/workspace/spelling.js';
@@ -60,4 +60,9 @@ test('a rename that meets EPERM is tried again on Windows, and only there', asyn
   await patiently(busyTwice, 'win32');
   expect(tries).toBe(3);
   await expect(patiently(busyTwice, 'linux')).rejects.toThrow('in use');
+});
+
+test('a path with a drive letter is refused on other systems, and not taken for a name', () => {
+  expect(() => absolutePath(raw`C:\Users\me\a.txt`, ['/work'], '/home', posix)).toThrow('is a Windows path');
+  expect(absolutePath('./c:/a', ['/work'], '/home', posix)).toBe('/work/c:/a');
 });

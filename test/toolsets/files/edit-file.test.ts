@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import iconv from 'iconv-lite';
 import { chmodSync, chownSync, linkSync, readFileSync, statSync, symlinkSync, truncateSync } from 'node:fs';
 import { sharedServer } from '../../support/workspace.js';
 
@@ -127,4 +128,14 @@ describe('edit_file', () => {
     const edits = [{ oldText: 'a', newText: 'b'.repeat(10_000), replaceAll: true }];
     expect(await fails('edit_file', { path: 'b', edits })).toContain('over 64 MB');
   });
+});
+
+test.each([
+  ['utf-16le', '\ufeff', 'é😀'],
+  ['shift_jis', '', '日本語'],
+])('a long %s file keeps every character around an edit', async (encoding, mark, word) => {
+  const bytesWith = (middle) => iconv.encode(mark + `${word}x`.repeat(60_000) + middle + word, encoding);
+  const { at, ok } = folderWith({ file: bytesWith('old') });
+  await ok('edit_file', { path: 'file', encoding, edits: [{ oldText: 'old', newText: 'newer' }] });
+  expect(readFileSync(at('file')).equals(bytesWith('newer'))).toBe(true);
 });

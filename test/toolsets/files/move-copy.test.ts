@@ -110,3 +110,8 @@ test('a copy leaves out a FIFO, and does not wait on it', async () => {
   for (const name of ['a', 'box/old']) await ok('restore_file', { path: path.join(far, name) });
   expect(contentsOf(far)).toEqual({ a: 'old', ...box, 'box/old': 'old' });
 });
+
+test('a folder sent to a folder that exists is told how to get inside, and what overwrite would do', async () => {
+  const { fails } = folderWith({ 'a/x': '', 'b/y': '' });
+  expect(await fails('move_file', { source: 'a', destination: 'b' })).toMatch(/give ".*b.a".*all that it holds/);
+});

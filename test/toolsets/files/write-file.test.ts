@@ -101,3 +101,11 @@ test('check_file_exists and get_file_info describe a path', async () => {
     versions: [],
   });
 });
+
+test('plain text is not passed off as a new document', async () => {
+  const { ok, fails, contents } = folderWith();
+  for (const path of ['a.docx', 'a.XLSX', 'a.pdf'])
+    expect(await fails('write_file', { path, content: 'text' })).toContain('would not open');
+  expect(contents()).toEqual({});
+  await ok('write_file', { path: 'a.pdf', content: '%PDF-1.4' });
+});

@@ -33,19 +33,18 @@ export async function prepare(
   const [from, to] = [quote(source.shown), quote(destination.shown)];
   const taken = lstatSync(destination.real, { throwIfNoEntry: false });
   if (source.real === destination.real) throw new ToolError('invalid_arguments', `${from} and ${to} are the same.`);
+  const inside = quote(path.join(destination.shown, path.basename(source.real)));
   if (!tree.stats.isDirectory() && (taken?.isDirectory() || /[\\/]$/.test(destination.shown))) {
-    const inside = quote(path.join(destination.shown, path.basename(source.real)));
     throw new ToolError('conflict', `${to} names a folder.`, `Give the whole new path, such as ${inside}.`);
   }
   if (isInside(source.real, destination.real) || isInside(destination.real, source.real)) {
     throw new ToolError('invalid_arguments', `${from} cannot be ${verb} to ${to}, as one holds the other.`);
   }
   if (taken && !overwrite) {
-    throw new ToolError(
-      'conflict',
-      `${to} already exists.`,
-      'Give another path, or replace it with "overwrite": true.',
-    );
+    const hint = taken.isDirectory()
+      ? `To put it inside, give ${inside}. "overwrite": true would replace the folder and all that it holds, not merge.`
+      : 'Give another path, or replace it with "overwrite": true.';
+    throw new ToolError('conflict', `${to} already exists.`, hint);
   }
   checkNotFixed(change, destination);
   await checkStandings(change, route, tree, verb);

@@ -4,16 +4,18 @@ import { ToolError } from '../../../core/errors.js';
 import { limits } from '../../../core/limits.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { formatBytes, quote } from '../../../core/text.js';
-import { decodeText, encodingOf, type Encoding } from '../../reading/decode.js';
+import { encodingOf, type Encoding } from '../../reading/decode.js';
 import type { Change } from '../changes/change.js';
 import { findWritable, readStart, writeContents } from '../changes/contents.js';
 import { missing } from '../file-error.js';
 import { Pace } from '../pace.js';
 import { applyEdits } from './apply-edits.js';
 import { diffAround } from './diff.js';
-import { encode, requireText } from './encode.js';
+import { requireText, transcode } from './encode.js';
 import type { Edit } from './matches.js';
 import type { SpareBuffers } from './spare-buffers.js';
+
+const UTF_8: Encoding = { name: 'utf-8', bomBytes: 0 };
 
 export interface Editing {
   edits: Edit[];
@@ -43,9 +45,9 @@ export async function editText(
   const before = await asUtf8(target, bytes, encoding, pace);
   const { text: after, spans, replacements } = await applyEdits(before, edits, buffers, pace);
   if (after.equals(before)) return undefined;
-  const body = encoding.name === 'utf-8' ? after : await encode(after.toString(), encoding);
   const mark = bytes.subarray(0, encoding.bomBytes);
-  const writing = writeContents(change, target, old, mark.length > 0 ? Buffer.concat([mark, body]) : body);
+  const body = encoding.name === 'utf-8' ? [after] : await transcode(after, UTF_8, encoding, target.shown, pace);
+  const writing = writeContents(change, target, old, await joined(mark.length > 0 ? [mark, ...body] : body, pace));
   // The diff is made while the disk is at work.
   const diffing = nextTurn().then(() => diffAround(before, after, spans, diffBytes));
   await Promise.allSettled([writing, diffing]);
@@ -58,13 +60,26 @@ export async function editText(
 async function asUtf8({ shown }: ResolvedPath, bytes: Buffer, encoding: Encoding, pace: Pace): Promise<Buffer> {
   const body = bytes.subarray(encoding.bomBytes);
   if (encoding.name === 'utf-8' && isUtf8(body)) return body;
-  const text = decodeText(bytes, shown, encoding.name);
-  if (pace.isDue) await pace.rest();
-  const again = await encode(text, encoding).catch(() => undefined);
-  if (again?.equals(body)) return Buffer.from(text);
+  const text = await joined(await transcode(body, encoding, UTF_8, shown, pace), pace);
+  // Only the older encodings have two ways to write one character.
+  if (encoding.name.startsWith('utf-16')) return text;
+  const again = await transcode(text, UTF_8, encoding, shown, pace).catch(() => []);
+  if ((await joined(again, pace)).equals(body)) return text;
   throw new ToolError(
     'unsupported',
     `${quote(shown)} cannot be edited as ${encoding.name}: its text would not turn back into the same bytes.`,
     'Check "encoding".',
   );
+}
+
+/** `Buffer.concat` with pauses, and with no copy of a lone part. */
+async function joined(parts: Buffer[], pace: Pace): Promise<Buffer> {
+  if (parts.length === 1) return parts[0]!;
+  const whole = Buffer.allocUnsafe(parts.reduce((size, part) => size + part.length, 0));
+  let written = 0;
+  for (const part of parts) {
+    written += part.copy(whole, written);
+    if (pace.isDue) await pace.rest();
+  }
+  return whole;
 }

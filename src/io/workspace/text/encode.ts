@@ -3,6 +3,10 @@ import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
 import { decoderFor, type Encoding } from '../../reading/decode.js';
 import { kindOf } from '../../reading/kind.js';
+import type { Pace } from '../pace.js';
+
+/** As much as is decoded without a pause. */
+export const SLICE_BYTES = 128 * 1024;
 
 /** Text as bytes, with no byte order mark. Refuses what would not read back as the same text. */
 export async function encode(text: string, { name }: Encoding): Promise<Buffer> {
@@ -20,6 +24,24 @@ export async function encode(text: string, { name }: Encoding): Promise<Buffer> 
     `${quote([...text.slice(at, at + 2)][0])} cannot be written in ${name}.`,
     'Leave it out, or write the whole file anew as utf-8.',
   );
+}
+
+/** A text's bytes in another encoding. It goes slice by slice, so that other calls get in. `shown` names it in errors. */
+export async function transcode(
+  bytes: Buffer,
+  from: Encoding,
+  to: Encoding,
+  shown: string,
+  pace: Pace,
+): Promise<Buffer[]> {
+  const decode = decoderFor(from, () => quote(shown));
+  const slices: Buffer[] = [];
+  for (let start = 0, end; start < bytes.length; start = end) {
+    end = start + SLICE_BYTES;
+    slices.push(await encode(decode(bytes.subarray(start, end), end < bytes.length), to));
+    if (pace.isDue) await pace.rest();
+  }
+  return slices;
 }
 
 export function utf8(text: string): Buffer {

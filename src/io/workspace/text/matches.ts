@@ -21,8 +21,11 @@ export interface Match {
   replacement: Buffer;
 }
 
-/** Where an edit applies in a UTF-8 text, and what it puts there. `name` is its `oldText`, for errors. */
-export async function findMatches(text: Buffer, edit: Edit, name: string, pace: Pace): Promise<Match[]> {
+/**
+ * Where an edit applies in a UTF-8 text, and what it puts there. The places come one at a time, as there may be a
+ * million. `name` is the edit's `oldText`, for errors.
+ */
+export async function findMatches(text: Buffer, edit: Edit, name: string, pace: Pace): Promise<Iterable<Match>> {
   if (edit.oldText === '') {
     throw new ToolError('invalid_arguments', `${name} is empty.`, 'To add text, replace the line beside it with both.');
   }
@@ -42,18 +45,19 @@ export async function findMatches(text: Buffer, edit: Edit, name: string, pace: 
 
   const plain = utf8(newText);
   const fitted = hasReturns && newText.includes('\n') ? fitterFor(text, newText) : undefined;
-  const matches: Match[] = [];
-  for (let at = first, size = text.length; at !== -1;) {
-    const match = { start: view.toOriginal(at), end: view.toOriginal(at + wanted.length), replacement: plain };
-    if (fitted) match.replacement = fitted(match);
-    size += growthOf(match);
-    if (size > limits.wholeFileBytes)
-      throw tooLarge(`The file would grow to over ${formatBytes(limits.wholeFileBytes)}`);
-    if (matches.push(match) > MOST_MATCHES) throw tooLarge(`${name} is found over ${count(MOST_MATCHES, 'time')}`);
-    at = edit.replaceAll ? view.text.indexOf(wanted, at + wanted.length) : -1;
-    if (pace.isDue) await pace.rest();
+  function* matches(): Generator<Match> {
+    for (let at = first, found = 1, size = text.length; at !== -1; found++) {
+      const match = { start: view.toOriginal(at), end: view.toOriginal(at + wanted.length), replacement: plain };
+      if (fitted) match.replacement = fitted(match);
+      size += growthOf(match);
+      if (size > limits.wholeFileBytes)
+        throw tooLarge(`The file would grow to over ${formatBytes(limits.wholeFileBytes)}`);
+      if (found > MOST_MATCHES) throw tooLarge(`${name} is found over ${count(MOST_MATCHES, 'time')}`);
+      yield match;
+      at = edit.replaceAll ? view.text.indexOf(wanted, at + wanted.length) : -1;
+    }
   }
-  return matches;
+  return matches();
 }
 
 /** Gives `newText` the line endings of each place. Most places have the same ones as the last. */

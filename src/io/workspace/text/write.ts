@@ -2,12 +2,13 @@ import { ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
 import { decoderFor, encodingOf, type Encoding } from '../../reading/decode.js';
-import { KIND_BYTES } from '../../reading/kind.js';
+import { formatNamed, KIND_BYTES } from '../../reading/kind.js';
 import type { Change } from '../changes/change.js';
 import { appendContents, findWritable, readStart, writeContents } from '../changes/contents.js';
+import { Pace } from '../pace.js';
 import type { Tree } from '../tree.js';
 import { hunksBetween } from './diff.js';
-import { encode, requireText } from './encode.js';
+import { encode, requireText, SLICE_BYTES } from './encode.js';
 
 const BOM = '\ufeff';
 /** Appending destroys nothing, and a copy of a long log at each new line would push all else out of the store. */
@@ -37,6 +38,7 @@ export async function writeText(change: Change, target: ResolvedPath, writing: W
   const start = old ? await readStart(change, target, Buffer.allocUnsafe(KIND_BYTES)) : Buffer.alloc(0);
   const encoding = encodingOf(start, writing.encoding);
   requireText(target, start, encoding);
+  if (!old?.bytes) requireTextName(target, writing.content);
   if (old?.bytes && writing.append) return append(change, target, old, writing.content, encoding);
 
   // Nothing could tell that a new file is UTF-16 without the mark.
@@ -46,6 +48,17 @@ export async function writeText(change: Change, target: ResolvedPath, writing: W
   await writeContents(change, target, old, bytes);
   const diff = change.dryRun && old ? await preview(change, target, old, text, encoding) : undefined;
   return { bytes: bytes.length, oldBytes: old?.bytes, saved: old !== undefined && !change.permanent, diff };
+}
+
+/** Otherwise the caller would believe that it had made a document. A PDF can be all text. */
+function requireTextName({ real, shown }: ResolvedPath, content: string): void {
+  const format = formatNamed(real);
+  if (!format || (format === 'pdf' && content.startsWith('%PDF-'))) return;
+  throw new ToolError(
+    'unsupported',
+    `${quote(shown)} would not open as a ${format.toUpperCase()} file, as only plain text can be written.`,
+    'Give it an ending such as .md, .html or .csv.',
+  );
 }
 
 async function append(
@@ -59,7 +72,12 @@ async function append(
   // ASCII is the same in most encodings. Anything else must not leave the file in two of them.
   if (Buffer.byteLength(text) !== text.length) {
     const start = await readStart(change, target, Buffer.allocUnsafe(Math.min(old.bytes, SAVED_APPEND_BYTES)));
-    decoderFor(encoding, () => quote(target.shown))(start, start.length < old.bytes);
+    const decode = decoderFor(encoding, () => quote(target.shown));
+    const pace = new Pace(change.signal);
+    for (let at = 0; at < start.length; at += SLICE_BYTES) {
+      decode(start.subarray(at, at + SLICE_BYTES), at + SLICE_BYTES < old.bytes);
+      if (pace.isDue) await pace.rest();
+    }
   }
   const saved = old.bytes <= SAVED_APPEND_BYTES && !change.permanent;
   if (saved) change.checkSaving(target, old);
