@@ -1,9 +1,9 @@
 import path from 'node:path';
 import { ToolError } from '../../core/errors.js';
 import { Pace } from '../workspace/pace.js';
+import { asSeen } from '../workspace/spelling.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { withSeparator, type Entry } from './folder.js';
-import { plain } from './globs.js';
 import { listFolder } from './listing.js';
 import { nameOf } from './wording.js';
 
@@ -48,7 +48,7 @@ async function namesIn(workspace: Workspace, folder: string, start: string): Pro
 }
 
 function beginsWith(typed: string): (text: string) => boolean {
-  const fold = (text: string): string => plain(text).toLowerCase().replaceAll(path.sep, '/');
+  const fold = (text: string): string => asSeen(text).toLowerCase().replaceAll(path.sep, '/');
   const start = fold(typed);
   return (text) => fold(text).startsWith(start);
 }

@@ -1,16 +1,21 @@
 import picomatch from 'picomatch';
 import { ToolError } from '../../core/errors.js';
-import { quote } from '../../core/text.js';
+import { count, quote } from '../../core/text.js';
+import { asSeen } from '../workspace/spelling.js';
 import { parentKey } from './folder.js';
 
 /** Each further `*` multiplies the time that a near miss can take. */
 const MOST_STARS_IN_A_NAME = 5;
+const LONGEST_GLOB = 4096;
 
 export type KeyTest = (key: string) => boolean;
 
 /** A glob matches a name at any depth or, if it holds a `/`, a whole key. With a `/` at its end, folders only. */
 export function globTest(glob: string): KeyTest {
-  const pattern = plain(glob).replace(/\/$/, '');
+  if (glob.length > LONGEST_GLOB) {
+    throw new ToolError('too_large', `A glob is over the limit of ${count(LONGEST_GLOB, 'character')}.`);
+  }
+  const pattern = asSeen(glob).replace(/\/$/, '');
   if (pattern.split(/[/,]/).some((name) => name.split(/\*+/).length - 1 > MOST_STARS_IN_A_NAME)) {
     throw new ToolError('invalid_arguments', `${quote(glob)} has more than ${MOST_STARS_IN_A_NAME} * in one name.`);
   }
@@ -22,7 +27,7 @@ export function globTest(glob: string): KeyTest {
   return (key) => {
     const isFolder = key.endsWith('/');
     if (foldersOnly && !isFolder) return false;
-    return regex.test(plain(key.slice(wholeKey ? 0 : parentKey(key).length, isFolder ? -1 : undefined)));
+    return regex.test(asSeen(key.slice(wholeKey ? 0 : parentKey(key).length, isFolder ? -1 : undefined)));
   };
 }
 
@@ -30,14 +35,9 @@ export function globTest(glob: string): KeyTest {
 export function nameTest(pattern: string): KeyTest {
   const matchesGlob = globTest(pattern);
   if (/[*?]/.test(pattern)) return matchesGlob;
-  const word = plain(pattern).toLowerCase();
+  const word = asSeen(pattern).toLowerCase();
   return (key) => {
-    const text = plain(key).toLowerCase();
+    const text = asSeen(key).toLowerCase();
     return text.includes(word, parentKey(text).length - word.length + 1) || matchesGlob(key);
   };
-}
-
-/** As a keyboard types it: macOS saves names with decomposed accents, and screenshots with a narrow space. */
-export function plain(text: string): string {
-  return /[^ -~]/.test(text) ? text.normalize().replace(/\p{Zs}/gu, ' ') : text;
 }

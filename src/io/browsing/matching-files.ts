@@ -8,6 +8,7 @@ import { globTest } from './globs.js';
 import { runRipgrep, type Query } from './ripgrep.js';
 import type { Scope } from './scope.js';
 import { Shortlist } from './shortlist.js';
+import { despiteStallingRules } from './stalling-rules.js';
 import { walk } from './walk.js';
 
 export interface FileSearch {
@@ -34,23 +35,17 @@ export async function findMatchingFiles(
   limit: number,
   wanted: (key: string) => boolean,
 ): Promise<MatchingFiles> {
-  const { host, scope, query, signal, only, glob } = search;
+  const { scope, signal, only, glob } = search;
   const fitsGlob = glob ? globTest(glob) : () => true;
   const counts = (key: string): boolean => key === only || (fitsGlob(key) && scope.includes(key));
-  const decoder = new StringDecoder();
-  const output: string[] = [];
-  const unreadable = await runRipgrep(host, query, {
-    flags: ['--count', ...(only === undefined ? pruningFlags(search) : ['--text'])],
-    keys: [only ?? ''],
-    cwd: scope.root,
-    signal,
-    onOutput: (chunk) => void output.push(decoder.write(chunk)),
-  });
+  const { output, unreadable } = await (only === undefined && scope.rules
+    ? despiteStallingRules(scope, signal, (signal, readsRules) => countMatches({ ...search, signal }, readsRules))
+    : countMatches(search, false));
 
   const pace = new Pace(signal);
   const first = new Shortlist<MatchingFiles['first'][number]>(limit);
   const total = { files: 0, lines: 0 };
-  for (const [, key = '', lines] of output.join('').matchAll(/\.\/([^\0]+)\0(\d+)/g)) {
+  for (const [, key = '', lines] of output.matchAll(/\.\/([^\0]+)\0(\d+)/g)) {
     if (pace.isDue) await pace.rest();
     if (!counts(key)) continue;
     // A name that is not valid UTF-8 can be neither shown nor opened again.
@@ -80,13 +75,31 @@ export async function hasFileForGlob({ scope, glob, signal }: FileSearch): Promi
   return (await walk(scope, new Pace(signal), { wanted, limit: 1 })).length > 0;
 }
 
+/** The output has `./`, a key, a NUL and a count for each file that matches. */
+async function countMatches(
+  search: FileSearch,
+  readsRules: boolean,
+): Promise<{ output: string; unreadable: string[] }> {
+  const { host, scope, query, signal, only } = search;
+  const decoder = new StringDecoder();
+  let output = '';
+  const unreadable = await runRipgrep(host, query, {
+    flags: ['--count', ...(only === undefined ? pruningFlags(search, readsRules) : ['--text'])],
+    keys: [only ?? ''],
+    cwd: scope.root,
+    signal,
+    onOutput: (chunk) => void (output += decoder.write(chunk)),
+  });
+  return { output, unreadable };
+}
+
 /** These only spare ripgrep work: none may leave out what the scope includes. */
-function pruningFlags({ scope: { rules }, glob = '', excludePatterns = [] }: FileSearch): string[] {
+function pruningFlags({ scope, glob = '', excludePatterns = [] }: FileSearch, readsRules: boolean): string[] {
   const flags = ['--hidden', '--glob=!.git', '--no-ignore-messages'];
-  if (!rules) flags.push('--no-ignore');
+  if (!readsRules) flags.push('--no-ignore');
   else flags.push('--no-ignore-dot', '--no-ignore-exclude', '--no-ignore-global');
   // Outside a repository, ripgrep would obey every .gitignore up to the root of the disk.
-  if (rules && !rules.inRepository) flags.push('--no-require-git', '--no-ignore-parent');
+  if (readsRules && !scope.rules?.inRepository) flags.push('--no-require-git', '--no-ignore-parent');
 
   for (const pattern of excludePatterns) {
     const name = /^([\w.*-]+)$|^\*\*\/([\w.*-]+)\/\*\*$/.exec(pattern);

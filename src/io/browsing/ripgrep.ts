@@ -11,6 +11,8 @@ export interface Query {
   encoding?: string;
 }
 
+const BINARY_HINT = 'Binary files are not searched.';
+
 /** Each path that ripgrep prints is `./`, a key and a NUL. */
 const ALWAYS = ['--no-config', '--color=never', '--with-filename', '--null', '--path-separator=/', '--crlf'];
 
@@ -23,6 +25,7 @@ export async function runRipgrep(
   { pattern, literal, ignoreCase, encoding }: Query,
   { flags, keys, ...command }: { flags: string[]; keys: string[] } & Pick<Command, 'cwd' | 'signal' | 'onOutput'>,
 ): Promise<string[]> {
+  if (pattern.includes('\0')) throw badPattern('it holds a NUL', BINARY_HINT);
   const args = [
     ...ALWAYS,
     ...flags,
@@ -54,14 +57,18 @@ async function ripgrepProgram(): Promise<string> {
   }
 }
 
+function badPattern(reason: string, hint: string): ToolError {
+  return new ToolError('invalid_arguments', `The "pattern" cannot be used: ${clipBytes(reason, 200)}.`, hint);
+}
+
 function failure(complaint: string): ToolError {
-  const refuse = (reason: string, hint: string): ToolError =>
-    new ToolError('invalid_arguments', `The "pattern" cannot be used: ${clipBytes(reason, 200)}.`, hint);
-  if (complaint.startsWith('the literal')) return refuse('it holds a line break', 'Lines are searched one at a time.');
-  if (complaint.startsWith('pattern contains')) return refuse('it holds a NUL', 'Binary files are not searched.');
-  if (/^compiled regex exceeds/i.test(complaint)) return refuse('it is too large', 'Use fewer repetitions.');
+  if (complaint.startsWith('the literal'))
+    return badPattern('it holds a line break', 'Lines are searched one at a time.');
+  if (complaint.startsWith('pattern contains')) return badPattern('it holds a NUL', BINARY_HINT);
+  if (/^compiled regex exceeds/i.test(complaint)) return badPattern('it is too large', 'Use fewer repetitions.');
   const reason = complaint.startsWith('regex parse error') && /^error: (.*)$/m.exec(complaint)?.[1];
-  if (reason && reason.endsWith('not supported')) return refuse(reason, 'Search for the text alone.');
-  if (reason) return refuse(reason, 'Escape with a backslash, or set literal: true to search for the text as it is.');
+  if (reason && reason.endsWith('not supported')) return badPattern(reason, 'Search for the text alone.');
+  if (reason)
+    return badPattern(reason, 'Escape with a backslash, or set literal: true to search for the text as it is.');
   return new ToolError('failed', 'ripgrep ended before it had finished the search.');
 }

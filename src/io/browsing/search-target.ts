@@ -1,11 +1,11 @@
-import { closeSync, readSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import path from 'node:path';
 import { ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
-import { KIND_BYTES, kindOf } from '../reading/kind.js';
+import { kindOf } from '../reading/kind.js';
+import { withFile } from '../reading/source.js';
 import { attempt } from '../workspace/attempt.js';
-import { openForReading } from '../workspace/open.js';
 import type { Workspace } from '../workspace/workspace.js';
 import type { FileSearch } from './matching-files.js';
 import { openScope, Scope, type ScopeOptions } from './scope.js';
@@ -19,14 +19,7 @@ export async function openTarget(
   await workspace.settled(target);
   if (attempt(() => statSync(target.real).isDirectory())) return { scope: await openScope(workspace, target, options) };
 
-  const { fd } = openForReading(target, workspace);
-  const start = Buffer.alloc(KIND_BYTES);
-  let kind;
-  try {
-    ({ kind } = kindOf(start.subarray(0, readSync(fd, start)), target.real, options.encoding));
-  } finally {
-    closeSync(fd);
-  }
+  const { kind } = await withFile(target, workspace, ({ start }) => kindOf(start, target.real, options.encoding));
   if (kind !== 'text') {
     const hint = kind === 'document' ? 'read_file gives the text of a document.' : undefined;
     throw new ToolError('unsupported', `${quote(target.shown)} is not a text file, so it cannot be searched.`, hint);

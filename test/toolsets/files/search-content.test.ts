@@ -192,3 +192,15 @@ test.each([{ limit: 7 }, { limit: 12, contextLines: 2 }, { limit: 2000 }])(
     expect(found).toEqual(Object.keys(files).flatMap((file) => [1, 3, 4].map((line) => `${name}/${file} ${line}:hit`)));
   },
 );
+
+test('a FIFO named .gitignore, above or below, stalls no search, and the other rules hold', async () => {
+  const { folder, name, lines } = within({ '.gitignore': '*.log', 'a.log': 'hit', 'b/c/d.txt': 'hit' });
+  execFileSync('mkfifo', [path.join(folder, 'b/.gitignore')]);
+  const found = await Promise.all([name, `${name}/b/c`].map((start) => lines({ path: start, pattern: 'hit' })));
+  expect(found).toEqual(Array(2).fill(['b/c/d.txt', '1:hit']));
+});
+
+test('a pattern with a NUL and an endless glob are refused by name', async () => {
+  expect(await server.fails('search_content', { pattern: 'a\0' })).toMatch(/"pattern".*NUL/);
+  expect(await server.fails('search_content', { pattern: 'a', glob: 'a'.repeat(70_000) })).toMatch(/glob.*4,096/);
+});
