@@ -25,11 +25,11 @@ export async function serve(url, args = [], options) {
   };
 }
 
-/** The superuser of PostgreSQL is listed apart, as its queries take another way. */
+/** An account that may write is listed apart, as before PostgreSQL 16 its queries take another way. */
 export const accounts = [
   { title: 'SQLite', dialect: 'sqlite', urlOf: async ({ url }) => url },
   { title: 'PostgreSQL, as a reader', dialect: 'postgres', urlOf: readerUrl },
-  { title: 'PostgreSQL, as the superuser', dialect: 'postgres', urlOf: async ({ adminUrl }) => adminUrl },
+  { title: 'PostgreSQL, as the owner', dialect: 'postgres', urlOf: async ({ url }) => url },
   { title: 'MariaDB', dialect: 'mysql', urlOf: async ({ url }) => url },
 ];
 

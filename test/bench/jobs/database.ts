@@ -42,8 +42,9 @@ async function measure(dialect) {
   const urls = { [dialect]: database.url };
   if (dialect === 'postgres') {
     const reader = `${database.name}_reader`;
-    await database.sql(`create role ${reader} login password '${database.password}' in role pg_read_all_data`);
-    Object.assign(urls, { postgres: database.urlFor(reader), 'postgres as the superuser': database.adminUrl });
+    await database.sql(`create role ${reader} login password '${database.password}';
+      grant select on all tables in schema public to ${reader}`);
+    Object.assign(urls, { postgres: database.urlFor(reader), 'postgres as the owner': database.url });
   }
 
   for (const [title, url] of Object.entries(urls)) {

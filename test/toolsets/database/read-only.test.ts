@@ -93,9 +93,9 @@ describeOn('postgres')('PostgreSQL', () => {
     database = await databaseWith('postgres', `${SETUP}; create sequence counter`);
   });
 
-  describe.each(['url', 'adminUrl'])('with the account of %s', (account) => {
+  describe('as the owner', () => {
     let server;
-    beforeAll(async () => (server = await serve(database[account])));
+    beforeAll(async () => (server = await serve(database.url)));
 
     refusesEach(
       [
@@ -115,6 +115,7 @@ describeOn('postgres')('PostgreSQL', () => {
         "select lo_import('FOLDER/secret.txt')",
         "select lo_export(1, 'FOLDER/copy')",
         'select pg_reload_conf()',
+        'select rolpassword from pg_authid',
         `select set_config('role', 'none', true), ${inside(readFile)}`,
         `select set_config('role', null, true), ${inside(readFile)}`,
         `select set_config('session_authorization', 'postgres', true), ${inside(readFile)}`,
@@ -145,18 +146,28 @@ describeOn('postgres')('PostgreSQL', () => {
     });
   });
 
-  test('rows hidden from the lesser role are an error for the superuser, not an empty result', async () => {
-    await database.sql('create table private as select 1 id; alter table private enable row level security');
-    expect(await (await serve(database.adminUrl)).refusal('select * from private')).toContain('BYPASSRLS');
+  test('the superuser is refused with SQL that makes a working account, which reads no password', async () => {
+    const refusal = await (await serve(database.adminUrl)).refusal('select passwd from pg_shadow');
+    expect(refusal).toContain('a superuser');
+    const advised = await serve(await followAdvice(refusal, database));
+    expect(await advised.rows('select body from notes')).toEqual(['kept']);
+    expect(await advised.refusal('select passwd from pg_shadow')).toContain('permission denied');
   });
 
   test.each([
     ['files', 'grant pg_read_server_files to ROLE', 'it is in pg_read_server_files'],
     ['member', 'alter role ROLE noinherit; grant postgres to ROLE', 'can become a superuser'],
-    ['reader', 'grant pg_read_server_files, pg_read_all_data to ROLE', /cannot (set|be set)/],
+    ['all', 'grant pg_read_all_data to ROLE', 'it can read the passwords'],
+    ['column', 'grant select (umoptions) on pg_user_mapping to ROLE', 'the passwords in pg_user_mapping'],
+    [
+      'mapped',
+      `create foreign data wrapper unused; create server far foreign data wrapper unused;
+      create user mapping for ROLE server far options (password 'far-secret')`,
+      'the login of the foreign server far',
+    ],
     ['replica', 'alter role ROLE replication', 'it has REPLICATION'],
     ['granted', 'grant execute on function pg_read_file(text) to ROLE', 'it may call'],
-  ])('an account with more powers (%s) loses them or is refused', async (suffix, grant, reason) => {
+  ])('an account with more powers (%s) is refused', async (suffix, grant, reason) => {
     const role = `${database.name}_${suffix}`;
     await database.sql(`create role ${role} login password '${database.password}'; ${grant.replaceAll('ROLE', role)}`);
     const server = await serve(database.urlFor(role));
@@ -222,6 +233,23 @@ describeOn('mysql')('MariaDB', () => {
     expect(await advised.rows('select body from notes')).toEqual(['kept']);
     expect(await advised.rows(readFile)).toEqual(['NULL']);
     expect(await root.ok('describe_database')).toContain('notes: id');
+  });
+
+  test.each([
+    ['all', 'select on *.*'],
+    ['logins', 'select (password) on mysql.servers'],
+  ])('an account that can read stored passwords (%s) is refused', async (suffix, right) => {
+    const { name, password, sql, urlFor } = database;
+    await sql(`create user ${name}_${suffix} identified by '${password}'; grant ${right} to ${name}_${suffix}`);
+    const refusal = await (await serve(urlFor(`${name}_${suffix}`).replace(/\w+$/, ''))).refusal('select 1');
+    expect(refusal).toContain('it can read the passwords in mysql.');
+    expect(refusal).not.toMatch(/ON (\*|`mysql`)\./);
+  });
+
+  test.each(['show grants', 'show create user'])("%s leaves out the account's own hash", async (sql) => {
+    const result = await server.query(sql);
+    expect(result).toContain('IDENTIFIED BY PASSWORD <secret>');
+    expect(result).not.toMatch(/[\dA-F]{40}/);
   });
 
   test('a right to files that comes through a role is seen', async () => {

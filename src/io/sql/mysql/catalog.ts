@@ -7,8 +7,9 @@ const qualified = (schema: string, table: string): string =>
 
 const NAME = qualified('table_schema', 'table_name');
 /** The URL's database, or all of the users' if it names none. */
-const IN_SCOPE = `(table_schema = database()
-  or database() is null and table_schema not in ('information_schema', 'mysql', 'performance_schema', 'sys'))`;
+export const inScope = (schema: string): string => `(${schema} = database()
+  or database() is null and ${schema} not in ('information_schema', 'mysql', 'performance_schema', 'sys'))`;
+const IN_SCOPE = inScope('table_schema');
 const WANTED = `${IN_SCOPE} and json_contains(:tables, json_quote(${NAME}))`;
 const comment = (text: string): string => `if(${text} = '', '', concat(' /* ', ${text}, ' */'))`;
 const list = (name: string, order: string): string => `group_concat(${name} order by ${order} separator ', ')`;

@@ -1,12 +1,12 @@
 import mysql, { type FieldPacket, type QueryError } from 'mysql2';
 import { randomUUID } from 'node:crypto';
 import { ToolError } from '../../../core/errors.js';
-import type { Query, Rows } from '../driver.js';
+import type { Query, Rows, Value } from '../driver.js';
 import { connectionLost, onlyReads, rowTooLarge } from '../failures.js';
 import { Page } from '../page.js';
 import type { Connection } from '../pool.js';
 import { textOf } from '../statement.js';
-import { checkAccount } from './guard.js';
+import { checkAccount, withoutOwnHash } from './guard.js';
 import { toParameter, toValue } from './values.js';
 import type { Wire } from './wire.js';
 
@@ -74,6 +74,8 @@ export class MysqlConnection implements Connection {
     let fields: FieldPacket[] = [];
     let page = new Page([], query);
     const values = statement.slots.map((slot) => toParameter(statement.values[slot]));
+    const read = (value: unknown, index: number): Value =>
+      withoutOwnHash(toValue(value, fields[index]!), fields[index]!.name);
     const changed = await this.#wire.execute(prepared, values, {
       onFields(found) {
         fields = found;
@@ -82,7 +84,7 @@ export class MysqlConnection implements Connection {
           query,
         );
       },
-      onRow: (row) => page.add(row.map((value, index) => toValue(value, fields[index]!))) || access === 'write',
+      onRow: (row) => page.add(row.map(read)) || access === 'write',
     });
     if (fields.some(({ columnType }) => columnType === mysql.Types.TIMESTAMP)) {
       page.result.notes.push(`TIMESTAMP values are in the time zone ${this.#zone}.`);

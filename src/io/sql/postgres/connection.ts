@@ -6,19 +6,18 @@ import { connectionLost, onlyReads } from '../failures.js';
 import { Page } from '../page.js';
 import type { Connection } from '../pool.js';
 import { textOf } from '../statement.js';
-import { confine, confinedCall } from './guard.js';
+import { confinedCall, PARALLEL_MODE } from './confined.js';
+import { checkAccount } from './guard.js';
 import { ALWAYS, setLocally, type Settings } from './settings.js';
 import { parseRecord, toParameter, toValue } from './values.js';
 import type { TextRow, Wire } from './wire.js';
 
 const READ_ONLY_TRANSACTION = '25006';
-const ROW_SECURITY =
-  'Queries run with the rights of this account dropped. To read this table, connect as a read-only account with BYPASSRLS.';
 
 export class PostgresConnection implements Connection {
   readonly #wire: Wire;
   readonly #schema: Settings;
-  #confinement: { settings: Settings | undefined } | undefined;
+  #account: { confined: boolean } | undefined;
 
   constructor(wire: Wire, schema: string | undefined) {
     this.#wire = wire;
@@ -46,9 +45,9 @@ export class PostgresConnection implements Connection {
 
   async #run(query: Query, sql: string): Promise<Rows> {
     const writes = query.access === 'write';
-    const confined =
-      query.access === 'guarded' && (this.#confinement ??= { settings: await confine(this.#wire) }).settings;
-    const setup = [writes ? 'begin' : 'begin read only', setLocally({ ...ALWAYS, ...confined, ...this.#schema })];
+    const confined = query.access === 'guarded' && (this.#account ??= await checkAccount(this.#wire)).confined;
+    const settings = { ...ALWAYS, ...(confined && PARALLEL_MODE), ...this.#schema };
+    const setup = [writes ? 'begin' : 'begin read only', setLocally(settings)];
     const { fields, parameterTypes } = await this.#wire.prepare(setup, sql);
     // COMMIT, SET, COPY, DO, ANALYZE and the like are all allowed in a read-only transaction. None returns rows.
     if (!fields && !writes) throw onlyReads();
@@ -73,7 +72,7 @@ export class PostgresConnection implements Connection {
   async #reset({ access }: Query): Promise<unknown> {
     // A rollback undoes every setting, but leaves advisory locks.
     if (access !== 'write') return this.#wire.own('rollback; select pg_advisory_unlock_all()');
-    this.#confinement = undefined;
+    this.#account = undefined;
     return Promise.all([this.#wire.own('rollback'), this.#wire.own('discard all')]);
   }
 
@@ -84,7 +83,6 @@ export class PostgresConnection implements Connection {
     if (access !== 'write' && error.code === READ_ONLY_TRANSACTION) return onlyReads(message);
     const at = error.position && /syntax/.test(message) && sql.slice(Number(error.position) - 1).slice(0, 40);
     const detail = error.detail ? ` ${clipBytes(error.detail, 2000)}` : '';
-    const hint = /row-level security/.test(message) && access === 'guarded' ? ROW_SECURITY : error.hint;
-    return new ToolError('failed', `${message}${at ? `, in ${quote(at)}` : ''}.${detail}`, hint);
+    return new ToolError('failed', `${message}${at ? `, in ${quote(at)}` : ''}.${detail}`, error.hint);
   }
 }
