@@ -79,6 +79,11 @@ export function textOf({ pieces, slots }: Statement, mark: (slot: number) => str
   return pieces.map((piece, index) => (index === 0 ? piece : mark(slots[index - 1]!) + piece)).join('');
 }
 
+/** A lone statement without the semicolon and comments that follow it. */
+export function withoutEnding(sql: string, dialect: Dialect): string {
+  return sql.slice(0, split(sql, dialect, () => false).end);
+}
+
 export function isPositional(mark: string): boolean {
   return /^(\?|\$\d)/.test(mark);
 }
@@ -87,21 +92,28 @@ function badParameters(message: string): ToolError {
   return new ToolError('invalid_arguments', message, 'Write $1, $2… or ? for each value of "params".');
 }
 
-function split(
-  sql: string,
-  dialect: Dialect,
-  accepts: (mark: string) => boolean,
-): { pieces: string[]; marks: string[]; stacked: boolean } {
+interface Parts {
+  pieces: string[];
+  marks: string[];
+  stacked: boolean;
+  /** Where the last token ends that is neither a comment nor a semicolon. */
+  end: number;
+}
+
+function split(sql: string, dialect: Dialect, accepts: (mark: string) => boolean): Parts {
   if (sql.includes('\0')) throw new ToolError('invalid_arguments', 'A statement cannot hold a NUL character.');
   const pattern = new RegExp(TOKENS[dialect]);
-  const found = { pieces: [] as string[], marks: [] as string[], stacked: false };
+  const found: Parts = { pieces: [], marks: [], stacked: false, end: 0 };
   let start = 0;
   let ended = false;
   for (let match; (match = pattern.exec(sql));) {
     const { 0: token, index, groups: { comment, parameter } = {} } = match;
     if (comment === '/*') pattern.lastIndex = commentEnd(sql, pattern.lastIndex, dialect === 'postgres');
     if (token === ';') ended = true;
-    else if (ended && !comment) found.stacked = true;
+    else if (!comment) {
+      found.stacked ||= ended;
+      found.end = pattern.lastIndex;
+    }
     if (parameter && accepts(parameter)) {
       found.pieces.push(sql.slice(start, index));
       found.marks.push(parameter);

@@ -1,4 +1,4 @@
-import { beforeAll, expect, test } from '@jest/globals';
+import { beforeAll, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { execFileSync } from 'node:child_process';
 import { accounts, databaseWith, describeOn, serve } from '../../support/database-suites.js';
@@ -165,3 +165,30 @@ for (const { title, dialect, urlOf } of accounts) {
     }
   });
 }
+
+describe('SQLite text with a NUL in it', () => {
+  let server;
+  beforeAll(async () => {
+    const { url } = await databaseWith(
+      'sqlite',
+      `create table t (r real, s text); insert into t values (2, 'a' || char(0) || 'b'), (1.5, 'z')`,
+    );
+    server = await serve(url);
+  });
+
+  test.each([
+    ['select s, s from t order by r; /* open', ['z\tz', '"a\\u0000b"\t"a\\u0000b"']],
+    ["with x as (select * from t) select s from x where r = 2 union all values (';') -- end", ['"a\\u0000b"', ';']],
+    ['values (char(0))', ['"\\u0000"']],
+  ])('comes whole from %s', async (sql, rows) => {
+    expect(await server.rows(sql)).toEqual(rows);
+  });
+
+  test('costs other values nothing of their exactness', async () => {
+    const mixed = await server.rows('select r from t union all select 9007199254740993');
+    expect(mixed).toEqual(['2.0', '1.5', '9007199254740993']);
+    expect(await server.rows("select json_object('a', 1)")).toEqual(['{"a":1}']);
+    const either = await server.rows("select iif(random() > 0, 'a', 1) from t a, t b, t c, t d, t e, t f");
+    expect(new Set(either)).toEqual(new Set(['a', '1']));
+  });
+});

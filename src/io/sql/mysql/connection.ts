@@ -12,19 +12,23 @@ import type { Wire } from './wire.js';
 
 const ERRORS = { tooLarge: 1153, endsTransaction: 1399, readOnly: 1792 };
 
-const SESSION = ['set names utf8mb4', 'set session transaction read only'];
-
 /** The server tells the columns of some of these only once they run. */
 const INSPECTS = /^\s*(show|explain|describe|desc)\s/i;
 
+/** What a connection learns of its server, once. */
+interface Session {
+  zone: string;
+  /** `transaction_read_only`, or on an older server `tx_read_only`. */
+  readOnlyVariable: string;
+}
+
 export class MysqlConnection implements Connection {
   readonly #wire: Wire;
-  #zone: string | undefined;
+  #session: Session | undefined;
   #accountIsFit = false;
 
   constructor(wire: Wire) {
     this.#wire = wire;
-    wire.reset(SESSION);
   }
 
   get usable(): boolean {
@@ -37,27 +41,38 @@ export class MysqlConnection implements Connection {
 
   async run(query: Query): Promise<Rows> {
     try {
-      this.#zone ??= String(await this.#wire.own("select if(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone)"));
+      if (!this.#session) await this.#start();
       if (query.access === 'guarded' && !this.#accountIsFit) {
         await checkAccount(this.#wire);
         this.#accountIsFit = true;
       }
-      return await (query.access === 'write' ? this.#write(query) : this.#read(query));
+      return query.access === 'write' ? await this.#write(query) : (await this.#execute(query)).rows;
     } catch (error) {
       throw this.#explain(error as QueryError, query);
     } finally {
-      if (this.usable) this.#wire.reset(SESSION);
+      if (this.usable && this.#session) this.#readyToRead(this.#session);
     }
   }
 
-  async #read(query: Query): Promise<Rows> {
+  async #start(): Promise<void> {
+    const rows = await this.#wire.own<[string, string]>(`show variables
+      where variable_name in ('time_zone', 'system_time_zone', 'transaction_read_only')`);
+    const { time_zone: zone, system_time_zone: systemZone, transaction_read_only: known } = Object.fromEntries(rows);
+    this.#session = {
+      zone: (zone === 'SYSTEM' ? systemZone : zone)!,
+      readOnlyVariable: known ? 'transaction_read_only' : 'tx_read_only',
+    };
+    this.#readyToRead(this.#session);
+  }
+
+  /** Done between calls, so that a query waits only to be compiled and run. No snapshot is taken until then. */
+  #readyToRead({ readOnlyVariable }: Session): void {
     // An ordinary transaction is ended in passing by statements such as ANALYZE TABLE. An XA one refuses them.
-    await this.#wire.own(`xa start '${randomUUID()}'`);
-    return (await this.#execute(query)).rows;
+    this.#wire.reset([`set names utf8mb4, session ${readOnlyVariable} = on`, `xa start '${randomUUID()}'`]);
   }
 
   async #write(query: Query): Promise<Rows> {
-    await this.#wire.own('set session transaction read write');
+    this.#wire.reset(['set names utf8mb4']);
     await this.#wire.own('start transaction');
     const { rows, changed } = await this.#execute(query);
     await this.#wire.own('commit');
@@ -87,7 +102,7 @@ export class MysqlConnection implements Connection {
       onRow: (row) => page.add(row.map(read)) || access === 'write',
     });
     if (fields.some(({ columnType }) => columnType === mysql.Types.TIMESTAMP)) {
-      page.result.notes.push(`TIMESTAMP values are in the time zone ${this.#zone}.`);
+      page.result.notes.push(`TIMESTAMP values are in the time zone ${this.#session!.zone}.`);
     }
     return { rows: page.result, changed };
   }
