@@ -23,7 +23,7 @@ export function tooPowerful(account: string, reason: string, sql: string[]): Too
   return new ToolError(
     'denied',
     `The account ${account} is too powerful to be held to reading: ${reason}.`,
-    `Have an administrator run this with a new password, and put that account in the --database URL:\n${sql.join('\n')}`,
+    `Have an administrator run this in the database, with a new password for change-me. Then put the user pegboard_reader and that password in the --database URL:\n${sql.join('\n')}`,
   );
 }
 

@@ -52,5 +52,7 @@ async function open(address: ServerAddress, tls: Tls | undefined, connectTimeout
     socket.destroy();
     throw error;
   });
+  // After a reset mysql2 would spend a round trip asking for the character set, which Pegboard sets next anyway.
+  Object.defineProperty(client, '_clientCharsetUnknown', { get: () => false, set() {} });
   return { client, socket };
 }

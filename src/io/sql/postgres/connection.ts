@@ -10,9 +10,15 @@ import { confinedCall, PARALLEL_MODE } from './confined.js';
 import { checkAccount } from './guard.js';
 import { ALWAYS, setLocally, type Settings } from './settings.js';
 import { parseRecord, toParameter, toValue } from './values.js';
-import type { TextRow, Wire } from './wire.js';
+import type { Batch, TextRow, Wire } from './wire.js';
 
 const READ_ONLY_TRANSACTION = '25006';
+
+/** A rollback undoes every setting, but leaves advisory locks. */
+const END_OF_READ = ['rollback', 'select pg_advisory_unlock_all()'];
+
+/** Such a statement returns rows or fails in a read-only transaction, so it needs no compiling ahead to tell. */
+const SELECTS = /^\s*(select|with)\s/i;
 
 export class PostgresConnection implements Connection {
   readonly #wire: Wire;
@@ -35,45 +41,58 @@ export class PostgresConnection implements Connection {
   async run(query: Query): Promise<Rows> {
     const sql = textOf(query.statement, (slot) => `$${slot + 1}`);
     try {
-      return await this.#run(query, sql);
+      return await (query.access === 'write' ? this.#write(query, sql) : this.#read(query, sql));
     } catch (error) {
-      throw this.#explain(error, query, sql);
+      const explained = this.#explain(error, query, sql);
+      this.#tidy(END_OF_READ);
+      throw explained;
     } finally {
-      if (this.usable) this.#reset(query).catch(() => this.close());
+      if (query.access === 'write') {
+        this.#account = undefined;
+        this.#tidy(['discard all']);
+      }
     }
   }
 
-  async #run(query: Query, sql: string): Promise<Rows> {
-    const writes = query.access === 'write';
+  async #read(query: Query, sql: string): Promise<Rows> {
     const confined = query.access === 'guarded' && (this.#account ??= await checkAccount(this.#wire)).confined;
-    const settings = { ...ALWAYS, ...(confined && PARALLEL_MODE), ...this.#schema };
-    const setup = [writes ? 'begin' : 'begin read only', setLocally(settings)];
-    const { fields, parameterTypes } = await this.#wire.prepare(setup, sql);
-    // COMMIT, SET, COPY, DO, ANALYZE and the like are all allowed in a read-only transaction. None returns rows.
-    if (!fields && !writes) throw onlyReads();
-
-    const params = query.statement.values.map((value, slot) => toParameter(value, parameterTypes[slot]));
-    const page = new Page(fields?.map(({ name }) => name) ?? [], confined ? { ...query, skip: 0 } : query);
-    const add = (row: TextRow): boolean =>
-      page.add(fields!.map(({ dataTypeID }, index) => toValue(row[index] ?? null, dataTypeID)));
-    if (confined) {
-      const call = confinedCall(query, parameterTypes, params);
-      // The function stops by itself, so it is read to its end and the connection is kept.
-      await this.#wire.execute(call.values, ([record]) => add(parseRecord(record!)) || true, call.sql);
+    const before = ['begin read only', setLocally({ ...ALWAYS, ...(confined && PARALLEL_MODE), ...this.#schema })];
+    if (!confined && SELECTS.test(sql) && !query.statement.values.some(Array.isArray)) {
+      let page: FieldPage | undefined;
+      const onFields = (fields: pg.FieldDef[]): unknown => (page = pageOf(fields, query));
+      const values = parametersOf(query, []);
+      await this.#wire.send({ before, sql, values, after: END_OF_READ, onFields, onRow: (row) => page!.add(row) });
+      if (!page) throw onlyReads();
       return page.result;
     }
-    const tag = await this.#wire.execute(params, (row) => add(row) || writes);
-    if (!writes) return page.result;
+
+    const { fields, parameterTypes } = await this.#wire.send({ before, sql });
+    // COMMIT, SET, COPY, DO, ANALYZE and the like are all allowed in a read-only transaction. None returns rows.
+    if (!fields) throw onlyReads();
+    const values = parametersOf(query, parameterTypes);
+    const page = pageOf(fields, confined ? { ...query, skip: 0 } : query);
+    const batch: Batch = confined
+      ? // The function stops by itself, so it is read to its end and the connection is kept.
+        { ...confinedCall(query, parameterTypes, values), onRow: ([record]) => page.add(parseRecord(record!)) || true }
+      : { values, onRow: page.add };
+    await this.#wire.send({ ...batch, after: END_OF_READ });
+    return page.result;
+  }
+
+  async #write(query: Query, sql: string): Promise<Rows> {
+    const before = ['begin', setLocally({ ...ALWAYS, ...this.#schema })];
+    const { fields = [], parameterTypes } = await this.#wire.send({ before, sql });
+    const page = pageOf(fields, query);
+    const values = parametersOf(query, parameterTypes);
+    const { tag } = await this.#wire.send({ values, onRow: (row) => page.add(row) || true });
+    // On its own, so that a call which is cancelled before now never commits.
     await this.#wire.own('commit');
     return { ...page.result, changed: Number(/\d+$/.exec(tag)?.[0] ?? 0) };
   }
 
   /** The caller does not wait for this. The next query does, as it is queued behind it. */
-  async #reset({ access }: Query): Promise<unknown> {
-    // A rollback undoes every setting, but leaves advisory locks.
-    if (access !== 'write') return this.#wire.own('rollback; select pg_advisory_unlock_all()');
-    this.#account = undefined;
-    return Promise.all([this.#wire.own('rollback'), this.#wire.own('discard all')]);
+  #tidy(statements: string[]): void {
+    if (this.usable) this.#wire.own(statements.join('; ')).catch(() => this.close());
   }
 
   #explain(error: unknown, { access }: Query, sql: string): ToolError {
@@ -85,4 +104,22 @@ export class PostgresConnection implements Connection {
     const detail = error.detail ? ` ${clipBytes(error.detail, 2000)}` : '';
     return new ToolError('failed', `${message}${at ? `, in ${quote(at)}` : ''}.${detail}`, error.hint);
   }
+}
+
+interface FieldPage {
+  result: Rows;
+  add: (row: TextRow) => boolean;
+}
+
+function pageOf(fields: pg.FieldDef[], query: Query): FieldPage {
+  const names = fields.map(({ name }) => name);
+  const page = new Page(names, query);
+  return {
+    result: page.result,
+    add: (row) => page.add(fields.map(({ dataTypeID }, index) => toValue(row[index] ?? null, dataTypeID))),
+  };
+}
+
+function parametersOf({ statement }: Query, types: number[]): TextRow {
+  return statement.values.map((value, slot) => toParameter(value, types[slot]));
 }

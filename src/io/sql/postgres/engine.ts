@@ -1,3 +1,4 @@
+import './navigator.js';
 import type { Engine } from '../driver.js';
 import { pooled } from '../pool.js';
 import type { ServerAddress } from '../url.js';

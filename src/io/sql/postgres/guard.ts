@@ -6,9 +6,12 @@ import type { Wire } from './wire.js';
 
 /** Functions that reach files, other databases or the server's state, read-only transaction or not. */
 const REACHING = `select p.oid from pg_proc p join pg_language l on l.oid = p.prolang
-  where l.lanname in ('c', 'internal') and p.proname ~ ('^(dblink(_exec|_connect|_connect_u|_open|_send_query)?|lo_(im|ex)port'
-    '|pg_(read_(binary_)?file|ls_dir|stat_file|file_(write|rename|unlink)|reload_conf|rotate_logfile|promote|switch_wal'
-    '|stat_reset.*|create_restore_point|wal_replay_.*|backup_.*|(start|stop)_backup|replication_origin_(create|drop|advance)))$')`;
+  where l.lanname in ('c', 'internal') and p.proname like any (array[
+    'dblink', 'dblink_exec', 'dblink_connect%', 'dblink_open', 'dblink_send_query', 'lo_import', 'lo_export',
+    'pg_read_file', 'pg_read_binary_file', 'pg_ls_dir', 'pg_stat_file', 'pg_file_write', 'pg_file_rename', 'pg_file_unlink',
+    'pg_reload_conf', 'pg_rotate_logfile', 'pg_promote', 'pg_switch_wal', 'pg_stat_reset%', 'pg_create_restore_point',
+    'pg_wal_replay_%', 'pg_backup_start', 'pg_backup_stop', 'pg_start_backup', 'pg_stop_backup',
+    'pg_replication_origin_create', 'pg_replication_origin_drop', 'pg_replication_origin_advance'])`;
 
 /** Catalogs and views that show password hashes, or the logins of other servers. */
 const SECRETS = `select attrelid, attnum from pg_attribute where (attrelid, attname::text) in (

@@ -5,13 +5,23 @@ import { rowTooLarge } from '../failures.js';
 /** Each value as the server writes it. */
 export type TextRow = (string | null)[];
 
-export interface Shape {
+/** Statements that travel together. Only the one in the middle is reported on. */
+export interface Batch {
+  before?: string[];
+  /** Without it, the statement of the last batch is meant. */
+  sql?: string;
+  /** Without them, the statement is only compiled. */
+  values?: TextRow;
+  after?: string[];
+  onFields?: (fields: pg.FieldDef[]) => void;
+  /** Once it returns false the batch resolves, though the server may go on. */
+  onRow?: (row: TextRow) => boolean;
+}
+
+export interface Outcome {
   /** Undefined for a statement that returns no rows. */
   fields: pg.FieldDef[] | undefined;
   parameterTypes: number[];
-}
-
-interface Outcome extends Shape {
   /** Such as `UPDATE 3`. */
   tag: string;
 }
@@ -50,20 +60,6 @@ export class Wire {
     return [results].flat().at(-1)!.rows as Row[];
   }
 
-  /** Runs `setup`, then compiles `sql` without running it, in one round trip. */
-  prepare(setup: string[], sql: string): Promise<Shape> {
-    return this.#exchange((connection) => {
-      for (const text of setup) run(connection, text, []);
-      connection.parse({ name: '', text: sql, types: [] }, true);
-      connection.describe({ type: 'S' }, true);
-    });
-  }
-
-  /** Runs what was prepared, or else `sql`. Once `onRow` returns false it resolves, though the server may go on. */
-  async execute(values: TextRow, onRow: (row: TextRow) => boolean, sql?: string): Promise<string> {
-    return (await this.#exchange((connection) => run(connection, sql, values), onRow)).tag;
-  }
-
   close(): Promise<void> {
     if (!this.#closing) {
       this.#closing = this.#running ? this.#cancel() : Promise.resolve();
@@ -72,7 +68,9 @@ export class Wire {
     return this.#closing;
   }
 
-  #exchange(send: (connection: pg.Connection) => void, onRow = (row: TextRow) => Boolean(row)): Promise<Outcome> {
+  /** One round trip. After an error the server skips the rest of the batch. */
+  send(batch: Batch): Promise<Outcome> {
+    let ahead = batch.before?.length ?? 0;
     const outcome: Outcome = { fields: undefined, parameterTypes: [], tag: '' };
     const { connection } = this.#client;
     const onParameters = (message: { dataTypeIDs: number[] }): unknown =>
@@ -86,13 +84,20 @@ export class Wire {
       const submittable = {
         submit() {
           connection.on('parameterDescription', onParameters).stream.cork();
-          send(connection);
+          write(connection, batch);
           connection.sync();
           connection.stream.uncork();
         },
-        handleRowDescription: ({ fields }: { fields: pg.FieldDef[] }) => (outcome.fields = fields),
-        handleDataRow: ({ fields }: { fields: TextRow }) => onRow(fields) || resolve(outcome),
-        handleCommandComplete: ({ text }: { text: string }) => (outcome.tag = text),
+        handleRowDescription({ fields }: { fields: pg.FieldDef[] }) {
+          outcome.fields = fields;
+          batch.onFields?.(fields);
+        },
+        handleDataRow({ fields }: { fields: TextRow }) {
+          if (ahead === 0 && !batch.onRow?.(fields)) resolve(outcome);
+        },
+        handleCommandComplete({ text }: { text: string }) {
+          if (ahead-- === 0) outcome.tag = text;
+        },
         handleCopyInResponse: () => connection.stream.destroy(new Error('COPY FROM STDIN has no input here')),
         handleCopyData() {},
         handleEmptyQuery() {},
@@ -111,8 +116,21 @@ export class Wire {
   }
 }
 
-function run(connection: pg.Connection, text: string | undefined, values: TextRow): void {
-  if (text !== undefined) connection.parse({ name: '', text, types: [] }, true);
-  connection.bind({ values: values }, true);
-  connection.execute({}, true);
+function write(connection: pg.Connection, { before = [], sql, values, after = [] }: Batch): void {
+  const compile = (text: string): void => connection.parse({ name: '', text, types: [] }, true);
+  const run = (values: TextRow): void => {
+    connection.bind({ values }, true);
+    connection.execute({}, true);
+  };
+  const runOwn = (text: string): void => {
+    compile(text);
+    run([]);
+  };
+  before.forEach(runOwn);
+  if (sql !== undefined) {
+    compile(sql);
+    connection.describe({ type: 'S' }, true);
+  }
+  if (values) run(values);
+  after.forEach(runOwn);
 }
