@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { readFileSync, truncateSync } from 'node:fs';
 import path from 'node:path';
+import { deflateSync } from 'node:zlib';
 import { docx, paragraph, pdf, xlsx } from '../../support/documents.js';
 import { tempFolder, writeFiles } from '../../support/folders.js';
 import { connect, nextArguments } from '../../support/server.js';
@@ -190,4 +191,16 @@ describe('a bad Office file gets an error that names the cause', () => {
     truncateSync(path.join(folder, 'huge.docx'), 65 * 2 ** 20);
     expect(await server.fails('read_file', { path: 'huge.docx' })).toMatch(/65 MB, over the limit of 64 MB/);
   });
+});
+
+test('a raised number does not join the figure before it, and struck-out text is marked', async () => {
+  const run = (text, format = '') => `<w:r><w:rPr>${format}</w:rPr><w:t>${text}</w:t></w:r>`;
+  const [raised, struck] = ['<w:vertAlign w:val="superscript"/>', '<w:strike/>'];
+  const power =
+    run('10') + run('1', '<w:position w:val="8"/>') + run('2', raised) + run(' on the 1') + run('st', raised);
+  const price = run('5', struck) + run('0', struck) + run('40', '<w:strike w:val="false"/>');
+  const stream = deflateSync('BT /F 10 Tf 50 700 Td (10) Tj /F 6 Tf 4 Ts (3) Tj /F 10 Tf 0 Ts ( kg) Tj ET');
+  writeFiles(folder, { 'marks.docx': docx(`<w:p>${power}</w:p><w:p>${price}</w:p>`), 'marks.pdf': pdf([{ stream }]) });
+  expect(await server.ok('read_file', { path: 'marks.docx' })).toBe('10^12 on the 1st\n~~50~~40');
+  expect(await server.ok('read_file', { path: 'marks.pdf' })).toContain('10^3 kg');
 });

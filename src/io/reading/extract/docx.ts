@@ -1,9 +1,10 @@
 import { labellerFor, type Labeller } from './docx-lists.js';
+import { noteFormat, withRun, type RunFormat } from './docx-runs.js';
 import { OfficeFile, type Relation } from './office.js';
 import { walkXml } from './xml.js';
 
 /** What tracked changes took away, tab stops, and the second copy of a text box that is kept for old programs. */
-const SKIPPED = ['del', 'moveFrom', 'pPrChange', 'tabs', 'Fallback'];
+const SKIPPED = ['del', 'moveFrom', 'pPrChange', 'rPrChange', 'tabs', 'Fallback'];
 const CHARACTERS = new Map([
   ['tab', '\t'],
   ['ptab', '\t'],
@@ -66,12 +67,18 @@ function stylesIn(xml: string): Map<string, Style> {
 function textOf(xml: string, { styles, label, relations }: Rules): string {
   // Both nest: a cell holds paragraphs and tables, and a paragraph holds text boxes.
   const blocks: string[][] = [[]];
-  const paragraphs: (Style & { text: string })[] = [];
+  const paragraphs: (Style & { text: string; lastFormat?: RunFormat })[] = [];
   const links = new Map(relations.map(({ id, target }) => [id, target]));
   const spans = new WeakMap<string[], number>();
   let link: string | undefined;
+  let format: RunFormat = {};
   const write = (text: string): void => {
     if (paragraphs.length > 0) paragraphs.at(-1)!.text += text;
+  };
+  const writeRun = (text: string): void => {
+    const paragraph = paragraphs.at(-1) ?? { text: '' };
+    paragraph.text = withRun(paragraph.text, text, format, paragraph.lastFormat ?? {});
+    paragraph.lastFormat = format;
   };
   const endBlock = (finish: (parts: string[]) => string): void => {
     const parts = blocks.pop()!;
@@ -81,7 +88,9 @@ function textOf(xml: string, { styles, label, relations }: Rules): string {
   const open = (name: string, attribute: (name: string) => string | undefined): void => {
     const paragraph = paragraphs.at(-1) ?? { text: '' };
     const note = /^(footnote|endnote|comment)(Reference)?$/.exec(name);
+    noteFormat(format, name, attribute);
     if (name === 'p') paragraphs.push({ text: '' });
+    else if (name === 'r') format = {};
     else if (name === 'tr' || name === 'tc') blocks.push([]);
     else if (name === 'pStyle') Object.assign(paragraph, styles.get(attribute('val') ?? ''));
     else if (name === 'numId') paragraph.list = attribute('val');
@@ -104,7 +113,7 @@ function textOf(xml: string, { styles, label, relations }: Rules): string {
       endBlock((parts) => (parts.length > 1 ? parts.map((part) => part.trim()).join(' ') : ''));
     }
   };
-  walkXml(xml, { open, close, text: (text, parent) => parent === 't' && write(text) }, SKIPPED);
+  walkXml(xml, { open, close, text: (text, parent) => parent === 't' && writeRun(text) }, SKIPPED);
   return blocks[0]!.filter(Boolean).join('\n');
 }
 

@@ -5,6 +5,16 @@ import { refuseUnpacked } from './office.js';
 
 type OnPage = (done: number, total: number) => void;
 
+interface Piece {
+  str: string;
+  hasEOL: boolean;
+  height: number;
+  /** Its last number is the height of the baseline on the page. */
+  transform: number[];
+}
+
+const NO_TEXT = ': no text (blank, or a scan)';
+
 /** What pdf.js warns of as it drops text and carries on, and what that means to a reader. */
 const LOSSES: [RegExp, string][] = [
   [/translateFont failed.*cMap/i, 'a font needs an East Asian character map that is not in the file'],
@@ -27,17 +37,10 @@ export async function pdfText(bytes: Buffer, shown: string, onPage: OnPage): Pro
     for (let number = 1; number <= pdf.numPages; number++) {
       const page = await pdf.getPage(number);
       const { items } = await page.getTextContent();
-      const text = items
-        .map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : ''))
-        .join('')
-        .trim();
+      const text = textOf(items.filter((item) => 'str' in item));
       page.cleanup();
       refuseUnpacked((length += text.length), shown);
-      const remark = loss
-        ? `: text is missing here and perhaps later, as ${loss}`
-        : text
-          ? ''
-          : ': no text (blank, or a scan)';
+      const remark = loss ? `: text is missing here and perhaps later, as ${loss}` : text ? '' : NO_TEXT;
       pages.push(`--- page ${number} of ${pdf.numPages}${remark} ---\n${text}`);
       firstLoss ??= loss;
       loss = undefined;
@@ -53,6 +56,19 @@ export async function pdfText(bytes: Buffer, shown: string, onPage: OnPage): Pro
   } finally {
     await pdf.loadingTask.destroy();
   }
+}
+
+function textOf(pieces: Piece[]): string {
+  const spell = (piece: Piece, index: number): string =>
+    (isRaisedNumber(piece, pieces[index - 1]) ? '^' : '') + piece.str + (piece.hasEOL ? '\n' : '');
+  return pieces.map(spell).join('').trim();
+}
+
+/** An exponent or a footnote's mark, which would otherwise join the figure before it. */
+function isRaisedNumber({ str, height, transform }: Piece, before: Piece | undefined): boolean {
+  if (!before || before.hasEOL || !/^[-+−]?\d/.test(str)) return false;
+  const rise = transform[5]! - before.transform[5]!;
+  return height < 0.9 * before.height && rise > 0.15 * before.height && rise < before.height;
 }
 
 function open(bytes: Buffer, shown: string): ReturnType<typeof getDocumentProxy> {
