@@ -1,9 +1,11 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { propertySchema, type Schema } from '../core/schema.js';
 import { quote } from '../core/text.js';
 import { findProgram } from '../io/process/programs.js';
-import { warning, type Binding, type Mistake } from './binding.js';
+import { warning, type Binding, type Mistake, type UserTool } from './binding.js';
 import type { Element } from './command/words.js';
-import { programPath } from './local-path.js';
+import { localPath, programPath } from './local-path.js';
 import { placeholdersIn } from './placeholders.js';
 import { forbidOptional, templateMistakes, textsIn, unknownArguments } from './template-mistakes.js';
 
@@ -16,6 +18,7 @@ export interface CommandKeys {
 
 const AT = ['x-tool', 'command'];
 const INTERPRETER = /(^|[\\/])((ba|da|z|k|fi)?sh|python[\d.]*|node|perl|ruby|php|pwsh|powershell|cmd)(\.exe)?$/i;
+const SCRIPT = /^[^-].*\.(py|[cm]?[jt]s|sh|rb|pl|php|ps1)$/i;
 const CODE_FLAG = /^(-[a-z]{0,3}[ce]|-p|-r|--eval|-command|\/c)$/i;
 
 export default {
@@ -41,18 +44,29 @@ export default {
     ];
   },
 
-  examine({ keys, folder, variables, host }) {
-    const program = programPath(folder, variables.expand(keys.command[0]));
-    const path = keys.env?.PATH;
-    if (findProgram(program, path ? { PATH: variables.expand(path) } : host.env)) return [];
-    const fix = /^[\w.-]+ /.test(keys.command[0])
-      ? 'No shell splits a command: give each word as an element of its own.'
-      : 'Install it, give its full path, or make it executable.';
-    return [warning([...AT, 0], `The program ${quote(keys.command[0])} was not found, or may not be run.`, fix)];
-  },
+  examine: (tool) => [...missingProgram(tool), ...missingScript(tool)],
 
   bind: async (tool) => (await import('./command/runner.js')).commandRunner(tool),
 } satisfies Binding<CommandKeys>;
+
+function missingProgram({ keys, folder, variables, host }: UserTool<CommandKeys>): Mistake[] {
+  const program = programPath(folder, variables.expand(keys.command[0]));
+  const path = keys.env?.PATH;
+  if (findProgram(program, path ? { PATH: variables.expand(path) } : host.env)) return [];
+  const fix = /^[\w.-]+ /.test(keys.command[0])
+    ? 'No shell splits a command: give each word as an element of its own.'
+    : 'Install it, give its full path, or make it executable.';
+  return [warning([...AT, 0], `The program ${quote(keys.command[0])} was not found, or may not be run.`, fix)];
+}
+
+function missingScript({ keys: { command, cwd = '.' }, folder, variables }: UserTool<CommandKeys>): Mistake[] {
+  const [program, script] = command;
+  if (!INTERPRETER.test(program) || typeof script !== 'string' || !SCRIPT.test(script)) return [];
+  if (placeholdersIn(cwd + script).length > 0) return [];
+  const from = localPath(folder, variables.expand(cwd));
+  if (existsSync(resolve(from, variables.expand(script)))) return [];
+  return [warning([...AT, 1], `The script ${quote(script)} was not found.`, `Give its path from ${from}.`)];
+}
 
 function crowdedArrays(text: string, schema: Schema, at: Mistake['at']): Mistake[] {
   const arrays = new Set(placeholdersIn(text).filter((name) => propertySchema(schema, name)?.type === 'array'));

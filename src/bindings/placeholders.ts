@@ -30,7 +30,7 @@ export function literal(text: string): string {
 
 /** The arguments that an author's text names. */
 export function placeholdersIn(text: string): string[] {
-  return argumentsOf(parseTemplate(text, { value: () => '' }));
+  return text.includes('{{') ? argumentsOf(parseTemplate(text, { value: () => '' })) : [];
 }
 
 export function argumentsOf(template: Template): string[] {

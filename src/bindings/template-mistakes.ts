@@ -7,10 +7,11 @@ import { argumentsOf, parseTemplate, placeholdersIn } from './placeholders.js';
 type At = Mistake['at'];
 
 /** Every string within a value, with the keys that lead to it. */
-export function textsIn(value: unknown, at: At): [text: string, at: At][] {
-  if (typeof value === 'string') return [[value, at]];
-  if (Array.isArray(value)) return value.flatMap((item, index) => textsIn(item, [...at, index]));
-  return isObject(value) ? Object.entries(value).flatMap(([key, member]) => textsIn(member, [...at, key])) : [];
+export function textsIn(value: unknown, at: At, found: [text: string, at: At][] = []): [text: string, at: At][] {
+  if (typeof value === 'string') found.push([value, at]);
+  else if (Array.isArray(value)) value.forEach((item, index) => textsIn(item, [...at, index], found));
+  else if (isObject(value)) for (const key of Object.keys(value)) textsIn(value[key], [...at, key], found);
+  return found;
 }
 
 /** Placeholders that name no argument, and variables that are not set, anywhere within `value`. */

@@ -1,5 +1,6 @@
 import type { Context } from '../../../schemas/meta/handler.js';
 import { ToolError } from '../../core/errors.js';
+import { isObject } from '../../core/json.js';
 import { limits } from '../../core/limits.js';
 import type { Content } from '../../core/output.js';
 import { formatBytes } from '../../core/text.js';
@@ -7,6 +8,8 @@ import type { Answer } from './messages.js';
 
 /** Tells a part from data that happens to have a `type`. JSON leaves it out. */
 const PART = Symbol('part');
+
+const UNFINISHED = /^(Promise|Response|Blob|ReadableStream|(Async)?Generator)$/;
 
 export const parts: Pick<Context, 'image' | 'audio' | 'resource'> = {
   image: (data, mimeType) => part({ type: 'image', data: base64(data), mimeType: text(mimeType, 'MIME type') }),
@@ -31,6 +34,12 @@ export function answerOf(value: unknown): Answer {
     withinLimit(JSON.stringify(content));
     return { content };
   }
+  // The shape in which a handler written for an MCP SDK fails.
+  if (isObject(value) && value.isError === true && Array.isArray(value.content)) {
+    throw new Error(
+      value.content.map((item: unknown) => textOf(isObject(item) ? (item.text ?? item) : item)).join('\n'),
+    );
+  }
   const text = withinLimit(textOf(value));
   return typeof value === 'object' && /^[[{]/.test(text) ? { json: text } : { text };
 }
@@ -47,11 +56,13 @@ function textOf(value: unknown): string {
   return typeof value === 'object' ? JSON.stringify(value, withoutLoss) : String(value);
 }
 
-/** JSON alone throws on a bigint, and writes `{}` for a map, a set or an error. */
+/** JSON alone throws on a bigint, and writes `{}` for a map, a set, an error or a promise. */
 function withoutLoss(_: string, value: unknown): unknown {
   if (value instanceof Map) return Object.fromEntries(value);
   if (value instanceof Error) return String(value);
   if (value instanceof Set) return [...value];
+  const kind = isObject(value) && (value as { [Symbol.toStringTag]?: string })[Symbol.toStringTag];
+  if (kind && UNFINISHED.test(kind)) throw new TypeError(`A ${kind} is not a result. Await it, or read it first.`);
   return typeof value === 'bigint' ? String(value) : value;
 }
 

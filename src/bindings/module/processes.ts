@@ -113,6 +113,6 @@ export class HandlerProcesses implements Runner {
     if ('content' in answer) return new Reply(answer.content);
     // Node remembers a failed import, so the next try needs a new process.
     this.retire();
-    throw new ToolError('failed', `${this.#name} does not load: ${answer.loadFailure}`);
+    throw new ToolError('failed', `${this.#name} does not load: ${answer.loadFailure.replace(/\.?$/, '.')}`);
   }
 }

@@ -1,4 +1,7 @@
 import { warning, type Mistake } from '../../bindings/binding.js';
+import { placeholdersIn } from '../../bindings/placeholders.js';
+import { textsIn } from '../../bindings/template-mistakes.js';
+import { isObject } from '../../core/json.js';
 import type { Schema } from '../../core/schema.js';
 import { quote } from '../../core/text.js';
 import { Turns } from '../../core/turns.js';
@@ -31,8 +34,33 @@ async function problemsOf(loaded: LoadedFile): Promise<Problem[]> {
   if (!entry) return loaded.problems;
   await loaded.examine();
   loaded.retire();
-  const defaults = locate(await unfitDefaults(entry.schema), place.file, text);
-  return [...loaded.problems, ...repeatedKeys(place.file, text), ...defaults];
+  const doubts = [
+    ...(await unfitDefaults(entry.schema)),
+    ...misspeltPlaceholders(entry.schema),
+    ...bareVariables(entry.schema),
+  ];
+  return [...loaded.problems, ...repeatedKeys(place.file, text), ...locate(doubts, place.file, text)];
+}
+
+/** `{name}` or `$name` would be sent as plain text. Beside a `{{name}}`, it is taken to be meant so. */
+function misspeltPlaceholders({ properties = {}, 'x-tool': keys }: Schema): Mistake[] {
+  if (!isObject(keys) || !(keys.command ?? keys.http)) return [];
+  const texts = textsIn(keys, ['x-tool']);
+  const used = texts.flatMap(([text]) => placeholdersIn(text));
+  return texts.flatMap(([text, at]) =>
+    [...text.matchAll(/(?:[{$<]|\/:)(\w[\w-]*)/g)]
+      .map(([, name]) => name!)
+      .filter((name) => Object.hasOwn(properties, name) && !used.includes(name))
+      .map((name) => warning(at, `The argument ${quote(name)} is never filled in.`, `Write it as {{${name}}}.`)),
+  );
+}
+
+/** In a command, a shell may be meant to read `$NAME`. In a request, nothing will. */
+function bareVariables({ 'x-tool': keys }: Schema): Mistake[] {
+  return textsIn(isObject(keys) && keys.http, ['x-tool', 'http']).flatMap(([text, at]) => {
+    const name = /\$([A-Z][A-Z\d_]{2,})\b/.exec(text)?.[1];
+    return name ? warning(at, `$${name} is sent as plain text.`, `For the variable, write \${${name}}.`) : [];
+  });
 }
 
 /** Every call that leaves such an argument out would be refused. */

@@ -3,9 +3,11 @@ import { ToolError } from '../../core/errors.js';
 import { formatBytes } from '../../core/text.js';
 import { attempt } from '../../io/workspace/attempt.js';
 
+type Stamp = [inode: number, size: number, modified: number, changed: number];
+
 /** The files that something was made from, and whether any has changed since. */
 export class Inputs {
-  readonly #stamps = new Map<string, string>();
+  readonly #stamps = new Map<string, Stamp>();
 
   /** Notes the state of a file, which need not exist. */
   add(file: string): Stats | undefined {
@@ -14,17 +16,18 @@ export class Inputs {
     return stats;
   }
 
-  /** The state is noted first, so that a change during the read shows later. */
-  read(file: string, mostBytes: number): Buffer {
+  /** As UTF-8. The state is noted first, so that a change during the read shows later. */
+  read(file: string, mostBytes: number): string {
     const stats = this.add(file);
     if (!stats?.isFile())
       throw new ToolError('not_found', 'It is not an ordinary file, or is a link that leads nowhere.');
     if (stats.size > mostBytes) throw new ToolError('too_large', `It is over the limit of ${formatBytes(mostBytes)}.`);
-    return readFileSync(file);
+    return readFileSync(file, 'utf8');
   }
 
   get changed(): boolean {
-    for (const [file, stamp] of this.#stamps) if (stampOf(statOf(file)) !== stamp) return true;
+    for (const [file, stamp] of this.#stamps)
+      if (stampOf(statOf(file)).some((part, at) => part !== stamp[at])) return true;
     return false;
   }
 }
@@ -33,6 +36,6 @@ export function statOf(file: string): Stats | undefined {
   return attempt(() => statSync(file, { throwIfNoEntry: false }));
 }
 
-function stampOf(stats: Stats | undefined): string {
-  return stats?.isFile() ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : '';
+function stampOf(stats: Stats | undefined): Stamp {
+  return stats?.isFile() ? [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs] : [0, 0, 0, 0];
 }

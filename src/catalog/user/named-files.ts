@@ -1,7 +1,7 @@
 import { isBuiltin } from 'node:module';
 import path from 'node:path';
 import { localPath, programPath } from '../../bindings/local-path.js';
-import { fill, parseTemplate } from '../../bindings/placeholders.js';
+import { parseTemplate } from '../../bindings/placeholders.js';
 import { textsIn } from '../../bindings/template-mistakes.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import { limits } from '../../core/limits.js';
@@ -37,11 +37,8 @@ interface Surroundings {
 /** `keys` is an `x-tool` or its like. It has not been checked, as a file that fails to load may be put right later. */
 export function namedCode(keys: JsonObject, { folder, variables, env, inputs, programs }: Surroundings): NamedCode {
   const code: NamedCode = { paths: new Set(), sources: new Map() };
-  const fixedTexts = (value: unknown): string[] =>
-    textsIn(value, [])
-      .map(([text]) => parseTemplate(text, { value: (name, fallback) => variables.value(name, fallback ?? '') }))
-      .filter((template) => template.length > 0 && template.every((part) => typeof part === 'string'))
-      .map((template) => fill(template, {}));
+  if (keys.module === undefined && keys.command === undefined) return code;
+  const fixedTexts = (value: unknown): string[] => (value ? textsWithoutArguments(value, variables) : []);
 
   function add(file: string): void {
     if (code.paths.has(file)) return;
@@ -85,6 +82,16 @@ export function namedCode(keys: JsonObject, { folder, variables, env, inputs, pr
   return code;
 }
 
+/** The texts within `value` that name no argument, with their variables expanded. */
+function textsWithoutArguments(value: unknown, variables: Variables): string[] {
+  const texts: string[] = [];
+  for (const [text] of textsIn(value, [])) {
+    const template = parseTemplate(text, { value: (name, fallback) => variables.value(name, fallback ?? '') });
+    if (template.length > 0 && template.every((part) => typeof part === 'string')) texts.push(template.join(''));
+  }
+  return texts;
+}
+
 /** The word itself, the value of `--require=./x.js`, and the words of a line for `sh -c`. */
 function pathsWithin(word: string): string[] {
   return [...new Set([word, ...word.split(/[\s=;&|"']+/)])].filter((part) => /^[^-]/.test(part));
@@ -104,7 +111,7 @@ function foldersUp(folder: string): string[] {
 
 function readSource(file: string, inputs: Inputs): string | undefined {
   try {
-    return inputs.read(file, limits.wholeFileBytes).toString();
+    return inputs.read(file, limits.wholeFileBytes);
   } catch {
     // The binding reports a handler that has no source.
     return undefined;

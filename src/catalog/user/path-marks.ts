@@ -2,8 +2,12 @@ import type { Mistake } from '../../bindings/binding.js';
 import type { Schema } from '../../core/schema.js';
 
 /** The schemas below `schema` in which the call path looks for `x-path`. */
-export function searchedForPaths({ items, properties = {} }: Schema): Schema[] {
-  return (items ? [items] : Object.values(properties)).flatMap((member) => [member, ...searchedForPaths(member)]);
+export function searchedForPaths({ items, properties }: Schema, found: Schema[] = []): Schema[] {
+  for (const member of items ? [items] : properties ? Object.values(properties) : []) {
+    found.push(member);
+    searchedForPaths(member, found);
+  }
+  return found;
 }
 
 /** `marked` are all the schemas that have an `x-path`. One that is not resolved would pass any path, unfenced. */

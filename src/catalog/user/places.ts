@@ -19,6 +19,7 @@ const SUBFOLDERS: [FileKind, string][] = [
   ['prompt', 'prompts'],
   ['resource', 'resources'],
 ];
+const ABSENCES: Record<string, string> = { ENOENT: 'There is no such folder.', ENOTDIR: 'This is not a folder.' };
 const SCHEMA_FILE = /^(?![.#~])(.+)\.jsonc?$/i;
 const OTHER_PROGRAMS_FILE = /^(package|package-lock|npm-shrinkwrap|[jt]sconfig(\..*)?|deno|composer|biome)$/i;
 
@@ -53,9 +54,9 @@ export function listFolders(given: string[]): Listing {
           if (entry.isFile()) listing.plainFiles.add(file);
         }
       } catch (error) {
-        const absent = codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR';
-        if (absent && subfolder) continue;
-        const message = absent ? 'There is no such folder.' : `The folder cannot be read: ${messageOf(error)}.`;
+        const absence = ABSENCES[codeOf(error) ?? ''];
+        if (absence && subfolder) continue;
+        const message = absence ?? `The folder cannot be read: ${messageOf(error)}.`;
         listing.problems.push({
           file: folder,
           message,

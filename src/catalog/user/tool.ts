@@ -48,7 +48,7 @@ export function draftTool(tool: Checked<ToolFile['x-tool']>): Draft {
       ...(output?.mistakes ?? []),
       ...(binding.mistakes?.(tool as never) ?? []),
     ],
-    entries: { tools: [{ ...toolFrom(name, file, once(implement)), dryRun: () => bound.dryRun() }] },
+    entries: { tools: [Object.assign(toolFrom(name, file, once(implement)), { dryRun: () => bound.dryRun() })] },
     bound,
   };
 }

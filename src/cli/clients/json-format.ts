@@ -8,6 +8,7 @@ import {
   visit,
   type ParseError,
 } from 'jsonc-parser';
+import { lineAt } from '../../catalog/user/problems.js';
 import { ENTRY_NAME, lineEndOf, SyntaxFault, type Format } from './format.js';
 
 const LENIENT = { allowTrailingComma: true, allowEmptyContent: true };
@@ -18,7 +19,7 @@ export const jsonFormat: Format = {
     const settings: unknown = parse(text, errors, LENIENT);
     if (!errors[0]) return settings;
     const cause = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&');
-    throw new SyntaxFault(text.slice(0, errors[0].offset).split('\n').length, cause.toLowerCase());
+    throw new SyntaxFault(lineAt(text, errors[0].offset), cause.toLowerCase());
   },
 
   add(text, key, entry) {

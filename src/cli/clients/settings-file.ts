@@ -2,6 +2,7 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, realpathSync, statSync,
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { lineAt } from '../../catalog/user/problems.js';
 import { messageOf, ToolError } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { Environment } from '../../io/host.js';
@@ -98,7 +99,7 @@ export class SettingsFile {
     if (!isObject(settings)) throw new SyntaxFault(1, 'the settings must be an object');
     const { [key]: servers = {}, ...rest } = settings;
     if (!isObject(servers))
-      throw new SyntaxFault(text.slice(0, text.indexOf(key)).split('\n').length, `"${key}" must be an object`);
+      throw new SyntaxFault(lineAt(text, text.indexOf(key)), `"${key}" must be an object`);
     const { [ENTRY_NAME]: entry, ...others } = servers;
     return { entry: isObject(entry) ? entry : undefined, others, rest };
   }

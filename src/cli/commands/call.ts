@@ -1,13 +1,15 @@
-import { messageOf } from '../../core/errors.js';
+import { messageOf, ToolError } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { Caller } from '../../core/operation.js';
 import type { Content } from '../../core/output.js';
-import { formatBytes, quote } from '../../core/text.js';
+import { didYouMean, formatBytes, quote } from '../../core/text.js';
 import { withDispatcher } from '../assemble.js';
 import { UsageError, type Command } from '../command.js';
 import { folderFlag, readSettings, settingFlags } from '../settings.js';
 import { stopSignal } from '../signals.js';
 import { paint, print, printError, progressLine } from '../terminal.js';
+
+const OTHER_TOOLS = 'Your own need --tools DIR, and some others --toolsets or --database. See: pegboard list';
 
 export default {
   usage: 'call TOOL [JSON] [flags]',
@@ -25,6 +27,10 @@ export default {
     if (extra.length > 0) throw new UsageError(`Unexpected ${quote(extra[0])}. Put the JSON in quotes, or use --arg.`);
     const args = { ...parseJsonArguments(json), ...Object.fromEntries(flags.list('arg').map(parsePair)) };
     return withDispatcher(readSettings(flags.list('dir'), flags, env), env, { live: false }, async (dispatcher) => {
+      if (!dispatcher.catalog.get('tools').has(name)) {
+        const meant = didYouMean(name, [...dispatcher.catalog.get('tools').keys()]);
+        throw new ToolError('not_found', `Unknown tool ${quote(name)}. ${meant ?? OTHER_TOOLS}`);
+      }
       const line = progressLine(name);
       const caller: Caller = {
         signal: stopSignal(),

@@ -1,6 +1,7 @@
+import { quote } from '../../core/text.js';
 import { clientIds, choosePlace, findClient } from '../clients/clients.js';
 import { SettingsFile } from '../clients/settings-file.js';
-import type { Command } from '../command.js';
+import { UsageError, type Command } from '../command.js';
 import { paint, print } from '../terminal.js';
 
 export default {
@@ -11,7 +12,8 @@ export default {
     'dry-run': { help: 'Say what would change, and change nothing.' },
   },
   examples: ['pegboard uninstall claude-desktop'],
-  async run({ flags, positionals: [id], env }) {
+  async run({ flags, positionals: [id, extra], env }) {
+    if (extra !== undefined) throw new UsageError(`Unexpected ${quote(extra)}. Name one client.`);
     const place = choosePlace(findClient(id), flags.isOn('project'), env);
     const file = new SettingsFile(place);
     if (!file.entry) {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
+import { localPath } from '../../bindings/local-path.js';
 import { messageOf } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
 import type { Host, Settings } from '../../io/host.js';
@@ -80,7 +81,7 @@ function checkFolder(typed: string, reinstall: string): Finding[] {
 async function checkTools(host: Host, launch: Launch, { toolFolders }: Settings): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const folder of toolFolders.filter((folder) =>
-    existsSync(path.resolve(launch.cwd, expandHome(folder, homedir()))),
+    existsSync(localPath(launch.cwd, folder)),
   )) {
     const args = [...launch.args.slice(0, ownArgumentsStart(launch)), 'check', folder];
     const { code, stdout, stderr } = await runProcess(host, { ...launch, args });

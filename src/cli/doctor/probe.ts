@@ -4,6 +4,7 @@ import { count, quote } from '../../core/text.js';
 import { version } from '../../generated/version.js';
 import type { Host } from '../../io/host.js';
 import { runProcess } from '../../io/process/run.js';
+import { attempt } from '../../io/workspace/attempt.js';
 import type { Finding } from './examine.js';
 import type { Launch } from './launch.js';
 
@@ -78,19 +79,11 @@ function readOutput(stdout: string): { results: Map<unknown, JsonObject>; noise:
   const results = new Map<unknown, JsonObject>();
   let noise: string | undefined;
   for (const line of stdout.split('\n').filter((line) => line.trim())) {
-    const message = parseLine(line);
+    const message = attempt<unknown>(() => JSON.parse(line));
     if (!isObject(message) || message.jsonrpc !== '2.0') noise ??= line;
     else if (isObject(message.result)) results.set(message.id, message.result);
   }
   return { results, noise };
-}
-
-function parseLine(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
 }
 
 function databaseFinding(name: string, result: ToolResult | undefined): Finding {

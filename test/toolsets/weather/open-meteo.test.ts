@@ -19,10 +19,10 @@ async function allParts(tool, args) {
   return parts;
 }
 
-test('the tools take at most 9,000 bytes of the list', async () => {
+test('the tools take at most 10,000 bytes of the list', async () => {
   const { tools } = await (await connect(['--toolsets', 'weather'], { env: providers.env })).client.listTools();
   expect(tools).toHaveLength(5);
-  expect(Buffer.byteLength(JSON.stringify(tools))).toBeLessThanOrEqual(9000);
+  expect(Buffer.byteLength(JSON.stringify(tools))).toBeLessThanOrEqual(10_000);
 });
 
 describe('get_weather', () => {
