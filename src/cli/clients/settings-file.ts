@@ -98,8 +98,7 @@ export class SettingsFile {
     const settings: unknown = JSON.parse(plain);
     if (!isObject(settings)) throw new SyntaxFault(1, 'the settings must be an object');
     const { [key]: servers = {}, ...rest } = settings;
-    if (!isObject(servers))
-      throw new SyntaxFault(lineAt(text, text.indexOf(key)), `"${key}" must be an object`);
+    if (!isObject(servers)) throw new SyntaxFault(lineAt(text, text.indexOf(key)), `"${key}" must be an object`);
     const { [ENTRY_NAME]: entry, ...others } = servers;
     return { entry: isObject(entry) ? entry : undefined, others, rest };
   }

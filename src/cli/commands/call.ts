@@ -36,6 +36,8 @@ export default {
         signal: stopSignal(),
         progress: line.update,
         log(level, data) {
+          // In place of the progress line, which is then drawn again below.
+          if (process.stderr.isTTY) process.stderr.write('\r\x1b[K');
           printError(
             paint('dim', `${level}: ${typeof data === 'string' ? data : JSON.stringify(data)}`, process.stderr),
           );

@@ -80,9 +80,7 @@ function checkFolder(typed: string, reinstall: string): Finding[] {
 /** By the entry's own `check` command, so that it sees the programs and variables that the server will. */
 async function checkTools(host: Host, launch: Launch, { toolFolders }: Settings): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const folder of toolFolders.filter((folder) =>
-    existsSync(localPath(launch.cwd, folder)),
-  )) {
+  for (const folder of toolFolders.filter((folder) => existsSync(localPath(launch.cwd, folder)))) {
     const args = [...launch.args.slice(0, ownArgumentsStart(launch)), 'check', folder];
     const { code, stdout, stderr } = await runProcess(host, { ...launch, args });
     if (code === 0) continue;

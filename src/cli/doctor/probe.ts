@@ -1,10 +1,10 @@
+import { parseExactJson } from '../../bindings/exact-json.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { ToolResult } from '../../core/output.js';
 import { count, quote } from '../../core/text.js';
 import { version } from '../../generated/version.js';
 import type { Host } from '../../io/host.js';
 import { runProcess } from '../../io/process/run.js';
-import { attempt } from '../../io/workspace/attempt.js';
 import type { Finding } from './examine.js';
 import type { Launch } from './launch.js';
 
@@ -79,7 +79,7 @@ function readOutput(stdout: string): { results: Map<unknown, JsonObject>; noise:
   const results = new Map<unknown, JsonObject>();
   let noise: string | undefined;
   for (const line of stdout.split('\n').filter((line) => line.trim())) {
-    const message = attempt<unknown>(() => JSON.parse(line));
+    const message = parseExactJson(line);
     if (!isObject(message) || message.jsonrpc !== '2.0') noise ??= line;
     else if (isObject(message.result)) results.set(message.id, message.result);
   }

@@ -4,7 +4,6 @@ import { quote } from '../../../core/text.js';
 import type { Host } from '../../../io/host.js';
 import { createHttpClient, type HttpResponse } from '../../../io/http/client.js';
 import { Upstream, type Aged, type UpstreamRules } from '../../../io/http/upstream.js';
-import { attempt } from '../../../io/workspace/attempt.js';
 import { UnexpectedReply } from './fields.js';
 
 export interface ApiRules extends UpstreamRules {
@@ -60,7 +59,7 @@ export class Api {
 
   #read<T>(response: HttpResponse, parse: (json: unknown) => T, { variable }: Endpoint): T {
     const { name } = this.#rules;
-    const json = attempt<unknown>(() => JSON.parse(response.body.toString()));
+    const json = parseJson(response.body);
     if (response.status !== 200) throw this.#refusal(response, json, variable);
     const hint = `Try again later. If it goes on, check ${variable} and any proxy or sign-in page on the network.`;
     // Open-Meteo reports a fault in mid-reply as plain text, under status 200.
@@ -104,5 +103,13 @@ export class Api {
     const label = `\${${this.#rules.key.variable}}`;
     const withoutUrl = reason.replace(/(appid|apikey)(=|%3D)[^\s&]+/gi, `$1=${label}`);
     return this.#key ? withoutUrl.replaceAll(this.#key, label) : withoutUrl;
+  }
+}
+
+function parseJson(body: Buffer): unknown {
+  try {
+    return JSON.parse(body.toString());
+  } catch {
+    return undefined;
   }
 }
