@@ -1,4 +1,6 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
+import { once } from 'node:events';
+import net from 'node:net';
 import { pathToFileURL } from 'node:url';
 import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { tempFolder } from '../support/folders.js';
@@ -158,4 +160,38 @@ test('holds only so many bytes of open requests, and frees them when their sende
   expect((await server.post(ping)).status).toBe(503);
   calls[0].hangUp();
   await eventually(async () => expect((await server.post(ping)).status).toBe(200));
+});
+
+test('counts each message of a batch against the rate', async () => {
+  const server = await startHttp(['--rate-limit=10']);
+  const pings = (length) => Array.from({ length }, (_, id) => message('ping', {}, id));
+  expect((await server.post(pings(10))).status).toBe(200);
+  expect((await server.post(pings(100))).status).toBe(429);
+});
+
+test('counts each message of a batch as an open request, until its sender hangs up', async () => {
+  const server = await startHttp([...talkativeTools().flags, '--rate-limit=0']);
+  const pings = Array.from({ length: 99 }, (_, id) => message('ping', {}, id));
+  const batch = (id) => ({ body: [toolCall('hold', { id }, id), ...pings], headers: { accept: 'text/event-stream' } });
+  const open = await Promise.all(Array.from({ length: 40 }, (_, n) => server.open('POST', '/mcp', batch(`n${n}`))));
+  expect((await server.post(pings)).status).toBe(503);
+  open[0].hangUp();
+  await eventually(async () => expect((await server.post(pings)).status).toBe(200));
+});
+
+test('closes an /sse stream whose client has stopped reading', async () => {
+  const server = await startHttp();
+  const stream = net.connect(server.port, '127.0.0.1').on('error', () => {});
+  stream.write(`GET /sse HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${TOKEN}\r\n\r\n`);
+  let received = '';
+  while (!received.includes('sessionId=')) received += await once(stream, 'data');
+  stream.pause();
+  // A reply repeats its request's id, which makes it large.
+  const post = (index) => ({ body: message('ping', {}, `${index}`.padEnd(8 * MB)) });
+  const statuses = [];
+  for (let index = 0; index < 12; index++) {
+    statuses.push((await server.send('POST', /\/messages\S+/.exec(received)[0], post(index))).status);
+  }
+  stream.destroy();
+  expect([statuses[0], statuses.at(-1)]).toEqual([202, 404]);
 });

@@ -3,7 +3,8 @@ import type { Database } from './database.js';
 import type { Statement } from './statement.js';
 
 const NO_TABLE = /no such table: (.+)\.$|relation "(.+)" does not exist|Table '(.+)' doesn't exist/;
-const NO_COLUMN = /no such column: (.+)\.$|column "?(.+?)"? does not exist|Unknown column '(.+?)'/;
+const NO_COLUMN =
+  /no such column: (.+?)(?: - should this .*|\.)$|column "?(.+?)"? does not exist|Unknown column '(.+?)'/;
 const MOST_TABLES = 10;
 
 /** A name without its schema or table, and without quotes. */
@@ -26,6 +27,9 @@ export async function hintFor(
   const tables = await database.tables(signal);
   if (table) {
     const names = tables.map(({ name }) => name);
+    // It may be there after all, in another schema or letter case.
+    const same = names.filter((name) => bareName(name).toLowerCase() === bareName(table).toLowerCase());
+    if (same.length > 0) return `There is ${same.slice(0, MOST_TABLES).join(', ')}.`;
     return didYouMean(bareName(table), names) ?? 'describe_database lists the tables.';
   }
   const words = new Set(

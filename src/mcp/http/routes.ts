@@ -1,13 +1,14 @@
 import type { HttpBindings } from '@hono/node-server';
+import type { IncomingMessage } from 'node:http';
 import type { Dispatcher } from '../../catalog/dispatcher.js';
 import { quote } from '../../core/text.js';
 import { Guard } from './guard.js';
 import { McpEndpoint } from './mcp-endpoint.js';
 import type { HttpOptions } from './options.js';
-import { readPost } from './post.js';
+import { readPost, type Post } from './post.js';
 import { HttpRefusal } from './refusal.js';
 import { SseEndpoint } from './sse-endpoint.js';
-import { Traffic } from './traffic.js';
+import { Traffic, type Pass } from './traffic.js';
 
 const METHODS: Record<string, string> = { '/mcp': 'GET, POST, DELETE', '/sse': 'GET', '/messages': 'POST' };
 
@@ -42,7 +43,7 @@ export class Routes {
     const pass = this.traffic.admit(outgoing);
     switch (`${method} ${path}`) {
       case 'POST /mcp':
-        return this.#mcp.post(await readPost(request, incoming, pass));
+        return this.#mcp.post(await this.#read(request, incoming, pass));
       case 'GET /mcp':
         return this.#mcp.get(request, pass);
       case 'DELETE /mcp':
@@ -50,7 +51,7 @@ export class Routes {
       case 'GET /sse':
         return this.#sse.open(outgoing, pass);
       case 'POST /messages':
-        return this.#sse.post(await readPost(request, incoming, pass));
+        return this.#sse.post(await this.#read(request, incoming, pass));
     }
     const allow = path.startsWith('/') ? METHODS[path] : undefined;
     if (allow) throw new HttpRefusal(405, `${path} takes ${allow}.`, { allow });
@@ -60,6 +61,16 @@ export class Routes {
   /** Ends every session and stream. */
   async close(): Promise<void> {
     await Promise.all([this.#mcp.close(), this.#sse.close()]);
+  }
+
+  /** Each further message of a batch counts as a request, or one POST would take many calls past the limits. */
+  async #read(request: Request, incoming: IncomingMessage, pass: Pass): Promise<Post> {
+    const post = await readPost(request, incoming, pass);
+    for (let index = 1; index < post.messages.length; index++) {
+      this.#guard.checkRate(incoming);
+      pass.holdRequest();
+    }
+    return post;
   }
 }
 

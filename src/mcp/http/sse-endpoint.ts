@@ -3,6 +3,7 @@ import type { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js
 import type { RequestId } from '@modelcontextprotocol/sdk/types.js';
 import type { ServerResponse } from 'node:http';
 import type { Dispatcher } from '../../catalog/dispatcher.js';
+import { limits } from '../../core/limits.js';
 import { cancelledId, isRequest } from '../messages.js';
 import { createSessionServer } from '../server.js';
 import type { Post } from './post.js';
@@ -36,6 +37,8 @@ export class SseEndpoint {
     const send = transport.send.bind(transport);
     transport.send = (message) => {
       if (!('method' in message)) settle(session, message.id);
+      // Replies would pile up here without end for a client that posts but has stopped reading.
+      if (response.writableLength > limits.messageBytes) response.destroy();
       return send(message);
     };
     await createSessionServer(this.#dispatcher).connect(transport);

@@ -10,6 +10,8 @@ const MOST_BODY_BYTES = 4 * limits.messageBytes;
 export interface Pass {
   /** Calls `end` once the response is complete or the client has gone. */
   onEnd: (end: () => void) => void;
+  /** Counts one more message that the request carries. */
+  holdRequest: () => void;
   holdBytes: (bytes: number) => void;
   /** Counts the request as a stream of news, which is owed no reply. */
   holdStream: () => void;
@@ -34,18 +36,26 @@ export class Traffic {
   }
 
   admit(response: ServerResponse): Pass {
-    if (this.#requests - this.#streams >= MOST_REQUESTS) throw tooBusy(count(MOST_REQUESTS, 'open request'));
     const onEnd = (end: () => void): void => (response.closed ? end() : void response.on('close', end));
     let holders = 0;
+    let heldRequests = 1;
     let heldBytes = 0;
+    const checkRoom = (): void => {
+      if (this.#requests - this.#streams >= MOST_REQUESTS) throw tooBusy(count(MOST_REQUESTS, 'open request'));
+    };
     const outlast = (): (() => void) => {
-      if (holders++ === 0) this.#requests++;
+      if (holders++ === 0) this.#requests += heldRequests;
       return () => {
         if (--holders > 0) return;
-        this.#requests--;
+        this.#requests -= heldRequests;
         this.#bodyBytes -= heldBytes;
         heldBytes = 0;
       };
+    };
+    const holdRequest = (): void => {
+      checkRoom();
+      heldRequests++;
+      if (holders > 0) this.#requests++;
     };
     const holdBytes = (bytes: number): void => {
       if (holders === 0) return;
@@ -58,7 +68,8 @@ export class Traffic {
       this.#streams++;
       onEnd(() => this.#streams--);
     };
+    checkRoom();
     onEnd(outlast());
-    return { onEnd, holdBytes, holdStream, outlast };
+    return { onEnd, holdRequest, holdBytes, holdStream, outlast };
   }
 }

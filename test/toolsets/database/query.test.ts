@@ -140,6 +140,10 @@ for (const { title, dialect, urlOf } of accounts) {
       expect(await server.refusal('select telephone from customers')).toContain('There are: id, surname.');
     });
 
+    test('a statement with nothing in it is refused in plain words', async () => {
+      expect(await server.refusal('; -- nothing')).toMatch(/empty|returns no rows|SQL syntax/);
+    });
+
     test('a slow query delays no other, and a cancel stops it in the engine', async () => {
       const controller = new AbortController();
       const slow = server.call('query_database', { sql: SLOW }, { signal: controller.signal }).catch(() => 'cancelled');
@@ -190,5 +194,16 @@ describe('SQLite text with a NUL in it', () => {
     expect(await server.rows("select json_object('a', 1)")).toEqual(['{"a":1}']);
     const either = await server.rows("select iif(random() > 0, 'a', 1) from t a, t b, t c, t d, t e, t f");
     expect(new Set(either)).toEqual(new Set(['a', '1']));
+  });
+});
+
+describeOn('postgres')('a PostgreSQL table in another schema and letter case', () => {
+  test('is named as a statement must write it', async () => {
+    const { url, name, sql } = await databaseWith(
+      'postgres',
+      'create schema sales; create table sales."Orders" (id int)',
+    );
+    await sql(`grant usage on schema sales to ${name}`);
+    expect(await (await serve(url)).refusal('select * from orders')).toContain('There is sales."Orders".');
   });
 });

@@ -1,11 +1,11 @@
 import mysql from 'mysql2';
 import net from 'node:net';
 import { userInfo } from 'node:os';
-import { codeOf } from '../../../core/errors.js';
+import { codeOf, messageOf } from '../../../core/errors.js';
 import { limits } from '../../../core/limits.js';
 import { CANCEL_MS, type Server } from '../pool.js';
 import type { Tls } from '../tls.js';
-import type { ServerAddress } from '../url.js';
+import { badUrl, type ServerAddress } from '../url.js';
 import { MysqlConnection } from './connection.js';
 import { keepBytes } from './values.js';
 import { Wire, type Link } from './wire.js';
@@ -50,7 +50,9 @@ async function open(address: ServerAddress, tls: Tls | undefined, connectTimeout
   });
   await new Promise((resolve, reject) => client.on('connect', resolve).on('error', reject)).catch((error: unknown) => {
     socket.destroy();
-    throw error;
+    // mysql2 would advise options that a --database URL does not have.
+    if (!messageOf(error).includes('allowPublicKeyRetrieval')) throw error;
+    throw badUrl('leads to a server that takes this password only over TLS', 'Use sslmode=require, or a socket.');
   });
   // After a reset mysql2 would spend a round trip asking for the character set, which Pegboard sets next anyway.
   Object.defineProperty(client, '_clientCharsetUnknown', { get: () => false, set() {} });

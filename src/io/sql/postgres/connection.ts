@@ -13,6 +13,7 @@ import { parseRecord, toParameter, toValue } from './values.js';
 import type { Batch, TextRow, Wire } from './wire.js';
 
 const READ_ONLY_TRANSACTION = '25006';
+const CONFINED = 'Before PostgreSQL 16, an account that may write is held to this. One that can only read is not.';
 
 /** A rollback undoes every setting, but leaves advisory locks. */
 const END_OF_READ = ['rollback', 'select pg_advisory_unlock_all()'];
@@ -102,7 +103,8 @@ export class PostgresConnection implements Connection {
     if (access !== 'write' && error.code === READ_ONLY_TRANSACTION) return onlyReads(message);
     const at = error.position && /syntax/.test(message) && sql.slice(Number(error.position) - 1).slice(0, 40);
     const detail = error.detail ? ` ${clipBytes(error.detail, 2000)}` : '';
-    return new ToolError('failed', `${message}${at ? `, in ${quote(at)}` : ''}.${detail}`, error.hint);
+    const hint = this.#account?.confined && /parallel operation/.test(message) ? CONFINED : error.hint;
+    return new ToolError('failed', `${message}${at ? `, in ${quote(at)}` : ''}.${detail}`, hint);
   }
 }
 

@@ -84,9 +84,10 @@ export class SqliteFile {
     if (error instanceof ToolError) return error;
     const message = clipBytes(messageOf(error), 2000);
     if (message === 'string or blob too big') return rowTooLarge(limits.wholeFileBytes);
+    if (message === 'Statement is not properly initialized') return new ToolError('failed', 'The statement is empty.');
     if (UNREADABLE.test(message)) return this.#cannotOpen(message);
     if (access !== 'write' && WOULD_WRITE.test(message)) return onlyReads(message);
-    return new ToolError('failed', `${message}.`);
+    return new ToolError('failed', message.endsWith('?') ? message : `${message}.`);
   }
 
   #cannotOpen(problem: string): ToolError {
