@@ -1,4 +1,6 @@
 import type { Schema } from '../../core/schema.js';
+import { quote } from '../../core/text.js';
+import { Unsupported } from './document.js';
 import { argumentSchema } from './schemas.js';
 import { prose, sentences } from './words.js';
 
@@ -17,6 +19,19 @@ export interface Input {
 export class Arguments {
   readonly #properties = new Map<string, Schema>();
   readonly #required: string[] = [];
+
+  /** Optional inputs that cannot be sent, each with the reason. */
+  readonly leftOut: string[] = [];
+
+  /** Runs `add`. If that finds `input` unsupported, the tool goes without it, unless it is required. */
+  ifSupported({ name, required }: Input, add: () => unknown): void {
+    try {
+      add();
+    } catch (error) {
+      if (required || !(error instanceof Unsupported)) throw error;
+      this.leftOut.push(`its optional ${quote(name)}, because ${error.message}`);
+    }
+  }
 
   /** Returns the placeholder for it. */
   add({ name, place, schema, required, description, inJson = false }: Input): string {

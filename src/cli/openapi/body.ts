@@ -1,5 +1,5 @@
 import { literal } from '../../bindings/placeholders.js';
-import type { HttpSpec } from '../../bindings/http.js';
+import type { Fields, HttpSpec } from '../../bindings/http.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Arguments } from './arguments.js';
 import { followed, objectOf, Unsupported } from './document.js';
@@ -45,7 +45,9 @@ export function addBody({ method, own }: Operation, args: Arguments): Body {
   const members = membersOf(schema).map((member) => ({ ...member, place: 'body', inJson: whole.inJson }));
   if (kind === 'json') return { ...headers, json: Object.fromEntries(members.map((one) => [one.name, args.add(one)])) };
   const styleOf = (name: string): JsonObject => objectOf(objectOf(media.encoding)[name]);
-  return { form: Object.fromEntries(members.flatMap((one) => Object.entries(fieldsOf(one, styleOf(one.name), args)))) };
+  const form: Fields = {};
+  for (const one of members) args.ifSupported(one, () => Object.assign(form, fieldsOf(one, styleOf(one.name), args)));
+  return { form };
 }
 
 /** Then each member can be an argument of its own, which models fill in better than one nested object. */

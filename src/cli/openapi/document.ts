@@ -4,7 +4,7 @@ import {
   type FileInfo,
   type JSONParserError,
 } from '@apidevtools/json-schema-ref-parser';
-import { CORE_SCHEMA, load, mergeTag } from 'js-yaml';
+import { CORE_SCHEMA, floatCoreTag, intCoreTag, load, mergeTag, type ScalarTagDefinition } from 'js-yaml';
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { parseFile } from '../../catalog/user/parse.js';
@@ -18,7 +18,16 @@ import { isInside } from '../../io/workspace/spelling.js';
 
 /** The parser knows the document's folder by this name, so that no character of the real one can mislead it. */
 const FOLDER = 'document://here/folder/';
-const YAML = CORE_SCHEMA.withTags(mergeTag);
+const YAML = CORE_SCHEMA.withTags(mergeTag, [intCoreTag, floatCoreTag].map(keepingSpelling));
+
+/** An unquoted 1.0, 2.10 or 007 is as often a version or a code, so it stays text. `numberOf` reads it as a number. */
+function keepingSpelling(tag: ScalarTagDefinition<number>): ScalarTagDefinition {
+  const resolve: ScalarTagDefinition['resolve'] = (source, ...rest) => {
+    const value = tag.resolve(source, ...rest);
+    return typeof value === 'number' && String(value) !== source ? source : value;
+  };
+  return { ...tag, resolve };
+}
 
 /**
  * An OpenAPI document in which each `$ref` is replaced by its target, so it may hold cycles, or by null if it cannot be
@@ -52,13 +61,15 @@ export async function readDocument(file: string): Promise<{ document: JsonObject
 }
 
 function describeProblem({ name, message, source = '' }: JSONParserError): string {
-  const where = source.replace(FOLDER, '').replace('document://here/', '../');
-  return name === 'ResolverError' ? `${where}: ${message}` : message;
+  const problem = name === 'ResolverError' && !message.includes(source) ? `${source}: ${message}` : message;
+  return problem.replaceAll(FOLDER, '').replaceAll('document://here/', '../');
 }
 
 function readData(file: string): unknown {
   try {
-    if (statSync(file).size > limits.wholeFileBytes) {
+    const stats = statSync(file);
+    if (!stats.isFile()) throw new Error('it is a folder, a pipe or a device, and not a file');
+    if (stats.size > limits.wholeFileBytes) {
       throw new ToolError('too_large', `${file} is over the limit of ${formatBytes(limits.wholeFileBytes)}.`);
     }
     const text = decodeText(readFileSync(file), file);
@@ -81,6 +92,8 @@ export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? val
 
 export const textOf = (value: unknown): string =>
   typeof value === 'string' || typeof value === 'number' ? String(value) : '';
+
+export const numberOf = (value: unknown): number => (textOf(value).trim() ? Number(value) : NaN);
 
 /** One of the specification's own words, such as `query`, however it was typed. */
 export const wordOf = (value: unknown): string => textOf(value).trim().toLowerCase();

@@ -18,8 +18,6 @@ export interface Parameters {
   path: string;
   query: Fields;
   headers: Record<string, string>;
-  /** Optional ones that cannot be sent, each with the reason. */
-  leftOut: string[];
 }
 
 /** `fixed` holds the headers and query fields that authentication fills, which are no business of a caller's. */
@@ -27,21 +25,18 @@ export function addParameters({ path, own, shared }: Operation, fixed: string[],
   const all = [...listOf(shared.parameters), ...listOf(own.parameters)].map(followed);
   // The operation's own come last, and so take the place of its path's.
   const declared = new Map(all.map((one) => [`${wordOf(one.in)} ${textOf(one.name)}`, one]));
-  const result: Parameters = { path: fillPath(path, declared, args), query: {}, headers: {}, leftOut: [] };
+  const result: Parameters = { path: fillPath(path, declared, args), query: {}, headers: {} };
 
   for (const parameter of declared.values()) {
     const input = inputOf(parameter);
     const { name, place } = input;
     if (place === 'path' || fixed.includes(`${place} ${name}`.toLowerCase())) continue;
     if (place === 'header' && NOT_FOR_CALLERS.test(name)) continue;
-    try {
+    args.ifSupported(input, () => {
       if (place === 'query') Object.assign(result.query, fieldsOf(input, parameter, args));
       else if (place === 'header' && HEADER_NAME.test(name)) result.headers[name] = args.add(unnested(input));
       else throw new Unsupported(`${quote(name)} cannot be sent "in": ${quote(place)}`);
-    } catch (error) {
-      if (input.required || !(error instanceof Unsupported)) throw error;
-      result.leftOut.push(`its optional ${quote(name)}, because ${error.message}`);
-    }
+    });
   }
   return result;
 }
@@ -61,7 +56,8 @@ function fillPath(path: string, declared: Map<string, JsonObject>, args: Argumen
   // Joined to a host, anything else could change it.
   if (!path.startsWith('/')) throw new Unsupported('its path does not begin with a slash');
   const placeholders = new Map<string, string>();
-  return path.replace(/\{([^{}]+)\}|[{}]/g, (brace, name?: string) => {
+  // Some documents tell two operations on one path apart by a fragment, which is never sent.
+  return path.replace(/#.*/s, '').replace(/\{([^{}]+)\}|[{}]/g, (brace, name?: string) => {
     if (name === undefined) return encodeURIComponent(brace);
     const parameter = declared.get(`path ${name}`) ?? { name, in: 'path' };
     if ((parameter.style ?? 'simple') !== 'simple') {

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { Schema } from '../../core/schema.js';
-import { followed, listOf, objectOf, textOf } from './document.js';
+import { followed, listOf, numberOf, objectOf, textOf } from './document.js';
 import { prose, sentences } from './words.js';
 
 const TYPE = /^(string|number|integer|boolean|array|object)$/;
@@ -92,7 +92,12 @@ function enumOf(schema: JsonObject): Schema[] | undefined {
   if (values.length === 0 || !values.every(isPlain)) return undefined;
   const type = typesOf(schema).join();
   // YAML reads an unquoted 1 or true among strings as a number or a boolean.
-  const options = [...new Set(type === 'string' ? values.map(String) : values)];
+  const isNumeric = /^(number|integer)$/.test(type);
+  const options = [
+    ...new Set<unknown>(type === 'string' ? values.map(String) : isNumeric ? values.map(numberOf) : values),
+  ];
+  // A list that has lost digits would refuse the right value.
+  if (options.some((one) => typeof one === 'number' && !(Math.abs(one) <= Number.MAX_SAFE_INTEGER))) return undefined;
   return [{ ...(/^(string|number|integer|boolean)$/.test(type) && { type }), enum: options }];
 }
 
@@ -131,7 +136,9 @@ function objectShape(schema: JsonObject, inner: (part: unknown) => Schema): Sche
 function boundsOf(schema: JsonObject): Schema {
   const bounds = Object.entries({ minimum: 'exclusiveMinimum', maximum: 'exclusiveMaximum' }).flatMap(
     ([plain, strict]) =>
-      schema[strict] === true ? [[strict, schema[plain]]] : [plain, strict].map((key) => [key, schema[key]]),
+      schema[strict] === true
+        ? [[strict, numberOf(schema[plain])]]
+        : [plain, strict].map((key) => [key, numberOf(schema[key])]),
   );
   return Object.fromEntries(bounds.filter(([, bound]) => Number.isFinite(bound))) as Schema;
 }

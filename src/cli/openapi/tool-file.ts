@@ -40,7 +40,7 @@ export function toolFile(operation: Operation, api: Api): Imported {
   ];
 
   const args = new Arguments();
-  const { path, leftOut, ...parameters } = addParameters(operation, fixed, args);
+  const { path, ...parameters } = addParameters(operation, fixed, args);
   const { headers: bodyHeaders, ...body } = addBody(operation, args);
   const http: HttpSpec = {
     method,
@@ -58,7 +58,7 @@ export function toolFile(operation: Operation, api: Api): Imported {
     ...args.schema,
     'x-tool': { effect, http },
   };
-  return { name, text: `${JSON.stringify(file, null, 2)}\n`, http, leftOut };
+  return { name, text: `${JSON.stringify(file, null, 2)}\n`, http, leftOut: args.leftOut };
 }
 
 /** An API that can answer in several forms is asked for JSON. */

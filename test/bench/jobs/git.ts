@@ -57,16 +57,18 @@ async function inRepositoryOf(files) {
   [1, 2, 3].forEach(edit);
 
   const server = await startPegboard(['--toolsets', 'git', root], env);
-  async function job(name, ours, theirs, prepare) {
+  async function job(name, ours, baselines, prepare) {
     const timed = (work) => async () => {
       await prepare?.();
       const started = performance.now();
       await work();
       return performance.now() - started;
     };
-    const contestants = { pegboard: timed(ours), 'bare git': timed(theirs) };
-    const medians = await compareFigures(`${name}, ${files} files`, contestants, { rounds: 21 });
-    report('  added', { pegboard: medians.pegboard - medians['bare git'] });
+    const contestants = Object.entries({ pegboard: ours, ...baselines }).map(([who, work]) => [who, timed(work)]);
+    const { pegboard, ...others } = await compareFigures(`${name}, ${files} files`, Object.fromEntries(contestants), {
+      rounds: 21,
+    });
+    for (const [who, median] of Object.entries(others)) report(`  added to ${who}`, { pegboard: pegboard - median });
   }
 
   for (const [tool, revision, command, expected] of [
@@ -79,14 +81,17 @@ async function inRepositoryOf(files) {
     ['git_show', 'HEAD~2:d0/f0.txt', 'git show HEAD~2:d0/f0.txt', 'edit'],
   ]) {
     const ours = () => server.call(tool, { revision }, expected);
-    await job(`${tool} ${revision ?? ''}`.trim(), ours, () => bare(command, expected));
+    await job(`${tool} ${revision ?? ''}`.trim(), ours, { 'bare git': () => bare(command, expected) });
   }
   const push = () => server.call('git_push', {}, 'Pushed');
-  await job('git_push of one commit', push, () => bare('git push', 'main -> main'), editAndCommit);
+  await job('git_push of one commit', push, { 'bare git': () => bare('git push', 'main -> main') }, editAndCommit);
   const ourCommit = () => server.call('git_commit', { message: 'Edit', paths: ['d0/f0.txt'] }, 'with 1 file');
-  await job('git_commit', ourCommit, commit, edit);
+  // To refuse a hidden file or a skipped filter, anyone would have to look first.
+  const look = 'git status --porcelain --ignored -uall d0/f0.txt && git check-attr filter d0/f0.txt';
+  const commits = { 'bare git': commit, 'bare git with the checks': () => bare(look, 'unspecified').then(commit) };
+  await job('git_commit', ourCommit, commits, edit);
   await bare('git add d1');
-  await job('git_commit with another file staged', ourCommit, commit, edit);
+  await job('git_commit with another file staged', ourCommit, commits, edit);
 
   const showAll = () => server.call('git_show', { revision: 'first', summary: true }, 'added');
   report(`Slowest ping while a commit of ${files} files is shown`, { pegboard: await slowestPing(server, showAll) });

@@ -210,3 +210,43 @@ test('whatever the names and schemas, the tools pass check', async () => {
   expect(toolsIn(out).length).toBeGreaterThan(120);
   expect((await run(['check', out])).stdout).toMatch(/^\d+ files checked: no problems/);
 });
+
+test('unquoted versions and codes in YAML keep their spelling, and numbers their value', async () => {
+  const yaml = `
+    openapi: 3.0
+    servers: [{ url: 'http://127.0.0.1:1/v{version}', variables: { version: { default: 1.0 } } }]
+    paths:
+      /a#variant:
+        get:
+          parameters:
+            - { name: code, in: query, schema: { type: string, enum: [1.0, 2.10, 007, 8] } }
+            - { name: rate, in: query, schema: { type: number, enum: [0.50, 1.0] } }
+            - { name: size, in: query, schema: { type: number, minimum: 0.0, maximum: 1e3 } }
+            - { name: id, in: query, schema: { type: integer, enum: [9007199254740993] } }`;
+  const out = tempFolder({ 'api.yaml': yaml });
+  await importTo(out, path.join(out, 'api.yaml'));
+  const { properties, 'x-tool': tool } = toolIn(out, 'get_a_variant');
+  expect(tool.http.url).toMatch(/:1\/v1\.0}\/a$/);
+  expect(properties).toMatchObject({
+    code: { enum: ['1.0', '2.10', '007', '8'] },
+    rate: { enum: [0.5, 1] },
+    size: { minimum: 0, maximum: 1000 },
+  });
+  expect(properties.id.enum).toBeUndefined();
+});
+
+test('an optional form field that cannot be sent costs only itself, and a missing file is named as it was written', async () => {
+  const schema = { properties: { name: { type: 'string' }, meta: { type: 'object' } } };
+  const post = { requestBody: { content: { 'application/x-www-form-urlencoded': { schema } } } };
+  const out = tempFolder();
+  const { stdout } = await importTo(out, fileOf(documentOf({ '/a': { post }, '/b': { $ref: 'gone.yaml' } })));
+  expect(toolIn(out, 'post_a')['x-tool'].http.form).toEqual({ name: '{{name}}' });
+  expect(stdout).toMatch(/ "gone\.yaml"[^]*without its optional "meta"/);
+});
+
+test('a device or a pipe is refused before it is read', async () => {
+  expect(await importTo(tempFolder(), '/dev/zero')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('not a file'),
+  });
+});
