@@ -88,7 +88,7 @@ export async function makeCommit(
     files = await differences(finishing, ['diff-tree', parent ?? emptyTree, id, '--']);
     await setEntries(finishing, files);
   }
-  await index.replaceWith(nextIndex);
+  index.replaceWith(nextIndex);
   return { id, files };
 }
 

@@ -5,7 +5,7 @@ import { addChanges, type DiffCommand } from './changes.js';
 import type { Context } from './context.js';
 import type { Git } from './git.js';
 import { Page } from './page.js';
-import { openRepository } from './repository.js';
+import { openRepository, refuseMissing } from './repository.js';
 import { atHead, rangeOf } from './revisions.js';
 
 export default async function gitDiff(args: GitDiffArgs, context: Context): Promise<string> {
@@ -21,6 +21,7 @@ export default async function gitDiff(args: GitDiffArgs, context: Context): Prom
       (head) => add(changesSince(head, staged)),
       () => add(changesSince(emptyTree, staged)),
     );
+  if (page.isEmpty && !revision) refuseMissing(path, context.host.workspace);
   return page.text(staged || revision ? 'No changes.' : 'No changes to tracked files.');
 }
 

@@ -2,7 +2,7 @@ import type { GitStatusArgs } from '../../generated/git.js';
 import { describeChange } from './changes.js';
 import type { Context } from './context.js';
 import { Page } from './page.js';
-import { openRepository, underWay } from './repository.js';
+import { openRepository, refuseMissing, underWay } from './repository.js';
 import { readStatus, type Entry, type Status } from './status.js';
 import type { View } from './view.js';
 
@@ -11,12 +11,13 @@ export default async function gitStatus({ path, offset }: GitStatusArgs, context
   const { root, git, view } = repository;
   const options = ['--ahead-behind', '--renames', '--untracked-files=normal'];
   const status = await readStatus(git, [...options, ...view.pathspecs(path.real)]);
+  if (status.entries.length === 0) refuseMissing(path, context.host.workspace);
 
   const page = new Page(offset, context);
   page.add(describeBranch(status));
   const operation = underWay(repository);
   if (operation) page.add(`A ${operation} is in progress.`);
-  const clean = path.real === root ? 'No changes: the work tree is clean.' : `No changes in ${path.real}.`;
+  const clean = path.real === root ? 'No changes: the work tree is clean.' : `No changes in ${path.shown}.`;
   if (status.entries.length === 0) page.add(clean);
   const conflictsFirst = status.entries.toSorted(
     (a, b) => Number(b.kind === 'conflict') - Number(a.kind === 'conflict'),
@@ -34,13 +35,15 @@ function describeBranch({ head, branch, upstream, distance: [ahead, behind] = []
   return `On branch ${branch}, ${ahead} ahead of and ${behind} behind ${upstream}.`;
 }
 
-function describeEntry({ kind, staged, unstaged, name, was = name }: Entry, view: View): string[] {
-  if (!view.shows(name) || !view.shows(was)) {
+function describeEntry({ kind, staged, unstaged, name, was }: Entry, view: View): string[] {
+  if (!view.shows(name) || (was && !view.shows(was))) {
     view.withhold(name);
     return [];
   }
   if (kind !== 'changed') return [`${kind}: ${view.shown(name)}`];
   const describe = (where: string, status: string): string[] =>
-    status === '.' ? [] : [`${where} ${describeChange(status, /[RC]/.test(status) ? [was, name] : [name], view)}`];
+    status === '.'
+      ? []
+      : [`${where} ${describeChange(status, was && /[RC]/.test(status) ? [was, name] : [name], view)}`];
   return [...describe('staged', staged), ...describe('unstaged', unstaged)];
 }

@@ -12,7 +12,7 @@ const LOCK_WAIT_MS = 2000;
 export class IndexFile {
   readonly #file: string;
   readonly #lock: string;
-  readonly #scratch = mkdtempSync(path.join(tmpdir(), 'pegboard-git-'));
+  #scratch: string | undefined;
   #locked = false;
 
   constructor(gitFolder: string) {
@@ -39,21 +39,21 @@ export class IndexFile {
 
   /** The path of a new copy, for `GIT_INDEX_FILE`. */
   async copy(name: string): Promise<string> {
+    // Beside the index, a copy can take its place by a rename. Without the lock, nothing is written to the repository.
+    this.#scratch ??= mkdtempSync(path.join(this.#locked ? path.dirname(this.#file) : tmpdir(), 'pegboard-git-'));
     const copy = path.join(this.#scratch, name);
     if (existsSync(this.#file)) await copyIndex(this.#file, copy);
     return copy;
   }
 
-  async replaceWith(copy: string): Promise<void> {
-    await copyIndex(copy, this.#lock);
-    renameSync(this.#lock, this.#file);
-    this.#locked = false;
+  replaceWith(copy: string): void {
+    renameSync(copy, this.#file);
   }
 
   readonly close = (): void => {
     process.off('exit', this.close);
     if (this.#locked) rmSync(this.#lock, { force: true });
-    rmSync(this.#scratch, { recursive: true, force: true });
+    if (this.#scratch) rmSync(this.#scratch, { recursive: true, force: true });
   };
 }
 

@@ -15,6 +15,10 @@ export class Page {
     this.#context = context;
   }
 
+  get isEmpty(): boolean {
+    return this.#seen === 0;
+  }
+
   get isFull(): boolean {
     return this.#bytes > this.#context.maxBytes + 1;
   }
@@ -36,7 +40,7 @@ export class Page {
   }
 
   text(ifEmpty = ''): string {
-    if (this.#seen === 0) return ifEmpty;
+    if (this.isEmpty) return ifEmpty;
     if (this.#lines.length === 0) return `"offset" is past the end: there are ${count(this.#seen, 'line')}.`;
     const { maxBytes, nextPart } = this.#context;
     return pageOfLines(this.#lines, maxBytes, (shown) => nextPart({ offset: this.#offset + shown }));

@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
 import { attempt } from '../../io/workspace/attempt.js';
+import { missing } from '../../io/workspace/file-error.js';
 import { isInside } from '../../io/workspace/spelling.js';
+import type { Workspace } from '../../io/workspace/workspace.js';
 import { ALWAYS, withoutFilters, withoutHooks, type Config } from './config.js';
 import type { Context } from './context.js';
 import { Git } from './git.js';
@@ -80,6 +82,11 @@ export async function openRepository(scope: ResolvedPath, { host, layouts, signa
 export function rootOf(real: string): string | undefined {
   if (existsSync(path.join(real, '.git'))) return real;
   return path.dirname(real) === real ? undefined : rootOf(path.dirname(real));
+}
+
+/** For when git found nothing: it takes a mistyped path for one without changes. */
+export function refuseMissing(file: ResolvedPath, workspace: Workspace): void {
+  if (!attempt(() => lstatSync(file.real))) throw missing(file, workspace);
 }
 
 /** The merge, rebase or the like that was begun and not finished. */

@@ -4,11 +4,10 @@ import { ToolError } from '../../core/errors.js';
 import { RefusedPath, ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
 import { attempt } from '../../io/workspace/attempt.js';
-import { missing } from '../../io/workspace/file-error.js';
 import { isInside } from '../../io/workspace/spelling.js';
 import type { Workspace } from '../../io/workspace/workspace.js';
 import { toText } from './bytes.js';
-import { rootOf, type Repository } from './repository.js';
+import { refuseMissing, rootOf, type Repository } from './repository.js';
 import { readStatus, type Status } from './status.js';
 
 /** What a named path means to git, which commits a link and not the file that it leads to. */
@@ -40,7 +39,7 @@ export async function changesIn(files: ResolvedPath[], repository: Repository, w
   const changed = withFolders(changes.map(({ name }) => toText(name)));
   const ignored = entries.filter(({ kind }) => kind === 'ignored').map(({ name }) => view.realOf(name));
   for (const file of files.filter(({ real }) => !changed.has(view.nameOf(real)))) {
-    if (!attempt(() => lstatSync(file.real))) throw missing(file, workspace);
+    refuseMissing(file, workspace);
     if (ignored.some((real) => isInside(real, file.real))) {
       throw new ToolError('denied', `${quote(file.shown)} is ignored by git.`, 'Take it out of .gitignore first.');
     }

@@ -7,13 +7,14 @@ import { readable, toText, type Bytes } from './bytes.js';
 /** A repository's files as one call may see them. Git names a file from the root, with forward slashes. */
 export class View {
   readonly #root: string;
+  /** Ends in a separator. */
   readonly #firstFolder: string;
   readonly #workspace: Workspace;
   readonly #withheld = new Set<Bytes>();
 
   constructor(root: string, firstFolder: string, workspace: Workspace) {
     this.#root = root;
-    this.#firstFolder = firstFolder;
+    this.#firstFolder = path.join(firstFolder, path.sep);
     this.#workspace = workspace;
   }
 
@@ -42,7 +43,8 @@ export class View {
   /** The path that any tool takes for the file: from the first folder if it is there, else absolute. */
   shown(name: Bytes): string {
     const real = path.join(this.#root, readable(name));
-    const usable = isInside(this.#firstFolder, real) ? path.relative(this.#firstFolder, real) || '.' : real;
+    // Both are normalized already, and path.relative is slow over thousands of files.
+    const usable = isInside(this.#firstFolder, real) ? real.slice(this.#firstFolder.length) || '.' : real;
     const slashed = usable.replaceAll(path.sep, '/').replace(/\/?$/, name.endsWith('/') ? '/' : '');
     return /\p{Cc}/u.test(slashed) ? JSON.stringify(slashed) : slashed;
   }

@@ -95,4 +95,13 @@ async function inRepositoryOf(files) {
 
   const showAll = () => server.call('git_show', { revision: 'first', summary: true }, 'added');
   report(`Slowest ping while a commit of ${files} files is shown`, { pegboard: await slowestPing(server, showAll) });
+  for (let index = 0; index < files; index++) edit(index);
+  for (const [tool, args, expected] of [
+    ['git_status', {}, 'modified'],
+    ['git_diff', { summary: true }, 'modified'],
+    ['git_commit', { message: 'All', paths: ['.'] }, 'Committed'],
+  ]) {
+    const slowest = await slowestPing(server, () => server.call(tool, args, expected));
+    report(`Slowest ping during ${tool} of ${files} changed files`, { pegboard: slowest });
+  }
 }

@@ -171,3 +171,12 @@ test('records come out the same however the output is chunked', () => {
   });
   fc.assert(property, { seed: 1 });
 });
+
+test('a mistyped path does not pass for one without changes, though a deleted one can be looked at', async () => {
+  const repo = setup.repository({ 'notes.txt': 'a\n', 'gone.txt': 'a\n' });
+  repo.git('rm', 'gone.txt');
+  for (const tool of ['git_status', 'git_diff']) {
+    expect(await repo.fails(tool, { path: `${repo.root}/notse.txt` })).toContain('notes.txt');
+    expect(await repo.ok(tool, { path: `${repo.root}/gone.txt` })).toContain('deleted: gone.txt');
+  }
+});
