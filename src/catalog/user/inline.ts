@@ -40,10 +40,12 @@ export function inlineSchema(root: JsonObject, file: JsonObject, top: At): { sch
     const wrong = metaMistakes('keywords', node, at);
     if (wrong.length > 0) return void mistakes.push(...wrong);
 
-    const { $ref, $defs, definitions, ...schema } = node as Schema;
+    const { $ref } = node;
+    const schema: Schema = {};
     open.add(node);
-    for (const keyword of Object.keys(schema)) {
-      const value = schema[keyword];
+    for (const keyword in node) {
+      if (keyword === '$ref' || keyword === '$defs' || keyword === 'definitions') continue;
+      const value = (schema[keyword] = node[keyword]);
       if (typeof value !== 'object') continue;
       if (HOLDS_ONE.test(keyword)) schema[keyword] = visit(value, [...at, keyword]);
       else if (HOLDS_MANY.test(keyword)) schema[keyword] = visitEach(value as object, [...at, keyword]);

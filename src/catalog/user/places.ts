@@ -45,10 +45,11 @@ export function listFolders(given: string[]): Listing {
   for (const top of new Map(named.map((folder) => [realPath(folder), folder])).values()) {
     for (const [kind, subfolder] of SUBFOLDERS) {
       const folder = path.join(top, subfolder);
+      const prefix = path.join(folder, path.sep);
       listing.folders.push(folder);
       try {
         for (const entry of readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))) {
-          const file = path.join(folder, entry.name);
+          const file = prefix + entry.name;
           const name = schemaFileName(entry.name);
           if (name) listing.places.push({ file, kind, name });
           if (entry.isFile()) listing.plainFiles.add(file);

@@ -17,13 +17,14 @@ import { BoundFile, compileSchema } from './implementation.js';
 import { inlineSchema } from './inline.js';
 import { searchedForPaths } from './path-marks.js';
 
+const BINDINGS = Object.entries(bindings);
 const SIDE_KEYS = new Set(Object.values(bindings).flatMap(({ beside }) => beside));
 
 export function draftTool(tool: Checked<ToolFile['x-tool']>): Draft {
   const { name, keys, schema, written, variables } = tool;
   const unbound = choiceMistakes('x-tool', keys, Object.keys(bindings));
   if (unbound.length > 0) return { mistakes: unbound };
-  const [chosen, { binding, beside }] = Object.entries(bindings).find(([key]) => key in keys)!;
+  const [chosen, { binding, beside }] = BINDINGS.find(([key]) => key in keys)!;
   const output = keys.output && inlineSchema(keys.output, written, ['x-tool', 'output']);
   const bound = new BoundFile(tool, binding);
 
@@ -34,7 +35,9 @@ export function draftTool(tool: Checked<ToolFile['x-tool']>): Draft {
     );
   }
 
-  const file = { ...schema, 'x-tool': { openWorld: chosen === 'http' || undefined, ...keys, output: output?.schema } };
+  // Object.assign is quicker than a spread here, which counts with hundreds of files.
+  const section = Object.assign({ openWorld: chosen === 'http' || undefined }, keys, { output: output?.schema });
+  const file = Object.assign({}, schema, { 'x-tool': section });
   return {
     mistakes: [
       ...Object.keys(keys)
