@@ -1,5 +1,6 @@
 // Patterns for folded paths. Each matches at any depth, and takes in all that a folder of that name holds.
 // `*` stands for any part of one name, `**` for any folders, and `{a,b}` for a choice. See docs/security.md.
+import { once } from '../../core/once.js';
 
 /** MCP clients' settings hold keys, and name programs to run. */
 const CLIENT_SETTINGS = [
@@ -75,6 +76,20 @@ function parentsOf(pattern: string): string[] {
   return [...pattern.matchAll(/\//g)].map(({ index }) => pattern.slice(0, index));
 }
 
+function choicesOf(pattern: string): string[] {
+  const [, before, choices, after] = /^(.*?)\{(.*?)\}(.*)$/.exec(pattern) ?? [];
+  return choices === undefined ? [pattern] : choices.split(',').flatMap((one) => choicesOf(before + one + after));
+}
+
+const secretClues = once(() => {
+  const names = SECRETS.flatMap(choicesOf).flatMap((pattern) => (pattern.includes('/') ? [] : [pattern.split('*')]));
+  const anyOf = (texts: string[]): string => `(?:${texts.join('|').replaceAll('.', '\\.')})`;
+  return {
+    starts: new RegExp(`^${anyOf(names.flatMap(([start]) => start || []))}`),
+    parts: new RegExp(anyOf(names.flatMap(([start, part = '']) => (start ? [] : part)))),
+  };
+});
+
 const secret = compile(SECRETS, '(?:/|$)');
 const notSecret = compile(NOT_SECRETS, '$');
 const remoteRecord = compile(REMOTE_RECORDS, '(?:/|$)');
@@ -85,9 +100,10 @@ export function isSecret(folded: string): boolean {
   return secret.test(folded) && secret.test(folded.replace(notSecret, ''));
 }
 
-/** False for nearly all names, and quicker to ask than `isSecret` of a whole path. */
+/** False for nearly all names, and far quicker to ask than `isSecret`: it looks for each pattern's first plain text. */
 export function mayBeSecretName(folded: string): boolean {
-  return secret.test(`/${folded}`);
+  const { starts, parts } = secretClues();
+  return starts.test(folded) || parts.test(folded);
 }
 
 export function isRemoteRecord(folded: string): boolean {

@@ -145,7 +145,8 @@ describe('files that make programs run code', () => {
 test('asking for the names in a folder hides just what asking for each path does', async () => {
   const [folder, home] = [tempFolder({ values: '' }), tempFolder()];
   symlinkSync('values', path.join(folder, '.env'));
-  const names = words('a .ENV .env.example a.pem config.json config logs gcloud values state private');
+  const names = words(`a .ENV .env.example a.pem config.json config logs gcloud values state private id_rsa2 x.env
+    ssh_host_a_key a-firebase-adminsdk-b.json Secrets.yml .zsh_history cline_mcp_settings.json.bak kubeconfig`);
   for (const deny of [[], ['private']]) {
     const settings = { allow: ['open/*.pem'], deny, toolFolders: [] };
     const fence = await buildFence([folder], { settings, home, state: `${folder}/b/state`, protectedPlaces: () => [] });
