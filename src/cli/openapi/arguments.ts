@@ -18,7 +18,7 @@ export interface Input {
 /** The arguments of one tool, gathered from all the parts of its request. */
 export class Arguments {
   readonly #properties = new Map<string, Schema>();
-  readonly #required: string[] = [];
+  readonly #required = new Set<string>();
 
   /** Optional inputs that cannot be sent, each with the reason. */
   readonly leftOut: string[] = [];
@@ -49,15 +49,25 @@ export class Arguments {
       name === place ? `The ${place} of the request.` : `The ${prose(name, 100)} in the request's ${place}.`;
     converted.description = sentences(prose(description, 300), converted.description ?? '') || fallback;
     this.#properties.set(unique, converted);
-    if (required) this.#required.push(unique);
+    if (required) this.#required.add(unique);
     return `{{${unique}}}`;
+  }
+
+  /** Drops each argument whose field another took, such as a member of two objects: its value would go nowhere. */
+  keepThoseIn(request: object): void {
+    const text = JSON.stringify(request);
+    for (const name of [...this.#properties.keys()].filter((one) => !text.includes(`{{${one}}}`))) {
+      this.#properties.delete(name);
+      this.#required.delete(name);
+      this.leftOut.push(`${quote(name)}, because it has no field of its own in the request`);
+    }
   }
 
   get schema(): Schema {
     return {
       type: 'object',
       properties: Object.fromEntries(this.#properties),
-      ...(this.#required.length > 0 && { required: this.#required }),
+      ...(this.#required.size > 0 && { required: [...this.#required] }),
       additionalProperties: false,
     };
   }

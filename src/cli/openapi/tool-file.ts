@@ -50,6 +50,7 @@ export function toolFile(operation: Operation, api: Api): Imported {
     query: unlessEmpty({ ...parameters.query, ...credentials.query }),
     ...body,
   };
+  args.keepThoseIn(http);
 
   const [summary, details] = [prose(own.summary, 200), prose(own.description, 600)];
   const file = {

@@ -123,6 +123,8 @@ async function start(host: Host, { program, args, cwd, env: added, stdin }: Comm
 
 function whyNotStarted(error: unknown, cwd: string | undefined): string {
   if (cwd !== undefined && !existsSync(cwd)) return `its working folder ${quote(cwd)} does not exist`;
+  // The file itself was found.
+  if (codeOf(error) === 'ENOENT') return 'the program on its #! line was not found, as happens with Windows line ends';
   if (codeOf(error) === 'E2BIG' || codeOf(error) === 'ENAMETOOLONG') return 'its arguments are too long';
   // Node's own message would repeat the value, which may be a secret.
   if (codeOf(error) === 'ERR_INVALID_ARG_VALUE') return 'an argument or a variable holds a NUL character';

@@ -208,6 +208,9 @@ test('whatever the names and schemas, the tools pass check', async () => {
   const out = tempFolder();
   await importTo(out, fileOf(documentOf(Object.fromEntries(paths), { loop })), '--base-url', 'http://127.0.0.1:1');
   expect(toolsIn(out).length).toBeGreaterThan(120);
+  for (const { properties, 'x-tool': tool } of toolsIn(out).map((one) => toolIn(out, one))) {
+    expect(Object.keys(properties).filter((one) => !JSON.stringify(tool).includes(`{{${one}}}`))).toEqual([]);
+  }
   expect((await run(['check', out])).stdout).toMatch(/^\d+ files checked: no problems/);
 });
 

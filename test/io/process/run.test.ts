@@ -79,3 +79,22 @@ test("a batch file's arguments stay inside their quotes", () => {
   );
   expect(() => batchArguments('a.cmd', ['a\nb'])).toThrow('line break');
 });
+
+test('says so when a script has Windows line ends', async () => {
+  const program = path.join(tempFolder({ script: '#!/bin/sh\r\necho\r\n' }), 'script');
+  chmodSync(program, 0o755);
+  await expect(runProcess(newHost(), { program, args: [] })).rejects.toThrow('#! line');
+});
+
+test('a slow reader of a stream gets all of it, and input may come late or fail to', async () => {
+  const echo = node('process.stdin.pipe(process.stdout)');
+  let bytes = 0;
+  const onOutput = ({ length }) => {
+    bytes += length;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+  };
+  await runProcess(newHost(), { ...echo, stdin: Promise.resolve('x'.repeat(1e6)), onOutput });
+  expect(bytes).toBe(1e6);
+  const { code, stdout } = await runProcess(newHost(), { ...echo, stdin: Promise.reject(new Error('None')) });
+  expect([code, stdout.length]).toEqual([0, 0]);
+});
