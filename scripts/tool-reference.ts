@@ -10,6 +10,7 @@ const EFFECTS = { read: 'Changes nothing.', write: 'Makes changes.', destructive
 
 function typeOf(schema: Schema): string {
   if (schema.enum) return schema.enum.map((option) => `\`${String(option)}\``).join(', ');
+  if (schema.anyOf) return schema.anyOf.map(typeOf).join(' or ');
   if (schema.items) return `list of ${typeOf(schema.items)}`;
   return schema['x-path'] ? 'path' : String(schema.type ?? 'any value');
 }

@@ -8,7 +8,7 @@ const MOST_PROBLEMS = 5;
 
 export function checkArguments(args: JsonObject, validate: Validator): void {
   if (validate(args)) return;
-  const errors = validate.errors ?? [];
+  const errors = (validate.errors ?? []).filter((error) => !isWrongBranch(error));
   // The validator outlives the call, and its errors hold the caller's values.
   validate.errors = null;
   const problems = new Set(errors.slice(0, MOST_PROBLEMS).map(explain));
@@ -35,11 +35,20 @@ export function explain(problem: ErrorObject): string {
     }
     case 'enum':
       return `${subject} must be one of ${error.params.allowedValues.map(quote).join(', ')}, not ${quote(error.data)}.`;
+    case 'anyOf': {
+      const types = (error.schema as Schema[]).flatMap(({ type }) => type ?? 'value of another form');
+      return `${subject} must be ${[...new Set(types)].map(withArticle).join(' or ')}, as its schema has them, not ${quote(error.data)}.`;
+    }
     case 'type':
       return `${subject} must be ${[error.params.type].flat().map(withArticle).join(' or ')}, not ${quote(error.data)}.`;
     default:
       return `${subject} ${error.message?.replace('NOT', 'not')}; it is ${quote(error.data)}.`;
   }
+}
+
+/** That a value is not of one choice's type says nothing that the error of the whole `anyOf` does not. */
+function isWrongBranch({ schemaPath }: ErrorObject): boolean {
+  return /\/anyOf\/\d+\/type$/.test(schemaPath);
 }
 
 /** `/edits/0/oldText` becomes `"edits[0].oldText"`. */

@@ -26,6 +26,7 @@ const properties = {
       required: ['oldText'],
     },
   },
+  either: { anyOf: [{ type: 'string' }, { type: 'null' }] },
   reads: { type: 'array', items: { type: 'string', 'x-path': 'read' } },
   writes: { type: 'array', items: { type: 'string', 'x-path': 'write' } },
 };
@@ -75,6 +76,7 @@ test.each([
   [{ count: 2 ** 63 }, 'may lose digits'],
   [{ count: '9007199254740993' }, 'cannot hold exactly'],
   [{ sizes: '[9007199254740993]' }, '"sizes[0]" is beyond'],
+  [{ either: [] }, 'arguments: "either" must be a string or null, as its schema has them, not [].'],
   [{ mode: 'quick' }, '"mode" must be one of "fast", "slow", not "quick".'],
   [{ Count: 1 }, '"Count" is unknown. Did you mean "count"?'],
   [{ zzzzzzzz: 1 }, 'Known: text, count'],
