@@ -94,6 +94,7 @@ function check(value: unknown): Incoming {
   if (!('id' in value)) return isJSONRPCNotification(message) ? message : invalid('"params" must be an object.');
   if (typeof id !== 'string' && !Number.isSafeInteger(id)) return invalid('"id" must be a string or an integer.');
   const request = { ...message, id };
-  if (isJSONRPCRequest(request)) return request;
+  // Only `_meta` can still be at fault in an object of params, and the SDK's check is dear.
+  if ((isObject(params) && !('_meta' in params)) || isJSONRPCRequest(request)) return request as JSONRPCRequest;
   return new Refusal(errorCodes.invalidParams, '"params" must be an object, with a well-formed "_meta" if any.', id);
 }

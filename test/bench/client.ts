@@ -1,7 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { afterJob, scratchFolder } from './scratch.js';
 
@@ -16,10 +15,16 @@ export class RawClient {
     this.child = spawn(node, args, { env: { PATH: process.env.PATH, HOME: process.env.HOME, ...env } });
     this.exited = once(this.child, 'exit');
     this.child.stderr.resume();
-    createInterface({ input: this.child.stdout }).on('line', (line) => {
-      const message = line.startsWith('{') ? JSON.parse(line) : {};
-      this.#waiting.get(message.id)?.(message);
-      this.#waiting.delete(message.id);
+    let unfinished = '';
+    this.child.stdout.setEncoding('utf8').on('data', (text) => {
+      const lines = text.split('\n');
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop();
+      for (const line of lines) {
+        const message = line.startsWith('{') ? JSON.parse(line) : {};
+        this.#waiting.get(message.id)?.(message);
+        this.#waiting.delete(message.id);
+      }
     });
     this.child.on('exit', () =>
       this.#waiting.forEach((answer) => answer({ error: { message: 'The server exited.' } })),

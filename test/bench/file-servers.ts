@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { pegboard, RawClient } from './client.js';
 import { peerProgram, scratchFolder } from './scratch.js';
 
@@ -58,6 +59,11 @@ export const fileServers = {
       write: (path, content) => ['create', { files: [{ path, content, overwrite: true }] }],
     },
   }),
+  'bare Node': {
+    command: () => [[fileURLToPath(new URL('bare-server.cjs', import.meta.url))]],
+    read: usual.read,
+    list: usual.list,
+  },
 };
 
 /** Starts them all. `each(job, prepare)` then gives the contestants that `compare` takes. */

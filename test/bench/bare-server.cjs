@@ -1,0 +1,23 @@
+// The least that Node can do for each job: no SDK, no validation, no fence. It shows how much is left to gain.
+const { readdirSync, readFileSync } = process.getBuiltinModule('node:fs');
+
+const tools = {
+  read_file: ({ path }) => readFileSync(path, 'utf8'),
+  list_directory: ({ path }) =>
+    readdirSync(path, { withFileTypes: true })
+      .map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name))
+      .join('\n'),
+};
+
+let unfinished = '';
+process.stdin.setEncoding('utf8').on('data', (text) => {
+  const lines = (unfinished + text).split('\n');
+  unfinished = lines.pop();
+  for (const { id, method, params } of lines.map((line) => JSON.parse(line))) {
+    const result =
+      method === 'tools/call'
+        ? { content: [{ type: 'text', text: tools[params.name](params.arguments) }] }
+        : { tools: Object.keys(tools) };
+    if (id !== undefined) process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', id, result })}\n`);
+  }
+});
