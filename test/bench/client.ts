@@ -34,11 +34,15 @@ export class RawClient {
 
   async request(method, params = {}) {
     const id = ++this.#lastId;
-    const reply = new Promise((resolve) => this.#waiting.set(id, resolve));
+    const reply = this.replyTo(id);
     this.send({ id, method, params });
     const { result, error } = await reply;
     if (error) throw new Error(`${method}: ${error.message}`);
     return result;
+  }
+
+  replyTo(id) {
+    return new Promise((resolve) => this.#waiting.set(id, resolve));
   }
 
   send(message) {

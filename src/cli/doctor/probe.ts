@@ -40,7 +40,13 @@ export async function probe(host: Host, launch: Launch, databases: string[]): Pr
   }
   const tools = results.get('tools')?.tools as { name: string }[] | undefined;
   if (!tools) {
-    const said = finished.stderr.toString().trim().split('\n').slice(-10).join('\n');
+    const said = finished.stderr
+      .toString()
+      .replace(/^\s+at .*\n/gm, '')
+      .trim()
+      .split('\n')
+      .slice(-10)
+      .join('\n');
     const text = `The server ended with ${finished.killedBy ?? `code ${finished.code}`} before it listed its tools.\n${said}`;
     return [
       ...findings,

@@ -9,7 +9,8 @@ import { isGitHead, isInGitFolder, spellingsOf } from './places.js';
 import { confirmUnmoved, realPath } from './real-path.js';
 import { absolutePath, covers, fold, isInside, overlap } from './spelling.js';
 
-export const NO_FOLDER = 'No folder is allowed. Start Pegboard with one, as in: pegboard ~/notes';
+export const NO_FOLDER =
+  'No folder is allowed. Start Pegboard with one, as in: pegboard ~/notes (for pegboard call: --dir ~/notes)';
 
 export type Standing = 'hidden' | 'protected' | 'open';
 
