@@ -16,13 +16,13 @@ export class Inputs {
     return stats;
   }
 
-  /** As UTF-8. The state is noted first, so that a change during the read shows later. */
-  read(file: string, mostBytes: number): string {
+  /** The state is noted first, so that a change during the read shows later. */
+  read(file: string, mostBytes: number): Buffer {
     const stats = this.add(file);
     if (!stats?.isFile())
       throw new ToolError('not_found', 'It is not an ordinary file, or is a link that leads nowhere.');
     if (stats.size > mostBytes) throw new ToolError('too_large', `It is over the limit of ${formatBytes(mostBytes)}.`);
-    return readFileSync(file, 'utf8');
+    return readFileSync(file);
   }
 
   get changed(): boolean {

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Mistake } from '../../bindings/binding.js';
 import { ToolError } from '../../core/errors.js';
@@ -83,7 +82,7 @@ export class LoadedFile {
   #load(host: Host, programs: FoundPrograms): Problem[] {
     const { file, kind, name } = this.place;
     const { inputs } = this;
-    const text = (this.#text = readText(file, inputs));
+    const text = (this.#text = decodeText(inputs.read(file, MOST_FILE_BYTES), path.basename(file)));
     const { value, problem } = parseFile(file, text);
     const written = isObject(value) ? value : {};
     const { $schema, [`x-${kind}`]: keys, ...root } = written;
@@ -119,12 +118,6 @@ export class LoadedFile {
     }
     return locate(mistakes, file, text);
   }
-}
-
-/** Node reads plain UTF-8 in one step, which counts with hundreds of files. */
-function readText(file: string, inputs: Inputs): string {
-  const text = inputs.read(file, MOST_FILE_BYTES);
-  return /[\uFEFF\uFFFD]/.test(text) ? decodeText(readFileSync(file), path.basename(file)) : text;
 }
 
 function strayFile({ file, kind }: Place, written: JsonObject): Problem {

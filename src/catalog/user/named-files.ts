@@ -111,7 +111,7 @@ function foldersUp(folder: string): string[] {
 
 function readSource(file: string, inputs: Inputs): string | undefined {
   try {
-    return inputs.read(file, limits.wholeFileBytes);
+    return inputs.read(file, limits.wholeFileBytes).toString();
   } catch {
     // The binding reports a handler that has no source.
     return undefined;
