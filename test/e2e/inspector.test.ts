@@ -93,6 +93,7 @@ withBrowser(
       await eventually(async () => expect(await main.innerText()).toContain(expected));
       // SCREENSHOTS names a folder to keep them in. The README's picture is Tools.png.
       if (!process.env.SCREENSHOTS) return;
+      await main.getByText(expected).first().scrollIntoViewIfNeeded();
       await page.waitForTimeout(1500);
       await page.screenshot({ path: path.join(process.env.SCREENSHOTS, `${tab}.png`) });
     }
