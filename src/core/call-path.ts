@@ -1,6 +1,6 @@
 import { RunningContext } from './context.js';
 import { withDeadline } from './deadline.js';
-import { ToolError } from './errors.js';
+import { stackOf, ToolError } from './errors.js';
 import type { JsonObject } from './json.js';
 import { limits } from './limits.js';
 import type { Log } from './log.js';
@@ -8,12 +8,11 @@ import type { Caller, Operation, Tool } from './operation.js';
 import type { ToolResult } from './output.js';
 import { resolvePaths, type PathResolver } from './paths.js';
 import { RateLimit } from './rate-limit.js';
+import type { Redact } from './redact.js';
 import { repairArguments } from './repair.js';
 import { boundResult, boundText, redactResult, toResult } from './result.js';
 import { Turns } from './turns.js';
 import { checkArguments } from './validation.js';
-
-type Redact = ((text: string) => string) | undefined;
 
 export interface CallPathOptions {
   paths: PathResolver;
@@ -50,13 +49,13 @@ export class CallPath {
     operation: Operation<Output>,
     sent: JsonObject,
     caller: Caller,
-    finish: (output: Output, redact: Redact) => Result,
+    finish: (output: Output, redact?: Redact) => Result,
   ): Promise<Result> {
     const { name, schema, timeoutSeconds = limits.callSeconds } = operation;
     const { paths, log, maxResultBytes: maxBytes } = this.#options;
     const started = performance.now();
     let outcome = 'ok';
-    let redact: Redact;
+    let redact: Redact | undefined;
     try {
       this.#rateLimitOf(operation)?.enforce(name);
       const output = await this.#turns.run(() =>
@@ -88,7 +87,7 @@ export class CallPath {
 
   #explain(name: string, error: unknown, redact: Redact = (text) => text): ToolError {
     if (error instanceof ToolError) return new ToolError(error.code, redact(error.explanation));
-    this.#options.log.warn(redact(`${name} hit a bug: ${error instanceof Error ? error.stack : String(error)}`));
+    this.#options.log.warn(redact(`${name} hit a bug: ${stackOf(error)}`));
     return new ToolError('failed', `${name} failed because of a bug in Pegboard.`, "The server's log has the details.");
   }
 }

@@ -1,6 +1,7 @@
 import { ToolError } from './errors.js';
 import { mapStrings, type JsonObject } from './json.js';
 import type { CallContext, Caller, LogLevel, Question } from './operation.js';
+import type { Redact } from './redact.js';
 
 const PROGRESS_INTERVAL_MS = 40;
 
@@ -11,7 +12,7 @@ export interface RunningCall {
   caller: Caller;
   maxBytes: number;
   signal: () => AbortSignal;
-  redact: ((text: string) => string) | undefined;
+  redact: Redact | undefined;
 }
 
 /** A class, so that its members can be taken apart by a handler and the signal is still made on demand. */

@@ -1,5 +1,6 @@
 import type { JsonObject } from './json.js';
 import type { Output } from './output.js';
+import type { Redact } from './redact.js';
 import type { Schema, Validator } from './schema.js';
 
 export type Effect = 'read' | 'write' | 'destructive';
@@ -39,7 +40,7 @@ export interface Implementation<Result> {
   validate: Validator;
   run(args: JsonObject, context: CallContext): Result | Promise<Result>;
   /** Hides the operation's own secrets in its results, errors and logs. */
-  redact?: (text: string) => string;
+  redact?: Redact;
 }
 
 /** What tools, prompts and resources have in common, and all that the call path needs of them. */

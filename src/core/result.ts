@@ -2,9 +2,8 @@ import { ToolError } from './errors.js';
 import { mapStrings, type JsonObject } from './json.js';
 import { limits } from './limits.js';
 import { Reply, type Content, type Output, type ToolResult } from './output.js';
+import type { Redact } from './redact.js';
 import { clipBytes, count } from './text.js';
-
-type Redact = (text: string) => string;
 
 export function toResult(output: Output, structured: boolean): ToolResult {
   if (typeof output === 'string') return { content: [{ type: 'text', text: output }] };

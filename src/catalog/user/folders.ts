@@ -1,3 +1,4 @@
+import { stackOf } from '../../core/errors.js';
 import { count } from '../../core/text.js';
 import { Turns } from '../../core/turns.js';
 import type { Host } from '../../io/host.js';
@@ -91,7 +92,7 @@ export class ToolFolders {
     };
     this.#examining
       .run(() => latest.examine())
-      .then(adopt, (error: Error) => this.#host.log.warn(`${file} hit a bug: ${error.stack}`));
+      .then(adopt, (error: unknown) => this.#host.log.warn(`${file} hit a bug: ${stackOf(error)}`));
     return versions;
   }
 

@@ -1,6 +1,6 @@
 import path from 'node:path';
+import { Pace } from '../../core/pace.js';
 import { ToolError } from '../../core/errors.js';
-import { Pace } from '../workspace/pace.js';
 import { asSeen } from '../workspace/spelling.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { withSeparator, type Entry } from './folder.js';

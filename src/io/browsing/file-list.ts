@@ -1,8 +1,8 @@
 import { pathToFileURL } from 'node:url';
+import { Pace } from '../../core/pace.js';
 import { ToolError } from '../../core/errors.js';
 import type { Caller } from '../../core/operation.js';
 import { quote } from '../../core/text.js';
-import { Pace } from '../workspace/pace.js';
 import { isInside } from '../workspace/spelling.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { Scope } from './scope.js';

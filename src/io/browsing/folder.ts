@@ -1,10 +1,10 @@
 import { existsSync, opendirSync, readdirSync, statSync, type Dirent } from 'node:fs';
 import path from 'node:path';
+import type { Pace } from '../../core/pace.js';
 import { codeOf, ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
 import { fileError, type View } from '../workspace/file-error.js';
-import type { Pace } from '../workspace/pace.js';
 
 const SMALL_FOLDER_BYTES = 32 * 1024;
 const ENTRIES_A_STEP = 128;

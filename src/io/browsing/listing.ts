@@ -1,8 +1,8 @@
 import { lstatSync, type Stats } from 'node:fs';
+import type { Pace } from '../../core/pace.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { formatBytes } from '../../core/text.js';
 import { attempt } from '../workspace/attempt.js';
-import type { Pace } from '../workspace/pace.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { folderError, readFolder, withSeparator, type Entry } from './folder.js';
 import { Shortlist } from './shortlist.js';

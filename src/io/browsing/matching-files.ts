@@ -1,8 +1,8 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
+import { Pace } from '../../core/pace.js';
 import type { Host } from '../host.js';
 import { attempt } from '../workspace/attempt.js';
-import { Pace } from '../workspace/pace.js';
 import type { Entry } from './folder.js';
 import { globTest } from './globs.js';
 import { runRipgrep, type Query } from './ripgrep.js';

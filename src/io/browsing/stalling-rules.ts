@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Pace } from '../../core/pace.js';
 import { attempt } from '../workspace/attempt.js';
-import { Pace } from '../workspace/pace.js';
 import type { Scope } from './scope.js';
 import { walk } from './walk.js';
 

@@ -1,5 +1,5 @@
+import type { Pace } from '../../core/pace.js';
 import { causeOf } from '../workspace/file-error.js';
-import type { Pace } from '../workspace/pace.js';
 import { readFolder, type Entry } from './folder.js';
 import type { Scope } from './scope.js';
 import { Shortlist } from './shortlist.js';

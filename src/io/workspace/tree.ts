@@ -1,10 +1,10 @@
 import { constants, lstatSync, readdirSync, type Stats } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import path from 'node:path';
+import { Pace } from '../../core/pace.js';
 import { ToolError } from '../../core/errors.js';
 import { count, formatBytes } from '../../core/text.js';
 import { flush } from './changes/durable.js';
-import { Pace } from './pace.js';
 
 const COPIES_AT_ONCE = 8;
 

@@ -4,7 +4,7 @@ import { createServer, type Server } from 'node:http';
 import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dispatcher } from '../../catalog/dispatcher.js';
-import { codeOf, messageOf, ToolError } from '../../core/errors.js';
+import { codeOf, messageOf, stackOf, ToolError } from '../../core/errors.js';
 import { limits } from '../../core/limits.js';
 import type { HttpOptions } from './options.js';
 import { HttpRefusal } from './refusal.js';
@@ -30,7 +30,7 @@ export async function serveHttp(dispatcher: Dispatcher, options: HttpOptions): P
 
   function explain(error: unknown): Response {
     if (error instanceof HttpRefusal) return error.response;
-    log.warn(`A request hit a bug: ${error instanceof Error ? error.stack : String(error)}`);
+    log.warn(`A request hit a bug: ${stackOf(error)}`);
     return new HttpRefusal(500, "The request failed because of a bug in Pegboard. The server's log has the details.")
       .response;
   }

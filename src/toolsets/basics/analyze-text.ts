@@ -1,10 +1,9 @@
-import { setImmediate } from 'node:timers/promises';
+import { Pace } from '../../core/pace.js';
 import type { AnalyzeTextArgs, AnalyzeTextResult } from '../../generated/basics.js';
 import type { Context } from './context.js';
 import { segmentsOf } from './segments.js';
 import { sentencesOf } from './sentences.js';
 
-const STEPS_AT_A_STRETCH = 1000;
 /** Latin, Greek, Cyrillic, kana and common Han: none of these joins with a neighbour. */
 const ONE_UNIT_EACH = /^[\t\n -\u02ff\u0370-\u0482\u3041-\u3096\u30a1-\u30ff\u4e00-\u9fff]*$/;
 
@@ -13,12 +12,13 @@ export default async function analyzeText(
   { signal, progress }: Context,
 ): Promise<AnalyzeTextResult> {
   const counting = countInSteps(text);
-  for (let steps = 1; ; steps++) {
+  const pace = new Pace(signal);
+  for (;;) {
     const step = counting.next();
     if (step.done) return step.value;
-    if (steps % STEPS_AT_A_STRETCH > 0) continue;
+    if (!pace.isDue) continue;
     progress(step.value, text.length);
-    await setImmediate(undefined, { signal });
+    await pace.rest();
   }
 }
 

@@ -1,9 +1,9 @@
+import { Pace } from '../../core/pace.js';
 import type { DirectoryTreeArgs } from '../../generated/files.js';
 import { parentKey, type Entry } from '../../io/browsing/folder.js';
 import { openScope } from '../../io/browsing/scope.js';
 import { walk } from '../../io/browsing/walk.js';
 import { entryLine, nameOf, omissions, pageText, spell } from '../../io/browsing/wording.js';
-import { Pace } from '../../io/workspace/pace.js';
 import type { Context } from './context.js';
 
 /** Left free for the notes under a tree. */

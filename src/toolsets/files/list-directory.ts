@@ -1,8 +1,8 @@
+import { Pace } from '../../core/pace.js';
 import { count } from '../../core/text.js';
 import type { ListDirectoryArgs } from '../../generated/files.js';
 import { detailsOf, listFolder } from '../../io/browsing/listing.js';
 import { entryLine, nameOf, pageText } from '../../io/browsing/wording.js';
-import { Pace } from '../../io/workspace/pace.js';
 import type { Context } from './context.js';
 
 export default async function listDirectory(

@@ -1,10 +1,10 @@
+import { Pace } from '../../core/pace.js';
 import { count } from '../../core/text.js';
 import type { SearchFilesArgs } from '../../generated/files.js';
 import { nameTest } from '../../io/browsing/globs.js';
 import { openScope } from '../../io/browsing/scope.js';
 import { walk } from '../../io/browsing/walk.js';
 import { entryLine, omissions, pageText, type Page } from '../../io/browsing/wording.js';
-import { Pace } from '../../io/workspace/pace.js';
 import type { Context } from './context.js';
 
 /** Matches past a page are counted, which answers "how many?" in one call. */

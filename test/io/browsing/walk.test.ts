@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { Pace } from '../../../src/io/workspace/pace.js';
+import { Pace } from '../../../src/core/pace.js';
 import { Scope } from '../../../src/io/browsing/scope.js';
 import { walk } from '../../../src/io/browsing/walk.js';
 import { tempFolder } from '../../support/folders.js';

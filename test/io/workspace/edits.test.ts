@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { applyPatch } from 'diff';
 import fc from 'fast-check';
-import { Pace } from '../../../src/io/workspace/pace.js';
+import { Pace } from '../../../src/core/pace.js';
 import { applyEdits } from '../../../src/io/workspace/text/apply-edits.js';
 import { diffAround } from '../../../src/io/workspace/text/diff.js';
 import { SpareBuffers } from '../../../src/io/workspace/text/spare-buffers.js';

@@ -1,8 +1,8 @@
+import { Pace } from '../../../core/pace.js';
 import { ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
 import type { Host } from '../../host.js';
-import { Pace } from '../../workspace/pace.js';
 import { describeBinary } from '../contents.js';
 import { kindOf } from '../kind.js';
 import { sourceInMemory, withFile, type Call, type Source } from '../source.js';

@@ -1,6 +1,6 @@
+import type { Pace } from '../../../core/pace.js';
 import { ToolError } from '../../../core/errors.js';
 import { count, quote } from '../../../core/text.js';
-import type { Pace } from '../../workspace/pace.js';
 import { Column, type ColumnSummary, type Habits } from './column.js';
 import { findStart, isComment, isUnits, type Row } from './header.js';
 import type { Way } from './tally.js';

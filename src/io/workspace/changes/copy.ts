@@ -1,9 +1,9 @@
 import { accessSync, constants } from 'node:fs';
 import path from 'node:path';
+import { Pace } from '../../../core/pace.js';
 import { ResolvedPath } from '../../../core/paths.js';
 import { fileError } from '../file-error.js';
 import { isRemoteRecord } from '../guarded-names.js';
-import { Pace } from '../pace.js';
 import { fold } from '../spelling.js';
 import { copyTree, describe, isSpecial, withEntries, type Entry } from '../tree.js';
 import type { Change } from './change.js';

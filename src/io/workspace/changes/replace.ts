@@ -1,11 +1,11 @@
 import { accessSync, constants, lstatSync, renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
+import { Pace } from '../../../core/pace.js';
 import { ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
 import { fileError } from '../file-error.js';
-import { Pace } from '../pace.js';
 import type { Tree } from '../tree.js';
 import type { Change } from './change.js';
 import { patiently, rename, renameToNew } from './rename.js';

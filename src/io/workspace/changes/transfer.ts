@@ -1,10 +1,10 @@
 import { lstatSync } from 'node:fs';
 import path from 'node:path';
+import { Pace } from '../../../core/pace.js';
 import { ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
 import { isParentOfGuarded } from '../guarded-names.js';
-import { Pace } from '../pace.js';
 import { fold, isInside } from '../spelling.js';
 import type { Tree } from '../tree.js';
 import type { Change } from './change.js';

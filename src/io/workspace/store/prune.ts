@@ -1,6 +1,6 @@
 import { readdir, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
-import { Pace } from '../pace.js';
+import { Pace } from '../../../core/pace.js';
 import { KEPT_DAYS, MOST_BYTES, parseName, type Version } from './layout.js';
 
 const DAY_MICROS = 24 * 3600e6;

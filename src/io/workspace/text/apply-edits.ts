@@ -1,5 +1,5 @@
 // Edits work on UTF-8 bytes: what lies outside a match is copied, and never turned into text and back.
-import type { Pace } from '../pace.js';
+import type { Pace } from '../../../core/pace.js';
 import { findMatches, growthOf, type Edit, type Match } from './matches.js';
 import { Spans, type Span } from './spans.js';
 import type { SpareBuffers } from './spare-buffers.js';

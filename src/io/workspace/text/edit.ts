@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Pace } from '../../../core/pace.js';
 import { ToolError } from '../../../core/errors.js';
 import { limits } from '../../../core/limits.js';
 import type { ResolvedPath } from '../../../core/paths.js';
@@ -8,7 +9,6 @@ import { encodingOf, type Encoding } from '../../reading/decode.js';
 import type { Change } from '../changes/change.js';
 import { findWritable, readStart, writeContents } from '../changes/contents.js';
 import { missing } from '../file-error.js';
-import { Pace } from '../pace.js';
 import { applyEdits } from './apply-edits.js';
 import { diffAround } from './diff.js';
 import { requireText, transcode } from './encode.js';

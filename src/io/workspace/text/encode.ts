@@ -1,9 +1,9 @@
+import type { Pace } from '../../../core/pace.js';
 import { ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
 import { decoderFor, type Encoding } from '../../reading/decode.js';
 import { kindOf } from '../../reading/kind.js';
-import type { Pace } from '../pace.js';
 
 /** As much as is decoded without a pause. */
 export const SLICE_BYTES = 128 * 1024;

@@ -1,4 +1,4 @@
-import type { Pace } from '../pace.js';
+import type { Pace } from '../../../core/pace.js';
 import { CR, LF } from './lines.js';
 
 const SLICE_BYTES = 256 * 1024;

@@ -1,7 +1,7 @@
+import type { Pace } from '../../../core/pace.js';
 import { ToolError } from '../../../core/errors.js';
 import { limits } from '../../../core/limits.js';
 import { count, formatBytes } from '../../../core/text.js';
-import type { Pace } from '../pace.js';
 import { utf8 } from './encode.js';
 import { endingFinder, toLf, viewWithLf, withEndingsOf, type SearchView } from './line-endings.js';
 import { CR } from './lines.js';

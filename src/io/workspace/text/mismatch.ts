@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
+import type { Pace } from '../../../core/pace.js';
 import { ToolError } from '../../../core/errors.js';
-import type { Pace } from '../pace.js';
 import { toLf, type SearchView } from './line-endings.js';
 import { lineEnds, linesBack, linesOn } from './lines.js';
 

@@ -1,3 +1,4 @@
+import { Pace } from '../../../core/pace.js';
 import { ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
@@ -5,7 +6,6 @@ import { decoderFor, encodingOf, type Encoding } from '../../reading/decode.js';
 import { formatNamed, KIND_BYTES } from '../../reading/kind.js';
 import type { Change } from '../changes/change.js';
 import { appendContents, findWritable, readStart, writeContents } from '../changes/contents.js';
-import { Pace } from '../pace.js';
 import type { Tree } from '../tree.js';
 import { hunksBetween } from './diff.js';
 import { encode, requireText, SLICE_BYTES } from './encode.js';
