@@ -1,4 +1,5 @@
 import type { Pace } from '../../../core/pace.js';
+import { findBytes } from './find-bytes.js';
 import { CR, LF } from './lines.js';
 
 const SLICE_BYTES = 256 * 1024;
@@ -13,32 +14,39 @@ export interface SearchView {
   toOriginal: (offset: number) => number;
 }
 
+/** Where in a view each CR was left out. Sized at once, as growing a list of millions blocks other calls. */
+interface Dropped {
+  offsets: Uint32Array;
+  count: number;
+}
+
 /** The part of a text in which `wanted` can be, with each CRLF as LF. Its longest line tells which part that is. */
 export async function viewWithLf(whole: Buffer, wanted: string, pace: Pace): Promise<SearchView> {
   const longest = Buffer.from(wanted.split('\n').reduce((best, line) => (line.length > best.length ? line : best)));
   const margin = 2 * Buffer.byteLength(wanted) + 2;
-  const first = whole.indexOf(longest);
-  const skipped = Math.max(0, first - margin);
-  const original = whole.subarray(skipped, first === -1 ? 0 : whole.lastIndexOf(longest) + margin);
+  const [first, second] = await findBytes(whole, longest, { limit: 2, overlapping: true }, pace);
+  const skipped = Math.max(0, (first ?? 0) - margin);
+  const reachesEnd = second !== undefined || longest.length === 0;
+  const original = whole.subarray(skipped, reachesEnd ? whole.length : (first ?? -margin) + margin);
   const text = Buffer.allocUnsafe(original.length);
-  const dropped: number[] = [];
+  const dropped: Dropped = { offsets: new Uint32Array(original.length >> 1), count: 0 };
   for (let start = 0; start < original.length; start += SLICE_BYTES) {
     copySlice(original, text, start, dropped);
     if (pace.isDue) await pace.rest();
   }
   let passed = 0;
   const toOriginal = (offset: number): number => {
-    while (passed < dropped.length && dropped[passed]! < offset) passed++;
+    while (passed < dropped.count && dropped.offsets[passed]! < offset) passed++;
     return skipped + offset + passed;
   };
-  return { text: text.subarray(0, original.length - dropped.length), toOriginal };
+  return { text: text.subarray(0, original.length - dropped.count), toOriginal };
 }
 
-function copySlice(original: Buffer, text: Buffer, start: number, dropped: number[]): void {
+function copySlice(original: Buffer, text: Buffer, start: number, dropped: Dropped): void {
   const end = Math.min(original.length, start + SLICE_BYTES);
-  for (let from = start, to = start - dropped.length; from < end; from++) {
+  for (let from = start, to = start - dropped.count; from < end; from++) {
     const byte = original[from]!;
-    if (byte === CR && original[from + 1] === LF) dropped.push(to);
+    if (byte === CR && original[from + 1] === LF) dropped.offsets[dropped.count++] = to;
     else text[to++] = byte;
   }
 }

@@ -3,9 +3,10 @@ import { ToolError } from '../../../core/errors.js';
 import { limits } from '../../../core/limits.js';
 import { count, formatBytes } from '../../../core/text.js';
 import { utf8 } from './encode.js';
+import { findBytes } from './find-bytes.js';
 import { endingFinder, toLf, viewWithLf, withEndingsOf, type SearchView } from './line-endings.js';
 import { CR } from './lines.js';
-import { foundMoreThanOnce, notFound } from './mismatch.js';
+import { foundMoreThanOnce, MAX_LINES_NAMED, notFound } from './mismatch.js';
 
 const MOST_MATCHES = 1_000_000;
 
@@ -38,23 +39,24 @@ export async function findMatches(text: Buffer, edit: Edit, name: string, pace: 
     hasReturns && oldText.includes('\n') ? await viewWithLf(text, oldText, pace) : { text, toOriginal: (at) => at };
 
   const wanted = utf8(oldText);
-  const first = view.text.indexOf(wanted);
-  if (first === -1) throw await notFound(text, oldText, name, pace);
-  if (pace.isDue) await pace.rest();
-  if (!edit.replaceAll && view.text.includes(wanted, first + 1)) throw foundMoreThanOnce(text, view, wanted, name);
+  const options = edit.replaceAll ? { limit: MOST_MATCHES + 1 } : { limit: MAX_LINES_NAMED + 1, overlapping: true };
+  const starts = await findBytes(view.text, wanted, options, pace);
+  if (starts.length === 0) throw await notFound(text, oldText, name, pace);
+  if (!edit.replaceAll && starts.length > 1)
+    throw await foundMoreThanOnce(text, starts.map(view.toOriginal), name, pace);
+  if (starts.length > MOST_MATCHES) throw tooLarge(`${name} is found over ${count(MOST_MATCHES, 'time')}`);
 
   const plain = utf8(newText);
   const fitted = hasReturns && newText.includes('\n') ? fitterFor(text, newText) : undefined;
   function* matches(): Generator<Match> {
-    for (let at = first, found = 1, size = text.length; at !== -1; found++) {
+    let size = text.length;
+    for (const at of starts) {
       const match = { start: view.toOriginal(at), end: view.toOriginal(at + wanted.length), replacement: plain };
       if (fitted) match.replacement = fitted(match);
       size += growthOf(match);
       if (size > limits.wholeFileBytes)
         throw tooLarge(`The file would grow to over ${formatBytes(limits.wholeFileBytes)}`);
-      if (found > MOST_MATCHES) throw tooLarge(`${name} is found over ${count(MOST_MATCHES, 'time')}`);
       yield match;
-      at = edit.replaceAll ? view.text.indexOf(wanted, at + wanted.length) : -1;
     }
   }
   return matches();

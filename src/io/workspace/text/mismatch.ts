@@ -1,24 +1,21 @@
 import { distance } from 'fastest-levenshtein';
 import type { Pace } from '../../../core/pace.js';
 import { ToolError } from '../../../core/errors.js';
-import { toLf, type SearchView } from './line-endings.js';
+import { findBytes } from './find-bytes.js';
+import { toLf } from './line-endings.js';
 import { lineEnds, linesBack, linesOn } from './lines.js';
 
-const LINES_NAMED = 10;
+export const MAX_LINES_NAMED = 10;
 const COMPARED_CHARACTERS = 1500;
 const CLUES_OF_A_KIND = 4;
 const PLACES_PER_CLUE = 8;
 const REACH_BYTES = 200;
+const SLICE_BYTES = 64 * 1024;
 
-export function foundMoreThanOnce(text: Buffer, view: SearchView, wanted: Buffer, name: string): ToolError {
-  const lines: number[] = [];
-  let at = view.text.indexOf(wanted);
-  for (let counted = 0; at !== -1 && lines.length < LINES_NAMED; at = view.text.indexOf(wanted, at + 1)) {
-    const start = view.toOriginal(at);
-    lines.push((lines.at(-1) ?? 1) + lineEnds(text, counted, start));
-    counted = start;
-  }
-  const where = at === -1 ? `${lines.length} times, at` : `more than ${LINES_NAMED} times, first at`;
+export async function foundMoreThanOnce(text: Buffer, starts: number[], name: string, pace: Pace): Promise<ToolError> {
+  const lines = await lineNumbers(text, starts.slice(0, MAX_LINES_NAMED), pace);
+  const where =
+    starts.length > lines.length ? `more than ${lines.length} times, first at` : `${lines.length} times, at`;
   return new ToolError(
     'conflict',
     `Nothing was changed: ${name} is found ${where} lines ${lines.join(', ')}.`,
@@ -31,11 +28,28 @@ export async function notFound(text: Buffer, oldText: string, name: string, pace
   const fail = (hint: string): ToolError =>
     new ToolError('not_found', `Nothing was changed: ${name} is not found.`, hint);
   if (!near) return fail('Nothing in the file comes near it.');
-  const nearest = `The nearest match is at line ${1 + lineEnds(text, 0, near.start)}`;
+  const [line] = await lineNumbers(text, [near.start], pace);
+  const nearest = `The nearest match is at line ${line}`;
   if (!squeeze(near.passage).includes(squeeze(oldText))) return fail(`${nearest}:\n${near.passage}`);
   return fail(
     `${nearest}, and differs only in spaces, tabs, line ends or how accents are stored:\n${spelledOut(near.passage)}`,
   );
+}
+
+/** The line that each offset is on. Offsets must rise. */
+async function lineNumbers(text: Buffer, offsets: number[], pace: Pace): Promise<number[]> {
+  const lines: number[] = [];
+  let [line, counted] = [1, 0];
+  for (const offset of offsets) {
+    while (counted < offset) {
+      const end = Math.min(offset, counted + SLICE_BYTES);
+      line += lineEnds(text, counted, end);
+      counted = end;
+      if (pace.isDue) await pace.rest();
+    }
+    lines.push(line);
+  }
+  return lines;
 }
 
 function squeeze(text: string): string {
@@ -60,7 +74,7 @@ async function nearestPassage(
   for (const clue of await cluesIn(wanted, text, pace)) {
     const above = wanted.slice(0, wanted.indexOf(clue));
     const below = wanted.slice(above.length).trimEnd();
-    for (let at = -1, places = 0; places < PLACES_PER_CLUE && (at = text.indexOf(clue, at + 1)) !== -1; places++) {
+    for (const at of await findBytes(text, Buffer.from(clue), { limit: PLACES_PER_CLUE, overlapping: true }, pace)) {
       const start = linesBack(text, at, linesIn(above), 2 * Buffer.byteLength(above) + REACH_BYTES);
       const end = linesOn(text, at, linesIn(below), 2 * Buffer.byteLength(below) + REACH_BYTES);
       const passage = toLf(text.toString('utf8', start, end)).replace(/\n$/, '');
@@ -88,9 +102,9 @@ async function cluesIn(wanted: string, text: Buffer, pace: Pace): Promise<Set<st
     let [found, absent] = [0, line.length + 1];
     while (absent - found > 1) {
       const length = (found + absent) >> 1;
-      if (text.includes(part(length))) found = length;
+      const places = await findBytes(text, Buffer.from(part(length)), { limit: 1 }, pace);
+      if (places.length > 0) found = length;
       else absent = length;
-      if (pace.isDue) await pace.rest();
     }
     ends.push(part(found));
   }
