@@ -27,6 +27,8 @@ export class Refusal {
 
 export type Incoming = JSONRPCMessage | Refusal;
 
+const MAPS_IN_PARAMS = ['arguments', 'capabilities', '_meta'];
+
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 export function refuseTooLong(): Refusal {
@@ -73,9 +75,14 @@ export function parseMessages(bytes: Uint8Array): Incoming | Incoming[] | undefi
   return value.map(check);
 }
 
+/** Go's clients send an empty map as null, and PHP's and Lua's as an empty list. */
+function isEmptyMap(value: unknown): boolean {
+  return value === null || (Array.isArray(value) && value.length === 0);
+}
+
 function check(value: unknown): Incoming {
   if (!isObject(value)) return new Refusal(errorCodes.invalidRequest, 'A message must be a JSON object.');
-  const { jsonrpc, method, params } = value;
+  const { jsonrpc, method } = value;
   const id = typeof value.id === 'string' || typeof value.id === 'number' ? value.id : null;
   const invalid = (message: string): Refusal => new Refusal(errorCodes.invalidRequest, message, id);
   if (nestsDeeperThan(limits.messageDepth, value)) {
@@ -87,10 +94,10 @@ function check(value: unknown): Incoming {
       ? value
       : invalid('A request needs a "method".');
   }
-  // Go's clients send an empty map as null.
-  if (isObject(params) && params.arguments === null) delete params.arguments;
-  // The SDK drops a message with null params or a stray member without a word.
-  const message = { jsonrpc, method, ...(params !== null && params !== undefined && { params }) };
+  const params = isEmptyMap(value.params) ? undefined : value.params;
+  if (isObject(params)) for (const key of MAPS_IN_PARAMS) if (isEmptyMap(params[key])) params[key] = {};
+  // The SDK drops a message with a stray member without a word.
+  const message = { jsonrpc, method, ...(params !== undefined && { params }) };
   if (!('id' in value)) return isJSONRPCNotification(message) ? message : invalid('"params" must be an object.');
   if (typeof id !== 'string' && !Number.isSafeInteger(id)) return invalid('"id" must be a string or an integer.');
   const request = { ...message, id };

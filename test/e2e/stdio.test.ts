@@ -1,7 +1,9 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { LineSplitter, TOO_LONG } from '../../src/mcp/stdio/lines.js';
+import { tempFolder } from '../support/folders.js';
 import { eventually, run, start } from '../support/server.js';
+import { moduleTool } from '../support/tool-files.js';
 
 const MB = 1024 * 1024;
 const request = (id, method, params) => JSON.stringify({ jsonrpc: '2.0', id, method, params });
@@ -74,6 +76,24 @@ test('null params, null arguments and stray members are forgiven', async () => {
   );
   expect(replies[0]).toEqual(pong(1));
   expect(replies[1].result.structuredContent.password).toHaveLength(16);
+});
+
+test('an empty list stands for empty params, arguments and _meta', async () => {
+  const replies = await pipe(`${request(1, 'tools/list', [])}\n${call(2, 'generate_password', [], [])}`);
+  expect(replies[0].result.tools.length).toBeGreaterThan(0);
+  expect(replies[1].result.structuredContent.password).toHaveLength(16);
+});
+
+test('a ping and cancels are read behind thousands of calls that never end', async () => {
+  const tools = tempFolder(moduleTool('hang', 'export default () => new Promise(() => {});', { timeoutSeconds: 600 }));
+  const { child, output, finished } = start(['--tools', tools]);
+  const ids = Array.from({ length: 3000 }, (_, id) => id);
+  child.stdin.write(`${ids.map((id) => call(id, 'hang', {})).join('\n')}\n${ping('first')}\n`);
+  await eventually(() => expect(output.stdout).toContain('"id":"first"'));
+  child.stdin.end(`${call('last', 'add', { a: 1, b: 2 })}\n${ids.toReversed().map(cancel).join('\n')}`);
+  const { code, stdout } = await finished;
+  expect(code).toBe(0);
+  expect(stdout.match(/"id":[^,}]+/g)).toEqual(['"id":"first"', '"id":"last"']);
 });
 
 test('a batch gets one list of replies, and notifications get none', async () => {

@@ -2,12 +2,15 @@ import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage, RequestId } from '@modelcontextprotocol/sdk/types.js';
 import type { Readable, Writable } from 'node:stream';
 import { limits } from '../../core/limits.js';
-import { cancelledId, isListen, parseMessages, Refusal, refuseTooLong, type Incoming } from '../messages.js';
+import { cancelledId, isListen, isRequest, parseMessages, Refusal, refuseTooLong, type Incoming } from '../messages.js';
 import { LineSplitter, TOO_LONG, type Line } from './lines.js';
 
-/** More than can run at once, so that a ping or a cancel still gets through while calls wait their turn. */
-const MOST_UNANSWERED = 4 * limits.runningCalls;
-const MOST_UNANSWERED_BYTES = 2 * limits.messageBytes;
+/** Each request that the server has may yield a reply, which must be held until the client reads it. */
+const MAX_IN_FLIGHT = 4 * limits.runningCalls;
+/** How far input is read ahead, so that a ping or a cancel gets through behind calls that wait their turn. */
+const MAX_UNANSWERED_BYTES = 2 * limits.messageBytes;
+/** Counted for each message in the backlog, however short, so that their number is bounded too. */
+const MESSAGE_OVERHEAD_BYTES = 4096;
 
 /** One line of input, until all its requests are answered. */
 interface Exchange {
@@ -27,12 +30,14 @@ export class StdioTransport implements Transport {
   readonly #input: Readable;
   readonly #output: Writable;
   readonly #splitter = new LineSplitter(limits.messageBytes);
-  /** A list for each id, as a careless client uses one twice. */
-  readonly #exchanges = new Map<RequestId, Exchange[]>();
+  /** The unanswered requests. A list for each id, as a careless client uses one twice. */
+  readonly #unanswered = new Map<RequestId, { request: JSONRPCMessage; exchange: Exchange }[]>();
+  readonly #inFlight = new Set<JSONRPCMessage>();
+  /** Messages that wait, in order, until fewer are in flight. */
+  readonly #backlog = new Set<JSONRPCMessage>();
   /** Requests of ours that the client has yet to answer. */
   readonly #questions = new Set<RequestId>();
   #unread: Line[] = [];
-  #unanswered = 0;
   #unansweredBytes = 0;
   #state: 'open' | 'ended' | 'closed' = 'open';
 
@@ -79,19 +84,21 @@ export class StdioTransport implements Transport {
   }
 
   #serve(): void {
-    while (this.#unread.length > 0 && this.#hasRoom()) this.#receive(this.#unread.shift()!);
+    while (this.#state !== 'closed' && !this.#output.writableNeedDrain) {
+      const [next] = this.#inFlight.size < MAX_IN_FLIGHT ? this.#backlog : [];
+      if (next) this.#deliver(next);
+      else if (this.#unread.length > 0 && this.#hasRoom()) this.#receive(this.#unread.shift()!);
+      else break;
+    }
     if (this.#state === 'closed') return;
     if (this.#unread.length > 0) this.#input.pause();
     else if (this.#state === 'open') this.#input.resume();
-    else if (this.#unanswered === 0) void this.close();
+    else if (this.#unanswered.size === 0) void this.close();
     else this.#abandonQuestions();
   }
 
   #hasRoom(): boolean {
-    if (this.#state === 'closed' || this.#output.writableNeedDrain) return false;
-    // The answer that the waiting calls need may lie further on in the input.
-    const stretch = this.#questions.size > 0 ? 16 : 1;
-    return this.#unanswered < MOST_UNANSWERED * stretch && this.#unansweredBytes < MOST_UNANSWERED_BYTES;
+    return this.#unansweredBytes + this.#backlog.size * MESSAGE_OVERHEAD_BYTES < MAX_UNANSWERED_BYTES;
   }
 
   #receive(line: Line): void {
@@ -104,33 +111,46 @@ export class StdioTransport implements Transport {
     this.#unansweredBytes += exchange.bytes;
     for (const message of isBatch ? parsed : [parsed]) {
       if (message instanceof Refusal) exchange.replies.push(message);
-      else this.#handOn(message, exchange);
+      else this.#admit(message, exchange);
     }
     this.#countDown(exchange);
   }
 
-  #handOn(message: JSONRPCMessage, exchange: Exchange): void {
-    if (!('method' in message)) {
+  #admit(message: JSONRPCMessage, exchange: Exchange): void {
+    if (isRequest(message)) {
+      // A subscription gets no reply for as long as it lasts.
+      if (!isListen(message)) {
+        this.#unanswered.set(message.id, [...(this.#unanswered.get(message.id) ?? []), { request: message, exchange }]);
+        exchange.awaited++;
+      }
+      if (message.method === 'ping') this.onmessage?.(message);
+      else this.#backlog.add(message);
+    } else if (!('method' in message)) {
       this.#questions.delete(message.id!);
-    } else if ('id' in message && !isListen(message)) {
-      this.#exchanges.set(message.id, [...(this.#exchanges.get(message.id) ?? []), exchange]);
-      exchange.awaited++;
-      this.#unanswered++;
+      this.onmessage?.(message);
+    } else if (this.#settle(cancelledId(message))) {
+      // The cancelled request gets no reply, and never starts if it was still in the backlog.
+      this.onmessage?.(message);
     } else {
-      // A cancelled request gets no reply.
-      this.#settle(cancelledId(message));
+      this.#backlog.add(message);
     }
+  }
+
+  #deliver(message: JSONRPCMessage): void {
+    this.#backlog.delete(message);
+    if (isRequest(message) && !isListen(message)) this.#inFlight.add(message);
     this.onmessage?.(message);
   }
 
   #settle(id: RequestId | undefined, reply?: JSONRPCMessage): boolean {
-    const waiting = this.#exchanges.get(id!);
-    const exchange = waiting?.shift();
-    if (!exchange) return false;
-    if (waiting?.length === 0) this.#exchanges.delete(id!);
-    if (reply) exchange.replies.push(reply);
-    this.#unanswered--;
-    this.#countDown(exchange);
+    const waiting = this.#unanswered.get(id!);
+    const oldest = waiting?.shift();
+    if (!oldest) return false;
+    if (waiting?.length === 0) this.#unanswered.delete(id!);
+    this.#inFlight.delete(oldest.request);
+    this.#backlog.delete(oldest.request);
+    if (reply) oldest.exchange.replies.push(reply);
+    this.#countDown(oldest.exchange);
     return true;
   }
 
