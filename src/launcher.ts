@@ -9,7 +9,7 @@ type Definition = (module: Module, require: (name: string) => unknown, folder: s
 
 const cacheFolder = path.join(__dirname, 'cache', `${process.versions.v8}-${process.arch}`);
 const modules = new Map<string, Module>();
-const uncached = new Map<string, Script>();
+const uncached = new Map<string, { source: Buffer; script: Script }>();
 let joined: Record<string, Definition> = {};
 
 function load(name: string): unknown {
@@ -23,21 +23,29 @@ function load(name: string): unknown {
   return module.exports;
 }
 
+/**
+ * V8 checks only the length of the source against its cache, and would run an older release's code. So a cache file
+ * begins with the source that it was made from.
+ */
 function compile(name: string): Definition {
   const filename = path.join(__dirname, name);
-  const cacheFile = path.join(cacheFolder, `${name}.bin`);
-  const cachedData = attempt(() => readFileSync(cacheFile));
-  const source = `(function (module, require, __dirname, __filename) {${readFileSync(filename, 'utf8')}\n})`;
-  const script = new Script(source, { filename, cachedData });
-  if (!cachedData) uncached.set(cacheFile, script);
+  const cacheFile = path.join(cacheFolder, `${name}.cache`);
+  const source = attempt(() => readFileSync(filename));
+  // Without the system's error code, which a tool would take for news of the user's file.
+  if (!source) throw new Error(`Pegboard cannot read its own file ${name}. If it was updated, restart it.`);
+  const cache = attempt(() => readFileSync(cacheFile));
+  const cachedData = cache?.subarray(0, source.length).equals(source) ? cache.subarray(source.length) : undefined;
+  const code = `(function (module, require, __dirname, __filename) {${source.toString()}\n})`;
+  const script = new Script(code, { filename, cachedData });
+  if (!cachedData || script.cachedDataRejected) uncached.set(cacheFile, { source, script });
   return script.runInThisContext() as Definition;
 }
 
 /** At exit, so that the cache holds the functions that were used. The build's first run fills it. */
 function saveCache(): void {
-  for (const [cacheFile, script] of uncached) {
+  for (const [cacheFile, { source, script }] of uncached) {
     mkdirSync(cacheFolder, { recursive: true });
-    writeFileSync(`${cacheFile}.${process.pid}`, script.createCachedData(), { flush: true });
+    writeFileSync(`${cacheFile}.${process.pid}`, Buffer.concat([source, script.createCachedData()]), { flush: true });
     renameSync(`${cacheFile}.${process.pid}`, cacheFile);
   }
 }

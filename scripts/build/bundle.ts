@@ -1,4 +1,5 @@
 import { build, transform, type Metafile } from 'esbuild';
+import { hash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
@@ -48,6 +49,8 @@ export async function bundle(folder: string, dev: boolean): Promise<Metafile> {
   joinStartupFiles(folder, metafile);
   await build({ entryPoints: { index: 'src/launcher.ts' }, outdir: folder, format: 'cjs', platform: 'node', target });
   writeFileSync(path.join(folder, 'package.json'), '{ "type": "commonjs" }\n');
+  // A running server reads this to learn that its files have been replaced.
+  writeFileSync(path.join(folder, 'build-id'), hash('sha256', outputFiles.map((file) => file.hash).join()));
   return metafile;
 }
 

@@ -1,7 +1,29 @@
+import { readFileSync } from 'node:fs';
 import path from 'node:path';
+import { ToolError } from '../core/errors.js';
 
 /** The folder of the running bundle. Every file that the build writes lies directly in it. */
 const bundleFolder = (): string => import.meta.dirname;
+
+const startedBuild = installedBuild();
+
+function installedBuild(): string | undefined {
+  try {
+    return readFileSync(path.join(bundleFolder(), 'build-id'), 'utf8');
+  } catch {
+    return undefined;
+  }
+}
+
+/** A server loads its parts as it needs them, which it cannot do once they have been replaced. */
+export function staleInstall(): ToolError | undefined {
+  if (installedBuild() === startedBuild) return undefined;
+  return new ToolError(
+    'unavailable',
+    'Pegboard has been updated or moved since this server started.',
+    'The user must restart it, usually by restarting the client.',
+  );
+}
 
 /** The folder that holds Pegboard's `package.json`. */
 export function installFolder(): string {

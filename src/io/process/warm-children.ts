@@ -1,5 +1,6 @@
 import { Turns } from '../../core/turns.js';
 import type { Host } from '../host.js';
+import { staleInstall } from '../install.js';
 import { WarmChild, type CallOptions, type ChildOptions } from './warm-child.js';
 
 export interface WarmOptions extends ChildOptions {
@@ -54,6 +55,9 @@ export class WarmChildren<Request, Reply, Message = never> {
       clearTimeout(kept.timer);
       if (kept.child.usable) return kept.child;
     }
+    // Another release's program may not understand this one's messages.
+    const stale = staleInstall();
+    if (stale) throw stale;
     return new WarmChild(this.#host, this.#options);
   }
 
