@@ -3,9 +3,10 @@ import { ToolError } from '../core/errors.js';
 import type { JsonObject } from '../core/json.js';
 import type { Caller, Tool } from '../core/operation.js';
 import type { ResourceContents, ToolResult } from '../core/output.js';
-import { boundText } from '../core/result.js';
+import { boundMessages, boundText } from '../core/result.js';
 import { didYouMean, quote } from '../core/text.js';
 import type { Host } from '../io/host.js';
+import { staleInstall } from '../io/install.js';
 import type { Catalog } from './catalog.js';
 import type { CatalogTool, Prompt, PromptMessage, Resource } from './entries.js';
 
@@ -22,6 +23,7 @@ export class Dispatcher {
       paths: host.workspace,
       log: host.log,
       maxResultBytes: host.settings.maxResultBytes,
+      staleInstall,
     });
   }
 
@@ -70,7 +72,9 @@ export class Dispatcher {
   }
 
   async getPrompt(name: string, args: JsonObject, caller: Caller): Promise<PromptMessage[]> {
-    return this.#callPath.perform(this.findPrompt(name), args, caller, (messages) => messages);
+    return this.#callPath.perform(this.findPrompt(name), args, caller, (messages) =>
+      boundMessages(messages, this.host.settings.maxResultBytes),
+    );
   }
 
   async readResource(uri: string, caller: Caller): Promise<ResourceContents> {

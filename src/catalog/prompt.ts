@@ -9,25 +9,28 @@ import type { Prompt, PromptMessage } from './entries.js';
 import type { PromptFile } from './schema-files.js';
 
 export function promptFrom(name: string, file: PromptFile, compile: () => Promise<Validator>, host: Host): Prompt {
-  async function contentOf(
-    message: { text?: string; file?: string },
-    args: JsonObject,
-    context: CallContext,
-  ): Promise<Content> {
-    if (message.file === undefined) return { type: 'text', text: fillText(message.text ?? '', args) };
-    const { embedFile } = await import('../io/reading/embed.js');
-    const path = await host.workspace.resolve(fillText(message.file, args), 'read');
-    return { type: 'resource', resource: await embedFile(path, context, host) };
+  async function run(args: JsonObject, context: CallContext): Promise<PromptMessage[]> {
+    const messages = file['x-prompt'].messages
+      .map(({ role, text = '', file }) => ({ role, text: fillText(text, args), path: file && fillText(file, args) }))
+      .filter(({ path }) => path !== '');
+    // Files are paged to fit beside the text, as cutting one afterwards would lose its note on how to read on.
+    const files = messages.filter(({ path }) => path !== undefined).length;
+    const left = context.maxBytes - Buffer.byteLength(messages.map(({ text }) => text).join(''));
+    const share = Math.floor(Math.max(left / files, context.maxBytes / messages.length));
+
+    async function embed(path: string): Promise<Content> {
+      const { embedFile } = await import('../io/reading/embed.js');
+      const resolved = await host.workspace.resolve(path, 'read');
+      return { type: 'resource', resource: await embedFile(resolved, context, host, share) };
+    }
+
+    return Promise.all(
+      messages.map(async ({ role, text, path }) => ({
+        role,
+        content: path === undefined ? { type: 'text' as const, text } : await embed(path),
+      })),
+    );
   }
 
-  const run = (args: JsonObject, context: CallContext): Promise<PromptMessage[]> =>
-    Promise.all(
-      file['x-prompt'].messages
-        .filter(({ file }) => file === undefined || fillText(file, args) !== '')
-        .map(async (message) => ({
-          role: message.role,
-          content: await contentOf(message, args, context),
-        })),
-    );
   return { name, schema: file, load: once(async () => ({ validate: await compile(), run })) };
 }

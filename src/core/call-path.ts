@@ -9,15 +9,17 @@ import type { ToolResult } from './output.js';
 import { resolvePaths, type PathResolver } from './paths.js';
 import { RateLimit } from './rate-limit.js';
 import type { Redact } from './redact.js';
-import { repairArguments } from './repair.js';
+import { withoutClientArgument } from './repair.js';
 import { boundResult, boundText, redactResult, toResult } from './result.js';
 import { Turns } from './turns.js';
-import { checkArguments } from './validation.js';
+import { validArguments } from './validation.js';
 
 export interface CallPathOptions {
   paths: PathResolver;
   log: Log;
   maxResultBytes: number;
+  /** Tells why Pegboard's own code cannot be expected to load, if there is such a reason. */
+  staleInstall?: () => ToolError | undefined;
 }
 
 /** The steps that every call takes once the catalog has looked it up and found it allowed. */
@@ -47,26 +49,26 @@ export class CallPath {
   /** Rejects only with a `ToolError` that is fit to show. `finish` redacts and bounds the operation's output. */
   async perform<Output, Result>(
     operation: Operation<Output>,
-    sent: JsonObject,
+    received: JsonObject,
     caller: Caller,
     finish: (output: Output, redact?: Redact) => Result,
   ): Promise<Result> {
-    const { name, schema, timeoutSeconds = limits.callSeconds } = operation;
+    const { name, schema, effect = 'read', timeoutSeconds = limits.callSeconds } = operation;
     const { paths, log, maxResultBytes: maxBytes } = this.#options;
     const started = performance.now();
     let outcome = 'ok';
     let redact: Redact | undefined;
     try {
-      this.#rateLimitOf(operation)?.enforce(name);
+      const sent = withoutClientArgument(received, schema);
       const output = await this.#turns.run(() =>
         withDeadline(name, timeoutSeconds, caller.signal, async (signal) => {
           const implementation = await operation.load();
           redact = implementation.redact;
-          const args = repairArguments(sent, schema);
-          checkArguments(args, implementation.validate);
+          const args = validArguments(sent, schema, implementation.validate, effect === 'read');
           const resolved = await resolvePaths(args, schema, paths);
           // Loading, or waiting for the client's roots, may have outlasted the call.
           if (outcome !== 'ok') signal().throwIfAborted();
+          this.#rateLimitOf(operation)?.enforce(name);
           return implementation.run(resolved, new RunningContext({ name, sent, caller, maxBytes, signal, redact }));
         }),
       );
@@ -87,6 +89,8 @@ export class CallPath {
 
   #explain(name: string, error: unknown, redact: Redact = (text) => text): ToolError {
     if (error instanceof ToolError) return new ToolError(error.code, redact(error.explanation));
+    const stale = this.#options.staleInstall?.();
+    if (stale) return new ToolError(stale.code, stale.explanation);
     this.#options.log.warn(redact(`${name} hit a bug: ${stackOf(error)}`));
     return new ToolError('failed', `${name} failed because of a bug in Pegboard.`, "The server's log has the details.");
   }

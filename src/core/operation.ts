@@ -48,6 +48,8 @@ export interface Operation<Result> {
   name: string;
   /** The arguments, with every `$ref` inlined. */
   schema: Schema;
+  /** Prompts and resources have none, as they only read. */
+  effect?: Effect;
   timeoutSeconds?: number;
   rateLimit?: { calls: number; perSeconds: number };
   /** Called for every call, so it keeps what it loaded. */

@@ -1,3 +1,4 @@
+import type { ErrorObject } from 'ajv';
 import { ToolError } from './errors.js';
 import { isObject, nestsDeeperThan, type JsonObject } from './json.js';
 import { limits } from './limits.js';
@@ -6,25 +7,45 @@ import { quote } from './text.js';
 
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
 
+/** Gemini CLI adds this argument to every tool for its own scheduler, and then sends it on. */
+const CLIENT_ARGUMENT = 'wait_for_previous';
+
+/** The arguments without one that the client added for itself. */
+export function withoutClientArgument(args: JsonObject, schema: Schema): JsonObject {
+  if (!Object.hasOwn(args, CLIENT_ARGUMENT) || propertySchema(schema, CLIENT_ARGUMENT)) return args;
+  return Object.fromEntries(Object.entries(args).filter(([name]) => name !== CLIENT_ARGUMENT));
+}
+
 /** A copy of the arguments with the slips that have only one reading put right. Text is never altered. */
 export function repairArguments(args: JsonObject, schema: Schema): JsonObject {
   return repairObject(args, schema, '');
 }
 
-function repairObject(object: JsonObject, schema: Schema | undefined, prefix: string): JsonObject {
-  const members: [string, unknown][] = [];
-  for (const [name, value] of Object.entries(object)) {
-    const member = propertySchema(schema, name);
-    if (member && meansAbsent(value, member) && !schema?.required?.includes(name)) continue;
-    members.push([name, repair(value, member, prefix + name)]);
+/**
+ * Some models fill in every optional argument, with a placeholder for those that they do not mean. This deletes each
+ * placeholder that `errors` show the schema to reject. A 0 or an empty list may be meant, as in "order 0", so
+ * it counts as one only where the call changes nothing.
+ */
+export function dropPlaceholders(args: JsonObject, schema: Schema, errors: ErrorObject[], readOnly: boolean): void {
+  for (const { instancePath, keyword } of errors) {
+    const keys = instancePath.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+    const name = keys.pop()!;
+    let [parent, parentSchema]: [unknown, Schema | undefined] = [args, schema];
+    for (const key of keys.slice(1)) {
+      parentSchema = Array.isArray(parent) ? parentSchema?.items : propertySchema(parentSchema, key);
+      parent = (parent as JsonObject | undefined)?.[key];
+    }
+    if (!isObject(parent) || !propertySchema(parentSchema, name) || parentSchema?.required?.includes(name)) continue;
+    const value = parent[name];
+    const isEmpty = value === 0 || (keyword === 'minItems' && (value as unknown[]).length === 0);
+    if (value === null || value === '' || value === 'null' || (readOnly && isEmpty)) delete parent[name];
   }
-  return Object.fromEntries(members);
 }
 
-function meansAbsent(value: unknown, schema: Schema): boolean {
-  if (value !== null && value !== '') return false;
-  if (schema.enum) return !schema.enum.includes(value);
-  return schema.type !== undefined && !allows(schema, value === null ? 'null' : 'string');
+function repairObject(object: JsonObject, schema: Schema | undefined, prefix: string): JsonObject {
+  return Object.fromEntries(
+    Object.entries(object).map(([name, value]) => [name, repair(value, propertySchema(schema, name), prefix + name)]),
+  );
 }
 
 function repair(value: unknown, schema: Schema | undefined, name: string): unknown {

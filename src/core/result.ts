@@ -5,6 +5,9 @@ import { Reply, type Content, type Output, type ToolResult } from './output.js';
 import type { Redact } from './redact.js';
 import { clipBytes, count } from './text.js';
 
+/** Less than this of a prompt's message would be mostly the note that it was cut. */
+const MIN_MESSAGE_BYTES = 200;
+
 export function toResult(output: Output, structured: boolean): ToolResult {
   if (typeof output === 'string') return { content: [{ type: 'text', text: output }] };
   const { content, data } =
@@ -29,6 +32,28 @@ export function boundResult(result: ToolResult, maxBytes: number): ToolResult {
     refuseOver(Math.max(limits.mediaResultBytes, maxBytes), Buffer.byteLength(JSON.stringify(content)), 'media');
   }
   return { ...result, content };
+}
+
+/** A prompt's messages share one result's room. Only the longest are cut, so an instruction outlives the text it is about. */
+export function boundMessages<Message extends { content: Content }>(messages: Message[], maxBytes: number): Message[] {
+  const sizes = messages.map(({ content }) => Buffer.byteLength(textOf(content) ?? '')).sort((a, b) => a - b);
+  let share = Infinity;
+  for (let index = 0, left = maxBytes; index < sizes.length && share === Infinity; left -= sizes[index++]!) {
+    const even = Math.floor(left / (sizes.length - index));
+    if (sizes[index]! > even) share = even;
+  }
+  if (share < MIN_MESSAGE_BYTES)
+    refuseOver(
+      maxBytes,
+      sizes.reduce((sum, size) => sum + size),
+      'text',
+    );
+  const bounded = messages.map((message) => ({
+    ...message,
+    content: changeText(message.content, (text) => boundText(text, share)),
+  }));
+  refuseOver(Math.max(limits.mediaResultBytes, 2 * maxBytes), Buffer.byteLength(JSON.stringify(bounded)), 'content');
+  return bounded;
 }
 
 export function boundText(text: string, maxBytes: number): string {
@@ -57,6 +82,11 @@ function boundContent(content: Content[], maxBytes: number): Content[] {
   return kept;
 }
 
+function textOf(part: Content): string | undefined {
+  if (part.type === 'text') return part.text;
+  return part.type === 'resource' && 'text' in part.resource ? part.resource.text : undefined;
+}
+
 function changeText(part: Content, change: Redact): Content {
   if (part.type === 'text') return { ...part, text: change(part.text) };
   if (part.type !== 'resource' || !('text' in part.resource)) return part;
@@ -67,7 +97,7 @@ function refuseOver(maxBytes: number, bytes: number, what: string): void {
   if (bytes <= maxBytes) return;
   throw new ToolError(
     'too_large',
-    `The tool ran, but its ${what} is ${count(bytes, 'byte')}, over the limit of ${count(maxBytes, 'byte')} for a result.`,
+    `The call ran, but its ${what} is ${count(bytes, 'byte')}, over the limit of ${count(maxBytes, 'byte')} for a result.`,
     'Ask for less, or raise --max-result-bytes.',
   );
 }

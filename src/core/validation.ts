@@ -1,13 +1,18 @@
 import type { DefinedError, ErrorObject } from 'ajv';
 import { ToolError } from './errors.js';
 import type { JsonObject } from './json.js';
+import { dropPlaceholders, repairArguments } from './repair.js';
 import type { Schema, Validator } from './schema.js';
 import { didYouMean, quote } from './text.js';
 
 const MOST_PROBLEMS = 5;
 
-export function checkArguments(args: JsonObject, validate: Validator): void {
-  if (validate(args)) return;
+/** A repaired copy of the arguments that ajv accepts, with the defaults filled in. */
+export function validArguments(sent: JsonObject, schema: Schema, validate: Validator, readOnly: boolean): JsonObject {
+  const args = repairArguments(sent, schema);
+  if (validate(args)) return args;
+  dropPlaceholders(args, schema, validate.errors ?? [], readOnly);
+  if (validate(args)) return args;
   const errors = (validate.errors ?? []).filter((error) => !isWrongBranch(error));
   // The validator outlives the call, and its errors hold the caller's values.
   validate.errors = null;

@@ -59,6 +59,11 @@ test.each([
     { sizes: [1, 2], mode: 'fast' },
   ],
   [{ text: null, count: '', flag: null, mode: '' }, {}],
+  [{ count: 0, ratio: 'null', flag: 'null', mode: 'null', wait_for_previous: true }, {}],
+  [
+    { count: '0', ratio: 0, text: 'null' },
+    { ratio: 0, text: 'null' },
+  ],
   [{ text: '' }, { text: '' }],
   [{ text: ' 007 ' }, { text: ' 007 ' }],
   [{ edits: [{ oldText: 'true', all: null }] }, { edits: [{ oldText: 'true', all: false }] }],
@@ -72,7 +77,9 @@ test.each([
   [{ count: '0x10' }, '"count" must be an integer'],
   [{ flag: 'yes' }, '"flag" must be a boolean'],
   [{ text: 7 }, '"text" must be a string, not 7.'],
-  [{ count: 0 }, '"count" must be >= 1; it is 0.'],
+  [{ count: -1 }, '"count" must be >= 1; it is -1.'],
+  [{ edits: [{ oldText: null }] }, '"edits[0].oldText" must be a string, not null.'],
+  [{ sizes: [null] }, '"sizes[0]" must be a number'],
   [{ count: 2 ** 63 }, 'may lose digits'],
   [{ count: '9007199254740993' }, 'cannot hold exactly'],
   [{ sizes: '[9007199254740993]' }, '"sizes[0]" is beyond'],
@@ -131,6 +138,27 @@ test('a call over the rate limit is told when to try again', async () => {
   const { call } = setUp(() => 'ran', { rateLimit: { calls: 2, perSeconds: 600 } });
   expect([(await call()).text, (await call()).text]).toEqual(['ran', 'ran']);
   expect((await call()).text).toMatch(/2 calls in 600 s. Try again in [\d.]+ s/);
+});
+
+test('a call that is refused for its arguments does not use up the rate limit', async () => {
+  const { call } = setUp(() => 'ran', { rateLimit: { calls: 1, perSeconds: 600 } });
+  expect((await call({ count: 'many' })).text).toContain('must be an integer');
+  expect((await call({ writes: ['../b'] })).text).toBe('Outside.');
+  expect((await call()).text).toBe('ran');
+});
+
+test('a tool that changes something never takes a 0 for its default', async () => {
+  const { call } = setUp(() => 'ran', { effect: 'write' });
+  expect((await call({ count: 0 })).text).toContain('"count" must be >= 1; it is 0.');
+  expect((await call({ count: 'null' })).text).toBe('ran');
+});
+
+test('wait_for_previous reaches a tool whose schema has it, and no next-part note of any other', async () => {
+  const own = { type: 'object', properties: { wait_for_previous: { type: 'boolean' } } };
+  const load = async () => ({ validate: createAjv().compile(own), run: (args) => args });
+  const args = { wait_for_previous: true };
+  expect((await setUp(undefined, { schema: own, load }).call(args)).text).toBe('{"wait_for_previous":true}');
+  expect((await setUp((_, { nextPart }) => nextPart({ count: 2 })).call(args)).text).toMatch(/with \{"count":2\}$/);
 });
 
 test('long text is cut between characters, and says so', async () => {

@@ -19,9 +19,14 @@ const TEXT_TYPES = new Map([
 ]);
 
 /** A file as a prompt or a resource holds it: the start of a text or of a document's text, or else a blob. */
-export async function embedFile(file: ResolvedPath, context: CallContext, host: Host): Promise<ResourceContents> {
+export async function embedFile(
+  file: ResolvedPath,
+  context: CallContext,
+  host: Host,
+  maxBytes = context.maxBytes,
+): Promise<ResourceContents> {
   const uri = pathToFileURL(file.real).href;
-  const page = pageWithin(context, context.maxBytes, viaReadFile({ path: file.shown }));
+  const page = pageWithin(context, maxBytes, viaReadFile({ path: file.shown }));
   const contents = await readContents(file, { blob: true }, page, host);
   if (contents.kind === 'image') return { uri, mimeType: contents.mimeType, blob: contents.bytes.toString('base64') };
   if (contents.kind !== 'binary') {

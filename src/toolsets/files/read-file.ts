@@ -6,11 +6,11 @@ import type { Context } from './context.js';
 
 export default async function readFile(args: ReadFileArgs, context: Context): Promise<Reply> {
   const { path, head, tail, offset, limit = head, skipBytes, encoding } = args;
-  if ((head !== undefined && head !== limit) || (tail !== undefined && (offset ?? limit ?? skipBytes) !== undefined)) {
+  if ((head !== undefined && head !== limit) || (tail !== undefined && (offset || limit || skipBytes))) {
     throw new ToolError(
       'invalid_arguments',
       'These ranges disagree.',
-      'Give "head", or "tail", or "offset" and "limit".',
+      'Give "head", or "tail", or "offset" and "limit". Leave the others out, or set them to 0.',
     );
   }
   return new Reply(
