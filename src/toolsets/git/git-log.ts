@@ -1,3 +1,4 @@
+import { ToolError } from '../../core/errors.js';
 import { pageOfLines } from '../../core/paging.js';
 import { clipBytes } from '../../core/text.js';
 import type { GitLogArgs } from '../../generated/git.js';
@@ -22,9 +23,9 @@ async function listCommits(
 ): Promise<string> {
   const command = [
     ...['rev-list', '--format=%h %as %an: %s', `--skip=${offset}`, `--max-count=${limit + 1}`],
-    ...['--fixed-strings', '--regexp-ignore-case'],
-    ...(message ? [`--grep=${message}`] : []),
-    ...(author ? [`--author=${author}`] : []),
+    ...['--extended-regexp', '--regexp-ignore-case'],
+    ...(message ? [`--grep=${literalPattern('message', message)}`] : []),
+    ...(author ? [`--author=${literalPattern('author', author)}`] : []),
     commits,
     ...repository.view.pathspecs(path.real),
   ];
@@ -35,4 +36,11 @@ async function listCommits(
   if (lines.length === 0) return 'No commits match.';
   const note = (shown: number): string => context.nextPart({ offset: offset + shown });
   return pageOfLines(lines.slice(0, limit), context.maxBytes, note, lines.length > limit);
+}
+
+/** Git's own `--fixed-strings` wraps the text in `\Q…\E`, so whatever follows a `\E` in it is a regular expression. */
+function literalPattern(argument: string, text: string): string {
+  // Git would take each line for a pattern of its own, and list the commits that match any.
+  if (text.includes('\n')) throw new ToolError('invalid_arguments', `"${argument}" must be one line of text.`);
+  return text.replace(/[\\^$.*+?()[{|]/g, '\\$&');
 }

@@ -4,24 +4,24 @@ import { ToolError } from '../../core/errors.js';
 import { formatBytes, quote } from '../../core/text.js';
 import type { GitShowArgs } from '../../generated/git.js';
 import { KIND_BYTES } from '../../io/reading/kind.js';
-import { readable, splitter, type Bytes } from './bytes.js';
+import { isInside } from '../../io/workspace/spelling.js';
+import { readable, splitter, toText, type Bytes } from './bytes.js';
 import { addChanges, type DiffCommand } from './changes.js';
 import type { Context } from './context.js';
 import { succeeded } from './git.js';
 import { Page } from './page.js';
 import { openRepository, type Repository } from './repository.js';
-import { atHead, commitsOf } from './revisions.js';
+import { atHead, commitsOf, splitAtColon } from './revisions.js';
 
 export default async function gitShow(args: GitShowArgs, context: Context): Promise<string> {
   const { path, revision, summary, offset } = args;
   const repository = await openRepository(path, context);
   const page = new Page(offset, context);
-  // A colon inside braces is part of the revision, as in main@{10:30}.
-  const [, named, file] = /^((?:[^:{]|\{[^}]*\})+):(.*)$/s.exec(revision) ?? [];
+  const [named, file] = splitAtColon(revision);
   const show = async (commit: string): Promise<void> =>
     file === undefined
       ? addCommit(commit, summary, repository, page)
-      : addFile(commit, await nameOf(file, repository, context), repository, page);
+      : addFile(commit, await resolveFile(file, repository, context), repository, page);
   const lookUpAndShow = async (): Promise<void> => show((await commitsOf([named ?? revision], repository.git))[0]!);
   await (revision === 'HEAD' ? atHead(repository.git, show, lookUpAndShow) : lookUpAndShow());
   return page.text('The file is empty.');
@@ -49,33 +49,51 @@ function describeIds([id, ...parents]: string[]): string[] {
 }
 
 /** As in git, the path starts at the root, or with `./` at the call's folder. */
-async function nameOf(file: string, { root, view, scope }: Repository, { host }: Context): Promise<string> {
+async function resolveFile(file: string, { root, view, scope }: Repository, { host }: Context): Promise<string> {
   const folder =
     existsSync(scope.real) && statSync(scope.real).isDirectory() ? scope.real : nodePath.dirname(scope.real);
-  const real = nodePath.join(/^\.\.?\//.test(file) ? folder : root, file);
-  if (view.allows(real) && !/\p{Cc}/u.test(file)) return view.nameOf(real);
+  // Unlike join, resolve drops a trailing slash, so that the name that is checked is the one that is looked up.
+  const real = nodePath.resolve(/^\.\.?\//.test(file) ? folder : root, `./${file}`);
+  if (isInside(root, real) && view.allows(real) && !/\p{Cc}/u.test(file)) return real;
   // The fence says best why a file is hidden.
   if (host.workspace.contains(real)) await host.workspace.resolve(real, 'read');
   const hint = 'After the colon, a path starts at the root of the repository. Begin it with ./ to start at "path".';
   throw new ToolError('denied', `${quote(file)} is not a path that may be read.`, hint);
 }
 
-async function addFile(commit: string, name: string, { git }: Repository, page: Page): Promise<void> {
+/**
+ * Git is never given `COMMIT:FILE`. It tries the whole text as a revision first, so a name that ends in `-g` and some
+ * digits, like the output of `git describe`, would select any object by its id.
+ */
+async function findBlob(
+  commit: string,
+  real: string,
+  { git, view }: Repository,
+): Promise<{ id: string; size: number }> {
+  const name = view.nameOf(real);
+  let blob: { id: string; size: number } | undefined;
+  await git.each(['ls-tree', '-z', '--long', commit, ...view.pathspecs(real)], '\0', (entry) => {
+    const [, id, size, found] = /^\d+ blob (\w+) +(\S+)\t(.*)$/s.exec(entry) ?? [];
+    if (id && toText(found!) === name) blob = { id, size: Number(size) };
+  });
+  if (blob) return blob;
+  throw new ToolError('not_found', `Commit ${commit.slice(0, 10)} has no file ${quote(name)}.`);
+}
+
+async function addFile(commit: string, real: string, repository: Repository, page: Page): Promise<void> {
+  const { id, size } = await findBlob(commit, real, repository);
+  if (size === 0) return;
   const split = splitter('\n', (line) => page.add(readable(line)));
-  let size: string | undefined;
   let isText = false;
-  // Git gives a line with the object's kind and size, in one write, then the contents and a line break.
   const onOutput = (chunk: Buffer): 'stop' | void => {
-    const contents = size === undefined ? chunk.subarray(chunk.indexOf('\n') + 1) : chunk;
-    size ??= /^[0-9a-f]+ blob (\d+)\n/.exec(chunk.toString('latin1', 0, 100))?.[1];
-    if (!size) throw new ToolError('not_found', `Commit ${commit.slice(0, 10)} has no file ${quote(name)}.`);
-    if (size === '0') return 'stop';
-    if (!isText && contents.subarray(0, KIND_BYTES).includes(0)) {
-      page.add(`A binary file of ${formatBytes(Number(size))}.`);
+    if (!isText && chunk.subarray(0, KIND_BYTES).includes(0)) {
+      page.add(`A binary file of ${formatBytes(size)}.`);
       return 'stop';
     }
-    isText ||= contents.length > 0;
-    return split(contents);
+    isText = true;
+    return split(chunk);
   };
-  succeeded(await git.attempt(['cat-file', '--batch'], { stdin: `${commit}:${name}\n`, onOutput }));
+  const { stopped } = succeeded(await repository.git.attempt(['cat-file', 'blob', id], { onOutput }));
+  // What follows the last line break is a line too, even if it is empty.
+  if (!stopped) split(Buffer.from('\n'));
 }

@@ -23,7 +23,8 @@ const BARE_RECEIVER = `git ${Object.entries({
 
 /** The name of a configured remote. A URL is never taken from the caller, who could send the history anywhere. */
 export function chooseRemote(asked: string | undefined, branch: string, { config }: Repository): string {
-  const remotes = config.namesIn('remote').filter((name) => config.get(`remote.${name}.url`) !== undefined);
+  // Git ignores a remote whose name starts with a slash, and would push to the folder of that name.
+  const remotes = config.namesIn('remote').filter((name) => !name.startsWith('/') && config.get(`remote.${name}.url`));
   const keys = [`branch.${branch}.pushremote`, 'remote.pushdefault', `branch.${branch}.remote`];
   const usual = [...keys.map((key) => config.get(key)), 'origin', remotes.length === 1 ? remotes[0] : undefined];
   const chosen = (asked ? [asked] : usual).find((name) => name !== undefined && remotes.includes(name));

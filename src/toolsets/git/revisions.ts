@@ -9,12 +9,23 @@ export interface Range {
   symmetric: boolean;
 }
 
+/** Git splits a name at its first colon, unless that is inside braces, as in `main@{10:30}`. */
+const REVISION = /^(?:[^:{\p{Cc}]|\{[^}\p{Cc}]*\})+/u;
+
+/** The two parts of `COMMIT:FILE`, or none if the text has another form. */
+export function splitAtColon(text: string): [revision: string, file: string] | [] {
+  const revision = REVISION.exec(text)?.[0];
+  return revision && text[revision.length] === ':' ? [revision, text.slice(revision.length + 1)] : [];
+}
+
 /**
  * The commit that each revision names. They reach git as input, never as arguments, and only the ids go on.
  * A blob or a tree is refused: with no path to go by, the fence could not tell what is in it.
  */
 export async function commitsOf(revisions: string[], git: Git): Promise<string[]> {
-  const questions = revisions.map((revision) => (/\p{Cc}/u.test(revision) ? '\n' : `${revision}^{commit}\n`));
+  const questions = revisions.map((revision) =>
+    REVISION.exec(revision)?.[0] === revision ? `${revision}^{commit}\n` : '\n',
+  );
   const { stdout } = await git.attempt(['cat-file', '--batch-check'], { stdin: questions.join('') });
   const answers = stdout.toString().split('\n');
   const ids = revisions.map((_, index) => /^([0-9a-f]+) commit \d+$/.exec(answers[index] ?? '')?.[1] ?? '');

@@ -79,6 +79,25 @@ describe('with only part of a repository allowed', () => {
     }
   });
 
+  test('no spelling of a revision or of a file in one reaches a hidden object', async () => {
+    const ids = ['HEAD:outside.txt', 'HEAD:app/.env', 'HEAD:app-private'].map((name) => repo.git('rev-parse', name));
+    ids.forEach((id, index) => repo.git('tag', '-a', '-m', 'Tag', `annotated-${index}`, id));
+    const names = [
+      ...ids.flatMap((id, index) => [id, `x-g${id.slice(0, 7)}`, `v1-2-g${id}`, `annotated-${index}`]),
+      ...['.env', '.en?', '*', ':(top)outside.txt', ':/outside.txt', ':(icase).ENV', 'private/b.txt'],
+    ];
+    const starts = ['', ':', ':0:', 'HEAD:./', 'HEAD:app/', 'HEAD^{tree}:app/', 'HEAD@{0}:app/', 'HEAD..', 'HEAD^{:}'];
+    const ends = ['', '/', '/.', '^{}', '^{blob}', '^{tree}', '^{object}', ':a.txt', '\r', '\0', '\n'];
+    const parts = fc.tuple(...[starts, names, ends].map((choices) => fc.constantFrom(...choices)));
+    const sampled = fc.sample(parts, { seed: 12, numRuns: 120 }).map((pieces) => pieces.join(''));
+    for (const revision of [...names.flatMap((name) => [`HEAD:app/${name}`, `HEAD:app/${name}/`]), ...sampled]) {
+      expect(await server.fails('git_show', { revision })).not.toMatch(/SECRET|bug in Pegboard/);
+    }
+    for (const revision of sampled.slice(0, 30)) {
+      for (const tool of ['git_diff', 'git_log']) expect(await server.fails(tool, { revision })).toContain('not name');
+    }
+  }, 120_000);
+
   test('a path is never a pattern, and cannot lead out', async () => {
     for (const path of [':/', ':(top)outside.txt', '*', ':!open.txt', '[o]pen.txt']) {
       expect(await server.ok('git_diff', { path, revision: 'HEAD~4..HEAD' })).toBe('No changes.');
@@ -111,6 +130,47 @@ test('however files are named and whatever they hold, open ones show and hidden 
   const text = await setup.repository(Object.fromEntries(files)).ok('git_show');
   expect(text).not.toMatch(/SECRET|\.env/);
   expect(text.match(/^\+open \d+\.$/gm)).toHaveLength(names.size);
+});
+
+test('a file whose name looks like a revision or a pattern is shown as itself', async () => {
+  const repo = setup.repository({ '.env': 'SECRET\n' });
+  const described = `x-g${repo.git('rev-parse', '--short', 'HEAD:.env')}`;
+  const names = [described, `${described}^{blob}`, 'a@{0}', ':(top)b', '*', '--help', 'c:d', 'e '];
+  repo.commit('Second', Object.fromEntries(names.map((name) => [name, `is ${name}`])));
+  for (const name of names) expect(await repo.ok('git_show', { revision: `HEAD:${name}` })).toBe(`is ${name}`);
+});
+
+test('what git describe prints names its commit, but not as the name of a file', async () => {
+  const repo = setup.repository({ 'a.txt': '' });
+  repo.git('tag', '-a', '-m', 'One', 'v1');
+  repo.commit('Second');
+  const described = repo.git('describe');
+  for (const revision of [described, 'HEAD^{/Second|a:b}']) {
+    expect(await repo.ok('git_log', { revision, limit: 1 })).toContain('Second');
+  }
+  for (const tool of ['git_show', 'git_diff', 'git_log']) await repo.fails(tool, { revision: `HEAD:${described}` });
+});
+
+test('the text to look for in a log is never a pattern', async () => {
+  const repo = setup.repository({ 'a.txt': '' });
+  const texts = ['C:\\Emails', '\\E.*\\Q', '^a$', '[b]', 'c{1}', '(d|e)+?', '\\w'];
+  for (const text of texts) repo.git('commit', '--allow-empty', '-m', `Has ${text}`, `--author=x${text}x <x@y>`);
+  for (const text of texts) {
+    for (const args of [{ message: text }, { author: text }]) {
+      expect((await repo.ok('git_log', args)).split(': Has ').slice(1)).toEqual([text]);
+    }
+  }
+  for (const name of ['message', 'author']) {
+    expect(await repo.fails('git_log', { [name]: 'First\nTest' })).toContain('one line');
+  }
+});
+
+test("a remote's name is never taken for a folder", async () => {
+  const repo = setup.repository({ 'a.txt': '' });
+  const [named, configured] = [1, 2].map(() => setup.repository(undefined, { parent: tempFolder(), init: ['--bare'] }));
+  repo.git('config', `remote.${named.root}.url`, configured.root);
+  expect(await repo.fails('git_push', { remote: named.root })).toContain('no remote');
+  expect(named.git('for-each-ref')).toBe('');
 });
 
 test('no argument can become an option', async () => {
