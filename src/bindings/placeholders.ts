@@ -1,5 +1,5 @@
 import type { JsonObject } from '../core/json.js';
-import { ResolvedPath } from '../core/paths.js';
+import { RefusedPath, ResolvedPath } from '../core/paths.js';
 import { VARIABLE, type Variables } from '../core/variables.js';
 
 /** `{{{{`, which stands for `{{`, or else `{{name}}`. */
@@ -83,5 +83,15 @@ export function fillText(text: string, args: JsonObject): string {
 
 export function asText(value: unknown): string {
   if (value instanceof ResolvedPath) return value.real;
-  return typeof value === 'string' ? value : value === undefined || value === null ? '' : JSON.stringify(value);
+  return typeof value === 'string'
+    ? value
+    : value === undefined || value === null
+      ? ''
+      : JSON.stringify(value, plainPath);
+}
+
+/** A prompt's or a resource's text has no place to say that a path was left out, so a refusal fails the request. */
+function plainPath(_: string, value: unknown): unknown {
+  if (value instanceof RefusedPath) throw value.error;
+  return value instanceof ResolvedPath ? value.real : value;
 }

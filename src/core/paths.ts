@@ -1,6 +1,7 @@
 import { ToolError } from './errors.js';
 import { isObject, type JsonObject } from './json.js';
 import { propertySchema, type PathAccess, type Schema } from './schema.js';
+import { quote } from './text.js';
 
 /** A path that has passed the fence. It need not exist. */
 export class ResolvedPath {
@@ -32,34 +33,65 @@ export interface PathResolver {
   resolve(path: string, access: PathAccess): Promise<ResolvedPath>;
 }
 
-/** A copy of valid arguments, with each string that the schema marks `x-path` resolved. */
-export async function resolvePaths(args: JsonObject, schema: Schema, resolver: PathResolver): Promise<JsonObject> {
-  async function visit(value: unknown, schema: Schema, access: PathAccess | undefined): Promise<unknown> {
-    if (typeof value === 'string') return access ? resolver.resolve(value, access) : value;
-    if (isObject(value)) return resolvePaths(value, schema, resolver);
-    if (!Array.isArray(value)) return value;
-    const items = schema.items ?? {};
-    const itemAccess = items['x-path'] ?? access;
-    const visitItem = (item: unknown): Promise<unknown> =>
-      visit(item, items, itemAccess).catch((error: unknown) => {
-        if (itemAccess === 'read' && error instanceof ToolError) return new RefusedPath(String(item), error);
-        throw error;
-      });
-    return Promise.all(value.map(visitItem));
+/**
+ * A copy of valid arguments, with each string that the schema marks `x-path` resolved.
+ * JSON Schema applies `items` only to lists and `properties` only to objects, so a valid value may have another shape
+ * than its marks expect. Such a value is resolved too, or refused: it never passes unchecked.
+ */
+export function resolvePaths(args: JsonObject, schema: Schema, resolver: PathResolver): Promise<JsonObject> {
+  async function visit(value: unknown, schema: Schema, name: string, inherited?: PathAccess): Promise<unknown> {
+    const access = schema['x-path'] ?? inherited;
+    if (access && typeof value === 'string') return resolver.resolve(value, access);
+    if (Array.isArray(value)) return visitItems(value, markedItems(schema) ?? schema, name, access);
+    if (access) throw wrongShape(name, 'a path, as a string', value);
+    if (value === null) return value;
+    if (isObject(value) && hasMarkedMembers(schema)) return visitMembers(value, schema, `${name}.`);
+    // One item may stand in place of its list.
+    const items = markedItems(schema);
+    if (items) return visit(value, items, name);
+    throw wrongShape(name, 'an object', value);
   }
 
-  const resolved = { ...args };
-  const visits = Object.entries(args).flatMap(([name, value]) => {
-    const member = propertySchema(schema, name);
-    if (!member || !holdsPaths(member)) return [];
-    return visit(value, member, member['x-path']).then((result) => (resolved[name] = result));
-  });
-  // Together, so that calls reach their handlers in the order sent, however many paths each has.
-  await Promise.all(visits);
-  return resolved;
+  function visitItems(list: unknown[], schema: Schema, name: string, inherited?: PathAccess): Promise<unknown[]> {
+    const isRead = (schema['x-path'] ?? inherited) === 'read';
+    const visitItem = (item: unknown, index: number): Promise<unknown> =>
+      visit(item, schema, `${name}[${index}]`, inherited).catch((error: unknown) => {
+        if (isRead && typeof item === 'string' && error instanceof ToolError) return new RefusedPath(item, error);
+        throw error;
+      });
+    return Promise.all(list.map(visitItem));
+  }
+
+  async function visitMembers(object: JsonObject, schema: Schema, prefix: string): Promise<JsonObject> {
+    const resolved = { ...object };
+    const visits = Object.entries(object).flatMap(([name, value]) => {
+      const member = propertySchema(schema, name);
+      if (!member || !holdsPaths(member)) return [];
+      return visit(value, member, prefix + name).then((result) => (resolved[name] = result));
+    });
+    // Together, so that calls reach their handlers in the order sent, however many paths each has.
+    await Promise.all(visits);
+    return resolved;
+  }
+
+  return visitMembers(args, schema, '');
 }
 
 function holdsPaths(schema: Schema): boolean {
-  if (schema['x-path']) return true;
-  return schema.items ? holdsPaths(schema.items) : Object.values(schema.properties ?? {}).some(holdsPaths);
+  return schema['x-path'] !== undefined || markedItems(schema) !== undefined || hasMarkedMembers(schema);
+}
+
+function markedItems({ items }: Schema): Schema | undefined {
+  return items && holdsPaths(items) ? items : undefined;
+}
+
+function hasMarkedMembers({ properties = {} }: Schema): boolean {
+  return Object.values(properties).some(holdsPaths);
+}
+
+function wrongShape(name: string, expected: string, value: unknown): ToolError {
+  return new ToolError(
+    'invalid_arguments',
+    `Invalid arguments: ${quote(name)} must be ${expected}, not ${quote(value)}.`,
+  );
 }

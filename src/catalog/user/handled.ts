@@ -17,7 +17,9 @@ export function draftHandled<Result>(
   const bound = new BoundFile(file, binding);
   return {
     mistakes: binding.mistakes!(file),
-    entries: entriesWith(once(() => bound.implement((output, _, context) => finish(output, context)))),
+    entries: entriesWith(
+      once(() => bound.implement((output, _, context) => finish(output, context), { needsAllPaths: true })),
+    ),
     bound,
   };
 }

@@ -36,20 +36,27 @@ export class BoundFile {
     return (await this.#binding.examine?.(this.#tool as never, this.#bind)) ?? [];
   }
 
-  /** `finish` shapes the binding's output. `notes` name the paths of a list that the fence refused. */
+  /**
+   * `finish` shapes the binding's output. `notes` name the paths of a list that the fence refused.
+   * With `needsAllPaths`, for a result that has no place for notes, such a path fails the call instead.
+   */
   async implement<Result>(
     finish: (output: Output, notes: string[], context: CallContext) => Result,
+    { needsAllPaths = false } = {},
   ): Promise<Implementation<Result>> {
     const { workspace } = this.#tool.host;
-    return this.#with(async (runner, { args, paths, notes }, context) => {
+    return this.#with(async (runner, { args, paths, refusals }, context) => {
+      if (needsAllPaths && refusals[0]) throw refusals[0];
       const run = async (): Promise<Output> => runner.run(args, context);
-      return finish(await withPaths(paths, workspace, run, context), notes, context);
+      return finish(await withPaths(paths, workspace, run, context), refusals.map(leftOut), context);
     });
   }
 
   /** Takes every step of a call but the last. */
   async dryRun(): Promise<Implementation<Output>> {
-    return this.#with((runner, { args, notes }) => new Reply([runner.describe(args), ...notes].join('\n')));
+    return this.#with(
+      (runner, { args, refusals }) => new Reply([runner.describe(args), ...refusals.map(leftOut)].join('\n')),
+    );
   }
 
   retire(): void {
@@ -72,13 +79,17 @@ export class BoundFile {
 interface PlainCall {
   args: JsonObject;
   paths: ResolvedPath[];
-  notes: string[];
+  refusals: ToolError[];
+}
+
+function leftOut({ explanation }: ToolError): string {
+  return `Left out: ${explanation}`;
 }
 
 /** The arguments as a binding gets them, with each path as a string. */
 function plainCall(resolved: JsonObject): PlainCall {
   const paths: ResolvedPath[] = [];
-  const notes: string[] = [];
+  const refusals: ToolError[] = [];
   function plain(value: unknown): unknown {
     if (value instanceof ResolvedPath) return paths[paths.push(value) - 1]!.real;
     if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, plain(member)]));
@@ -88,10 +99,10 @@ function plainCall(resolved: JsonObject): PlainCall {
     if (refused.length > 0 && refused.length === value.length) {
       throw new ToolError('denied', refused.map(({ error }) => error.explanation).join(' '));
     }
-    for (const { error } of refused) notes.push(`Left out: ${error.explanation}`);
+    for (const { error } of refused) refusals.push(error);
     return value.filter((item) => !(item instanceof RefusedPath)).map(plain);
   }
-  return { args: plain(resolved) as JsonObject, paths, notes };
+  return { args: plain(resolved) as JsonObject, paths, refusals };
 }
 
 async function withPaths<T>(

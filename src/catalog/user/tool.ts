@@ -56,9 +56,9 @@ export function draftTool(tool: Checked<ToolFile['x-tool']>): Draft {
   };
 }
 
-function effectMistakes(effect: string, schema: Schema): Mistake[] {
-  if (effect !== 'read' || searchedForPaths(schema).every(({ 'x-path': access = 'read' }) => access === 'read'))
-    return [];
+function effectMistakes(effect: string, { properties }: Schema): Mistake[] {
+  const onlyReads = searchedForPaths({ properties }).every(({ 'x-path': access = 'read' }) => access === 'read');
+  if (effect !== 'read' || onlyReads) return [];
   const message = 'The effect is "read", but an argument is a path to write.';
   return [{ at: ['x-tool', 'effect'], message, fix: 'Make it "write", so that --read-only turns the tool off.' }];
 }
