@@ -6,7 +6,7 @@ import type { ResourceContents } from '../core/output.js';
 import type { Validator } from '../core/schema.js';
 import type { Resource } from './entries.js';
 import type { ResourceFile } from './schema-files.js';
-import { matchTemplate } from './uri-template.js';
+import { matchSimpleTemplate } from './uri-template.js';
 
 /** A resource that answers with its file's `text`, unless `read` is given. */
 export function resourceFrom(
@@ -22,7 +22,7 @@ export function resourceFrom(
     uri,
     mimeType,
     schema: file,
-    match: (asked) => matchTemplate(uri, asked),
+    match: (asked) => matchSimpleTemplate(uri, asked),
     load: once(async () => ({ validate: await compile(), run })),
   };
 }

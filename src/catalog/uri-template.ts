@@ -1,18 +1,22 @@
 import { ToolError } from '../core/errors.js';
+import type { JsonObject } from '../core/json.js';
 import { quote } from '../core/text.js';
 
-const VARIABLE = /\{(\+?)(\w+)\}/;
+const VARIABLE = /\{(\+?)([^}]+)\}/;
 
 export function isTemplate(uri: string): boolean {
-  return VARIABLE.test(uri);
+  return uri.includes('{');
 }
 
-export function templateVariables(uri: string): string[] {
-  return uri.split(VARIABLE).filter((_, index) => index % 3 === 2);
-}
-
-/** The percent-decoded values of `{name}` (one segment) and `{+name}` (any text), if `uri` fits the template. */
-export function matchTemplate(template: string, uri: string): Record<string, string> | undefined {
+/**
+ * The values of `{name}` (one segment) and `{+name}` (any text), if `uri` fits a template that has only those.
+ * A value ends at the first place where the text after it fits, with no backtracking, so the time is linear.
+ */
+export function matchSimpleTemplate(
+  template: string,
+  uri: string,
+  read: (value: string, name: string) => unknown = percentDecode,
+): JsonObject | undefined {
   const [start = '', ...rest] = template.split(VARIABLE);
   if (!uri.startsWith(start)) return undefined;
   const values: [string, string][] = [];
@@ -25,10 +29,12 @@ export function matchTemplate(template: string, uri: string): Record<string, str
     values.push([name, value]);
     position = end + after.length;
   }
-  return position === uri.length ? Object.fromEntries(values.map(([name, value]) => [name, decode(value)])) : undefined;
+  return position === uri.length
+    ? Object.fromEntries(values.map(([name, value]) => [name, read(value, name)]))
+    : undefined;
 }
 
-function decode(value: string): string {
+export function percentDecode(value: string): string {
   try {
     return decodeURIComponent(value);
   } catch {

@@ -3,37 +3,76 @@ import { localPath } from '../../bindings/local-path.js';
 import type { ModuleKeys } from '../../bindings/module.js';
 import { placeholdersIn } from '../../bindings/placeholders.js';
 import { forbidPlaceholders, unknownArguments } from '../../bindings/template-mistakes.js';
+import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
 import type { Output, ResourceContents } from '../../core/output.js';
 import { ResolvedPath } from '../../core/paths.js';
 import { boundResult, redactResult, toResult } from '../../core/result.js';
+import { propertySchema, type Schema } from '../../core/schema.js';
 import { quote } from '../../core/text.js';
 import { realPath } from '../../io/workspace/real-path.js';
 import { resourceFrom } from '../resource.js';
 import type { ResourceFile } from '../schema-files.js';
-import { templateVariables } from '../uri-template.js';
 import { choiceMistakes, type Checked, type Draft } from './draft.js';
 import { draftHandled } from './handled.js';
 import { compileSchema } from './implementation.js';
+import { UriTemplate } from './uri-template.js';
 
 type Keys = ResourceFile['x-resource'] & Partial<ModuleKeys> & { file?: string };
 
+const URI = ['x-resource', 'uri'];
+
 export function draftResource(file: Checked<Keys>): Draft {
+  let template: UriTemplate;
+  try {
+    template = new UriTemplate(file.keys.uri);
+  } catch (error) {
+    if (!(error instanceof ToolError)) throw error;
+    return { mistakes: [{ at: URI, message: error.message, fix: error.hint ?? '' }] };
+  }
   const mistakes = [
     ...choiceMistakes('x-resource', file.keys, ['text', 'file', 'module']),
-    ...unknownArguments(templateVariables(file.keys.uri), file.schema, ['x-resource', 'uri']),
+    ...uriMistakes(template, file.schema),
   ];
-  return mistakes.length > 0 ? { mistakes } : draftContents(file);
+  return mistakes.length > 0 ? { mistakes } : draftContents(file, template);
 }
 
-function draftContents(file: Checked<Keys>): Draft {
-  const { name, keys, schema } = file;
-  const resource = resourceFrom(
-    name,
-    { ...schema, 'x-resource': keys },
-    () => compileSchema(schema),
-    keys.file === undefined ? undefined : (_, context) => readNamedFile(file, context),
+/** What would make every read fail, as the URI is all that a client sends. */
+function uriMistakes({ variables }: UriTemplate, schema: Schema): Mistake[] {
+  const names = variables.map(({ name }) => name);
+  const unknown = unknownArguments(names, schema, URI);
+  if (unknown.length > 0) return unknown;
+  const missing = (schema.required ?? []).filter(
+    (name) => !names.includes(name) && propertySchema(schema, name)?.default === undefined,
   );
+  const misfits = variables.filter(
+    ({ name, isList }) => isList && ![propertySchema(schema, name)?.type ?? 'array'].flat().includes('array'),
+  );
+  return [
+    ...missing.map((name) => ({
+      at: URI,
+      message: `${quote(name)} is required, but the URI has no place for it.`,
+      fix: `Add {${name}} or {?${name}}, or give it a default.`,
+    })),
+    ...misfits.map(({ name }) => ({
+      at: URI,
+      message: `The * makes a list of ${quote(name)}, which is not an array.`,
+      fix: `Give it "type": "array", or write {+${name}} for text with slashes.`,
+    })),
+  ];
+}
+
+function draftContents(file: Checked<Keys>, template: UriTemplate): Draft {
+  const { name, keys, schema } = file;
+  const resource = {
+    ...resourceFrom(
+      name,
+      { ...schema, 'x-resource': keys },
+      () => compileSchema(schema),
+      keys.file === undefined ? undefined : (_, context) => readNamedFile(file, context),
+    ),
+    match: (uri: string) => template.match(uri),
+  };
   if (keys.module !== undefined) {
     return draftHandled(
       'x-resource',
