@@ -1,5 +1,5 @@
 /** A shorter value, such as a port or "true", would turn up in results by chance. */
-const SHORTEST_SECRET = 8;
+export const MIN_SECRET_LENGTH = 8;
 
 export type Redact = (text: string) => string;
 
@@ -7,10 +7,11 @@ export type Redact = (text: string) => string;
 export function createRedact(labelBySecret: ReadonlyMap<string, string>): Redact {
   const secrets = [...labelBySecret]
     // Logs go line by line, and a header drops the line break that a pasted value may end with.
-    .flatMap(([secret, label]) =>
-      [secret, ...secret.split('\n').map((line) => line.trim())].map((text) => ({ text, label })),
-    )
-    .filter(({ text }) => text.length >= SHORTEST_SECRET)
+    .flatMap(([secret, label]) => {
+      const lines = secret.split('\n').map((line) => line.trim());
+      const texts = new Set([secret, ...lines.filter((line) => line.length >= MIN_SECRET_LENGTH)]);
+      return [...texts].map((text) => ({ text, label }));
+    })
     .sort((a, b) => b.text.length - a.text.length);
   if (secrets.length === 0) return (text) => text;
   // A label stands for itself, so that redacting twice is the same as once.

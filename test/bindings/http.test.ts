@@ -162,7 +162,8 @@ test('a dry run shows the request with secrets hidden, and sends nothing', async
   const before = api.requests.length;
   const { stdout } = await run(['call', 'form', '{"body":{"a":1}}', '--dry-run', '--tools', tools], { env });
   expect(stdout).toBe(
-    'Would send: POST ${API}p\ncontent-type: application/x-www-form-urlencoded\nauthorization: Basic base64(me:${TOKEN})\n\na=1\n',
+    `Would send: POST ${api.origin}/p\n` +
+      'content-type: application/x-www-form-urlencoded\nauthorization: Basic base64(me:${TOKEN})\n\na=1\n',
   );
   expect(api.requests).toHaveLength(before);
 });

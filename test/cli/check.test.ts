@@ -8,6 +8,7 @@ import { moduleTool, schemaFile, strings, toolFile } from '../support/tool-files
 const command = ['node'];
 const withArgument = (schema, more) => toolFile({ command }, { a: schema }, more);
 const withHttp = (http, args) => toolFile({ http: { url: 'https://api.test/', ...http } }, args);
+const withUri = (uri) => schemaFile('x-resource', { uri, text: '' }, { a: 'string', 'b?': 'string' });
 const filePath = { type: 'string', 'x-path': 'read' };
 const doubling = Object.fromEntries(
   Array.from({ length: 25 }, (_, n) => [
@@ -60,6 +61,12 @@ const ERRORS = {
   path_in_output: [toolFile({ command, output: { type: 'object', properties: { filePath } } }), 'would not be checked'],
   path_untyped: [withArgument({ 'x-path': 'read' }), 'Give it "type": "string"', 'x-path'],
   path_written: [withArgument({ ...filePath, 'x-path': 'write' }), 'a path to write', 'effect'],
+  path_written_beside_items: [
+    withArgument({ ...filePath, 'x-path': 'write' }, { items: {} }),
+    'a path to write',
+    'effect',
+  ],
+  mask: [toolFile({ command, mask: { A: 'yes' } }), 'must be a boolean', '"A"'],
   placeholder: [toolFile({ command: ['node', 'x', '{{flie}}'] }, { file: 'string' }), 'Did you mean "file"?', 'flie'],
   condition: [toolFile({ command: ['node', { if: 'b', then: 'x' }] }), 'no argument "b"', '"if"'],
   program: [toolFile({ command: ['{{a}}'] }, { a: 'string' }), 'The program must be fixed', '{{a}}'],
@@ -80,6 +87,20 @@ const ERRORS = {
     'text',
   ],
   'resources/variable': [schemaFile('x-resource', { uri: 'a://{b}', text: '' }), 'no argument "b"', 'uri'],
+  'resources/unclosed': [withUri('c://{a'), 'not a URI template', 'uri'],
+  'resources/hyphen': [withUri('d://{a-b}'), 'not a URI template', 'uri'],
+  'resources/prefix': [withUri('e://{a:3}'), 'Remove :3', 'uri'],
+  'resources/matrix': [withUri('f://x{;a}'), 'Write ;a={a}', 'uri'],
+  'resources/exploded': [withUri('g://{a*}'), 'no list can stand there', 'uri'],
+  'resources/no_array': [withUri('h://x{/a*}'), 'not an array', 'uri'],
+  'resources/after_query': [withUri('i://x{?a}/y'), 'End the URI with', 'uri'],
+  'resources/two_queries': [withUri('j://x{?a}{?b}'), 'one "?"', 'uri'],
+  'resources/no_query': [withUri('k://x{&a}'), 'one "?"', 'uri'],
+  'resources/ambiguous': [withUri('l://{+a}{.b}'), 'cannot be told from', 'uri'],
+  'resources/many_forms': [withUri(`m://x${'{/a}'.repeat(7)}`), 'over 64 forms', 'uri'],
+  'resources/unreachable': [withUri('n://x{?b}'), '"a" is required, but the URI has no place', 'uri'],
+  'resources/query_name': [withUri('o://{a}{?c}'), 'no argument "c"', 'uri'],
+  'resources/shadowed': [withUri('greeting://{a}'), 'never read, as "greeting://{name}"', 'uri'],
   'resources/any_file': [
     schemaFile('x-resource', { uri: 'b://{b}', file: '{{b}}' }, { b: 'string' }),
     'any file',
@@ -90,6 +111,7 @@ const ERRORS = {
 const WARNINGS = {
   unset: [withHttp({ url: '${NOT_SET}/a' }), 'NOT_SET is not set', 'url'],
   unset_program: [toolFile({ command: ['${NOT_SET}'] }), 'NOT_SET is not set', 'NOT_SET'],
+  mask_name: [toolFile({ command: ['node', '${BASE}'], mask: { BAES: true } }), 'no variable "BAES"', 'BAES'],
   missing: [toolFile({ command: ['no-such-program'] }), 'Install it', 'no-such-program'],
   no_script: [toolFile({ command: ['node', 'none.mjs'] }), 'The script "none.mjs" was not found', 'none.mjs'],
   one_brace: [withHttp({ url: 'https://api.test/{id}' }, { id: 'string' }), 'Write it as {{id}}', 'url'],

@@ -36,7 +36,11 @@ async function exchange(name, args, answer) {
 test('check finds nothing wrong in them', async () => {
   expect(await run(['check', ...flags], { env })).toMatchObject({
     code: 0,
-    stdout: '10 files checked: no problems.\n',
+    stdout: `Not masked in results (for a secret, add "mask": { "NAME": true }):
+  DISCORD_API_URL, in 2 files
+  SLACK_API_URL, in 2 files
+  TICKETS_URL, in 2 files
+10 files checked: no problems.\n`,
   });
 });
 

@@ -7,24 +7,39 @@ import { quote } from '../../core/text.js';
 import { Turns } from '../../core/turns.js';
 import type { Host } from '../../io/host.js';
 import { builtinEntries } from '../builtin.js';
+import type { Resource } from '../entries.js';
+import { isTemplate } from '../uri-template.js';
 import { withoutClashes } from './clashes.js';
 import { compileSchema } from './implementation.js';
 import { EXAMINED_AT_ONCE, LoadedFile } from './load.js';
 import { repeatedKeys } from './parse.js';
 import { listFolders } from './places.js';
 import { locate, type Problem } from './problems.js';
+import { UriTemplate } from './uri-template.js';
+
+export interface Report {
+  files: number;
+  problems: Problem[];
+  /** The variables whose values each file's results may show. They are no mistake. */
+  unmasked: { file: string; variables: string[] }[];
+}
 
 /** All that is wrong in the host's tool folders, by file and line. It loads each handler, but calls nothing. */
-export async function checkFolders(host: Host): Promise<{ files: number; problems: Problem[] }> {
+export async function checkFolders(host: Host): Promise<Report> {
   const { places, problems: inFolders } = listFolders(host.settings.toolFolders);
   const files = places.map((place) => new LoadedFile(place, host));
-  const { problems: clashes } = withoutClashes(files, builtinEntries(host));
+  const builtin = builtinEntries(host);
+  const { entries, problems: clashes } = withoutClashes(files, builtin);
+  const shadowed = shadowedTemplates(files, [...builtin.resources, ...entries.resources]);
   const turns = new Turns(EXAMINED_AT_ONCE);
   const inFiles = await Promise.all(files.map((file) => turns.run(() => problemsOf(file))));
-  const problems = [...inFolders, ...inFiles.flat(), ...clashes];
+  const problems = [...inFolders, ...inFiles.flat(), ...clashes, ...shadowed];
   return {
     files: files.length,
     problems: problems.sort((a, b) => a.file.localeCompare(b.file) || (a.line ?? 0) - (b.line ?? 0)),
+    unmasked: files
+      .map(({ place, unmasked }) => ({ file: place.file, variables: unmasked }))
+      .filter(({ variables }) => variables.length > 0),
   };
 }
 
@@ -40,6 +55,29 @@ async function problemsOf(loaded: LoadedFile): Promise<Problem[]> {
     ...bareVariables(entry.schema),
   ];
   return [...loaded.problems, ...repeatedKeys(place.file, text), ...locate(doubts, place.file, text)];
+}
+
+/** A read goes to the first template that fits, so an earlier one may take every URI of a later one. */
+function shadowedTemplates(files: LoadedFile[], resources: Resource[]): Problem[] {
+  return files.flatMap(({ entries, place, text }) => {
+    const resource = entries?.resources?.[0];
+    if (!resource || !isTemplate(resource.uri) || !resources.includes(resource)) return [];
+    const samples = new UriTemplate(resource.uri).samples();
+    const earlier = resources.slice(0, resources.indexOf(resource));
+    const taker = earlier.find((other) => samples.every((uri) => takes(other, uri)));
+    if (!taker) return [];
+    const message = `This is never read, as ${quote(taker.uri)} comes first and fits its URIs too.`;
+    return locate([{ at: ['x-resource', 'uri'], message, fix: 'Give it another scheme or path.' }], place.file, text);
+  });
+}
+
+/** A resource that refuses a URI as malformed keeps it from later ones too. */
+function takes(resource: Resource, uri: string): boolean {
+  try {
+    return resource.match(uri) !== undefined;
+  } catch {
+    return true;
+  }
 }
 
 /** `{name}` or `$name` would be sent as plain text. Beside a `{{name}}`, it is taken to be meant so. */

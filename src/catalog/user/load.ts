@@ -11,6 +11,7 @@ import { argumentMistakes, nameMistakes } from './client-fit.js';
 import type { Checked, Draft } from './draft.js';
 import { inlineSchema } from './inline.js';
 import { Inputs } from './inputs.js';
+import { maskingOf, maskMistakes, usedVariables } from './masking.js';
 import { metaMistakes } from './meta.js';
 import { namedCode, type FoundPrograms } from './named-files.js';
 import { parseFile } from './parse.js';
@@ -39,6 +40,7 @@ export class LoadedFile {
   readonly problems: Problem[];
   #text = '';
   #draft: Draft | undefined;
+  #unmasked = (): string[] => [];
 
   constructor(place: Place, host: Host, programs: FoundPrograms = new Map()) {
     this.place = place;
@@ -58,6 +60,11 @@ export class LoadedFile {
   /** Undefined if the file is broken. */
   get entries(): Partial<Entries> | undefined {
     return this.problems.every(({ warning }) => warning) ? this.#draft?.entries : undefined;
+  }
+
+  /** The variables that it uses whose values its results may show. */
+  get unmasked(): string[] {
+    return this.entries ? this.#unmasked() : [];
   }
 
   /** Adds the problems that take time to find. It loads a handler, whose process stays until `retire`. */
@@ -88,8 +95,10 @@ export class LoadedFile {
     const { $schema, [`x-${kind}`]: keys, ...root } = written;
 
     const folder = path.dirname(file);
-    const variables = new Variables(host.env);
-    const { paths, sources } = namedCode(isObject(keys) ? keys : {}, {
+    const section = isObject(keys) ? keys : {};
+    const variables = new Variables(host.env, maskingOf(section));
+    this.#unmasked = () => usedVariables(section).filter((name) => !variables.isMasked(name));
+    const { paths, sources } = namedCode(section, {
       folder,
       variables,
       env: host.env,
@@ -114,7 +123,7 @@ export class LoadedFile {
         written,
         inputs,
       });
-      mistakes.push(...argumentMistakes(schema), ...this.#draft.mistakes);
+      mistakes.push(...argumentMistakes(schema), ...maskMistakes(`x-${kind}`, section), ...this.#draft.mistakes);
     }
     return locate(mistakes, file, text);
   }

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { checkFolders } from '../../catalog/user/check.js';
+import { checkFolders, type Report } from '../../catalog/user/check.js';
 import { formatProblem } from '../../catalog/user/problems.js';
 import { count } from '../../core/text.js';
 import { withHost } from '../assemble.js';
@@ -10,7 +10,7 @@ import { paint, print } from '../terminal.js';
 export default {
   usage: 'check DIR… [flags]',
   description:
-    'Reports each mistake in folders of tools, with its file, line and fix. It loads handlers, but calls nothing. Exits 1 if it finds any.',
+    'Reports each mistake in folders of tools, with its file, line and fix, and lists the variables that are not masked. It loads handlers, but calls nothing. Exits 1 if it finds a mistake.',
   flags: {
     json: { help: 'Print the problems as JSON.' },
     tools: settingFlags.tools!,
@@ -22,13 +22,19 @@ export default {
     const settings = readSettings([], flags, env);
     const toolFolders = positionals.length > 0 ? positionals : settings.toolFolders;
     if (toolFolders.length === 0) throw new UsageError('Name the folder to check.');
-    const { files, problems } = await withHost({ ...settings, toolFolders }, env, { live: false }, checkFolders);
+    const { files, problems, unmasked } = await withHost(
+      { ...settings, toolFolders },
+      env,
+      { live: false },
+      checkFolders,
+    );
     if (flags.isOn('json')) {
-      print(JSON.stringify({ files, problems }, null, 2));
+      print(JSON.stringify({ files, problems, unmasked }, null, 2));
     } else {
       for (const problem of problems) {
         print(paint(problem.warning ? 'yellow' : 'red', formatProblem({ ...problem, file: shortened(problem.file) })));
       }
+      if (unmasked.length > 0) print(unmaskedList(unmasked));
       const warnings = problems.filter(({ warning }) => warning).length;
       const found = `${count(problems.length - warnings, 'error')}, ${count(warnings, 'warning')}`;
       print(`${count(files, 'file')} checked: ${problems.length > 0 ? found : paint('green', 'no problems')}.`);
@@ -36,6 +42,16 @@ export default {
     return problems.length > 0 ? 1 : 0;
   },
 } satisfies Command;
+
+/** A line for each variable, as an imported API has hundreds of files that share a few. */
+function unmaskedList(unmasked: Report['unmasked']): string {
+  const names = [...new Set(unmasked.flatMap(({ variables }) => variables))].sort();
+  const lines = names.map((name) => {
+    const users = unmasked.filter(({ variables }) => variables.includes(name));
+    return `  ${name}, in ${users.length === 1 ? shortened(users[0]!.file) : count(users.length, 'file')}`;
+  });
+  return ['Not masked in results (for a secret, add "mask": { "NAME": true }):', ...lines].join('\n');
+}
 
 function shortened(file: string): string {
   const relative = path.relative('.', file);

@@ -2,7 +2,7 @@ import { ToolError } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import { limits } from '../../core/limits.js';
 import { once } from '../../core/once.js';
-import { Variables } from '../../core/variables.js';
+import { credentialsIn, Variables } from '../../core/variables.js';
 import type { Host } from '../host.js';
 import type { Dialect, Driver, Engine, Query, Rows } from './driver.js';
 import { hintFor } from './hints.js';
@@ -35,7 +35,7 @@ export class Database {
   readonly #load: () => Promise<{ engine: Engine; driver: Driver }>;
 
   constructor(url: string, host: Host) {
-    this.#variables = new Variables(host.env);
+    this.#variables = new Variables(host.env, { credentials: () => new Set(credentialsIn(url)) });
     const address = parseUrl(url, this.#variables);
     this.dialect = address.dialect;
     this.#load = once(async () => {

@@ -42,7 +42,8 @@ describe('an imported API', () => {
   });
 
   test('passes check, and comes with a list of what was skipped and what must be set', async () => {
-    expect(await run(['check', out], { env })).toMatchObject({ code: 0, stdout: '5 files checked: no problems.\n' });
+    const stdout = expect.stringMatching(/^5 files checked: no problems/m);
+    expect(await run(['check', out], { env })).toMatchObject({ code: 0, stdout });
     expect(report).toContain('upload_photo (POST /photos), because its body is multipart/form-data');
     expect(report).toContain('old_photos (GET /photos), because it is deprecated');
     expect(report).toContain('list_orders, without its optional "theme"');
@@ -211,7 +212,7 @@ test('whatever the names and schemas, the tools pass check', async () => {
   for (const { properties, 'x-tool': tool } of toolsIn(out).map((one) => toolIn(out, one))) {
     expect(Object.keys(properties).filter((one) => !JSON.stringify(tool).includes(`{{${one}}}`))).toEqual([]);
   }
-  expect((await run(['check', out])).stdout).toMatch(/^\d+ files checked: no problems/);
+  expect((await run(['check', out])).stdout).toMatch(/^\d+ files checked: no problems/m);
 });
 
 test('unquoted versions and codes in YAML keep their spelling, and numbers their value', async () => {
