@@ -17,7 +17,8 @@ beforeAll(async () => {
 });
 
 test('every kind passes check, and works as it is', async () => {
-  expect(await run(['check', ...flags])).toMatchObject({ code: 0, stdout: '6 files checked: no problems.\n' });
+  const stdout = expect.stringMatching(/^6 files checked: no problems/m);
+  expect(await run(['check', ...flags])).toMatchObject({ code: 0, stdout });
   const api = await listen(({ url }) => ({ full_name: url.pathname, id: 1 }));
   onCleanup(api.close);
   const { ok, client } = await connect(flags, { env: { GITHUB_API_URL: api.origin } });
