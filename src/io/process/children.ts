@@ -7,9 +7,13 @@ import type { Host } from '../host.js';
 /** The time that a program gets to remove its lock files before it is killed outright. */
 const GRACE_MS = 500;
 
-/** Keeps the last line that it was sent, a list of process groups, and ends those when its input closes. */
-const REAPER = `while read -r line; do groups=$line; done
-[ -n "$groups" ] && kill -s TERM -- $groups && sleep 1 && kill -s KILL -- $groups`;
+/** Keeps the last line that it was sent, a list of `GROUP:SECONDS`. When its input closes, ends each group after its time. */
+const REAPER = `while read -r line; do children=$line; done
+for child in $children; do (
+  group=-\${child%:*} seconds=\${child#*:}
+  while [ $seconds -gt 0 ] && kill -s 0 -- $group; do sleep 1; seconds=$((seconds - 1)); done
+  kill -s TERM -- $group && sleep 1 && kill -s KILL -- $group
+) & done`;
 
 const windows = process.platform === 'win32';
 
@@ -17,10 +21,14 @@ export function systemProgram(name: string): string {
   return path.join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', name);
 }
 
+interface StartOptions extends SpawnOptions {
+  /** The whole seconds that the child gets to end by itself before it is sent a signal. */
+  finishSeconds?: number;
+}
+
 /** Every process that Pegboard has running. None outlives it, however it ends. */
 export class Children {
-  /** Each with a promise of its exit. */
-  readonly #running = new Map<ChildProcess, Promise<unknown>>();
+  readonly #running = new Map<ChildProcess, { exited: Promise<unknown>; finishSeconds: number }>();
   readonly #reaper = once(startReaper);
 
   constructor(host: Host) {
@@ -28,32 +36,39 @@ export class Children {
   }
 
   /** In a session of its own, a child can be ended with all that it started, and has no terminal to prompt on. */
-  start(file: string, args: readonly string[], options: SpawnOptions): ChildProcess {
+  start(file: string, args: readonly string[], { finishSeconds = 0, ...options }: StartOptions): ChildProcess {
     const child = spawn(file, args, { ...options, detached: !windows, windowsHide: true });
     if (child.pid === undefined) return child;
     const exited = new Promise((resolve) => child.once('exit', resolve)).then(() => {
       this.#running.delete(child);
       this.#tellReaper();
     });
-    this.#running.set(child, exited);
+    this.#running.set(child, { exited, finishSeconds });
     this.#tellReaper();
     return child;
   }
 
   /** Ends `child` and its descendants. */
   async stop(child: ChildProcess): Promise<void> {
-    const exited = this.#running.get(child);
-    if (!exited) return;
-    signalTree(child, 'SIGTERM');
-    const timer = setTimeout(() => signalTree(child, 'SIGKILL'), GRACE_MS);
-    await exited;
+    const running = this.#running.get(child);
+    if (!running) return;
+    let timer: NodeJS.Timeout | undefined;
+    const terminate = (): void => {
+      signalTree(child, 'SIGTERM');
+      timer = setTimeout(() => signalTree(child, 'SIGKILL'), GRACE_MS);
+    };
+    if (running.finishSeconds > 0) timer = setTimeout(terminate, running.finishSeconds * 1000);
+    else terminate();
+    await running.exited;
     clearTimeout(timer);
     if (!windows) signalTree(child, 'SIGKILL');
   }
 
   /** Windows needs no reaper: Node puts its children in a job that ends with it. */
   #tellReaper(): void {
-    if (!windows) this.#reaper()?.write(`${[...this.#running.keys()].map(({ pid }) => `-${pid}`).join(' ')}\n`);
+    if (windows) return;
+    const groups = [...this.#running].map(([{ pid }, { finishSeconds }]) => `${pid}:${finishSeconds}`);
+    this.#reaper()?.write(`${groups.join(' ')}\n`);
   }
 }
 

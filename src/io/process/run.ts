@@ -23,6 +23,10 @@ export interface Command {
   stdin?: string | Uint8Array | Promise<string | Uint8Array>;
   /** Ends the program and its descendants, and rejects with the signal's reason. */
   signal?: AbortSignal;
+  /** For a program that a signal could harm: the whole seconds it gets to end by itself, whatever would stop it. */
+  finishSeconds?: number;
+  /** Called before the program is given its input. A throw ends it. */
+  onStart?: (pid: number) => void;
   /** Takes stdout as it comes, at any size, in place of collecting it. `'stop'` ends the program, as does a throw. */
   onOutput?: (chunk: Buffer) => 'stop' | void;
 }
@@ -78,9 +82,14 @@ export async function runProcess(host: Host, command: Command): Promise<Finished
       end(error);
     }
   });
+  try {
+    command.onStart?.(child.pid!);
+  } catch (error) {
+    end(error);
+  }
   // A program need not read its input.
   const input = child.stdin?.on('error', () => {});
-  Promise.resolve(command.stdin).then(
+  Promise.resolve(ended ? undefined : command.stdin).then(
     (data) => input?.end(data),
     () => input?.end(),
   );
@@ -99,7 +108,8 @@ export async function runProcess(host: Host, command: Command): Promise<Finished
   };
 }
 
-async function start(host: Host, { program, args, cwd, env: added, stdin }: Command): Promise<ChildProcess> {
+async function start(host: Host, command: Command): Promise<ChildProcess> {
+  const { program, args, cwd, env: added, stdin, finishSeconds } = command;
   const env = childEnv(host, added);
   const file = findProgram(program, env, cwd);
   if (!file) {
@@ -114,6 +124,7 @@ async function start(host: Host, { program, args, cwd, env: added, stdin }: Comm
       env,
       stdio: [stdin === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
       windowsVerbatimArguments: batch,
+      finishSeconds,
     });
     return child.pid === undefined ? await new Promise((_, reject) => child.once('error', reject)) : child;
   } catch (error) {

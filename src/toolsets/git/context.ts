@@ -1,3 +1,4 @@
+import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
 import type { Turns } from '../../core/turns.js';
 import type { Host } from '../../io/host.js';
@@ -8,10 +9,18 @@ interface Services {
   layouts: Layouts;
   /** By repository: its commits are made one at a time, in order of arrival. */
   commitTurns: Map<string, Turns>;
+  /** Aborts when the server stops, which then waits for each commit to be completed or undone. */
+  shutdown: AbortSignal;
 }
 
 export type Context = CallContext & Services;
 
 export function createServices(host: Host): Services {
-  return { host, layouts: new Layouts(host), commitTurns: new Map() };
+  const commitTurns = new Map<string, Turns>();
+  const shutdown = new AbortController();
+  host.onClose(() => {
+    shutdown.abort(new ToolError('cancelled', 'The server is stopping.'));
+    return Promise.all([...commitTurns.values()].map((turns) => turns.run(() => Promise.resolve())));
+  });
+  return { host, layouts: new Layouts(host), commitTurns, shutdown: shutdown.signal };
 }

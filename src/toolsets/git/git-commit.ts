@@ -4,8 +4,9 @@ import { ResolvedPath } from '../../core/paths.js';
 import { count } from '../../core/text.js';
 import { Turns } from '../../core/turns.js';
 import type { GitCommitArgs } from '../../generated/git.js';
+import { makeCommit } from './committing.js';
 import type { Context } from './context.js';
-import { draftCommit, makeCommit } from './draft.js';
+import { draftCommit } from './draft.js';
 import { IndexFile } from './index-file.js';
 import { HOOKS, refuseHooks, refuseSettings, SETTINGS } from './programs.js';
 import { openRepository, rootOf } from './repository.js';
@@ -20,7 +21,8 @@ export default function gitCommit(args: GitCommitArgs, context: Context): Promis
     args.path;
   const root = rootOf(path.real) ?? '';
   if (!commitTurns.has(root)) commitTurns.set(root, new Turns(1));
-  return commitTurns.get(root)!.run(() => commitInTurn({ ...args, path }, context));
+  const signal = AbortSignal.any([context.signal, context.shutdown]);
+  return commitTurns.get(root)!.run(() => commitInTurn({ ...args, path }, { ...context, signal }));
 }
 
 async function commitInTurn({ path, paths, message, dryRun }: GitCommitArgs, context: Context): Promise<string> {

@@ -26,10 +26,8 @@ const baseEnv = (host: Host): Environment => ({
   GIT_OPTIONAL_LOCKS: '0',
 });
 
-export interface GitOptions {
+export interface GitOptions extends Pick<Command, 'signal' | 'env' | 'finishSeconds'> {
   cwd: string;
-  signal?: AbortSignal;
-  env?: Environment;
   /** Config that outranks every file. */
   overrides?: Record<string, string>;
 }
@@ -55,8 +53,8 @@ export class Git {
   }
 
   /** Resolves whatever the exit code. */
-  attempt(args: string[], more: Pick<Command, 'stdin' | 'onOutput'> = {}): Promise<Finished> {
-    const { cwd, signal, overrides = {} } = this.#options;
+  attempt(args: string[], more: Pick<Command, 'stdin' | 'onOutput' | 'onStart'> = {}): Promise<Finished> {
+    const { cwd, signal, finishSeconds, overrides = {} } = this.#options;
     const env = { ...this.#host.service(baseEnv), ...this.#options.env };
     // Unlike -c, these variables can set a key with "=" in it, such as that of a filter named so.
     let count = Number(env.GIT_CONFIG_COUNT ?? 0);
@@ -65,7 +63,7 @@ export class Git {
       env[`GIT_CONFIG_VALUE_${count++}`] = value;
     }
     env.GIT_CONFIG_COUNT = String(count);
-    return runProcess(this.#host, { program: 'git', args, cwd, env, signal, ...more });
+    return runProcess(this.#host, { program: 'git', args, cwd, env, signal, finishSeconds, ...more });
   }
 
   /** What it printed, without the last line break. */

@@ -8,6 +8,7 @@ import { attempt } from '../../io/workspace/attempt.js';
 import { missing } from '../../io/workspace/file-error.js';
 import { isInside } from '../../io/workspace/spelling.js';
 import type { Workspace } from '../../io/workspace/workspace.js';
+import { recoverCommits } from './committing.js';
 import { ALWAYS, withoutFilters, withoutHooks, type Config } from './config.js';
 import type { Context } from './context.js';
 import { Git } from './git.js';
@@ -18,6 +19,7 @@ export interface Repository {
   /** The top of the work tree. */
   root: string;
   gitFolder: string;
+  commonFolder: string;
   hooksFolder: string;
   config: Config;
   emptyTree: string;
@@ -39,7 +41,8 @@ const UNDER_WAY = {
 };
 
 /** The repository that holds `scope`. */
-export async function openRepository(scope: ResolvedPath, { host, layouts, signal }: Context): Promise<Repository> {
+export async function openRepository(scope: ResolvedPath, context: Context): Promise<Repository> {
+  const { host, layouts, signal } = context;
   const { workspace, settings } = host;
   await workspace.settled(scope);
   const root = rootOf(scope.real);
@@ -65,9 +68,10 @@ export async function openRepository(scope: ResolvedPath, { host, layouts, signa
     env: { GIT_DIR: gitFolder, GIT_WORK_TREE: root, GIT_COMMON_DIR: commonFolder },
     overrides: { ...withoutHooks(config), ...withoutFilters(config) },
   });
-  return {
+  const repository = {
     root,
     gitFolder,
+    commonFolder,
     hooksFolder: startingAt(root, hooksPath),
     config,
     emptyTree: createHash(hash).update('tree 0\0').digest('hex'),
@@ -76,6 +80,8 @@ export async function openRepository(scope: ResolvedPath, { host, layouts, signa
     git,
     writingGit: settings.gitHooks ? plain : git,
   };
+  if (!settings.readOnly) await recoverCommits(repository, context);
+  return repository;
 }
 
 /** Not left to git, which would take any folder that looks like a bare repository for one. */

@@ -52,3 +52,7 @@ export async function setEntries(git: Git, made: Staged[], undone: Staged[] = []
 export function describeStaged(files: Staged[], view: View): string[] {
   return files.filter(({ name }) => view.shows(name)).map(({ status, name }) => describeChange(status, [name], view));
 }
+
+export function onIndex(git: Git, file: string): Git {
+  return git.with({ env: { GIT_INDEX_FILE: file }, overrides: { 'core.splitIndex': 'false' } });
+}
