@@ -9,8 +9,6 @@ interface Setting {
   value: string;
   /** Whether the repository set it, and not the user or the system. */
   local: boolean;
-  /** Unless it came from the environment. */
-  file: string | undefined;
 }
 
 /** All of git's config as one repository sees it, with includes followed. */
@@ -42,12 +40,11 @@ export class Config {
 
 export async function readConfig(git: Git): Promise<Config> {
   const probe = git.with({ overrides: { 'pegboard.probe': 'true' } });
-  const { stdout } = succeeded(await probe.attempt(['config', '--list', '--show-scope', '--show-origin', '-z']));
-  const settings = [...stdout.toString().matchAll(/(\w+)\0(?:file:([^\0]*)|[^\0]*)\0([^\0\n]*)(?:\n([^\0]*))?\0/g)].map(
-    ([, scope, file, key, value = 'true']) => ({
+  const { stdout } = succeeded(await probe.attempt(['config', '--list', '--show-scope', '-z']));
+  const settings = [...stdout.toString().matchAll(/(\w+)\0([^\0\n]*)(?:\n([^\0]*))?\0/g)].map(
+    ([, scope, key, value = 'true']) => ({
       key: key!,
       value,
-      file,
       local: scope === 'local' || scope === 'worktree',
     }),
   );

@@ -2,11 +2,9 @@ import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
 import type { Turns } from '../../core/turns.js';
 import type { Host } from '../../io/host.js';
-import { Layouts } from './layouts.js';
 
 interface Services {
   host: Host;
-  layouts: Layouts;
   /** By repository: its commits are made one at a time, in order of arrival. */
   commitTurns: Map<string, Turns>;
   /** Aborts when the server stops, which then waits for each commit to be completed or undone. */
@@ -22,5 +20,5 @@ export function createServices(host: Host): Services {
     shutdown.abort(new ToolError('cancelled', 'The server is stopping.'));
     return Promise.all([...commitTurns.values()].map((turns) => turns.run(() => Promise.resolve())));
   });
-  return { host, layouts: new Layouts(host), commitTurns, shutdown: shutdown.signal };
+  return { host, commitTurns, shutdown: shutdown.signal };
 }

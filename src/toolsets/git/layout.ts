@@ -4,7 +4,7 @@ import { readConfig, type Config } from './config.js';
 import { succeeded, type Git } from './git.js';
 
 /** Where a repository keeps its parts, and how it is set up. The first three are real paths. */
-export interface Layout {
+interface Layout {
   top: string;
   gitFolder: string;
   /** What a linked worktree shares with the others. */
@@ -20,6 +20,7 @@ const QUESTIONS = [
   ...['--path-format=absolute', '--show-toplevel', '--git-dir', '--git-common-dir'],
 ];
 
+/** Read on every call: a filter that the config has gained since an earlier one would not be turned off. */
 export async function readLayout(git: Git): Promise<Layout> {
   const [config, found] = await Promise.all([readConfig(git), git.attempt(['rev-parse', ...QUESTIONS])]);
   const [hooksPath, hash, ...places] = succeeded(found).stdout.toString().split('\n').slice(0, -1);

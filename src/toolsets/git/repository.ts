@@ -12,7 +12,7 @@ import { recoverCommits } from './committing.js';
 import { ALWAYS, withoutFilters, withoutHooks, type Config } from './config.js';
 import type { Context } from './context.js';
 import { Git } from './git.js';
-import { startingAt } from './layout.js';
+import { readLayout, startingAt } from './layout.js';
 import { View } from './view.js';
 
 export interface Repository {
@@ -42,7 +42,7 @@ const UNDER_WAY = {
 
 /** The repository that holds `scope`. */
 export async function openRepository(scope: ResolvedPath, context: Context): Promise<Repository> {
-  const { host, layouts, signal } = context;
+  const { host, signal } = context;
   const { workspace, settings } = host;
   await workspace.settled(scope);
   const root = rootOf(scope.real);
@@ -52,7 +52,7 @@ export async function openRepository(scope: ResolvedPath, context: Context): Pro
   }
 
   const plain = new Git(host, { cwd: root, signal, overrides: ALWAYS });
-  const { top, gitFolder, commonFolder, hooksPath, hash, config } = await layouts.of(root, plain);
+  const { top, gitFolder, commonFolder, hooksPath, hash, config } = await readLayout(plain);
   // The fence knows files by where they lie, so a history that is of files elsewhere must not pass for this folder's.
   const isOwn =
     gitFolder === path.join(root, '.git') ||

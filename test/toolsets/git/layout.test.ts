@@ -13,16 +13,16 @@ beforeAll(async () => {
   setup = await gitSetup([], INCLUDES);
 });
 
-/** A repository that the server has seen often enough to keep its layout. */
+/** A repository that the server has seen before. */
 async function known(prepare) {
   const repo = setup.repository({ 'a.txt': 'one\n' });
   repo.write({ 'a.txt': 'two\n', '.gitattributes': `a.txt filter=${path.basename(repo.root)}\n` });
   prepare?.(repo);
-  for (let call = 0; call < 3; call++) await repo.ok('git_log');
+  await repo.ok('git_log');
   return repo;
 }
 
-test('a repository that is known costs a reading tool one run of git', async () => {
+test('besides reading the layout, a reading tool runs git once', async () => {
   const git = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
   const { program, runs } = tripwire(`exec ${git} "$@"`);
   const bin = tempFolder();
@@ -35,7 +35,9 @@ test('a repository that is known costs a reading tool one run of git', async () 
   const commands = runs()
     .slice(first.length)
     .match(/(?<=^ran )\S+/gm);
-  expect(commands).toEqual(['status', 'diff-index', 'rev-list', 'diff-tree']);
+  const readsLayout = (command) => command === 'config' || command === 'rev-parse';
+  expect(commands.filter((one) => !readsLayout(one))).toEqual(['status', 'diff-index', 'rev-list', 'diff-tree']);
+  expect(commands.filter(readsLayout)).toHaveLength(8);
 });
 
 test.each([
@@ -78,7 +80,7 @@ test('a .git that comes to lead elsewhere shows nothing of the history there', a
   });
   rmSync(path.join(linked.root, 'link'));
   symlinkSync(outside, path.join(linked.root, 'link'));
-  expect(await linked.ok('git_show')).toContain('+one');
+  expect(await linked.fails('git_show')).toContain('repository of another folder');
 });
 
 test('new commits and a change of branch show at once', async () => {
