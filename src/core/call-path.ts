@@ -53,7 +53,7 @@ export class CallPath {
     caller: Caller,
     finish: (output: Output, redact?: Redact) => Result,
   ): Promise<Result> {
-    const { name, schema, effect = 'read', timeoutSeconds = limits.callSeconds } = operation;
+    const { name, schema, effect = 'read' } = operation;
     const { paths, log, maxResultBytes: maxBytes } = this.#options;
     const started = performance.now();
     let outcome = 'ok';
@@ -61,7 +61,7 @@ export class CallPath {
     try {
       const sent = withoutClientArgument(received, schema);
       const output = await this.#turns.run(() =>
-        withDeadline(name, timeoutSeconds, caller.signal, async (signal) => {
+        withDeadline(operation, caller.signal, async (signal) => {
           const implementation = await operation.load();
           redact = implementation.redact;
           const args = validArguments(sent, schema, implementation.validate, effect === 'read');

@@ -1,13 +1,14 @@
 import { ToolError } from './errors.js';
+import { limits } from './limits.js';
 import { once } from './once.js';
+import type { Operation } from './operation.js';
 
 /**
  * Runs `work` until it ends, the deadline passes or `cancel` aborts. The last two reject at once, and abort the
  * work's signal. The signal is made on demand, as most calls never look at it and it is dear to make.
  */
 export function withDeadline<T>(
-  name: string,
-  seconds: number,
+  { name, effect = 'read', timeoutSeconds: seconds = limits.callSeconds }: Omit<Operation<unknown>, 'schema' | 'load'>,
   cancel: AbortSignal | undefined,
   work: (signal: () => AbortSignal) => Promise<T>,
 ): Promise<T> {
@@ -19,8 +20,10 @@ export function withDeadline<T>(
       reject(reason);
     };
     const onCancel = (): void => stop(new ToolError('cancelled', `${name} was cancelled.`));
+    const hint =
+      effect === 'read' ? 'Try a smaller job.' : 'Its changes may have been made: check before trying again.';
     const onTimeout = (): void =>
-      stop(new ToolError('timeout', `${name} was stopped at its time limit of ${seconds} s.`, 'Try a smaller job.'));
+      stop(new ToolError('timeout', `${name} was stopped at its time limit of ${seconds} s.`, hint));
     const timer = setTimeout(onTimeout, seconds * 1000);
     const finish = (): void => {
       clearTimeout(timer);

@@ -115,6 +115,11 @@ test('the deadline answers the call and aborts its work', async () => {
   expect(signal.aborted).toBe(true);
 });
 
+test('a change that times out is not reported as undone', async () => {
+  const { call } = setUp(() => new Promise(() => {}), { timeoutSeconds: 0.02, effect: 'write' });
+  expect((await call()).text).toContain('Its changes may have been made');
+});
+
 test('64 calls run at once, and one cancelled while it waits never starts', async () => {
   const finishers = [];
   const { call } = setUp(() => new Promise((resolve) => finishers.push(resolve)));
