@@ -29,6 +29,8 @@ export interface Command {
   onStart?: (pid: number) => void;
   /** Takes stdout as it comes, at any size, in place of collecting it. `'stop'` ends the program, as does a throw. */
   onOutput?: (chunk: Buffer) => 'stop' | void;
+  /** Takes stderr as it comes, at any size, in place of collecting it. */
+  onErrorOutput?: (chunk: Buffer) => void;
 }
 
 export interface Finished {
@@ -71,7 +73,7 @@ export async function runProcess(host: Host, command: Command): Promise<Finished
   };
   const onAbort = (): void => end(signal?.reason);
 
-  child.stderr?.on('data', (chunk: Buffer) => collect(stderr, chunk));
+  child.stderr?.on('data', command.onErrorOutput ?? ((chunk: Buffer) => collect(stderr, chunk)));
   child.stdout?.on('data', (chunk: Buffer) => {
     if (ended) return;
     try {
