@@ -1,14 +1,14 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { ToolError, type ErrorCode } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { nearest, quote } from '../../core/text.js';
-import { attempt } from './attempt.js';
+import { entriesIfFew } from './real-path.js';
 import type { Workspace } from './workspace.js';
 
 /** What may be named in a message. A `Workspace` is one. */
-export type View = Pick<Workspace, 'contains' | 'hides'>;
+export type View = Pick<Workspace, 'contains' | 'hides' | 'hidesIn'>;
 
 const CAUSES: Record<string, [ErrorCode, string]> = {
   EACCES: ['denied', 'permission is denied'],
@@ -43,24 +43,32 @@ export function causeOf(error: unknown): { code: ErrorCode; reason: string } | u
   return { code: known[0], reason: known[1] };
 }
 
+export const ALLOW_HINT = 'If that is wanted, the user can start Pegboard with --allow and its path.';
+
+/** `subject` begins the sentence. */
+export function hiddenError(subject: string): ToolError {
+  return new ToolError('denied', `${subject} is hidden, as such files hold secrets.`, ALLOW_HINT);
+}
+
 export function missing(file: ResolvedPath, view: View): ToolError {
+  // A free `*.key` name passes the fence as a place for a Keynote deck, and must look like a taken one.
+  if (file.access === 'entry' && view.hides(file.real)) return hiddenError(quote(file.shown));
   const meant = nearPath(file.real, view);
   return new ToolError('not_found', `${quote(file.shown)} does not exist.`, meant && `Did you mean ${quote(meant)}?`);
 }
 
 /** The path with its first missing name replaced by a near one, as far as that exists. */
 function nearPath(real: string, view: View): string | undefined {
-  const isShown = (candidate: string): boolean => view.contains(candidate) && !view.hides(candidate);
   const folder = path.dirname(real);
-  if (folder === real || !isShown(folder)) return undefined;
+  if (folder === real || !view.contains(folder) || view.hides(folder)) return undefined;
   const nearFolder = existsSync(folder) ? folder : nearPath(folder, view);
   if (nearFolder === undefined) return undefined;
-  const entries = attempt(() => readdirSync(nearFolder, { withFileTypes: true })) ?? [];
+  const hides = view.hidesIn(nearFolder);
   // A link is never suggested, so none is listed in the next step either.
-  const names = entries.filter((entry) => !entry.isSymbolicLink()).map(({ name }) => name);
+  const shown = entriesIfFew(nearFolder)?.filter((entry) => !entry.isSymbolicLink() && !hides(entry.name)) ?? [];
   const name = nearest(
     path.basename(real),
-    names.filter((name) => isShown(path.join(nearFolder, name))),
+    shown.map(({ name }) => name),
   );
   return name && path.join(nearFolder, name);
 }

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import picomatch from 'picomatch';
+import { withOriginals } from './copy-names.js';
 import { realPath } from './real-path.js';
 import { covers, expandHome, fold } from './spelling.js';
 
@@ -8,6 +9,8 @@ export interface Glob {
   /** The glob itself as a folded path, from each folder that it starts at. */
   spelled: string[];
   matches(folded: string): boolean;
+  /** Whether it matches the path, or one that the path is plainly a copy of. */
+  matchesOriginal(folded: string): boolean;
 }
 
 /** A glob with no slash matches a name at any depth. A folder that matches takes in all that it holds. */
@@ -20,9 +23,12 @@ export function compileGlob(typed: string, folders: string[], home: string): Glo
     : [folders, glob.includes('/') ? path.posix.normalize(glob) : `**/${glob}`];
   const isMatch = picomatch([fold(pattern), `${fold(pattern)}/**`], { dot: true, nonegate: true, flags: 's' });
   const starts = bases.map((base) => fold(base).replace(/\/$/, ''));
+  const fromStart = (fits: (relative: string) => boolean) => (folded: string) =>
+    starts.some((start) => covers(start, folded) && fits(folded.slice(start.length + 1)));
   return {
     spelled: starts.map((start) => `${start}/${fold(pattern)}`),
-    matches: (folded) => starts.some((start) => covers(start, folded) && isMatch(folded.slice(start.length + 1))),
+    matches: fromStart(isMatch),
+    matchesOriginal: fromStart((relative) => withOriginals(relative, { strict: true }).some((one) => isMatch(one))),
   };
 }
 

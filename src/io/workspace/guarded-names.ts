@@ -1,6 +1,7 @@
 // Patterns for folded paths. Each matches at any depth, and takes in all that a folder of that name holds.
-// `*` stands for any part of one name, `**` for any folders, and `{a,b}` for a choice. See docs/security.md.
+// `*` stands for any part of one name, and `{a,b}` for a choice. See docs/security.md.
 import { once } from '../../core/once.js';
+import { COPY_PREFIX, withOriginals } from './copy-names.js';
 
 /** MCP clients' settings hold keys, and name programs to run. */
 const CLIENT_SETTINGS = [
@@ -11,21 +12,18 @@ const CLIENT_SETTINGS = [
   '{.config,block}/goose',
 ];
 
-/** Where a repository, its submodules and its work trees record remotes' URLs, which often hold a token. */
-const REMOTE_RECORDS = [
-  '*.git/{config,config.worktree,fetch_head,logs}',
-  '.git/**/{config,config.worktree,fetch_head,logs}',
-  '.hg/hgrc',
-];
+/** Where remotes' URLs, which often hold a token, are recorded. `GitFolders` hides more, but only of a git folder. */
+const REMOTE_RECORDS = ['*.git/{config,config.worktree,fetch_head,logs}', '.hg/hgrc'];
 
+/** Copies of these are hidden too: see `withOriginals`. */
 const SECRETS = [
-  '{.env,.env.*,.env-*,.env_*,.env~,.envs,.envrc,*.env,.dev.vars,.dev.vars.*}',
+  '{.env,.env.*,.env-*,.env_*,.envs,.envrc,.envrc.*,*.env,.dev.vars,.dev.vars.*}',
   '{secrets,.secrets}.{json,yaml,yml,toml}',
   // Private keys
   '{.ssh,.gnupg,.password-store,id_rsa*,id_dsa*,id_ecdsa*,id_ed25519*,ssh_host_*_key}',
   '*.{pem,key,p8,p12,pfx,ppk,jks,keystore,kdbx,keychain,keychain-db}',
   // Cloud credentials
-  '{.aws,.azure,.kube,.oci,.s3cfg,.boto,.vault-token,.terraformrc,kubeconfig,*.tfstate,*.tfstate.backup}',
+  '{.aws,.azure,.kube,.oci,.s3cfg,.boto,.vault-token,.terraformrc,kubeconfig,*.tfstate}',
   '{credentials,.credentials,credentials.tfrc,application_default_credentials,client_secret*}.json',
   '{service-account*,service_account*,serviceaccountkey,*-firebase-adminsdk-*}.json',
   '{.config,roaming}/{gcloud,gh,github cli,hub,rclone,doctl,op,sops}',
@@ -43,7 +41,11 @@ const SECRETS = [
   '.pegboard-*.tmp',
 ];
 
-const NOT_SECRETS = ['{.env,.env.*,*.env}.{example,sample,template,dist}', '{example,sample,template}.env', 'id_*.pub'];
+const NOT_SECRETS = [
+  '{.env,.envrc,.env.*,*.env}.{example,sample,template,dist}',
+  '{example,sample,template}.env',
+  'id_*.pub',
+];
 
 const RUN_BY_OTHERS = [
   '{.git,.hg,.gitconfig,.husky,.githooks,.pre-commit-config.yaml,lefthook.yml,.lefthook.yml}',
@@ -65,10 +67,10 @@ const RUN_BY_OTHERS = [
   '{.envrc,.npmrc,.yarnrc.yml,.ssh}',
 ];
 
-const AS_REGEX: Record<string, string> = { '.': '\\.', '**': '.*', '*': '[^/]*', '{': '(?:', ',': '|', '}': ')' };
+const AS_REGEX: Record<string, string> = { '.': '\\.', '*': '[^/]*', '{': '(?:', ',': '|', '}': ')' };
 
 function compile(patterns: string[], end: string): RegExp {
-  const translate = (pattern: string): string => pattern.replace(/\*\*|[.*{,}]/g, (mark) => AS_REGEX[mark]!);
+  const translate = (pattern: string): string => pattern.replace(/[.*{,}]/g, (mark) => AS_REGEX[mark]!);
   return new RegExp(`/(?:${patterns.map(translate).join('|')})${end}`, 's');
 }
 
@@ -81,15 +83,18 @@ function choicesOf(pattern: string): string[] {
   return choices === undefined ? [pattern] : choices.split(',').flatMap((one) => choicesOf(before + one + after));
 }
 
-const secretClues = once(() => {
-  const names = SECRETS.flatMap(choicesOf).flatMap((pattern) => (pattern.includes('/') ? [] : [pattern.split('*')]));
-  const anyOf = (texts: string[]): string => `(?:${texts.join('|').replaceAll('.', '\\.')})`;
-  return {
-    starts: new RegExp(`^${anyOf(names.flatMap(([start]) => start || []))}`),
-    parts: new RegExp(anyOf(names.flatMap(([start, part = '']) => (start ? [] : part)))),
-  };
-});
+/** Matches a path that has the first plain text of one of the patterns, as all that they match and their copies do. */
+function cluesTo(patterns: string[]): RegExp {
+  const names = patterns.map((pattern) => pattern.split('/')[0]!.split('*'));
+  // A copy's mark may stand before any dot, so a clue ends at one.
+  const anyOf = (texts: string[]): string =>
+    [...new Set(texts.map((text) => /^\.?[^.]*/.exec(text)![0]))].join('|').replaceAll('.', '\\.');
+  const starts = anyOf(names.flatMap(([start]) => start || []));
+  const parts = anyOf(names.flatMap(([start, part = '']) => (start ? [] : part)));
+  return new RegExp(`(?:^|/)${COPY_PREFIX}*(?:[%!]|\\.?(?:${starts}))|${parts}`);
+}
 
+const secretClues = once(() => cluesTo(SECRETS.flatMap(choicesOf)));
 const secret = compile(SECRETS, '(?:/|$)');
 const notSecret = compile(NOT_SECRETS, '$');
 const remoteRecord = compile(REMOTE_RECORDS, '(?:/|$)');
@@ -97,13 +102,18 @@ const runByOthers = compile(RUN_BY_OTHERS, '(?:/|$)');
 const parentOfGuarded = compile([...SECRETS, ...RUN_BY_OTHERS].flatMap(parentsOf), '$');
 
 export function isSecret(folded: string): boolean {
-  return secret.test(folded) && secret.test(folded.replace(notSecret, ''));
+  if (!mayBeSecret(folded)) return false;
+  return withOriginals(folded).some((name) => secret.test(name) && secret.test(name.replace(notSecret, '')));
 }
 
-/** False for nearly all names, and far quicker to ask than `isSecret`: it looks for each pattern's first plain text. */
-export function mayBeSecretName(folded: string): boolean {
-  const { starts, parts } = secretClues();
-  return starts.test(folded) || parts.test(folded);
+/** Whether a folder's own path has a say in which of the names in it are secret. */
+export function affectsNames(folder: string): boolean {
+  return mayBeSecret(folder) && withOriginals(folder).some((name) => secret.test(name) || parentOfGuarded.test(name));
+}
+
+/** False for nearly all names and paths, and far quicker to ask than the patterns themselves. */
+export function mayBeSecret(folded: string): boolean {
+  return secretClues().test(folded);
 }
 
 export function isRemoteRecord(folded: string): boolean {
@@ -116,5 +126,5 @@ export function isRunByOthers(folded: string): boolean {
 
 /** Such as `.claude`: an ordinary name, but some names in it are guarded. */
 export function isParentOfGuarded(folded: string): boolean {
-  return parentOfGuarded.test(folded);
+  return withOriginals(folded).some((name) => parentOfGuarded.test(name));
 }

@@ -1,10 +1,15 @@
-import { closeSync, lstatSync, openSync, readdirSync, readlinkSync, readSync } from 'node:fs';
+import { closeSync, constants, existsSync, lstatSync, openSync, readdirSync, readSync } from 'node:fs';
 import path from 'node:path';
 import type { Environment } from '../host.js';
 import { entryFile, installFolder } from '../install.js';
 import { attempt } from './attempt.js';
 import { realPath } from './real-path.js';
 import { expandHome, fold } from './spelling.js';
+
+const IN_KEYNOTE_PACKAGE = ['Index.zip', 'Index/Document.iwa', 'index.apxl', 'index.apxl.gz'];
+
+/** Where the disk holds, at the moment, what is to be at a real path. They differ before a move or a copy. */
+export type Locate = (real: string) => string;
 
 /** Where saved versions and locks are kept. */
 export function stateFolder(env: Environment, home: string, platform = process.platform): string {
@@ -34,23 +39,22 @@ export function linksIn(folder: string): string[] {
   return entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => path.join(folder, name));
 }
 
-/** Git takes any folder with a fitting `HEAD` for a repository, and runs what its `config` and `hooks` name. */
-export function isInGitFolder(real: string): boolean {
-  if (/^(ref:|refs\/|[\da-f]{40})/i.test(attempt(() => startOf(path.join(real, 'HEAD'))) ?? '')) return true;
-  return path.dirname(real) !== real && isInGitFolder(path.dirname(real));
+/** A Keynote deck is a ZIP archive, or a package folder. No format of private key is either. */
+export function isKeynoteDeck(real: string): boolean {
+  if (!attempt(() => lstatSync(real).isDirectory())) return firstBytes(real, 4)?.toString('latin1') === 'PK\x03\x04';
+  return IN_KEYNOTE_PACKAGE.some((part) => existsSync(path.join(real, part)));
 }
 
-function startOf(head: string): string | undefined {
-  const stats = lstatSync(head, { throwIfNoEntry: false });
-  if (!stats?.isFile()) return stats?.isSymbolicLink() ? readlinkSync(head) : undefined;
-  const [fd, start] = [openSync(head, 'r'), Buffer.alloc(40)];
-  try {
-    return start.toString('latin1', 0, readSync(fd, start));
-  } finally {
-    closeSync(fd);
-  }
-}
-
-export function isGitHead(real: string): boolean {
-  return process.platform === 'linux' ? path.basename(real) === 'HEAD' : fold(real).endsWith('/head');
+/** The start of an ordinary file that can be read. Links are not followed. */
+export function firstBytes(real: string, length: number): Buffer | undefined {
+  return attempt(() => {
+    if (!lstatSync(real).isFile()) return undefined;
+    const fd = openSync(real, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
+    try {
+      const start = Buffer.allocUnsafe(length);
+      return start.subarray(0, readSync(fd, start));
+    } finally {
+      closeSync(fd);
+    }
+  });
 }

@@ -1,5 +1,6 @@
 import { ToolError } from '../../core/errors.js';
 import { Reply, type Content } from '../../core/output.js';
+import { Pace } from '../../core/pace.js';
 import { RefusedPath, type ResolvedPath } from '../../core/paths.js';
 import { clipBytes } from '../../core/text.js';
 import type { ReadMultipleFilesArgs } from '../../generated/files.js';
@@ -14,7 +15,11 @@ export default async function readMultipleFiles(
   context: Context,
 ): Promise<Reply> {
   const files = [];
-  for (const path of paths) files.push({ path, ...(await measure(path, context)), content: [] as Content[] });
+  const pace = new Pace(context.signal);
+  for (const path of paths) {
+    files.push({ path, ...(await measure(path, context)), content: [] as Content[] });
+    if (pace.isDue) await pace.rest();
+  }
   let textLeft = context.maxBytes - Buffer.byteLength(paths.map(headingOf).join(''));
   let mediaLeft = MEDIA_BYTES;
 
@@ -31,6 +36,7 @@ export default async function readMultipleFiles(
       { type: 'text', text: headingOf(file.path) + text },
       ...toContent(contents).filter(({ type }) => type === 'image'),
     ];
+    if (pace.isDue) await pace.rest();
   }
   return new Reply(files.flatMap(({ content }) => content));
 }

@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { docx, paragraph } from '../../support/documents.js';
 import { tempFolder } from '../../support/folders.js';
+import { numberedFiles } from '../../support/pages.js';
 import { connect, nextArguments } from '../../support/server.js';
 
 const long = Array.from({ length: 20_000 }, (_, index) => `${index + 1}\n`).join('');
@@ -41,4 +42,18 @@ test('small files come whole, and large ones share the rest and say how to go on
 test('each of 50 large files gets a part', async () => {
   const texts = await read(Array(50).fill('long1'));
   expect(texts.filter((text) => nextArguments(text)?.offset > 50)).toHaveLength(50);
+});
+
+test('a folder too large to scan gets no guess, and its names are still found as they look', async () => {
+  const saved = ['Cafe\u0301 menu.txt', 'Shot at 9.41\u202fAM.txt'].map((name) => [`many/${name}`, 'found']);
+  const { call } = await connect([
+    tempFolder({ ...numberedFiles(2001, 'many/'), ...Object.fromEntries(saved), 'few/report.txt': '' }),
+  ]);
+  const paths = ['many/Café menu.txt', 'many/Shot at 9.41 AM.txt', 'many/Cafe menu.txt', 'few/reprot.txt'];
+  expect((await call('read_multiple_files', { paths })).content.map(({ text }) => text.split('\n')[1])).toEqual([
+    'found',
+    'found',
+    '[Not read: "many/Cafe menu.txt" does not exist.]',
+    expect.stringMatching(/Did you mean ".*report.txt"/),
+  ]);
 });

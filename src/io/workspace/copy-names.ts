@@ -1,0 +1,43 @@
+// How editors, file managers and people name a copy of a file. Paths are lower-cased by `fold`. See docs/security.md.
+
+const COPY_WORDS =
+  'bak|bk|bkp|backup|old|orig|original|prev|previous|save|saved|autosave|rej|tmp|temp|sw[a-p]|kate-swp|un~|crswap|' +
+  'jb_old___|jb_tmp___|rpmsave|rpmnew|dpkg-old|pacsave|sync-conflict-[\\w-]+|copy|kopie|copie|copia|cópia|копия|コピー|副本';
+/** Ordinary names end in these too, as `report-2024` and `app-new` do. */
+const AMBIGUOUS_WORDS = 'new|local|tar|tgz|gz|bz2|xz|zst|zip|\\d[\\dt:z]{0,24}';
+const SEPARATOR = '[ ._-]{1,3}';
+
+const COPY_MARK = `${SEPARATOR}(?:${COPY_WORDS})\\d{0,14}|\\.(?:bak|backup|old|orig)[_-][^./]{1,40}|のコピー| ?\\([^()/]{1,80}\\)|\\.?~\\d{0,4}|#`;
+const MARKS = `(?<=[^/])(?:${COPY_MARK}|${SEPARATOR}(?:${AMBIGUOUS_WORDS})){1,6}`;
+
+/** A regular expression for what may stand before the original's name. */
+export const COPY_PREFIX = '(?:copy (?:\\(\\d+\\) )?of |backup of |\\.?#|\\._|\\.~lock\\.|~\\$?)';
+
+const anyMark = new RegExp(`(?:^|/)(?:${COPY_PREFIX}|[%!])|${MARKS}(?![^./])`);
+const copyMark = new RegExp(`(?:${COPY_MARK})(?![a-z])`);
+const prefixes = new RegExp(`(?<=^|/)${COPY_PREFIX}+(?=[^/])`, 'g');
+const marksAtEnd = new RegExp(`${MARKS}(?=/|$)`, 'g');
+const marksBeforeExtension = new RegExp(`${MARKS}(?=\\.)`, 'g');
+/** Vim and Emacs put the whole path into the name of a file in their backup folders. */
+const flattenedPath = /(?<=^|\/)[%!][^/]+/g;
+
+/**
+ * The path itself, and each path that it may be a copy of: `secrets.yaml` for `.secrets.yaml.swp` or `secrets (1).yaml`.
+ * With `strict`, an ambiguous mark counts only beside one that is not.
+ */
+export function withOriginals(folded: string, { strict = false } = {}): string[] {
+  if (!anyMark.test(folded)) return [folded];
+  const drop = (marks: string): string => (strict && !copyMark.test(marks) ? marks : '');
+  const originalsOf = (copy: string): string[] => {
+    const unflattened = copy.replace(prefixes, '').replace(flattenedPath, (name) => name.replace(/[%!]/g, '/'));
+    const trimmed = unflattened.replace(marksAtEnd, drop);
+    const originals = [trimmed, trimmed.replace(marksBeforeExtension, drop)].filter((original) => original !== copy);
+    // A swap file's name has a dot in front, whether or not the original's does.
+    return originals.flatMap((original) => [original, original.replace(/(?<=^|\/)\.(?=[^/]+$)/, '')]);
+  };
+  const cut = folded.lastIndexOf('/') + 1;
+  const [folder, name] = [folded.slice(0, cut), folded.slice(cut)];
+  const names = [name, ...originalsOf(name)];
+  const folders = [folder, ...originalsOf(folder)];
+  return [...new Set(folders.flatMap((start) => names.map((end) => start + end)))];
+}

@@ -1,0 +1,73 @@
+import { lstatSync, readlinkSync } from 'node:fs';
+import path from 'node:path';
+import { attempt } from './attempt.js';
+import { isPresent } from './info.js';
+import { firstBytes, type Locate } from './places.js';
+import { fold } from './spelling.js';
+
+/** Names and ids. All else may hold a remote's token, or the contents of a hidden file. */
+const SAFE_IN_GIT_FOLDER =
+  /^(head|(orig|merge|cherry_pick|revert|rebase)_head|packed-refs|refs(\/.*)?|shallow|description|info(\/(exclude|attributes))?|hooks(\/[^/]*\.sample)?)$/s;
+
+const BESIDE_HEAD = ['objects', 'refs', 'config', 'commondir'];
+
+/**
+ * Finds git folders: those named `.git`, and bare repositories under any name. What it learns from the disk is kept
+ * only until the event loop next turns, which spares a long list of paths the same questions about their folders.
+ */
+export class GitFolders {
+  readonly #locate: Locate;
+  readonly #known = new Map<string, string | undefined>();
+
+  constructor(locate: Locate = (real) => real) {
+    this.#locate = locate;
+  }
+
+  /** The outermost git folder that a folder is or lies in. A work tree inside a bare repository is in none. */
+  around(folder: string): string | undefined {
+    if (this.#known.has(folder)) return this.#known.get(folder);
+    const parent = path.dirname(folder);
+    const outer = parent === folder ? undefined : this.around(parent);
+    const found = outer !== undefined && !this.#isWorkTree(folder) ? outer : this.#ifGitFolder(folder);
+    if (this.#known.size === 0) process.nextTick(() => this.forget());
+    this.#known.set(folder, found);
+    return found;
+  }
+
+  hides(real: string): boolean {
+    const gitFolder = this.around(path.dirname(real));
+    if (gitFolder === undefined || SAFE_IN_GIT_FOLDER.test(fold(path.relative(gitFolder, real)))) return false;
+    return !this.#isWorkTree(real);
+  }
+
+  forget(): void {
+    this.#known.clear();
+  }
+
+  #isWorkTree(real: string): boolean {
+    return isPresent(path.join(this.#locate(real), '.git'));
+  }
+
+  #ifGitFolder(folder: string): string | undefined {
+    if (fold(folder).endsWith('/.git')) return folder;
+    const onDisk = this.#locate(folder);
+    return hasGitHead(onDisk) && BESIDE_HEAD.some((name) => isPresent(path.join(onDisk, name))) ? folder : undefined;
+  }
+}
+
+/** Git takes any folder with a fitting `HEAD` for a repository, and runs what its `config` and `hooks` name. */
+export function isUnderGitHead(real: string): boolean {
+  return hasGitHead(real) || (path.dirname(real) !== real && isUnderGitHead(path.dirname(real)));
+}
+
+export function isGitHead(real: string): boolean {
+  return process.platform === 'linux' ? path.basename(real) === 'HEAD' : fold(real).endsWith('/head');
+}
+
+function hasGitHead(folder: string): boolean {
+  const head = `${folder}${folder.endsWith(path.sep) ? '' : path.sep}HEAD`;
+  const stats = attempt(() => lstatSync(head, { throwIfNoEntry: false }));
+  if (!stats) return false;
+  const start = stats.isSymbolicLink() ? attempt(() => readlinkSync(head)) : firstBytes(head, 40)?.toString('latin1');
+  return /^(ref:|refs\/|[\da-f]{40})/i.test(start ?? '');
+}
