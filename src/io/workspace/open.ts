@@ -3,7 +3,7 @@ import { ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
 import { fileError, type View } from './file-error.js';
-import { confirmUnmoved } from './real-path.js';
+import type { Workspace } from './workspace.js';
 
 export interface OpenFile {
   /** The caller closes it. */
@@ -12,7 +12,7 @@ export interface OpenFile {
 }
 
 /** Opens an ordinary file, or throws a `ToolError`. To see earlier writes, await `workspace.settled(file)` first. */
-export function openForReading(file: ResolvedPath, view: View): OpenFile {
+export function openForReading(file: ResolvedPath, view: View & Pick<Workspace, 'confirm'>): OpenFile {
   let fd: number | undefined;
   try {
     // Before opening too, which by itself can set a device going or wake a FIFO's writer.
@@ -20,7 +20,7 @@ export function openForReading(file: ResolvedPath, view: View): OpenFile {
     fd = openSync(file.real, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
     const stats = fstatSync(fd);
     requireFile(file, stats);
-    confirmUnmoved(file);
+    view.confirm(file);
     return { fd, stats };
   } catch (error) {
     if (fd !== undefined) closeSync(fd);

@@ -58,7 +58,7 @@ export class Workspace implements PathResolver {
     return this.#latest?.hides(real) ?? true;
   }
 
-  /** `hides` for each name in a real folder, and quicker. */
+  /** Which of the entries now in a real folder are hidden. Quicker than `hides` for each. */
   hidesIn(folder: string): (name: string) => boolean {
     return this.#latest?.hidesIn(folder) ?? (() => true);
   }
@@ -93,7 +93,13 @@ export class Workspace implements PathResolver {
   async settled(file: ResolvedPath): Promise<void> {
     if (this.#queue.isEmpty) return;
     await Promise.all(this.#queue.pending([fold(file.real)]));
-    confirmUnmoved(file);
+    this.confirm(file);
+  }
+
+  /** Repeats the fence's checks that depend on the disk, for a path that was resolved before. */
+  confirm(file: ResolvedPath): void {
+    if (this.#latest) this.#latest.confirm(file);
+    else confirmUnmoved(file);
   }
 
   #fence(): Promise<Fence> {

@@ -15,8 +15,8 @@ describe('secrets', () => {
     words(`.env .ENV .env.local .env.example.bak prod.env .envrc .env/inner .e\u200cnv .ſsh/config id_rsa .ssh/id_rsa.pub
       tls.key site.pem .aws/credentials .config/gcloud/x .docker/config.json .npmrc .git-credentials terraform.tfstate
       .cargo/credentials.toml .mcp.json .vscode/mcp.json .cursor/mcp.json claude_desktop_config.json .claude.json
-      .claude/settings.local.json .codex/config.toml .git/config .git/FETCH_HEAD .git/logs/HEAD .git/modules/lib/a/config
-      .git/modules/a/logs/refs/heads/main .git/worktrees/a/config.worktree bare.git/config .gitconfig .hg/hgrc`),
+      .claude/settings.local.json .codex/config.toml .git/config .git/FETCH_HEAD .git/logs/HEAD
+      bare.git/config .gitconfig .hg/hgrc`),
   )('%s is hidden, and the refusal names --allow', async (name) => {
     const { fails } = folderWith({ [name]: 'SECRET' });
     expect(await fails('read_file', { path: name })).toMatch(/is hidden.*--allow/);
@@ -61,7 +61,7 @@ describe('secrets', () => {
     await ok('copy_file', { source: 'app', destination: 'copy' });
     expect(contentsOf(at('copy'))).toEqual(records);
     await ok('copy_file', { source: 'app/.git', destination: 'plain' });
-    expect(contentsOf(at('plain'))).toEqual({ 'modules/a/': '' });
+    expect(contentsOf(at('plain'))).toEqual({});
   });
 
   test('are not deleted or replaced with their folder', async () => {

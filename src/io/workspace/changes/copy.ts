@@ -17,9 +17,10 @@ export async function copy(change: Change, route: Route): Promise<Transfer & { l
   const pace = new Pace(change.signal);
   const entries: Entry[] = [];
   const left = new Set<string>();
+  const staysBehind = secretsOf(change, route);
   for (const entry of whole.entries) {
     const real = source.real + entry.tail;
-    if (isSpecial(entry) || left.has(path.dirname(real)) || staysBehind(change, route, entry)) left.add(real);
+    if (isSpecial(entry) || left.has(path.dirname(real)) || staysBehind(entry)) left.add(real);
     else entries.push(checkReadable(change, source, entry));
     if (pace.isDue) await pace.rest();
   }
@@ -34,10 +35,15 @@ export async function copy(change: Change, route: Route): Promise<Transfer & { l
   return { size: describe(tree), replaced: old !== undefined, leftOut: left.size };
 }
 
-/** A second copy of a secret is one more to leak. But a repository needs its settings, which go along if they stay hidden. */
-function staysBehind({ fence }: Change, { source, destination }: Route, { tail }: Entry): boolean {
-  if (!fence.hides(source.real + tail)) return false;
-  return !isRemoteRecord(fold(source.real + tail)) || !fence.hides(destination.real + tail);
+/** A second copy of a secret is one more to leak. But a repository needs its own files, which go along if they stay hidden. */
+function secretsOf({ fence }: Change, { source, destination }: Route): (entry: Entry) => boolean {
+  const afterwards = fence.after(source.real, destination.real);
+  return ({ tail }) => {
+    const real = source.real + tail;
+    if (fence.standing(real) !== 'hidden') return false;
+    const isNeeded = fence.isInGitFolder(path.dirname(real)) || isRemoteRecord(fold(real));
+    return !isNeeded || afterwards.standing(destination.real + tail) !== 'hidden';
+  };
 }
 
 function checkReadable({ fence }: Change, source: ResolvedPath, entry: Entry): Entry {

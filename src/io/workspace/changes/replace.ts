@@ -62,7 +62,7 @@ export async function checkUnguarded({ fence, signal }: Change, target: Resolved
     if (standing !== 'open') {
       // A hidden file's name is not given away.
       const what = standing === 'hidden' ? 'something' : quote(tail.slice(1));
-      throw fence.refusal(standing, target.real + tail, `${quote(target.shown)} holds ${what} that`);
+      throw fence.refusal(standing, target.real + tail, quote(target.shown) + (tail && ` holds ${what} that`));
     }
     if (pace.isDue) await pace.rest();
   }

@@ -58,14 +58,15 @@ export async function prepare(
 /** What a folder holds may travel with it only if it is as hidden, or as protected, at the end as at the start. */
 async function checkStandings({ fence, signal }: Change, route: Route, tree: Tree, verb: string): Promise<void> {
   const pace = new Pace(signal);
+  const afterwards = fence.after(route.source.real, route.destination.real);
   for (const { tail, stats } of tree.entries) {
     const [from, to] = [route.source.real + tail, route.destination.real + tail];
-    const [before, after] = [fence.standing(from), fence.standing(to)];
+    const [before, after] = [fence.standing(from), afterwards.standing(to)];
     const arrival = quote(route.destination.shown + tail);
     if (before !== after && before !== 'open' && verb === 'moved') {
       throw fence.refusal(before, from, `${quote(route.source.shown)} holds something that, where it is now,`);
     }
-    if (before !== after && after !== 'open') throw fence.refusal(after, to, `That would make ${arrival}, which`);
+    if (before !== after && after !== 'open') throw afterwards.refusal(after, to, `That would make ${arrival}, which`);
     // A link named `.claude` would turn an ordinary folder's files into settings.
     if (stats.isSymbolicLink() && isParentOfGuarded(fold(to)) && !(tail && isParentOfGuarded(fold(from)))) {
       throw new ToolError('denied', `${arrival} cannot be a link, as programs take their settings from there.`);
