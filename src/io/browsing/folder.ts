@@ -5,6 +5,7 @@ import { codeOf, ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
 import { fileError, type View } from '../workspace/file-error.js';
+import { realPath } from '../workspace/real-path.js';
 
 const SMALL_FOLDER_BYTES = 32 * 1024;
 const ENTRIES_A_STEP = 128;
@@ -32,7 +33,7 @@ export async function readFolder(
   let read = 0;
   for (const found of entries) {
     const { name } = found;
-    const kind = kindOfEntry(found);
+    const kind = kindOfEntry(found, real);
     visit({ key: kind === 'folder' ? `${prefix}${name}/` : prefix + name, name, kind });
     if (++read % ENTRIES_A_STEP === 0 && pace.isDue) await pace.rest();
   }
@@ -48,10 +49,16 @@ function* inSteps(real: string): Generator<Dirent> {
   }
 }
 
-function kindOfEntry(found: Dirent): Entry['kind'] {
+function kindOfEntry(found: Dirent, folder: string): Entry['kind'] {
   if (found.isFile()) return 'file';
-  if (found.isDirectory()) return 'folder';
+  if (found.isDirectory()) return process.platform === 'win32' && leadsAway(folder, found) ? 'link' : 'folder';
   return found.isSymbolicLink() ? 'link' : 'special';
+}
+
+/** On Windows, Node 20's `opendir` reports a junction or a link to a folder as a folder (nodejs/node#48799). */
+function leadsAway(folder: string, { name }: Dirent): boolean {
+  const entry = path.join(folder, name);
+  return realPath(entry) !== entry;
 }
 
 /** Why a folder that the caller named could not be read. Use: `throw folderError(…)`. */

@@ -11,7 +11,7 @@ export interface FoundLine {
   number: number;
   /** Otherwise it is context. */
   matches: boolean;
-  /** Without its line ending. A long line is cut to the part around its first match, with `…` at each cut. */
+  /** Without its line ending. A long line is cut to the part around its first match, with `…` at each cut. `␀` is a run of NULs. */
   text: string;
 }
 
@@ -57,7 +57,7 @@ export class FoundLines {
 }
 
 function textOf({ from, kept }: OpenLine): string {
-  const text = Buffer.concat(kept).toString();
+  const text = Buffer.concat(kept).toString().replace(/\0+/g, '␀');
   // A cut may fall inside a character.
   const started = from > 0 ? text.replace(/^\uFFFD{0,3}/, '…') : text;
   return started.endsWith('\n') ? started.replace(/\r?\n$/, '') : started.replace(/[\uFFFD\r]?$/, '…');

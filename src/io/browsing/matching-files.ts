@@ -2,11 +2,14 @@ import { existsSync, lstatSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { Pace } from '../../core/pace.js';
 import type { Host } from '../host.js';
+import { KIND_BYTES } from '../reading/kind.js';
 import { attempt } from '../workspace/attempt.js';
+import { firstBytes } from '../workspace/places.js';
 import type { Entry } from './folder.js';
-import { globTest } from './globs.js';
-import { runRipgrep, type Query } from './ripgrep.js';
+import { globTest, type KeyTest } from './globs.js';
+import { runRipgrep, takeRun, type Query, type Unsearched } from './ripgrep.js';
 import type { Scope } from './scope.js';
+import { kindToSearch } from './search-target.js';
 import { Shortlist } from './shortlist.js';
 import { despiteStallingRules } from './stalling-rules.js';
 import { walk } from './walk.js';
@@ -29,6 +32,9 @@ export interface MatchingFiles {
   total: { files: number; lines: number };
 }
 
+/** The output has `./`, a key, a NUL and a count for each file that matches. */
+type Counts = Unsearched & { output: string };
+
 /** Counts matches on all cores. Only what the scope includes is kept, whatever else ripgrep looked at. */
 export async function findMatchingFiles(
   search: FileSearch,
@@ -38,11 +44,16 @@ export async function findMatchingFiles(
   const { scope, signal, only, glob } = search;
   const fitsGlob = glob ? globTest(glob) : () => true;
   const counts = (key: string): boolean => key === only || (fitsGlob(key) && scope.includes(key));
-  const { output, unreadable } = await (only === undefined && scope.rules
-    ? despiteStallingRules(scope, signal, (signal, readsRules) => countMatches({ ...search, signal }, readsRules))
-    : countMatches(search, false));
-
   const pace = new Pace(signal);
+  const inFolder = (signal: AbortSignal, readsRules: boolean): Promise<Counts> =>
+    countMatches({ ...search, signal }, ['--debug', ...pruningFlags(search, readsRules)], ['']);
+  const runs: Counts[] = [];
+  if (only === undefined)
+    runs.push(await (scope.rules ? despiteStallingRules(scope, signal, inFolder) : inFolder(signal, false)));
+  const asText = only === undefined ? await textFilesAmong(runs[0]!.withNul, counts, scope, pace) : [only];
+  while (asText.length > 0) runs.push(await countMatches(search, ['--text'], takeRun(asText)));
+  const output = runs.map((run) => run.output).join('');
+
   const first = new Shortlist<MatchingFiles['first'][number]>(limit);
   const total = { files: 0, lines: 0 };
   for (const [, key = '', lines] of output.matchAll(/\.\/([^\0]+)\0(\d+)/g)) {
@@ -57,7 +68,7 @@ export async function findMatchingFiles(
     total.lines += Number(lines);
     if (wanted(key)) first.add({ key, lines: Number(lines) });
   }
-  for (const key of unreadable) {
+  for (const key of runs.flatMap((run) => run.unreadable)) {
     if (pace.isDue) await pace.rest();
     const stats = attempt(() => lstatSync(scope.realPath(key)));
     if (stats?.isDirectory()) {
@@ -75,22 +86,34 @@ export async function hasFileForGlob({ scope, glob, signal }: FileSearch): Promi
   return (await walk(scope, new Pace(signal), { wanted, limit: 1 })).length > 0;
 }
 
-/** The output has `./`, a key, a NUL and a count for each file that matches. */
+/** The others are noted in the scope. */
+async function textFilesAmong(keys: string[], counts: KeyTest, scope: Scope, pace: Pace): Promise<string[]> {
+  const texts = [];
+  for (const key of keys) {
+    if (pace.isDue) await pace.rest();
+    if (!counts(key) || !scope.confirmFile(key)) continue;
+    const start = firstBytes(scope.realPath(key), KIND_BYTES);
+    if (start && kindToSearch(start, key) === 'text') texts.push(key);
+    else scope.binary.add(key);
+  }
+  return texts;
+}
+
 async function countMatches(
-  search: FileSearch,
-  readsRules: boolean,
-): Promise<{ output: string; unreadable: string[] }> {
-  const { host, scope, query, signal, only } = search;
+  { host, scope, query, signal }: FileSearch,
+  flags: string[],
+  keys: string[],
+): Promise<Counts> {
   const decoder = new StringDecoder();
   let output = '';
-  const unreadable = await runRipgrep(host, query, {
-    flags: ['--count', ...(only === undefined ? pruningFlags(search, readsRules) : ['--text'])],
-    keys: [only ?? ''],
+  const unsearched = await runRipgrep(host, query, {
+    flags: ['--count', ...flags],
+    keys,
     cwd: scope.root,
     signal,
     onOutput: (chunk) => void (output += decoder.write(chunk)),
   });
-  return { output, unreadable };
+  return { output, ...unsearched };
 }
 
 /** These only spare ripgrep work: none may leave out what the scope includes. */

@@ -1,11 +1,6 @@
-import { lstatSync, realpathSync } from 'node:fs';
-import { attempt } from '../workspace/attempt.js';
 import { FoundLines, type FoundLine } from './found-lines.js';
 import type { FileSearch } from './matching-files.js';
-import { runRipgrep } from './ripgrep.js';
-
-/** Windows takes a command line of 32,767 characters at most. */
-const KEY_CHARACTERS_A_RUN = 16_000;
+import { runRipgrep, takeRun } from './ripgrep.js';
 
 const LINE_FLAGS = ['--threads=1', '--text', '--line-number', '--column', '--no-heading', '--no-context-separator'];
 
@@ -44,10 +39,10 @@ export async function findMatchingLines(
 
   const waiting = [...keys];
   while (waiting.length > 0 && matches.length < limit) {
-    const run = takeRun(waiting).filter((key) => isPlainFile(scope.realPath(key)) || !scope.unreadable.add(key));
+    const run = takeRun(waiting).filter((key) => scope.confirmFile(key));
     if (run.length === 0) continue;
     const output = new FoundLines();
-    const unreadable = await runRipgrep(host, query, {
+    const { unreadable } = await runRipgrep(host, query, {
       flags: [...LINE_FLAGS, `--context=${contextLines}`],
       keys: run,
       cwd: scope.root,
@@ -62,15 +57,4 @@ export async function findMatchingLines(
     for (const key of unreadable) scope.unreadable.add(key);
   }
   return matches;
-}
-
-function takeRun(keys: string[]): string[] {
-  let characters = 0;
-  const firstOver = keys.findIndex((key) => (characters += key.length + '"./" '.length) > KEY_CHARACTERS_A_RUN);
-  return keys.splice(0, firstOver === -1 ? keys.length : Math.max(1, firstOver));
-}
-
-/** ripgrep opens whatever it is given by name, and a link may have been moved there since the count. */
-function isPlainFile(real: string): boolean {
-  return attempt(() => realpathSync.native(real) === real && lstatSync(real).isFile()) ?? false;
 }

@@ -1,3 +1,5 @@
+import path from 'node:path';
+import { StringDecoder } from 'node:string_decoder';
 import { ToolError } from '../../core/errors.js';
 import { clipBytes } from '../../core/text.js';
 import type { Host } from '../host.js';
@@ -11,20 +13,29 @@ export interface Query {
   encoding?: string;
 }
 
+/** Windows takes a command line of 32,767 characters at most. */
+const KEY_CHARACTERS_A_RUN = 16_000;
+
+const DROPPED_AT_NUL = /^rg: DEBUG\|grep_printer.*?: ignoring \.[\\/](.*): found binary data at offset \d+\s*$/s;
+
 const BINARY_HINT = 'Binary files are not searched.';
 
 /** Each path that ripgrep prints is `./`, a key and a NUL. */
 const ALWAYS = ['--no-config', '--color=never', '--with-filename', '--null', '--path-separator=/', '--crlf'];
 
-/**
- * Searches `keys` under `cwd`, where the empty key is the folder itself. Resolves with the keys of what could not be
- * read. They may be hidden ones, so ripgrep's own words about files are never passed on.
- */
+/** The keys of what ripgrep did not search. They may be hidden ones, so its own words about files are never passed on. */
+export interface Unsearched {
+  unreadable: string[];
+  /** The files that it dropped at their first NUL. It tells of them only with `--count` and `--debug`. */
+  withNul: string[];
+}
+
+/** Searches `keys` under `cwd`, where the empty key is the folder itself. */
 export async function runRipgrep(
   host: Host,
   { pattern, literal, ignoreCase, encoding }: Query,
   { flags, keys, ...command }: { flags: string[]; keys: string[] } & Pick<Command, 'cwd' | 'signal' | 'onOutput'>,
-): Promise<string[]> {
+): Promise<Unsearched> {
   if (pattern.includes('\0')) throw badPattern('it holds a NUL', BINARY_HINT);
   const args = [
     ...ALWAYS,
@@ -35,11 +46,50 @@ export async function runRipgrep(
     ...spellingsOf(pattern, literal).flatMap((spelling) => ['--regexp', spelling]),
     ...['--', ...keys.map((key) => `./${key}`)],
   ];
-  const { code, stopped, stderr } = await runProcess(host, { program: await ripgrepProgram(), args, ...command });
-  const complaints = `\n${stderr.toString().trimEnd()}`.split('\nrg: ').slice(1);
+  const messages = new Messages();
+  const onErrorOutput = (chunk: Buffer): void => messages.read(chunk);
+  const { code, stopped } = await runProcess(host, {
+    program: await ripgrepProgram(),
+    args,
+    ...command,
+    onErrorOutput,
+  });
+  const { complaints, withNul } = messages.end();
   const unreadable = complaints.flatMap((complaint) => /^\.\/(.*?): [^/]*$/s.exec(complaint)?.[1] ?? []);
-  if (stopped || code === 0 || code === 1 || (code === 2 && unreadable.length > 0)) return unreadable;
+  if (stopped || code === 0 || code === 1 || (code === 2 && unreadable.length > 0)) return { unreadable, withNul };
   throw failure(complaints[0] ?? '');
+}
+
+/** Sorts ripgrep's stderr as it comes, since `--debug` prints a line for every ignored file. */
+class Messages {
+  readonly #decoder = new StringDecoder();
+  readonly #complaints: string[] = [];
+  readonly #withNul: string[] = [];
+  #unread = '';
+
+  read(chunk: Buffer): void {
+    const messages = (this.#unread + this.#decoder.write(chunk)).split(/\n(?=rg: )/);
+    this.#unread = messages.pop()!;
+    for (const message of messages) this.#add(message);
+  }
+
+  end(): { complaints: string[]; withNul: string[] } {
+    this.#add(this.#unread);
+    return { complaints: this.#complaints, withNul: this.#withNul };
+  }
+
+  #add(message: string): void {
+    const key = DROPPED_AT_NUL.exec(message)?.[1];
+    if (key !== undefined) this.#withNul.push(key.replaceAll(path.sep, '/'));
+    else if (/^rg: (?!DEBUG\|)/.test(message)) this.#complaints.push(message.slice('rg: '.length).trimEnd());
+  }
+}
+
+/** Takes as many keys from the front of `keys` as one command line holds. */
+export function takeRun(keys: string[]): string[] {
+  let characters = 0;
+  const firstOver = keys.findIndex((key) => (characters += key.length + '"./" '.length) > KEY_CHARACTERS_A_RUN);
+  return keys.splice(0, firstOver === -1 ? keys.length : Math.max(1, firstOver));
 }
 
 /** Text from macOS may hold an é as two characters. In a class or before a repetition, two would mean something else. */

@@ -1,6 +1,7 @@
-import { opendirSync } from 'node:fs';
+import { lstatSync, opendirSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import type { ResolvedPath } from '../../core/paths.js';
+import { attempt } from '../workspace/attempt.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { folderError, folderKey, parentKey, withSeparator } from './folder.js';
 import { globTest, type KeyTest } from './globs.js';
@@ -33,6 +34,8 @@ export class Scope {
   readonly rules: IgnoreRules | undefined;
   /** The keys of what could not be read. */
   readonly unreadable = new Set<string>();
+  /** The keys of the files that a search of contents passed over, as they are not text. */
+  readonly binary = new Set<string>();
   /** Whether `.git` or an ignored entry was left out. A hidden one never counts. */
   leftOutIgnored = false;
   readonly #workspace: Workspace;
@@ -69,6 +72,15 @@ export class Scope {
     const ignored = name === '.git/' || name === '.git' || folder.rules?.ignores(name) === true;
     this.leftOutIgnored ||= ignored;
     return !ignored;
+  }
+
+  /** ripgrep opens whatever it is given by name, and a link or a git folder may have been moved there since the count. */
+  confirmFile(key: string): boolean {
+    const real = this.realPath(key);
+    const isPlain = attempt(() => realpathSync.native(real) === real && lstatSync(real).isFile());
+    if (isPlain && !this.#workspace.hidesIn(path.dirname(real))(path.basename(real))) return true;
+    this.unreadable.add(key);
+    return false;
   }
 
   #admitted(key: string): Admitted | undefined {

@@ -4,7 +4,7 @@ import { count, quote } from '../../core/text.js';
 import type { Entry } from './folder.js';
 import type { Scope } from './scope.js';
 
-const MOST_UNREADABLE_NAMED = 3;
+const MAX_NAMED = 3;
 const MARKS = { file: '', folder: '', link: ' (link)', special: ' (special file)' };
 
 /** What would pass for another line, an indent, a note, a mark or a quoted name. */
@@ -30,14 +30,15 @@ export function omissions(scope: Scope, leftOutIgnored = scope.leftOutIgnored): 
   if (leftOutIgnored) {
     notes.push(scope.rules ? 'Left out: .git, and what .gitignore names (see includeIgnored).' : 'Left out: .git.');
   }
-  const unreadable = [...scope.unreadable].sort().map((key) => scope.shownPath(key));
-  if (unreadable.length > 0) {
-    const others = unreadable.splice(MOST_UNREADABLE_NAMED).length;
-    notes.push(
-      `Could not read ${unreadable.map(quote).join(', ')}${others > 0 ? ` and ${count(others, 'other')}` : ''}.`,
-    );
-  }
+  if (scope.unreadable.size > 0) notes.push(`Could not read ${someOf(scope.unreadable, scope)}.`);
+  if (scope.binary.size > 0) notes.push(`Not searched, as not text: ${someOf(scope.binary, scope)}.`);
   return notes;
+}
+
+function someOf(keys: Set<string>, scope: Scope): string {
+  const named = [...keys].sort().slice(0, MAX_NAMED);
+  const others = keys.size > named.length ? ` and ${count(keys.size - named.length, 'other')}` : '';
+  return named.map((key) => quote(scope.shownPath(key))).join(', ') + others;
 }
 
 export interface Page {

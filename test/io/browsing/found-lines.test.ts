@@ -23,7 +23,9 @@ test('lines are read the same wherever the output is split', () => {
       const printed = lines.map(
         ({ key, number, matches, text }) => `./${key}\0${number}${matches ? ':1:' : '-'}${text}${end}`,
       );
-      expect(readInChunks(Buffer.from(printed.join('')), size)).toEqual(lines);
+      expect(readInChunks(Buffer.from(printed.join('')), size)).toEqual(
+        lines.map((line) => ({ ...line, text: line.text.replace(/\0+/g, '␀') })),
+      );
     }),
     { seed: 1 },
   );

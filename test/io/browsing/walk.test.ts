@@ -1,4 +1,5 @@
-import { expect, test } from '@jest/globals';
+import { expect, jest, test } from '@jest/globals';
+import { Dirent, symlinkSync } from 'node:fs';
 import { Pace } from '../../../src/core/pace.js';
 import { Scope } from '../../../src/io/browsing/scope.js';
 import { walk } from '../../../src/io/browsing/walk.js';
@@ -37,4 +38,22 @@ test('a cancel ends a walk at its next pause', async () => {
   const pace = new Pace(AbortSignal.abort(new Error('cancelled')));
   const slowly = () => !!Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
   await expect(walk(scopeOfKeys(), pace, { limit: 99, wanted: slowly })).rejects.toThrow('cancelled');
+});
+
+test('a junction that Node on Windows reports as a folder is a link, and is not entered', async () => {
+  const scope = scopeOfKeys();
+  symlinkSync(tempFolder({ outside: '' }), scope.realPath('junction'), 'junction');
+  const platform = Object.getOwnPropertyDescriptor(process, 'platform');
+  Object.defineProperty(process, 'platform', { value: 'win32' });
+  const misreport = jest.spyOn(Dirent.prototype, 'isDirectory').mockImplementation(function () {
+    return !this.isFile();
+  });
+  try {
+    const entries = await walk(scope, new Pace(), { limit: 99 });
+    expect(entries.map(({ key }) => key)).toEqual([...KEYS, 'junction']);
+    expect(entries.at(-1).kind).toBe('link');
+  } finally {
+    misreport.mockRestore();
+    Object.defineProperty(process, 'platform', platform);
+  }
 });

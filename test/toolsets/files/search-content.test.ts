@@ -102,9 +102,22 @@ describe('files as people have them', () => {
     expect(await server.fails('search_content', { pattern: 'a', encoding: 'klingon' })).toMatch(/not known/);
   });
 
-  test('binary files are passed over, wherever their first NUL is', async () => {
-    const { search } = within({ early: '\0hit\n', late: `hit\n${'x\n'.repeat(200_000)}\0` });
-    expect(await search({ pattern: 'hit' })).toMatch(/^No matches.*Binary files/s);
+  test.each([1, 2000, 200_000])('a log with a block of NULs after %d lines is searched', async (count) => {
+    const log = `hit\n${'x\n'.repeat(count)}${'\0'.repeat(64)}hit again\nlast hit\n`;
+    const { name, search, lines } = within({ 'app.log': log, 'b.txt': 'hit\n', '.env': log });
+    const inLog = ['app.log', '1:hit', `${count + 2}:␀hit again`, `${count + 3}:last hit`];
+    expect(await lines({ pattern: 'hit' })).toEqual([...inLog, '', 'b.txt', '1:hit']);
+    expect(await lines({ pattern: 'hit', path: `${name}/app.log` })).toEqual(inLog);
+    expect(await search({ pattern: 'hit', filesOnly: true })).toMatch(/^app.log: 3\n.*4 matching lines in 2 files/s);
+  });
+
+  test('binary files are named and counted, unless they are hidden or not asked for', async () => {
+    const binaries = ['a.bin', 'b.bin', 'c.bin', 'd\n.bin', 'e.dat', 'hidden.p12'].map((name) => [name, '\0\x01hit\n']);
+    const { search } = within({ ...Object.fromEntries(binaries), 'f.txt': 'hit' });
+    expect(await search({ pattern: 'hit' })).toMatch(
+      /in 1 file.*not text: "a.bin", "b.bin", "c.bin" and 2 others\.]$/s,
+    );
+    expect(await search({ pattern: 'hit', glob: '*.dat' })).toMatch(/^No matches.*not text: "e.dat"\.]$/s);
   });
 
   test('a very long line is cut around its match, between characters', async () => {
