@@ -13,7 +13,9 @@ const MARKS = `(?<=[^/])(?:${COPY_MARK}|${SEPARATOR}(?:${AMBIGUOUS_WORDS})){1,6}
 /** A regular expression for what may stand before the original's name. */
 export const COPY_PREFIX = '(?:copy (?:\\(\\d+\\) )?of |backup of |\\.?#|\\._|\\.~lock\\.|~\\$?)';
 
-const anyMark = new RegExp(`(?:^|/)(?:${COPY_PREFIX}|[%!])|${MARKS}(?![^./])`);
+const MARKED_START = `(?:^|/)(?:${COPY_PREFIX}|[%!])`;
+const anyMark = new RegExp(`${MARKED_START}|${MARKS}(?![^./])`);
+const plainMark = new RegExp(`${MARKED_START}|${COPY_MARK}`);
 const copyMark = new RegExp(`(?:${COPY_MARK})(?![a-z])`);
 const prefixes = new RegExp(`(?<=^|/)${COPY_PREFIX}+(?=[^/])`, 'g');
 const marksAtEnd = new RegExp(`${MARKS}(?=/|$)`, 'g');
@@ -26,7 +28,7 @@ const flattenedPath = /(?<=^|\/)[%!][^/]+/g;
  * With `strict`, an ambiguous mark counts only beside one that is not.
  */
 export function withOriginals(folded: string, { strict = false } = {}): string[] {
-  if (!anyMark.test(folded)) return [folded];
+  if (!(strict ? plainMark : anyMark).test(folded)) return [folded];
   const drop = (marks: string): string => (strict && !copyMark.test(marks) ? marks : '');
   const originalsOf = (copy: string): string[] => {
     const unflattened = copy.replace(prefixes, '').replace(flattenedPath, (name) => name.replace(/[%!]/g, '/'));
