@@ -35,10 +35,15 @@ export function dropPlaceholders(args: JsonObject, schema: Schema, errors: Error
       parentSchema = Array.isArray(parent) ? parentSchema?.items : propertySchema(parentSchema, key);
       parent = (parent as JsonObject | undefined)?.[key];
     }
-    if (!isObject(parent) || !propertySchema(parentSchema, name) || parentSchema?.required?.includes(name)) continue;
+    const isOptional = (key: string): boolean =>
+      !!propertySchema(parentSchema, key) && !parentSchema?.required?.includes(key);
+    if (!isObject(parent) || !isOptional(name)) continue;
     const value = parent[name];
-    const isEmpty = value === 0 || (keyword === 'minItems' && (value as unknown[]).length === 0);
-    if (value === null || value === '' || value === 'null' || (readOnly && isEmpty)) delete parent[name];
+    const isEmpty = value === 0 || (keyword === 'minItems' && Array.isArray(value) && value.length === 0);
+    if (value === null || value === '' || (readOnly && isEmpty)) delete parent[name];
+    if (value !== 'null') continue;
+    // A model that writes "null" for a number writes it for text too, where no schema could tell.
+    for (const key of Object.keys(parent).filter(isOptional)) if (parent[key] === 'null') delete parent[key];
   }
 }
 

@@ -59,7 +59,7 @@ test.each([
     { sizes: [1, 2], mode: 'fast' },
   ],
   [{ text: null, count: '', flag: null, mode: '' }, {}],
-  [{ count: 0, ratio: 'null', flag: 'null', mode: 'null', wait_for_previous: true }, {}],
+  [{ count: 0, ratio: 'null', flag: 'null', mode: 'null', text: 'null', wait_for_previous: true }, {}],
   [
     { count: '0', ratio: 0, text: 'null' },
     { ratio: 0, text: 'null' },

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import { tempFolder } from '../support/folders.js';
 import { connect, projectFolder } from '../support/server.js';
 
 const toolsFolder = path.join(projectFolder, 'schemas/tools');
@@ -26,6 +27,9 @@ test('every schema file is listed, described, and written so that every client t
       'has no title': !title,
       'takes unknown arguments': inputSchema.additionalProperties !== false,
       'has an argument with no description': Object.values(inputSchema.properties).some((one) => !one.description),
+      'takes "" for an optional text, which a model means as absent': Object.entries(inputSchema.properties).some(
+        ([key, one]) => one.type === 'string' && !one.enum && !one.minLength && !inputSchema.required?.includes(key),
+      ),
       'has a choice at its root': ['oneOf', 'anyOf', 'allOf'].some((keyword) => keyword in inputSchema),
       'shows a private keyword': all.some((one) => Object.keys(one).some((key) => /^(\$|x-)/.test(key))),
       'has a list of types': all.some((one) => Array.isArray(one.type)),
@@ -34,6 +38,18 @@ test('every schema file is listed, described, and written so that every client t
     return Object.keys(checks).flatMap((fault) => (checks[fault] ? [`${name} ${fault}`] : []));
   });
   expect(faults).toEqual([]);
+});
+
+test('a model that fills in every optional argument gets what it meant', async () => {
+  const { ok } = await connect([tempFolder({ 'a.txt': 'one\ntwo\n' })]);
+  const filled = { offset: 1, limit: 5000, head: 5000, tail: 0, skipBytes: 0, encoding: '', wait_for_previous: true };
+  expect(await ok('read_file', { path: 'a.txt', ...filled })).toBe('one\ntwo\n');
+  expect(await ok('read_file', { path: 'a.txt', ...filled, offset: 0, limit: 0, head: 0, tail: 1 })).toBe('two\n');
+  expect(await ok('read_file', { path: 'a.txt', head: 'null', encoding: 'null' })).toBe('one\ntwo\n');
+  const search = { path: '', glob: '', excludePatterns: [], contextLines: 0, encoding: '', limit: 0, cursor: '' };
+  expect(await ok('search_content', { pattern: 'two', ...search })).toBe(
+    await ok('search_content', { pattern: 'two' }),
+  );
 });
 
 test('the default list fits its budget', async () => {

@@ -46,7 +46,8 @@ export class HandlerProcesses implements Runner {
 
   /** Rejects if the handler cannot be loaded. */
   async load(): Promise<void> {
-    await withDeadline(`${this.#name} does not load: it`, LOAD_SECONDS, undefined, async (signal) =>
+    const limit = { name: `${this.#name} does not load: it`, timeoutSeconds: LOAD_SECONDS };
+    await withDeadline(limit, undefined, async (signal) =>
       this.#outputOf(await this.#children.call('load', { signal: signal(), onMessage: () => this.#code })),
     );
   }
