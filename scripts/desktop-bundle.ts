@@ -7,6 +7,8 @@ import project from '../package.json' with { type: 'json' };
 import manifest from './desktop-manifest.json' with { type: 'json' };
 
 const PLATFORMS = ['darwin-arm64', 'darwin-x64', 'win32-arm64', 'win32-x64', 'linux-x64'];
+/** There is none for Windows. */
+const XATTR_PLATFORMS = ['darwin-arm64', 'darwin-x64', 'linux-x64-gnu'];
 
 const bundleFile = path.resolve(process.argv[2] ?? 'pegboard.mcpb');
 const stage = mkdtempSync(path.join(tmpdir(), 'pegboard-bundle-'));
@@ -21,6 +23,7 @@ try {
   const dependencies = Object.fromEntries([
     ...Object.keys(project.dependencies).map((name): [string, string] => [name, installed(name)]),
     ...PLATFORMS.map((platform): [string, string] => [`@vscode/ripgrep-${platform}`, installed('@vscode/ripgrep')]),
+    ...XATTR_PLATFORMS.map((platform): [string, string] => [`@napi-rs/xattr-${platform}`, installed('@napi-rs/xattr')]),
   ]);
   writeJson('package.json', { name, version, dependencies });
   writeJson('manifest.json', { ...manifest, version, description, license });

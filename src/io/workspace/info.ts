@@ -34,6 +34,13 @@ export async function savedVersions(
   end: number,
 ): Promise<[SavedVersion[], number]> {
   const [{ openStore }, { idOf }] = await Promise.all([import('./store/store.js'), import('./store/layout.js')]);
-  const all = await host.service(openStore).versions.of(file.real);
+  const { versions } = host.service(openStore);
+  // A link may have taken the place of what was saved.
+  const link = await host.workspace.resolve(file.shown, 'entry').catch(() => file);
+  const found = await Promise.all([...new Set([file.real, link.real])].map((real) => versions.of(real)));
+  const all = found
+    .flat()
+    .filter(({ kind }) => kind !== 'unsaved')
+    .sort((a, b) => b.time - a.time);
   return [all.slice(start, end).map((version) => ({ version: idOf(version), size: version.bytes })), all.length];
 }

@@ -79,8 +79,13 @@ export class Workspace implements PathResolver {
   }
 
   /** Lets another program change files: takes their turn, saves a version of each that is a file, and runs `work`. */
-  whileChanging<T>(paths: ResolvedPath[], work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-    return this.change(paths, { signal }, async (change) => {
+  whileChanging<T>(
+    paths: ResolvedPath[],
+    work: () => Promise<T>,
+    signal?: AbortSignal,
+    warn: ChangeOptions['warn'] = (sentence) => this.#host.log.warn(sentence),
+  ): Promise<T> {
+    return this.change(paths, { signal, warn }, async (change) => {
       for (const file of paths) await change.saveCopy(file);
       // What `work` throws is not about these paths, so it is kept from being explained as if it were.
       const working = work();

@@ -1,6 +1,21 @@
 import { pageOfLines } from '../../core/paging.js';
-import type { ChangeOptions } from '../../io/workspace/changes/change.js';
+import type { ResolvedPath } from '../../core/paths.js';
+import type { Change, ChangeOptions } from '../../io/workspace/changes/change.js';
 import type { Route, Transfer } from '../../io/workspace/changes/transfer.js';
+import type { Context } from './context.js';
+
+/** Makes a change. Returns its outcome, and the sentences that must follow the result's summary. */
+export async function runChange<T>(
+  { workspace, signal }: Context,
+  paths: ResolvedPath[],
+  { dryRun, permanent }: ChangeOptions,
+  work: (change: Change) => Promise<T>,
+): Promise<[outcome: T, warnings: string]> {
+  let warnings = '';
+  const warn = (sentence: string): void => void (warnings += ` ${sentence}`);
+  const outcome = await workspace.change(paths, { dryRun, permanent, signal, warn }, work);
+  return [outcome, warnings];
+}
 
 /** The sentence that follows a change which replaced or deleted something. */
 export function undoNote({ dryRun, permanent }: ChangeOptions): string {

@@ -1,13 +1,13 @@
 import { count } from '../../core/text.js';
 import type { CopyFileArgs } from '../../generated/files.js';
 import { copy } from '../../io/workspace/changes/copy.js';
-import { transferReport } from './change-report.js';
+import { runChange, transferReport } from './change-report.js';
 import type { Context } from './context.js';
 
-export default async function copyFile(args: CopyFileArgs, { workspace, signal }: Context): Promise<string> {
+export default async function copyFile(args: CopyFileArgs, context: Context): Promise<string> {
   const paths = [args.source, args.destination];
-  const copied = await workspace.change(paths, { ...args, signal }, (change) => copy(change, args));
-  const report = transferReport(args.dryRun ? 'Would copy' : 'Copied', args, copied);
+  const [copied, warnings] = await runChange(context, paths, args, (change) => copy(change, args));
+  const report = transferReport(args.dryRun ? 'Would copy' : 'Copied', args, copied) + warnings;
   if (copied.leftOut === 0) return report;
   return `${report} Left out: ${count(copied.leftOut, 'entry', 'entries')}, as hidden (see --allow) or not ordinary files.`;
 }

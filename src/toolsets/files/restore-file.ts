@@ -1,13 +1,20 @@
+import { lstatSync } from 'node:fs';
 import type { RestoreFileArgs } from '../../generated/files.js';
-import { undoNote } from './change-report.js';
+import { attempt } from '../../io/workspace/attempt.js';
+import { runChange, undoNote } from './change-report.js';
 import type { Context } from './context.js';
 
-export default async function restoreFile(args: RestoreFileArgs, { workspace, signal }: Context): Promise<string> {
+export default async function restoreFile(args: RestoreFileArgs, context: Context): Promise<string> {
   const { path, dryRun } = args;
-  const { version, size, replaced } = await workspace.change([path], { ...args, signal }, async (change) => {
+  // A link may have replaced what was saved, or a change may have gone through it. Not every link can be followed.
+  const followed = attempt(() => lstatSync(path.real).isSymbolicLink())
+    ? await context.workspace.resolve(path.shown, 'write').catch(() => undefined)
+    : undefined;
+  const targets = followed ? [path, followed] : [path];
+  const [{ version, size, replaced }, warnings] = await runChange(context, targets, args, async (change) => {
     const { restore } = await import('../../io/workspace/changes/restore.js');
-    return restore(change, path, args.version);
+    return restore(change, targets, args.version);
   });
   const note = replaced ? `, replacing what was there.${undoNote(args)}` : '.';
-  return `${dryRun ? 'Would restore' : 'Restored'} ${path.shown} to version ${version} (${size})${note}`;
+  return `${dryRun ? 'Would restore' : 'Restored'} ${path.shown} to version ${version} (${size})${note}${warnings}`;
 }

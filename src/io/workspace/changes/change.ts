@@ -2,15 +2,17 @@ import { accessSync, constants, lstatSync, mkdirSync, rmdirSync, type Stats } fr
 import path from 'node:path';
 import { ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
-import { formatBytes, quote } from '../../../core/text.js';
+import { count, formatBytes, quote } from '../../../core/text.js';
 import { attempt } from '../attempt.js';
 import type { Fence } from '../fence.js';
 import { causeOf, fileError, missing } from '../file-error.js';
 import { requireFile } from '../open.js';
 import { scratchPath, type ScratchUse } from '../store/claims.js';
-import { MOST_BYTES } from '../store/layout.js';
+import { MAX_BYTES, type Kind } from '../store/layout.js';
 import type { Saved, Saving, Versions } from '../store/versions.js';
-import { isSpecial, survey, type Entry, type Tree } from '../tree.js';
+import { footprintOf, isSpecial, survey, type Entry, type Tree } from '../tree.js';
+
+const PATHS_NAMED = 5;
 
 export interface ChangeOptions {
   /** Make the checks, and change nothing. */
@@ -18,6 +20,8 @@ export interface ChangeOptions {
   /** Save no version. */
   permanent?: boolean;
   signal?: AbortSignal;
+  /** Takes each sentence that the result must add: what the change cost, or could not keep. */
+  warn?: (sentence: string) => void;
 }
 
 /** One change, while it has its turn: the checks and steps that all kinds of change share. */
@@ -27,7 +31,9 @@ export class Change {
   readonly dryRun: boolean;
   readonly permanent: boolean;
   readonly signal: AbortSignal | undefined;
+  readonly warn: (sentence: string) => void;
   readonly #claim: string;
+  readonly #kept: Saved[] = [];
   readonly #madeFolders: string[] = [];
 
   constructor(fence: Fence, versions: Versions, claim: string, options: ChangeOptions) {
@@ -36,12 +42,22 @@ export class Change {
     this.dryRun = options.dryRun ?? false;
     this.permanent = options.permanent ?? false;
     this.signal = options.signal;
+    this.warn = options.warn ?? (() => {});
     this.#claim = claim;
   }
 
   /** A free name beside one of the change's paths. Whatever has it is removed when the change ends. */
   scratch({ real }: ResolvedPath, use: ScratchUse): string {
     return scratchPath(this.#claim, real, use);
+  }
+
+  /** Where to copy `tree` before it takes `target`'s name. Nobody else can open it while it lacks its owner or ACL. */
+  stage(target: ResolvedPath, tree: Tree): string {
+    const scratch = this.scratch(target, 'new');
+    // `copyTree` keeps a folder private by itself.
+    if (!tree.stats.isFile()) return scratch;
+    mkdirSync(scratch, 0o700);
+    return path.join(scratch, 'file');
   }
 
   /** What is at a path, if anything. */
@@ -61,24 +77,25 @@ export class Change {
     return tree;
   }
 
-  /** Makes a folder and its parents, or in a dry run checks that it could. */
-  makeFolder(real: string): void {
+  /** Makes a folder and its parents, or in a dry run checks that it could. Returns those that it made, from the top. */
+  makeFolder(real: string, mode?: number): string[] {
     const absent = absentFolders(real);
-    if (this.dryRun) return;
-    for (const folder of absent) {
-      // Recursive, as another change may have made it meanwhile.
-      if (mkdirSync(folder, { recursive: true })) this.#madeFolders.unshift(folder);
-    }
+    if (this.dryRun) return [];
+    // Recursive, as another change may have made it meanwhile.
+    const made = absent.filter((folder) => mkdirSync(folder, { recursive: true, mode }));
+    this.#madeFolders.unshift(...made.toReversed());
+    return made;
   }
 
   removeMadeFolders(): void {
     for (const folder of this.#madeFolders) attempt(() => rmdirSync(folder));
   }
 
-  /** Refuses now, and in a dry run too, what `save` is sure to refuse. */
-  checkSaving(file: ResolvedPath, { bytes }: Tree): void {
+  /** Refuses now, and in a dry run too, what `save` is sure to refuse. An append has no `tree` to save. */
+  checkSaving(file: ResolvedPath, tree?: Tree): void {
     if (this.permanent) return;
-    if (bytes > MOST_BYTES) throw unsaved(file, `it is over the ${formatBytes(MOST_BYTES)} that the store holds`);
+    if (tree && footprintOf(tree) > MAX_BYTES)
+      throw unsaved(file, `on disk it takes over the ${formatBytes(MAX_BYTES)} that the store holds`);
     try {
       absentFolders(this.versions.root);
     } catch (error) {
@@ -86,11 +103,50 @@ export class Change {
     }
   }
 
-  async save(file: ResolvedPath, tree: Tree, how: Saving): Promise<Saved | undefined> {
-    if (this.permanent) return undefined;
-    return this.versions.save(tree, how, this.signal).catch((error: unknown) => {
+  /** Follow it with `keep` once the change is made, or with `drop` if it was not. */
+  async save(file: ResolvedPath, tree: Tree, kind: Kind, how: Saving = 'copy'): Promise<Saved | undefined> {
+    if (this.permanent) {
+      // So that an older version is not taken for the state before this change. A full store must not stop the change.
+      const hasOlder = tree.stats.isDirectory() || (await this.versions.of(file.real)).length > 0;
+      return hasOlder ? this.versions.record(tree, 'unsaved').catch(() => undefined) : undefined;
+    }
+    const saving =
+      kind === 'appended' ? this.versions.record(tree, kind) : this.versions.save(tree, kind, how, this.signal);
+    return saving.catch((error: unknown) => {
       throw this.#storeError(file, error);
     });
+  }
+
+  keep(saved: Saved | undefined): void {
+    if (!saved) return;
+    this.versions.keep(saved);
+    this.#kept.push(saved);
+  }
+
+  async drop(saved: Saved | undefined): Promise<void> {
+    if (saved) await this.versions.drop(saved);
+  }
+
+  /** Prunes the store for the versions that this change saved, and warns of the paths that lost their last one. */
+  async makeRoom(): Promise<void> {
+    const lost = this.#kept.length > 0 ? [...new Set(await this.versions.makeRoom(this.#kept))] : [];
+    if (lost.length === 0) return;
+    // Servers with other allowed folders share the store.
+    const named = lost
+      .filter((real) => real && this.fence.contains(real) && !this.fence.hides(real))
+      .slice(0, PATHS_NAMED);
+    const others = lost.length > named.length ? [count(lost.length - named.length, 'other path')] : [];
+    this.warn(
+      `To keep saved versions within ${formatBytes(MAX_BYTES)}, the last version of these was dropped, and can no ` +
+        `longer be restored: ${[...named.map((real) => quote(real)), ...others].join(', ')}.`,
+    );
+  }
+
+  warnOfAccess(entries: number): void {
+    if (entries === 0) return;
+    this.warn(
+      `The owner, permissions or extended attributes of ${count(entries, 'entry', 'entries')} could not all be kept.`,
+    );
   }
 
   /** For a file that is about to be changed where it is. */
@@ -99,8 +155,7 @@ export class Change {
     if (!stats || stats.isDirectory()) return;
     const tree = await this.require(file);
     this.checkSaving(file, tree);
-    const saved = await this.save(file, tree, 'copy');
-    if (saved) this.versions.keep(saved);
+    this.keep(await this.save(file, tree, stats.isFile() ? 'edited' : 'removed'));
   }
 
   /** The last check before the step that cannot be taken back. Editors and other programs take no turns. */

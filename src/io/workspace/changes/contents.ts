@@ -1,16 +1,19 @@
 import * as fs from 'node:fs';
 import path from 'node:path';
-import { promisify } from 'node:util';
-import { codeOf } from '../../../core/errors.js';
+import { isDeepStrictEqual, promisify } from 'node:util';
+import { codeOf, ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
+import { quote } from '../../../core/text.js';
+import { accessOf, noWiderThan, setAccess, type Access } from '../access.js';
 import { openForReading, requireFile } from '../open.js';
+import type { Kind } from '../store/layout.js';
 import type { Tree } from '../tree.js';
 import type { Change } from './change.js';
-import { grow, SYNC_BYTES, writeAll, writeNew, writing } from './durable.js';
+import { growing, rewrite, SYNC_BYTES, writeAll, writeNew, writing, type Contents } from './durable.js';
 import { replace } from './replace.js';
 
 const { O_APPEND, O_NOFOLLOW, O_NONBLOCK, O_WRONLY, W_OK } = fs.constants;
-const read = promisify(fs.read);
+const [read, truncate] = [promisify(fs.read), promisify(fs.ftruncate)];
 
 /** The ordinary, writable file at `target`, or nothing. */
 export async function findWritable(change: Change, target: ResolvedPath): Promise<Tree | undefined> {
@@ -38,42 +41,101 @@ export async function readStart(change: Change, file: ResolvedPath, bytes: Buffe
   }
 }
 
-/** Makes `bytes` a file's contents, in one step wherever that keeps its mode, owner and hard links. */
+/**
+ * Gives a file new contents, in one step wherever that keeps its hard links, mode, owner, ACL and extended attributes,
+ * and otherwise in place: a torn write can be undone, and widened access cannot. With `access`, an old file gets that.
+ */
 export async function writeContents(
   change: Change,
   target: ResolvedPath,
   old: Tree | undefined,
-  bytes: Buffer,
+  contents: Contents,
+  access?: Access,
 ): Promise<void> {
   if (old) change.checkSaving(target, old);
   else change.makeFolder(path.dirname(target.real));
   if (change.dryRun) return;
-  if (old && old.stats.nlink > 1) return overwrite(change, target, old, bytes);
-  try {
-    const staged = change.scratch(target, 'new');
-    await writeNew(staged, bytes, old?.stats);
-    await replace(change, target, old, staged);
-  } catch (error) {
-    // Someone else's file, one in a folder that is not ours, or one that is mounted by itself.
-    if (!old || !['EPERM', 'EACCES', 'EROFS', 'EBUSY', 'ENOTSUP'].includes(codeOf(error) ?? '')) throw error;
-    await overwrite(change, target, old, bytes);
+  const staged = change.scratch(target, 'new');
+  if (!old) {
+    await writeNew(staged, contents, undefined);
+    return replace(change, target, old, staged);
   }
+  const before = await accessOf(target.real, old.stats);
+  const after = access && !isDeepStrictEqual(access, before) ? access : undefined;
+  const kind = after ? 'rewritten' : 'edited';
+  try {
+    if (old.stats.nlink === 1 && (await writeNew(staged, contents, after ?? before))) {
+      return await replace(change, target, old, staged, kind);
+    }
+  } catch (error) {
+    // A file in a folder that is not ours, or one that is mounted by itself.
+    if (!['EPERM', 'EACCES', 'EROFS', 'EBUSY', 'ENOTSUP'].includes(codeOf(error) ?? '')) throw error;
+  }
+  await inPlace(change, target, old, kind, async (fd) => {
+    if (!after) return rewrite(fd, contents);
+    try {
+      await makePrivate(target, after);
+      await rewrite(fd, contents);
+    } catch (error) {
+      await setAccess(target.real, before);
+      throw error;
+    }
+    if (!(await setAccess(target.real, after))) change.warnOfAccess(1);
+  });
+}
+
+/** While it holds parts of both the old and the new contents. Someone else's file stays as open as it is. */
+async function makePrivate({ real, shown }: ResolvedPath, { mode }: Access): Promise<void> {
+  await setAccess(real, { ...(await accessOf(real)), mode: 0o600 });
+  const now = fs.lstatSync(real).mode;
+  if (noWiderThan(now, mode) === now) return;
+  throw new ToolError(
+    'denied',
+    `${quote(shown)} can be read by more users than its new contents can, and its permissions cannot be changed.`,
+    'Delete it first, or give another path.',
+  );
 }
 
 /** In place, so that a program that has the file open, as a logger has, goes on writing to it. */
-export async function appendContents(change: Change, target: ResolvedPath, bytes: Buffer): Promise<void> {
+export async function appendContents(change: Change, target: ResolvedPath, old: Tree, bytes: Buffer): Promise<void> {
   change.signal?.throwIfAborted();
+  change.checkSaving(target);
   if (change.dryRun) return;
-  await writing(fs.openSync(target.real, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK), (fd) => grow(fd, bytes, null));
+  await writing(fs.openSync(target.real, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK), async (fd) => {
+    // Another program may have added to it since `old` was looked at.
+    const saved = await change.save(target, { ...old, bytes: fs.fstatSync(fd).size }, 'appended');
+    try {
+      await growing(fd, () => writeAll(fd, bytes, null));
+    } catch (error) {
+      await change.drop(saved);
+      throw error;
+    }
+    change.keep(saved);
+  });
 }
 
-async function overwrite(change: Change, target: ResolvedPath, { stats }: Tree, bytes: Buffer): Promise<void> {
-  await change.saveCopy(target);
-  change.confirmUnchanged(target, stats);
+/** Undoes an append, and is in place for the same reason. */
+export async function truncateContents(change: Change, target: ResolvedPath, old: Tree, length: number): Promise<void> {
+  change.checkSaving(target, old);
+  if (!change.dryRun) await inPlace(change, target, old, 'edited', (fd) => truncate(fd, length));
+}
+
+async function inPlace(
+  change: Change,
+  target: ResolvedPath,
+  old: Tree,
+  kind: Kind,
+  work: (fd: number) => Promise<void>,
+): Promise<void> {
   await writing(fs.openSync(target.real, O_WRONLY | O_NOFOLLOW | O_NONBLOCK), async (fd) => {
-    // The part that needs room goes first, so that a full disk stops it before an old byte is touched.
-    await grow(fd, bytes.subarray(stats.size), stats.size);
-    await writeAll(fd, bytes.subarray(0, stats.size), 0);
-    fs.ftruncateSync(fd, bytes.length);
+    const saved = await change.save(target, old, kind);
+    try {
+      change.confirmUnchanged(target, old.stats);
+    } catch (error) {
+      await change.drop(saved);
+      throw error;
+    }
+    change.keep(saved);
+    await work(fd);
   });
 }

@@ -2,11 +2,13 @@ import { accessSync, constants } from 'node:fs';
 import path from 'node:path';
 import { Pace } from '../../../core/pace.js';
 import { ResolvedPath } from '../../../core/paths.js';
+import { accessOf, noWiderThan } from '../access.js';
 import { fileError } from '../file-error.js';
 import { isRemoteRecord } from '../guarded-names.js';
 import { fold } from '../spelling.js';
 import { copyTree, describe, isSpecial, withEntries, type Entry } from '../tree.js';
 import type { Change } from './change.js';
+import { writeContents } from './contents.js';
 import { flush } from './durable.js';
 import { replace } from './replace.js';
 import { prepare, type Route, type Transfer } from './transfer.js';
@@ -26,9 +28,14 @@ export async function copy(change: Change, route: Route): Promise<Transfer & { l
   }
   const tree = withEntries(whole, entries);
   const old = await prepare(change, route, tree, 'copied');
-  if (!change.dryRun) {
-    const staged = change.scratch(destination, 'new');
-    await copyTree(tree, staged, { exact: false, signal: change.signal });
+  if (old?.stats.isFile() && tree.stats.isFile()) {
+    // As with `cp`, the file stays the one that it was. But private text stays private.
+    const access = await accessOf(destination.real, old.stats);
+    const mode = noWiderThan(access.mode, tree.stats.mode);
+    await writeContents(change, destination, old, { file: source.real, length: tree.bytes }, { ...access, mode });
+  } else if (!change.dryRun) {
+    const staged = change.stage(destination, tree);
+    change.warnOfAccess(Object.keys(await copyTree(tree, staged, { exact: false, signal: change.signal })).length);
     if (tree.stats.isFile()) await flush(staged);
     await replace(change, destination, old, staged);
   }

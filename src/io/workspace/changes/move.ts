@@ -43,8 +43,8 @@ async function moveAcrossDevices(
     );
   }
   checkRemovable(change, source, tree);
-  const staged = change.scratch(destination, 'new');
-  await copyTree(tree, staged, { exact: true, signal: change.signal });
+  const staged = change.stage(destination, tree);
+  change.warnOfAccess(Object.keys(await copyTree(tree, staged, { exact: true, signal: change.signal })).length);
   await change.confirmTreeUnchanged(source, tree);
   await replace(change, destination, old, staged);
   await flush(path.dirname(destination.real));

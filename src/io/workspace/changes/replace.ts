@@ -6,20 +6,29 @@ import { ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
 import { fileError } from '../file-error.js';
+import type { Kind } from '../store/layout.js';
 import type { Tree } from '../tree.js';
 import type { Change } from './change.js';
 import { patiently, rename, renameToNew } from './rename.js';
 
 /** Saves `old`, and gives its name to `incoming` or, without one, to nothing. A failure leaves `old` where it was. */
-export async function replace(change: Change, target: ResolvedPath, old?: Tree, incoming?: string): Promise<void> {
+export async function replace(
+  change: Change,
+  target: ResolvedPath,
+  old?: Tree,
+  incoming?: string,
+  kind: Kind = 'removed',
+): Promise<void> {
   change.signal?.throwIfAborted();
   if (!old) return incoming === undefined ? undefined : renameToNew(incoming, target.real);
-  const isOneStep = incoming !== undefined && !old.stats.isDirectory() && !lstatSync(incoming).isDirectory();
-  const saved = await change.save(target, old, isOneStep ? 'link' : 'move');
+  // Someone else's file may not be linked into the store, and a copy would lose its owner, so it is moved there.
+  const isOurs = [0, old.stats.uid].includes(process.geteuid?.() ?? 0);
+  const isOneStep = incoming !== undefined && isOurs && !old.stats.isDirectory() && !lstatSync(incoming).isDirectory();
+  const saved = await change.save(target, old, kind, isOneStep ? 'link' : 'move');
   let aside = saved?.how === 'move' ? saved.file : undefined;
   try {
     if (aside === undefined) {
-      if (saved && old.stats.isDirectory()) await change.confirmTreeUnchanged(target, old);
+      if (saved?.how === 'copy' && old.stats.isDirectory()) await change.confirmTreeUnchanged(target, old);
       const scratch = change.scratch(target, 'old');
       await patiently(() => {
         change.confirmUnchanged(target, old.stats);
@@ -31,10 +40,10 @@ export async function replace(change: Change, target: ResolvedPath, old?: Tree, 
     if (!isOneStep && incoming !== undefined) await renameToNew(incoming, target.real);
   } catch (error) {
     if (aside !== undefined) await rename(aside, target.real);
-    if (saved) await change.versions.drop(saved);
+    await change.drop(saved);
     throw error;
   }
-  if (saved) change.versions.keep(saved);
+  change.keep(saved);
   if (aside !== undefined && aside !== saved?.file) await rm(aside, { recursive: true });
 }
 

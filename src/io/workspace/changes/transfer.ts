@@ -1,10 +1,11 @@
-import { lstatSync } from 'node:fs';
+import { lstatSync, readlinkSync } from 'node:fs';
 import path from 'node:path';
 import { Pace } from '../../../core/pace.js';
 import { ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
 import { isParentOfGuarded } from '../guarded-names.js';
+import { realPath } from '../real-path.js';
 import { fold, isInside } from '../spelling.js';
 import type { Tree } from '../tree.js';
 import type { Change } from './change.js';
@@ -40,6 +41,12 @@ export async function prepare(
   if (isInside(source.real, destination.real) || isInside(destination.real, source.real)) {
     throw new ToolError('invalid_arguments', `${from} cannot be ${verb} to ${to}, as one holds the other.`);
   }
+  if (tree.stats.isSymbolicLink() && replacesOwnTarget(route)) {
+    throw new ToolError(
+      'invalid_arguments',
+      `${from} is a link, and at ${to} it would take the place of its own target.`,
+    );
+  }
   if (taken && !overwrite) {
     const hint = taken.isDirectory()
       ? `To put it inside, give ${inside}. "overwrite": true would replace the folder and all that it holds, not merge.`
@@ -53,6 +60,17 @@ export async function prepare(
   if (old) await checkRemoval(change, destination, old);
   change.makeFolder(path.dirname(destination.real));
   return old;
+}
+
+/** Whether the link at `source` leads to or into the destination, from where it is or from where it would be. */
+function replacesOwnTarget({ source, destination }: Route): boolean {
+  const target = readlinkSync(source.real);
+  return [source, destination].some(({ real }) =>
+    [true, false].some((keepLink) => {
+      const reached = realPath(path.resolve(path.dirname(real), target), { keepLink });
+      return reached !== undefined && isInside(destination.real, reached);
+    }),
+  );
 }
 
 /** What a folder holds may travel with it only if it is as hidden, or as protected, at the end as at the start. */

@@ -24,7 +24,8 @@ export async function takeTurn<T>(
     try {
       return await Promise.resolve(change)
         .then(work)
-        .finally(() => clearScratch(claim, reals));
+        .finally(() => clearScratch(claim, reals))
+        .finally(() => change.makeRoom());
     } catch (error) {
       change.removeMadeFolders();
       throw paths.length > 0 ? fileError(error, paths.at(-1)!, fence) : error;

@@ -1,21 +1,49 @@
-// Format 1 of the store, as docs/versions.md describes it. Every later release must still read it.
+// The store's formats, as docs/versions.md describes them. Every later release must still read each one.
 import { createHash } from 'node:crypto';
 import path from 'node:path';
+import type { Access } from '../access.js';
 import { asSeen } from '../spelling.js';
 
-export const FORMAT = '1';
+export const FORMAT = '2';
+export const READ_FORMATS = ['1', FORMAT];
 export const KEPT_DAYS = 7;
-export const MOST_BYTES = 1024 ** 3;
+export const MAX_BYTES = 1024 ** 3;
+
+/**
+ * What the change did to the path:
+ * - `edited`: changed the file's contents.
+ * - `rewritten`: changed its contents, and its mode, owner or attributes.
+ * - `removed`: deleted it, or gave its name to something else.
+ * - `appended`: added to its end. Only a digest of the old contents is kept.
+ * - `unsaved`: any of these, with `permanent`. Nothing is kept.
+ */
+export type Kind = 'edited' | 'rewritten' | 'removed' | 'appended' | 'unsaved';
 
 export interface Version {
   /** Where it is kept. */
   file: string;
+  /** For a part of a saved folder, the end of `file` that lies in that folder. Otherwise empty. */
+  tail: string;
   key: string;
   /** Microseconds since 1970. */
   time: number;
   bytes: number;
   /** The permissions that it had. */
   mode: number;
+  /** The room that it takes on disk. Format 1 did not record it. */
+  footprint: number | undefined;
+  kind: Kind;
+}
+
+/** What a copy in the store could not keep by itself, by each entry's tail. */
+export interface Details {
+  access: Record<string, Access>;
+  /** The inodes of the files that had hard links outside what was saved. */
+  inodes: Record<string, string>;
+}
+
+export function holdsContents({ kind }: Version): boolean {
+  return kind !== 'appended' && kind !== 'unsaved';
 }
 
 /** The first half is shared by the spellings of a name that look alike, so a deleted file is found by any of them. */
@@ -24,19 +52,39 @@ export function keyOf(real: string): string {
   return hash(asSeen(real)) + hash(real);
 }
 
-export function shardOf(root: string, key: string): string {
-  return path.join(root, key.slice(0, 2));
+export function shardOf(root: string, format: string, key: string): string {
+  return path.join(root, format, key.slice(0, 2));
+}
+
+/** The file that holds the path which a key stands for. */
+export function labelOf(shard: string, key: string): string {
+  return path.join(shard, `${key}.path`);
+}
+
+export function detailsFileOf({ file, tail }: Version): string {
+  return `${file.slice(0, file.length - tail.length)}.json`;
 }
 
 /** A name says all that listing and pruning need, so neither opens or looks at a version. */
-export function nameOf({ key, time, bytes, mode }: Omit<Version, 'file'>): string {
-  return `${key}.${time}.${bytes}.${mode.toString(8)}`;
+export function nameOf({ key, time, bytes, mode, footprint, kind }: Omit<Version, 'file'>): string {
+  return [key, time, bytes, mode.toString(8), footprint, kind].join('.');
 }
 
+const NAME = /^([\da-f]{32})\.(\d+)\.(\d+)\.([0-7]+)(?:\.(\d+)\.(edited|rewritten|removed|appended|unsaved))?$/;
+
 export function parseName(shard: string, name: string): Version | undefined {
-  const [, key, time, bytes, mode] = /^([\da-f]{32})\.(\d+)\.(\d+)\.([0-7]+)$/.exec(name) ?? [];
+  const [, key, time, bytes, mode, footprint, kind = 'edited'] = NAME.exec(name) ?? [];
   if (!key || !mode) return undefined;
-  return { file: shard + path.sep + name, key, time: Number(time), bytes: Number(bytes), mode: parseInt(mode, 8) };
+  return {
+    file: shard + path.sep + name,
+    tail: '',
+    key,
+    time: Number(time),
+    bytes: Number(bytes),
+    mode: parseInt(mode, 8),
+    footprint: footprint === undefined ? undefined : Number(footprint),
+    kind: kind as Kind,
+  };
 }
 
 /** What callers name a version by: the time at which it was saved. */

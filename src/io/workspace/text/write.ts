@@ -11,8 +11,8 @@ import { hunksBetween } from './diff.js';
 import { encode, requireText, SLICE_BYTES } from './encode.js';
 
 const BOM = '\ufeff';
-/** Appending destroys nothing, and a copy of a long log at each new line would push all else out of the store. */
-const SAVED_APPEND_BYTES = 16 * 1024 * 1024;
+/** As much of a file as is checked to be in the encoding of what is appended. */
+const CHECKED_BYTES = 16 * 1024 * 1024;
 const PREVIEW_BYTES = 256 * 1024;
 
 export interface Writing {
@@ -25,7 +25,6 @@ export interface Written {
   bytes: number;
   /** The size of the file that was there, if one was. */
   oldBytes: number | undefined;
-  saved: boolean;
   /** In a dry run over a text that is short enough. */
   diff?: string[];
 }
@@ -39,15 +38,15 @@ export async function writeText(change: Change, target: ResolvedPath, writing: W
   const encoding = encodingOf(start, writing.encoding);
   requireText(target, start, encoding);
   if (!old?.bytes) requireTextName(target, writing.content);
-  if (old?.bytes && writing.append) return append(change, target, old, writing.content, encoding);
 
   // Nothing could tell that a new file is UTF-16 without the mark.
-  const isMarked = encoding.bomBytes > 0 || (start.length === 0 && encoding.name.startsWith('utf-16'));
+  const isMarked = start.length === 0 ? encoding.name.startsWith('utf-16') : encoding.bomBytes > 0 && !writing.append;
   const text = isMarked && !writing.content.startsWith(BOM) ? BOM + writing.content : writing.content;
+  if (old && writing.append) return append(change, target, old, text, encoding);
   const bytes = await encode(text, encoding);
   await writeContents(change, target, old, bytes);
   const diff = change.dryRun && old ? await preview(change, target, old, text, encoding) : undefined;
-  return { bytes: bytes.length, oldBytes: old?.bytes, saved: old !== undefined && !change.permanent, diff };
+  return { bytes: bytes.length, oldBytes: old?.bytes, diff };
 }
 
 /** Otherwise the caller would believe that it had made a document. A PDF can be all text. */
@@ -71,7 +70,7 @@ async function append(
   const bytes = await encode(text, encoding);
   // ASCII is the same in most encodings. Anything else must not leave the file in two of them.
   if (Buffer.byteLength(text) !== text.length) {
-    const start = await readStart(change, target, Buffer.allocUnsafe(Math.min(old.bytes, SAVED_APPEND_BYTES)));
+    const start = await readStart(change, target, Buffer.allocUnsafe(Math.min(old.bytes, CHECKED_BYTES)));
     const decode = decoderFor(encoding, () => quote(target.shown));
     const pace = new Pace(change.signal);
     for (let at = 0; at < start.length; at += SLICE_BYTES) {
@@ -79,11 +78,8 @@ async function append(
       if (pace.isDue) await pace.rest();
     }
   }
-  const saved = old.bytes <= SAVED_APPEND_BYTES && !change.permanent;
-  if (saved) change.checkSaving(target, old);
-  if (saved && !change.dryRun) await change.saveCopy(target);
-  await appendContents(change, target, bytes);
-  return { bytes: bytes.length, oldBytes: old.bytes, saved };
+  await appendContents(change, target, old, bytes);
+  return { bytes: bytes.length, oldBytes: old.bytes };
 }
 
 async function preview(

@@ -1,0 +1,2 @@
+# The tests of safe writing set ACLs with setfacl.
+need_packages acl
