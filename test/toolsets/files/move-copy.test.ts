@@ -78,6 +78,19 @@ test('moving and deleting act on a link, and not on where it leads', async () =>
   expect(contents()).toEqual({ moved: `-> ${outside}` });
 });
 
+test.each([
+  ['its target', { link: 'a' }, 'a'],
+  ['the end of its chain', { link: 'via', via: 'a' }, 'a'],
+  ['the middle of its chain', { link: 'via', via: 'a' }, 'via'],
+  ['where it would lead to itself', { link: 'c' }, 'box/c'],
+])('a link is not moved onto %s', async (_, links, destination) => {
+  const { at, fails, contents } = folderWith(files);
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, at(name));
+  const before = contents();
+  expect(await fails('move_file', { source: 'link', destination, overwrite: true })).toContain('its own target');
+  expect(contents()).toEqual(before);
+});
+
 test('a move onto another name of the same file removes the first name', async () => {
   const { at, ok, contents } = folderWith({ a: 'A' });
   linkSync(at('a'), at('b'));

@@ -20,6 +20,7 @@ describe('write_file', () => {
     ['UTF-16', utf16('\ufeffold'), { content: 'é', encoding: 'utf-8' }, utf16('\ufeffé')],
     ['UTF-16 when appending', utf16('\ufeffa'), { content: 'é', append: true }, utf16('\ufeffaé')],
     ['new UTF-16 readable', '', { content: 'é', encoding: 'utf-16' }, utf16('\ufeffé')],
+    ['empty UTF-16 readable', '', { content: 'é', encoding: 'utf-16', append: true }, utf16('\ufeffé')],
     ['a named encoding', Buffer.of(0xe9), { content: '€', append: true, encoding: 'cp1252' }, Buffer.of(0xe9, 0x80)],
   ])('keeps %s', async (_, before, args, after) => {
     const { at, ok } = folderWith({ a: before });
@@ -42,13 +43,13 @@ describe('write_file', () => {
     expect(readFileSync(at(name), 'latin1')).toBe(text);
   });
 
-  test('appends to a log that its program still has open', async () => {
-    const { at, ok, contents } = folderWith({ log: '1' });
+  test.each(['1', ''])('appends to a log of %j that its program still has open', async (log) => {
+    const { at, ok, contents } = folderWith({ log });
     const fd = openSync(at('log'), 'a');
     await ok('write_file', { path: 'log', content: '2', append: true });
     writeSync(fd, '3');
     closeSync(fd);
-    expect(contents()).toEqual({ log: '123' });
+    expect(contents()).toEqual({ log: `${log}23` });
   });
 
   test('writes through a dangling link that stays inside', async () => {

@@ -137,8 +137,8 @@ export class Change {
       .slice(0, PATHS_NAMED);
     const others = lost.length > named.length ? [count(lost.length - named.length, 'other path')] : [];
     this.warn(
-      `To keep saved versions within ${formatBytes(MAX_BYTES)}, the last version of these was dropped, and can no ` +
-        `longer be restored: ${[...named.map((real) => quote(real)), ...others].join(', ')}.`,
+      `To keep saved versions within ${formatBytes(MAX_BYTES)}, the last version of these, or of files in them, ` +
+        `was dropped and can no longer be restored: ${[...named.map((real) => quote(real)), ...others].join(', ')}.`,
     );
   }
 
