@@ -1,4 +1,4 @@
-import { chmodSync, lchownSync, lstatSync, type Stats } from 'node:fs';
+import { accessSync, chmodSync, lchownSync, lstatSync, type Stats } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../core/errors.js';
 import { once } from '../../core/once.js';
@@ -84,6 +84,10 @@ async function setAttributes(real: string, wanted: Attributes): Promise<string[]
 export function noWiderThan(mode: number, limit: number): number {
   const closed = mode & ~limit;
   return mode & ~(closed & 0o040 ? 0o070 : 0) & ~(closed & 0o004 ? 0o007 : 0);
+}
+
+export function isPermitted(real: string, right: number): boolean {
+  return succeeds(() => accessSync(real, right));
 }
 
 /** Not every user may give a file away, and not every disk knows modes or attributes. */

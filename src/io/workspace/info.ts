@@ -26,6 +26,10 @@ export function isPresent(real: string): boolean {
   return attempt(() => lstatSync(real)) !== undefined;
 }
 
+export function isLink({ real }: ResolvedPath): boolean {
+  return attempt(() => lstatSync(real).isSymbolicLink()) ?? false;
+}
+
 /** A stretch of the versions, newest first, and how many there are. */
 export async function savedVersions(
   file: ResolvedPath,

@@ -1,13 +1,12 @@
-import { lstatSync } from 'node:fs';
 import type { RestoreFileArgs } from '../../generated/files.js';
-import { attempt } from '../../io/workspace/attempt.js';
+import { isLink } from '../../io/workspace/info.js';
 import { runChange, undoNote } from './change-report.js';
 import type { Context } from './context.js';
 
 export default async function restoreFile(args: RestoreFileArgs, context: Context): Promise<string> {
   const { path, dryRun } = args;
   // A link may have replaced what was saved, or a change may have gone through it. Not every link can be followed.
-  const followed = attempt(() => lstatSync(path.real).isSymbolicLink())
+  const followed = isLink(path)
     ? await context.workspace.resolve(path.shown, 'write').catch(() => undefined)
     : undefined;
   const targets = followed ? [path, followed] : [path];

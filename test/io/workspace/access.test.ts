@@ -174,6 +174,21 @@ describe('private text stays private', () => {
     expect(modeOf(path.join(folder, 'box/foreign'))).toBe(0o644);
   });
 
+  test('undoes a copy over a read-only file', async () => {
+    const folder = folderOfNobody(0o644);
+    chmodSync(path.join(folder, 'box/own'), 0o444);
+    const before = snapshotOf(folder);
+    const { ok } = await connectAsNobody(folder);
+    for (const [source, destination] of [
+      ['box/own', 'box/foreign'],
+      ['box/foreign', 'box/own'],
+    ]) {
+      await ok('copy_file', { source, destination, overwrite: true });
+      await ok('restore_file', { path: destination });
+      expect(snapshotOf(folder)).toEqual(before);
+    }
+  });
+
   test("cannot copy private text into someone else's public file", async () => {
     const folder = folderOfNobody(0o666);
     chmodSync(path.join(folder, 'box/own'), 0o600);

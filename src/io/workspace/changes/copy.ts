@@ -2,7 +2,7 @@ import { accessSync, constants } from 'node:fs';
 import path from 'node:path';
 import { Pace } from '../../../core/pace.js';
 import { ResolvedPath } from '../../../core/paths.js';
-import { accessOf, noWiderThan } from '../access.js';
+import { accessOf, isPermitted, noWiderThan } from '../access.js';
 import { fileError } from '../file-error.js';
 import { isRemoteRecord } from '../guarded-names.js';
 import { fold } from '../spelling.js';
@@ -28,8 +28,8 @@ export async function copy(change: Change, route: Route): Promise<Transfer & { l
   }
   const tree = withEntries(whole, entries);
   const old = await prepare(change, route, tree, 'copied');
-  if (old?.stats.isFile() && tree.stats.isFile()) {
-    // As with `cp`, the file stays the one that it was. But private text stays private.
+  if (old?.stats.isFile() && tree.stats.isFile() && isPermitted(destination.real, constants.W_OK)) {
+    // As with `cp -f`, a writable file stays the one that it was. But private text stays private.
     const access = await accessOf(destination.real, old.stats);
     const mode = noWiderThan(access.mode, tree.stats.mode);
     await writeContents(change, destination, old, { file: source.real, length: tree.bytes }, { ...access, mode });

@@ -1,10 +1,10 @@
-import { accessSync, constants, lstatSync, renameSync } from 'node:fs';
+import { constants, lstatSync, renameSync } from 'node:fs';
 import { truncate } from 'node:fs/promises';
 import path from 'node:path';
 import { ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { formatBytes, quote } from '../../../core/text.js';
-import { accessOf, canReadAcls, noWiderThan, setAccess, type Access } from '../access.js';
+import { accessOf, canReadAcls, isPermitted, noWiderThan, setAccess, type Access } from '../access.js';
 import { attempt } from '../attempt.js';
 import { baseOf } from '../store/appends.js';
 import { holdsContents, idOf, KEPT_DAYS, type Version } from '../store/layout.js';
@@ -101,8 +101,7 @@ async function restoreWhole(
   if (version.kind !== 'removed' && old?.stats.isFile() && saved.stats.isFile() && isReadable(saved)) {
     const was = saved.entries[0]!.access!;
     const access = version.kind === 'edited' ? withLaterChanges(was, await accessOf(target.real, old.stats)) : was;
-    // What `copy_file` put over a read-only file can be taken back too.
-    const current = version.kind === 'edited' ? await findWritable(change, target) : old;
+    const current = await findWritable(change, target);
     await writeContents(change, target, current, { file: saved.real, length: length ?? saved.bytes }, access);
   } else {
     if (old) await checkRemoval(change, target, old);
@@ -178,8 +177,7 @@ async function moveBack(change: Change, target: ResolvedPath, old: Tree | undefi
 }
 
 function isReadable({ real, entries }: Tree): boolean {
-  const canRead = (file: string): boolean | undefined => attempt(() => (accessSync(file, constants.R_OK), true));
-  return entries.every(({ tail, stats }) => !stats.isFile() || canRead(real + tail));
+  return entries.every(({ tail, stats }) => !stats.isFile() || isPermitted(real + tail, constants.R_OK));
 }
 
 function isOnDiskOf({ stats }: Tree, { real }: ResolvedPath): boolean {
