@@ -2,21 +2,25 @@
 
 const COPY_WORDS =
   'bak|bk|bkp|backup|old|orig|original|prev|previous|save|saved|autosave|rej|tmp|temp|sw[a-p]|kate-swp|un~|crswap|' +
-  'jb_old___|jb_tmp___|rpmsave|rpmnew|dpkg-old|pacsave|sync-conflict-[\\w-]+|copy|kopie|copie|copia|cópia|копия|コピー|副本';
+  'crdownload|disabled|jb_old___|jb_tmp___|rpmsave|rpmnew|dpkg-old|pacsave|sync-conflict-[\\w-]+|copy|kopie|copie|copia|cópia|копия|コピー|副本';
 /** Ordinary names end in these too, as `report-2024` and `app-new` do. */
 const AMBIGUOUS_WORDS = 'new|local|tar|tgz|gz|bz2|xz|zst|zip|\\d[\\dt:z]{0,24}';
 const SEPARATOR = '[ ._-]{1,3}';
 
-const COPY_MARK = `${SEPARATOR}(?:${COPY_WORDS})\\d{0,14}|\\.(?:bak|backup|old|orig)[_-][^./]{1,40}|のコピー| ?\\([^()/]{1,80}\\)|\\.?~\\d{0,4}|#`;
+/** `sed -i -e` on macOS leaves `name-e`, and `sed -ibak` leaves `namebak`. */
+const SED_MARK = '(?<=\\.\\w{1,20})(?:-e|bak)(?=/|$)';
+
+const COPY_MARK = `${SEPARATOR}(?:${COPY_WORDS})\\d{0,14}|${SED_MARK}|\\.(?:bak|backup|old|orig)[_-][^./]{1,40}|のコピー| ?\\([^()/]{1,80}\\)|\\.?~\\d{0,4}|#`;
 const MARKS = `(?<=[^/])(?:${COPY_MARK}|${SEPARATOR}(?:${AMBIGUOUS_WORDS})){1,6}`;
 
 /** A regular expression for what may stand before the original's name. */
-export const COPY_PREFIX = '(?:copy (?:\\(\\d+\\) )?of |backup of |\\.?#|\\._|\\.~lock\\.|~\\$?)';
+export const COPY_PREFIX =
+  '(?:copy (?:\\(\\d+\\) )?of |backup of |(?:old|backup|bak|orig)[._-]|\\.?#|\\._|\\.~lock\\.|~\\$?)';
 
 const MARKED_START = `(?:^|/)(?:${COPY_PREFIX}|[%!])`;
 const anyMark = new RegExp(`${MARKED_START}|${MARKS}(?![^./])`);
 const plainMark = new RegExp(`${MARKED_START}|${COPY_MARK}`);
-const copyMark = new RegExp(`(?:${COPY_MARK})(?![a-z])`);
+const copyMark = new RegExp(`(?:${COPY_MARK})(?![a-z])|(?:-e|bak)$`);
 const prefixes = new RegExp(`(?<=^|/)${COPY_PREFIX}+(?=[^/])`, 'g');
 const marksAtEnd = new RegExp(`${MARKS}(?=/|$)`, 'g');
 const marksBeforeExtension = new RegExp(`${MARKS}(?=\\.)`, 'g');
@@ -30,10 +34,19 @@ const flattenedPath = /(?<=^|\/)[%!][^/]+/g;
 export function withOriginals(folded: string, { strict = false } = {}): string[] {
   if (!(strict ? plainMark : anyMark).test(folded)) return [folded];
   const drop = (marks: string): string => (strict && !copyMark.test(marks) ? marks : '');
+  // The original's own name may end like a mark, as `data.zip` does in `data.zip.bak`.
+  const dropFromPlainMark = (marks: string): string => marks.slice(0, copyMark.exec(marks)?.index);
   const originalsOf = (copy: string): string[] => {
-    const unflattened = copy.replace(prefixes, '').replace(flattenedPath, (name) => name.replace(/[%!]/g, '/'));
-    const trimmed = unflattened.replace(marksAtEnd, drop);
-    const originals = [trimmed, trimmed.replace(marksBeforeExtension, drop)].filter((original) => original !== copy);
+    const starts = new Set([copy, copy.replace(prefixes, '')]);
+    const originals = [...starts]
+      .map((start) => start.replace(flattenedPath, (name) => name.replace(/[%!]/g, '/')))
+      .flatMap((start) =>
+        [drop, dropFromPlainMark].flatMap((trim) => {
+          const trimmed = start.replace(marksAtEnd, trim);
+          return [trimmed, trimmed.replace(marksBeforeExtension, trim)];
+        }),
+      )
+      .filter((original, index, all) => original !== copy && all.indexOf(original) === index);
     // A swap file's name has a dot in front, whether or not the original's does.
     return originals.flatMap((original) => [original, original.replace(/(?<=^|\/)\.(?=[^/]+$)/, '')]);
   };

@@ -10,7 +10,9 @@ import { copyOf, SECRET_PATHS } from '../../support/secrets.js';
 import { connect } from '../../support/server.js';
 import { sharedServer } from '../../support/workspace.js';
 
-const folderWith = sharedServer(['--deny', 'clients.csv']);
+const folderWith = sharedServer(
+  ['clients.csv', 'payroll.zip', 'pay-2024.csv', 'old-staff.csv'].flatMap((name) => ['--deny', name]),
+);
 const list = (text) => text.trim().split(/\s*[|\n]\s*/);
 
 describe('copies of secrets', () => {
@@ -19,6 +21,8 @@ describe('copies of secrets', () => {
       terraform.tfstate.1700000000.backup | terraform.tfstate.backup | .env~ | .id_rsa.swo | credentials (1).json
       secrets copy 2.yaml | secrets - Kopie.yaml | Copy of .npmrc | cert.p12.1 | secrets.yaml.bak-before-upgrade
       secrets (Ann's conflicted copy 2024-01-31).toml | secrets_BACKUP_4711.yaml | %home%ann%secrets.yaml.swp
+      old_secrets.yaml | backup-credentials.json | secrets.yaml-e | .envbak | .netrc.disabled | server.pem.txt
+      secrets.yaml.crdownload | payroll.zip.bak | payroll.zip~ | pay-2024 (1).csv | old-staff.csv~
       .ssh.old/config | .docker copy/config.json~ | .aws.tar.gz | clients.csv~ | .clients.csv.swp | clients (2).csv`),
   )('%s is hidden', async (name) => {
     const { ok, fails } = folderWith({ [name]: 'SECRET' });
@@ -30,6 +34,7 @@ describe('copies of secrets', () => {
   test.each(
     list(`notes.txt~ | #draft.md# | .main.ts.swp | report (1).pdf.txt | data.csv.bak | example.env.bak | .envrc.example
       secrets.md | secrets copy.md | secrets.schema.json | config.env.js | api.key.ts | monkey.1 | hot.keys.old
+      old-notes.md | copy-secrets.yml | backup.sh | vitamin-e | payroll.csv.bak | pay-2025 (1).csv | staff.csv
       .environment | env.bak | credentials-form.json | my-secrets.yaml.md | clients-2024.csv | backup/old/copy.txt`),
   )('%s is an ordinary file', async (name) => {
     const { ok } = folderWith({ [name]: 'text' });
