@@ -2,16 +2,19 @@ import { existsSync } from 'node:fs';
 import { unescape } from 'node:querystring';
 import { MIN_SECRET_LENGTH } from './redact.js';
 
+/** The words of a name in camel case, snake case or the like. */
+const WORDS = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
 /** These count at the end of a longer word too, as in PGPASSWORD. */
-const SECRET_ENDING =
-  /(token|secret|pass(word|wd|phrase|code)|credential|webhook|(api|app|access|private|secret)key)s?$/;
+const SECRET_ENDING = /(token|secret|pass(word|wd|phrase|code)|credential|webhook|mnemonic|key|pass)s?$/;
+const EVERYDAY_WORD =
+  /^((mon|don|tur|turn|hoc|joc|hot|whis|sort|pub)key|(com|by|sur|tres|over|under|encom|low|high)pass)s?$/;
 const SECRET_WORD =
-  /^(keys?|(db)?(pass|pwd?)|pat|pin|otp|psk|sas|jwt|dsn|salt|creds?|hook|cookies?|session(id)?|bearer|o?auth|authorization|sig|signature|appid)$/;
+  /^((db)?pwd?|pat|pin|otp|psk|sas|jwt|dsn|salt|creds?|hook|cookies?|session(id)?|bearer|o?auth|authorization|sig|signature|appid)$/;
 /** Keys that identify something and open nothing. */
 const PLAIN_KEY = /\b(project|issue|space|sort|partition|primary|foreign|cache|object|public) keys?\b/g;
 /** A name such as TOKEN_FILE or AUTH_URL, which says something about a secret and is not one. */
 const ABOUT_A_SECRET =
-  /\b(file|dir|folder|host|port|domain|region|name|type|method|mode|(o?auth|token) (base )?(ur[il]|endpoint))$/;
+  /\b(file|dir|folder|host|port|domain|region|name|type|method|mode|o?auth (user|username|email)|scopes?|issuer|audience|prefix|rate|limit|ttl|timeout|(o?auth|token) (base )?(ur[il]|endpoint))$/;
 
 const LOCAL_PATH = /^(\/(?!\/)|~[/\\]|\.\.?[/\\]|[a-z]:[/\\])/i;
 const PATH_NAME = /(DIR|DIRECTORY|FOLDER|FILE|ROOT|HOME|^PATH)$/i;
@@ -40,9 +43,11 @@ const LABELS = [/([\w.-]+)["']?\s*[=:]\s*["']?(token |bot )?[^\s&;,"'=/]*$/i, /\
 
 /** Whether the name of a variable, field or flag says that its value is a secret. */
 export function isSecretName(name: string): boolean {
-  const words = (name.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g) ?? []).join(' ').toLowerCase().replace(PLAIN_KEY, '');
+  const words = (name.match(WORDS) ?? []).join(' ').toLowerCase().replace(PLAIN_KEY, '');
   if (ABOUT_A_SECRET.test(words)) return false;
-  return words.split(' ').some((word) => SECRET_WORD.test(word) || SECRET_ENDING.test(word));
+  return words
+    .split(' ')
+    .some((word) => SECRET_WORD.test(word) || (SECRET_ENDING.test(word) && !EVERYDAY_WORD.test(word)));
 }
 
 /** Whether what stands at `index` of a URL, command line or body is used as a credential. */
@@ -77,6 +82,18 @@ function passwordsIn(value: string): string[] {
   return [...(URL_PASSWORD.exec(value)?.slice(1) ?? []), ...settings.map(([, , password]) => password!)];
 }
 
+/** As in `JohnDoe/MyWebApp` or `AdventureWorksDW2019`: words with vowels, up to two acronyms, and digits only at the end. */
+function isCamelCase(text: string): boolean {
+  if (!/^[A-Za-z/_-]{1,60}\d{0,4}$/.test(text)) return false;
+  const parts = text.match(WORDS) ?? [];
+  const acronyms = parts.filter((part) => /^[A-Z]{2,4}$/.test(part));
+  const words = parts.filter((part) => /^.[a-z]/.test(part) && /[aeiouy]/i.test(part));
+  const { length } = words.join('');
+  return (
+    acronyms.length <= 2 && words.length + acronyms.length === parts.length && length >= Math.max(12, words.length * 3)
+  );
+}
+
 /** Words and numbers are short, or joined by punctuation. A key is one long run, or keeps changing character class. */
 function looksRandom(text: string): boolean {
   const changes = (part: string): number => part.match(CLASS_CHANGE)?.length ?? 0;
@@ -85,6 +102,7 @@ function looksRandom(text: string): boolean {
   const share = (pattern: RegExp): number => (text.match(pattern)?.length ?? 0) / length;
   // Words have few capitals, or nothing else.
   const mixesCase = share(/[A-Z]/g) >= 0.2 && share(/[a-z]/g) >= 0.15;
+  if (isCamelCase(text)) return false;
   if (UUID.test(text) || (text.length >= 16 && share(CLASS_CHANGE) >= (mixesCase ? 0.15 : 0.3))) return true;
   return runs.some((run) => run.length >= 32 || (run.length >= 20 && changes(run) >= 4));
 }

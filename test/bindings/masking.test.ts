@@ -133,15 +133,16 @@ describe('by its name and value alone, a variable', () => {
   };
 
   test.each(
-    'GITHUB_TOKEN API_KEY KEY PGPASSWORD DB_PASS MYSQL_PWD CLIENT_SECRET_2 apiKey GH_PAT SENTRY_DSN SLACK_WEBHOOK_URL AUTH SESSION_COOKIE'.split(
+    'SLACK_TOKEN_USER SSHPASS ADMINPASS MASTERKEY LICENSEKEY MNEMONIC GITHUB_TOKEN API_KEY KEY PGPASSWORD DB_PASS MYSQL_PWD CLIENT_SECRET_2 apiKey GH_PAT SENTRY_DSN SLACK_WEBHOOK_URL AUTH SESSION_COOKIE'.split(
       ' ',
     ),
   )('is masked as %s', (name) => expect(shown(name, WORD)).toBe(`\${${name}}`));
 
-  test.each('STAGE AUTHOR TOKEN_FILE AUTH_URL JIRA_PROJECT_KEY KEYBOARD COMPASS TOKENIZER ACCOUNT_ID'.split(' '))(
-    'is not masked as %s',
-    (name) => expect(shown(name, WORD)).toBe(WORD),
-  );
+  test.each(
+    'AUTH_USER OAUTH_SCOPE TOKEN_ISSUER S3_KEY_PREFIX PROXY_BYPASS HOTKEY STAGE AUTHOR TOKEN_FILE AUTH_URL JIRA_PROJECT_KEY KEYBOARD COMPASS TOKENIZER ACCOUNT_ID'.split(
+      ' ',
+    ),
+  )('is not masked as %s', (name) => expect(shown(name, WORD)).toBe(WORD));
 
   test.each([
     'https://hooks.chat.test/services/T1/B2/abc',
@@ -159,6 +160,10 @@ describe('by its name and value alone, a variable', () => {
     'my-company-production-eu-west-1',
     'k8s-prod-ec2-s3-us-east-1',
     'CustomerRelationshipManagement',
+    'JohnDoe/MyWebApp',
+    'PowerShell/PSReadLine',
+    'AdventureWorksDW2019',
+    'AWSServiceRoleForECS',
     '4000123412341234',
     'https://api.example.test:8443/v2/users/ann@mail.test',
     'ann.smith@example.test',
