@@ -63,7 +63,7 @@ describe('an imported API', () => {
       line: 'GET /orders?page[size]=5&status=2024-01-31&status=7&ids=1,2&total[gt]=9',
       headers: { authorization: 'Bearer token', 'x-trace': 'a' },
     });
-    expect(await server.fails('list_orders', { page_size: 0 })).toContain('page_size');
+    expect(await server.fails('list_orders', { page_size: -1 })).toContain('page_size');
   });
 
   test('sends a body whose schema is merged and refers to itself', async () => {
