@@ -37,7 +37,8 @@ export class BoundFile {
   }
 
   /**
-   * `finish` shapes the binding's output. `notes` name the paths of a list that the fence refused.
+   * `finish` shapes the binding's output. `notes` name the paths of a list that the fence refused, and those
+   * whose last saved version the call pushed out.
    * With `needsAllPaths`, for a result that has no place for notes, such a path fails the call instead.
    */
   async implement<Result>(
@@ -48,7 +49,16 @@ export class BoundFile {
     return this.#with(async (runner, { args, paths, refusals }, context) => {
       if (needsAllPaths && refusals[0]) throw refusals[0];
       const run = async (): Promise<Output> => runner.run(args, context);
-      return finish(await withPaths(paths, workspace, run, context), refusals.map(leftOut), context);
+      if (needsAllPaths) return finish(await withPaths(paths, workspace, run, context), [], context);
+      const warnings: string[] = [];
+      try {
+        const output = await withPaths(paths, workspace, run, context, (sentence) => warnings.push(sentence));
+        return finish(output, [...refusals.map(leftOut), ...warnings], context);
+      } catch (error) {
+        // The versions were saved, and others dropped for them, whether or not the tool then worked.
+        if (warnings.length === 0 || !(error instanceof ToolError)) throw error;
+        throw new ToolError(error.code, [...warnings, error.message].join('\n'), error.hint);
+      }
     });
   }
 
@@ -110,9 +120,10 @@ async function withPaths<T>(
   workspace: Workspace,
   run: () => Promise<T>,
   context: CallContext,
+  warn?: (sentence: string) => void,
 ): Promise<T> {
   if (paths.length === 0) return run();
   await Promise.all(paths.map((file) => workspace.settled(file)));
   const changed = paths.filter(({ access }) => access !== 'read');
-  return changed.length > 0 ? workspace.whileChanging(changed, run, context.signal) : run();
+  return changed.length > 0 ? workspace.whileChanging(changed, run, context.signal, warn) : run();
 }

@@ -5,6 +5,7 @@ import path from 'node:path';
 import { stateFolder } from '../../../src/io/workspace/places.js';
 import { tempFolder, writeFiles } from '../../support/folders.js';
 import { connect, eventually } from '../../support/server.js';
+import { nodeScript, toolFile } from '../../support/tool-files.js';
 import { contentsOf } from '../../support/workspace.js';
 
 /** Spelled out as docs/versions.md has it, so that a change to the format fails here. */
@@ -175,6 +176,24 @@ describe('the store', () => {
         .filter((text) => stored.some(([name]) => name === text))
         .sort(),
     ).toEqual(['recent', 'small']);
+  });
+
+  test.each([0, 1])("says whose last version a user's tool pushed out, when it exits with %i", async (status) => {
+    const folder = tempFolder({ a: 'A' });
+    const [report, recent] = [path.join(folder, 'report'), path.join(folder, 'recent')];
+    const version = storedName(report, 2, 100e6);
+    const state = tempFolder({
+      [version]: '',
+      [version.replace(/\..*/, '.path')]: report,
+      [storedName(recent, 1, 1000e6)]: '',
+    });
+    const command = [...nodeScript(`console.error('ran'); process.exitCode = ${status}`), '{{file}}'];
+    const file = { type: 'string', 'x-path': 'write' };
+    const tools = tempFolder({ 'format.json': toolFile({ effect: 'write', command }, { file }) });
+    const { ok, fails } = await connect([folder, '--tools', tools], { env: { PEGBOARD_STATE_DIR: state } });
+    expect(await (status === 0 ? ok : fails)('format', { file: 'a' })).toContain(
+      `can no longer be restored: "${report}".`,
+    );
   });
 
   test('takes no copy of a log that is appended to', async () => {
