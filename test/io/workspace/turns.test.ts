@@ -4,6 +4,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ResolvedPath } from '../../../src/core/paths.js';
 import { Host } from '../../../src/io/host.js';
+import { identify } from '../../../src/io/process/identity.js';
 import { findWritable, writeContents } from '../../../src/io/workspace/changes/contents.js';
 import { Workspace } from '../../../src/io/workspace/workspace.js';
 import { tempFolder, writeFiles } from '../../support/folders.js';
@@ -94,6 +95,18 @@ describe('changes take turns', () => {
     await waiting;
     expect(contentsOf(folder)).toEqual({ 'box/a': '', box2: '' });
   });
+
+  (process.platform === 'linux' ? test : test.skip)(
+    "a dead server's claim goes, though its process id is in use again",
+    async () => {
+      const claim = `${identify(process.pid).replace(/\d+$/, '1')}-a`;
+      const folder = tempFolder({ [`.pegboard-${claim}-new.tmp`]: 'left' });
+      const state = tempFolder({ [`locks/${claim}`]: `${folder}/a\0` });
+      const { ok } = await connect([folder], { env: { PEGBOARD_STATE_DIR: state } });
+      await ok('write_file', { path: 'a', content: '' });
+      expect([contentsOf(folder), readdirSync(path.join(state, 'locks'))]).toEqual([{ a: '' }, []]);
+    },
+  );
 });
 
 test('killed in the middle of writes, again and again, it leaves every file whole and nothing behind', async () => {

@@ -1,10 +1,9 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { hostname } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf } from '../../../core/errors.js';
+import { identify, isRunning } from '../../process/identity.js';
 import { attempt } from '../attempt.js';
 import { fold, overlap } from '../spelling.js';
 
@@ -26,18 +25,14 @@ export function scratchPath(claim: string, real: string, use: ScratchUse): strin
  */
 export class Claims {
   readonly #folder: string;
-  /** Process ids mean the same only on one machine and in one container. */
-  readonly #realm = createHash('sha256')
-    .update(`${hostname()} ${attempt(() => fs.readlinkSync('/proc/self/ns/pid'))}`)
-    .digest('hex')
-    .slice(0, 8);
+  readonly #holder = identify(process.pid);
 
   constructor(state: string) {
     this.#folder = path.join(state, 'locks');
   }
 
   async holding<T>(reals: string[], signal: AbortSignal | undefined, work: (claim: string) => Promise<T>): Promise<T> {
-    const claim = `${this.#realm}-${process.pid}-${randomUUID().slice(0, 8)}`;
+    const claim = `${this.#holder}-${randomUUID().slice(0, 8)}`;
     const file = path.join(this.#folder, claim);
     const withdraw = (): void => attempt(() => fs.unlinkSync(file));
     const heartbeat = setInterval(() => attempt(() => fs.utimesSync(file, new Date(), new Date())), HEARTBEAT_MS);
@@ -70,7 +65,7 @@ export class Claims {
       const file = path.join(this.#folder, claim);
       const claimed = attempt(() => fs.readFileSync(file, 'utf8').split('\0').slice(0, -1)) ?? [];
       const silence = attempt(() => Date.now() - fs.statSync(file).mtimeMs) ?? 0;
-      if (this.#hasDied(claim) || silence > ABANDONED_MS) {
+      if (hasDied(claim) || silence > ABANDONED_MS) {
         await clearScratch(claim, claimed);
         attempt(() => fs.unlinkSync(file));
       } else if (silence < SILENT_MS && overlap(claimed.flatMap(keysOf), reals.flatMap(keysOf))) {
@@ -79,17 +74,12 @@ export class Claims {
     }
     return false;
   }
+}
 
-  #hasDied(claim: string): boolean {
-    const [realm, pid] = claim.split('-');
-    try {
-      // Signal 0 only asks whether the process exists.
-      if (realm === this.#realm) process.kill(Number(pid), 0);
-      return false;
-    } catch (error) {
-      return codeOf(error) === 'ESRCH';
-    }
-  }
+/** A claim with a name of any other form counts as alive, until it falls silent. */
+function hasDied(claim: string): boolean {
+  const holder = /^(\w+-\d+-\d+)-\w+$/.exec(claim)?.[1];
+  return holder !== undefined && isRunning(holder) === false;
 }
 
 export async function clearScratch(claim: string, reals: string[]): Promise<void> {
