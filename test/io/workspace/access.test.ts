@@ -75,6 +75,28 @@ function share(file) {
     expect(accessOf(at('a'))).toEqual(access);
   });
 
+  test('that shut a user out after an edit outlast its undo', async () => {
+    const { at, ok, contents } = folderWith({ a: 'one' });
+    share(at('a'));
+    await ok('write_file', { path: 'a', content: 'two' });
+    setAcl(at('a'), 'user:1234:---,user:1235:rw');
+    const access = accessOf(at('a'));
+    await ok('restore_file', { path: 'a' });
+    expect([contents(), accessOf(at('a'))]).toEqual([{ a: 'one' }, access]);
+  });
+
+  test.each([['an ACL', share], ...(isRoot ? [['another group', (file) => chownSync(file, 0, 1234)]] : [])])(
+    'keep text that %s guards from the group of a file that it is copied over',
+    async (_, guard) => {
+      const { at, ok } = folderWith({ a: 'private', b: 'public' });
+      chmodSync(at('a'), 0o640);
+      chmodSync(at('b'), 0o644);
+      guard(at('a'));
+      await ok('copy_file', { source: 'a', destination: 'b', overwrite: true });
+      expect(modeOf(at('b'))).toBe(0o600);
+    },
+  );
+
   test("stay on a client's settings file", async () => {
     const file = path.join(tempFolder({ a: 'one' }), 'a');
     const access = share(file);

@@ -52,6 +52,22 @@ describe('write_file', () => {
     expect(contents()).toEqual({ log: `${log}23` });
   });
 
+  test("leaves a log in its program's hands when an append is undone and redone", async () => {
+    const { at, ok, contents } = folderWith({ log: '1' });
+    const fd = openSync(at('log'), 'a');
+    await ok('write_file', { path: 'log', content: '2', append: true });
+    for (const [line, log] of [
+      ['3', '13'],
+      ['4', '124'],
+      ['5', '135'],
+    ]) {
+      await ok('restore_file', { path: 'log' });
+      writeSync(fd, line);
+      expect(contents()).toEqual({ log });
+    }
+    closeSync(fd);
+  });
+
   test('writes through a dangling link that stays inside', async () => {
     const { at, ok, contents } = folderWith();
     symlinkSync('target', at('link'));

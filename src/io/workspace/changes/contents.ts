@@ -15,6 +15,16 @@ import { replace } from './replace.js';
 const { O_APPEND, O_NOFOLLOW, O_NONBLOCK, O_WRONLY, W_OK } = fs.constants;
 const [read, truncate] = [promisify(fs.read), promisify(fs.ftruncate)];
 
+/** The attribute that holds a file's ACL on Linux. With one, the mode's group bits are its mask. */
+export const ACL = 'system.posix_acl_access';
+
+interface Rewriting {
+  /** What an old file gets in place of its own. */
+  access?: Access;
+  /** Write in place, for a program that may have the file open. */
+  keepsInode?: boolean;
+}
+
 /** The ordinary, writable file at `target`, or nothing. */
 export async function findWritable(change: Change, target: ResolvedPath): Promise<Tree | undefined> {
   const stats = fs.lstatSync(target.real, { throwIfNoEntry: false });
@@ -43,14 +53,14 @@ export async function readStart(change: Change, file: ResolvedPath, bytes: Buffe
 
 /**
  * Gives a file new contents, in one step wherever that keeps its hard links, mode, owner, ACL and extended attributes,
- * and otherwise in place: a torn write can be undone, and widened access cannot. With `access`, an old file gets that.
+ * and otherwise in place: a torn write can be undone, and widened access cannot.
  */
 export async function writeContents(
   change: Change,
   target: ResolvedPath,
   old: Tree | undefined,
   contents: Contents,
-  access?: Access,
+  { access, keepsInode = false }: Rewriting = {},
 ): Promise<void> {
   if (old) change.checkSaving(target, old);
   else change.makeFolder(path.dirname(target.real));
@@ -64,7 +74,7 @@ export async function writeContents(
   const after = access && !isDeepStrictEqual(access, before) ? access : undefined;
   const kind = after ? 'rewritten' : 'edited';
   try {
-    if (old.stats.nlink === 1 && (await writeNew(staged, contents, after ?? before))) {
+    if (!keepsInode && old.stats.nlink === 1 && (await writeNew(staged, contents, after ?? before))) {
       return await replace(change, target, old, staged, kind);
     }
   } catch (error) {

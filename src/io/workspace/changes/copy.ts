@@ -2,13 +2,13 @@ import { accessSync, constants } from 'node:fs';
 import path from 'node:path';
 import { Pace } from '../../../core/pace.js';
 import { ResolvedPath } from '../../../core/paths.js';
-import { accessOf, isPermitted, noWiderThan } from '../access.js';
+import { accessOf, isPermitted, noWiderThan, type Access } from '../access.js';
 import { fileError } from '../file-error.js';
 import { isRemoteRecord } from '../guarded-names.js';
 import { fold } from '../spelling.js';
 import { copyTree, describe, isSpecial, withEntries, type Entry } from '../tree.js';
 import type { Change } from './change.js';
-import { writeContents } from './contents.js';
+import { ACL, writeContents } from './contents.js';
 import { flush } from './durable.js';
 import { replace } from './replace.js';
 import { prepare, type Route, type Transfer } from './transfer.js';
@@ -31,8 +31,14 @@ export async function copy(change: Change, route: Route): Promise<Transfer & { l
   if (old?.stats.isFile() && tree.stats.isFile() && isPermitted(destination.real, constants.W_OK)) {
     // As with `cp -f`, a writable file stays the one that it was. But private text stays private.
     const access = await accessOf(destination.real, old.stats);
-    const mode = noWiderThan(access.mode, tree.stats.mode);
-    await writeContents(change, destination, old, { file: source.real, length: tree.bytes }, { ...access, mode });
+    const mode = noWiderThan(access.mode, modeFor(access, await accessOf(source.real, tree.stats)));
+    await writeContents(
+      change,
+      destination,
+      old,
+      { file: source.real, length: tree.bytes },
+      { access: { ...access, mode } },
+    );
   } else if (!change.dryRun) {
     const staged = change.stage(destination, tree);
     change.warnOfAccess(Object.keys(await copyTree(tree, staged, { exact: false, signal: change.signal })).length);
@@ -40,6 +46,13 @@ export async function copy(change: Change, route: Route): Promise<Transfer & { l
     await replace(change, destination, old, staged);
   }
   return { size: describe(tree), replaced: old !== undefined, leftOut: left.size };
+}
+
+/** The source's mode as it applies to the destination's group, who are mere others to another group or ACL. */
+function modeFor(destination: Access, { gid, mode, attributes }: Access): number {
+  const acl = attributes?.[ACL];
+  const isSameGroup = gid === destination.gid && (acl === undefined || acl === destination.attributes?.[ACL]);
+  return isSameGroup ? mode : (mode & ~0o070) | ((mode & 0o007) << 3);
 }
 
 /** A second copy of a secret is one more to leak. But a repository needs its own files, which go along if they stay hidden. */

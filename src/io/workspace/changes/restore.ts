@@ -10,7 +10,7 @@ import { baseOf } from '../store/appends.js';
 import { holdsContents, idOf, KEPT_DAYS, type Version } from '../store/layout.js';
 import { copyTree, describe, isSpecial, sharedFiles, type Tree } from '../tree.js';
 import type { Change } from './change.js';
-import { findWritable, truncateContents, writeContents } from './contents.js';
+import { ACL, findWritable, truncateContents, writeContents } from './contents.js';
 import { startAlike } from './durable.js';
 import { relink } from './relink.js';
 import { checkNotFixed, checkRemoval, checkUnguarded, replace } from './replace.js';
@@ -102,7 +102,10 @@ async function restoreWhole(
     const was = saved.entries[0]!.access!;
     const access = version.kind === 'edited' ? withLaterChanges(was, await accessOf(target.real, old.stats)) : was;
     const current = await findWritable(change, target);
-    await writeContents(change, target, current, { file: saved.real, length: length ?? saved.bytes }, access);
+    // A file that was appended to may be a log, whose program would go on writing to the file that was replaced.
+    const keepsInode = (await change.versions.of(target.real)).some(({ kind }) => kind === 'appended');
+    const contents = { file: saved.real, length: length ?? saved.bytes };
+    await writeContents(change, target, current, contents, { access, keepsInode });
   } else {
     if (old) await checkRemoval(change, target, old);
     await makeParents(change, target, version, () => putBack(change, target, old, version, saved, length));
@@ -113,6 +116,8 @@ async function restoreWhole(
 /** An edit left the access alone, so what the user has closed or added since is not for its undo to take back. */
 function withLaterChanges(was: Access, now: Access): Access {
   const attributes = now.attributes && { ...now.attributes, ...was.attributes };
+  // The old ACL would let in users who have been taken off it since.
+  if (attributes && now.attributes?.[ACL]) attributes[ACL] = now.attributes[ACL];
   return { ...was, mode: noWiderThan(was.mode, now.mode), attributes };
 }
 
