@@ -1,7 +1,7 @@
 // Usage: npm run docs [-- --check]. Writes docs/tools.md from schemas/, or fails if it is stale.
 import { readFileSync, writeFileSync } from 'node:fs';
-import type { ToolFile } from '../src/catalog/schema-files.js';
 import type { Schema } from '../src/core/schema.js';
+import type { ToolFile } from '../src/own-tools/entries.js';
 import { readBuiltinSchemas } from './build/schema-files.js';
 
 const FILE = 'docs/tools.md';

@@ -58,7 +58,7 @@ function indexModule({ toolsets, prompts, resources }: BuiltinSchemas): string {
   const rows = Object.entries(toolsets).map(
     ([name, files]) => `  ${name}: { files: ${JSON.stringify(files)}, load: () => import('./${name}.js') },`,
   );
-  return `import type { PromptFile, ResourceFile, ToolFile } from '../schema-files.js';
+  return `import type { PromptFile, ResourceFile, ToolFile } from '../../own-tools/entries.js';
 import type { Toolset } from '../toolset.js';
 
 export const toolsets: Record<string, { files: Record<string, ToolFile>; load: () => Promise<{ default: Toolset }> }> = {

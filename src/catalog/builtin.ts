@@ -1,13 +1,13 @@
+import type { Entries } from '../core/entries.js';
+import type { Host } from '../core/host.js';
 import { once } from '../core/once.js';
 import type { Tool } from '../core/operation.js';
 import type { Validator } from '../core/schema.js';
-import type { Host } from '../io/host.js';
-import type { Entries } from './entries.js';
+import { toolFrom } from '../own-tools/entries.js';
+import { promptFrom } from '../own-tools/prompt-entry.js';
+import { resourceFrom } from '../own-tools/resource-entry.js';
 import { resourcesOnDisk } from './file-resources.js';
 import { promptFiles, resourceFiles, toolsets } from './generated/index.js';
-import { promptFrom } from './prompt.js';
-import { resourceFrom } from './resource.js';
-import { toolFrom } from './schema-files.js';
 
 export const toolsetNames = Object.keys(toolsets);
 

@@ -1,4 +1,4 @@
-import type { Entries } from './entries.js';
+import type { Entries } from '../core/entries.js';
 
 export type Kind = keyof Entries;
 

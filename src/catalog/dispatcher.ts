@@ -1,14 +1,14 @@
 import { CallPath } from '../core/call-path.js';
+import type { CatalogTool, Prompt, PromptMessage, Resource } from '../core/entries.js';
 import { ToolError } from '../core/errors.js';
+import type { Host } from '../core/host.js';
 import type { JsonObject } from '../core/json.js';
 import type { Caller, Tool } from '../core/operation.js';
 import type { ResourceContents, ToolResult } from '../core/output.js';
 import { boundMessages, boundText } from '../core/result.js';
 import { didYouMean, quote } from '../core/text.js';
-import type { Host } from '../io/host.js';
-import { staleInstall } from '../io/install.js';
+import { staleInstall } from '../system/install.js';
 import type { Catalog } from './catalog.js';
-import type { CatalogTool, Prompt, PromptMessage, Resource } from './entries.js';
 
 /** Looks a request up in the catalog, applies the policy, and sends it down the call path. Rejects with `ToolError`. */
 export class Dispatcher {

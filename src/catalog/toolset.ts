@@ -1,7 +1,7 @@
+import type { Host } from '../core/host.js';
 import type { CallContext, Implementation } from '../core/operation.js';
 import type { Output } from '../core/output.js';
 import type { Validator } from '../core/schema.js';
-import type { Host } from '../io/host.js';
 
 export type Handler<Args, Context, Result> = (args: Args, context: Context) => Result | Promise<Result>;
 

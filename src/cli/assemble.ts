@@ -1,9 +1,9 @@
 import { builtinEntries } from '../catalog/builtin.js';
 import { Catalog } from '../catalog/catalog.js';
 import { Dispatcher } from '../catalog/dispatcher.js';
+import { Host, type Environment, type Settings } from '../core/host.js';
 import { createLog } from '../core/log.js';
-import { Host, type Environment, type Settings } from '../io/host.js';
-import { Workspace } from '../io/workspace/workspace.js';
+import { Workspace } from '../workspace/workspace.js';
 
 /** A server is `live`: it logs each call, and follows changes to the user's tools. */
 interface Mode {
@@ -20,7 +20,7 @@ export function withDispatcher<T>(
   return withHost(settings, env, { live }, async (host) => {
     const catalog = new Catalog(builtinEntries(host));
     if (settings.toolFolders.length > 0) {
-      const { ToolFolders } = await import('../catalog/user/folders.js');
+      const { ToolFolders } = await import('../own-tools/folders.js');
       const folders = new ToolFolders(catalog, host, { warns: live });
       if (live) folders.watch();
     }

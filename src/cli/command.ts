@@ -1,4 +1,4 @@
-import type { Environment } from '../io/host.js';
+import type { Environment } from '../core/host.js';
 import type { Flags, FlagValues } from './flags.js';
 
 export interface Invocation {

@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
+import type { Environment } from '../core/host.js';
 import { nearest, quote } from '../core/text.js';
-import type { Environment } from '../io/host.js';
 import { UsageError } from './command.js';
 
 export interface Flag {

@@ -1,6 +1,6 @@
 import { messageOf, ToolError } from '../core/errors.js';
+import type { Environment } from '../core/host.js';
 import { version } from '../generated/version.js';
-import type { Environment } from '../io/host.js';
 import { UsageError } from './command.js';
 import serve from './commands/serve.js';
 import { parseFlags, type Flags } from './flags.js';

@@ -1,7 +1,7 @@
 import { toolsetNames } from '../catalog/builtin.js';
+import type { Environment, Settings } from '../core/host.js';
 import { limits } from '../core/limits.js';
 import { didYouMean, quote } from '../core/text.js';
-import type { Environment, Settings } from '../io/host.js';
 import { UsageError } from './command.js';
 import type { Flags, FlagValues } from './flags.js';
 

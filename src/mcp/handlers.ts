@@ -1,11 +1,11 @@
 import type * as mcp from '@modelcontextprotocol/sdk/types.js';
 import { completeArgument } from '../catalog/completion.js';
 import type { Dispatcher } from '../catalog/dispatcher.js';
-import type { PromptMessage } from '../catalog/entries.js';
-import { isTemplate } from '../catalog/uri-template.js';
+import type { PromptMessage } from '../core/entries.js';
 import { ToolError } from '../core/errors.js';
 import type { Caller } from '../core/operation.js';
 import type { ToolResult } from '../core/output.js';
+import { isTemplate } from '../core/uri-template.js';
 import { errorCodes, ProtocolError } from './errors.js';
 import { promptListing, resourceListing, templateListing, toolListing } from './listings.js';
 

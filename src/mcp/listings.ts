@@ -1,7 +1,7 @@
 import type * as mcp from '@modelcontextprotocol/sdk/types.js';
-import { clientSchema } from '../catalog/client-schema.js';
-import type { Prompt, Resource } from '../catalog/entries.js';
+import type { Prompt, Resource } from '../core/entries.js';
 import type { Tool } from '../core/operation.js';
+import { clientSchema } from './client-schema.js';
 
 export function toolListing({ name, schema, effect, outputSchema, openWorld }: Tool): mcp.Tool {
   const { title, description, ...inputSchema } = clientSchema(schema);

@@ -2,7 +2,7 @@ import type { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { RootsListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '../core/errors.js';
-import type { Host } from '../io/host.js';
+import type { Host } from '../core/host.js';
 
 const ROOTS_TIMEOUT_MS = 5000;
 

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { chromium } from 'playwright-core';
-import { findProgram } from '../../src/io/process/programs.js';
+import { findProgram } from '../../src/system/process/programs.js';
 import { onCleanup } from '../support/cleanup.js';
 import { tempFolder } from '../support/folders.js';
 import { freePort } from '../support/ports.js';

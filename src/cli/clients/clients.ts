@@ -1,8 +1,8 @@
-import { readdirSync, existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
+import type { Environment } from '../../core/host.js';
 import { didYouMean, quote } from '../../core/text.js';
-import type { Environment } from '../../io/host.js';
 import { UsageError } from '../command.js';
 
 export interface Client {

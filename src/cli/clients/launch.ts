@@ -1,10 +1,10 @@
 import { cpSync, existsSync, realpathSync, renameSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
+import type { Environment } from '../../core/host.js';
 import { version } from '../../generated/version.js';
-import type { Environment } from '../../io/host.js';
-import { entryFile } from '../../io/install.js';
-import { stateFolder } from '../../io/workspace/places.js';
+import { entryFile } from '../../system/install.js';
+import { stateFolder } from '../../workspace/places.js';
 
 /** Folders that a package runner or a version manager makes for one use, and may clear. */
 const PASSING = /[\\/](_npx|dlx|dlx-\d+|bunx-[^\\/]+|fnm_multishells|node_modules[\\/]\.bin|node-gyp-bin)([\\/]|$)/;

@@ -2,12 +2,12 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, realpathSync, statSync,
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { lineAt } from '../../catalog/user/problems.js';
 import { messageOf, ToolError } from '../../core/errors.js';
+import type { Environment } from '../../core/host.js';
 import { isObject, type JsonObject } from '../../core/json.js';
-import type { Environment } from '../../io/host.js';
-import { replaceFile } from '../../io/workspace/changes/durable.js';
-import { stateFolder } from '../../io/workspace/places.js';
+import { lineAt } from '../../own-tools/loading/problems.js';
+import { replaceFile } from '../../workspace/changes/durable.js';
+import { stateFolder } from '../../workspace/places.js';
 import type { Place } from './clients.js';
 import { ENTRY_NAME, SyntaxFault, type Format } from './format.js';
 import { jsonFormat } from './json-format.js';

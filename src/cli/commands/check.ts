@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { checkFolders, type Report } from '../../catalog/user/check.js';
-import { formatProblem } from '../../catalog/user/problems.js';
 import { count } from '../../core/text.js';
+import { checkFolders, type Report } from '../../own-tools/check.js';
+import { formatProblem } from '../../own-tools/loading/problems.js';
 import { withHost } from '../assemble.js';
 import { UsageError, type Command } from '../command.js';
 import { readSettings, settingFlags } from '../settings.js';

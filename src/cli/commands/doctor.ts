@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.js';
-import type { Host } from '../../io/host.js';
+import type { Host } from '../../core/host.js';
 import { withHost } from '../assemble.js';
 import { clientIds, clients, findClient, placesOf, type Place } from '../clients/clients.js';
 import { lastingNode, lastingServer } from '../clients/launch.js';

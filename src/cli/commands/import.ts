@@ -1,15 +1,15 @@
-import { localPath } from '../../bindings/local-path.js';
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
+import { localPath } from '../../own-tools/bindings/local-path.js';
+import { defaultEnvPrefix, isBaseUrl, type Api } from '../../own-tools/openapi/access.js';
+import { objectOf, readDocument, textOf, Unsupported } from '../../own-tools/openapi/document.js';
+import { operationsOf, withNames, withTags, type Operation } from '../../own-tools/openapi/operations.js';
+import { HEADER_NAME } from '../../own-tools/openapi/parameters.js';
+import { listing, outcome, section } from '../../own-tools/openapi/report.js';
+import { saveTools } from '../../own-tools/openapi/save.js';
+import { toolFile, type Imported } from '../../own-tools/openapi/tool-file.js';
 import { UsageError, type Command } from '../command.js';
 import type { FlagValues } from '../flags.js';
-import { defaultEnvPrefix, isBaseUrl, type Api } from '../openapi/access.js';
-import { objectOf, readDocument, textOf, Unsupported } from '../openapi/document.js';
-import { operationsOf, withNames, withTags, type Operation } from '../openapi/operations.js';
-import { HEADER_NAME } from '../openapi/parameters.js';
-import { listing, outcome, section } from '../openapi/report.js';
-import { saveTools } from '../openapi/save.js';
-import { toolFile, type Imported } from '../openapi/tool-file.js';
 import { print } from '../terminal.js';
 
 export default {

@@ -1,15 +1,15 @@
 import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { shellWord } from '../../bindings/command/shell-word.js';
-import { localPath } from '../../bindings/local-path.js';
 import { toolsets } from '../../catalog/generated/index.js';
-import { nameMistakes } from '../../catalog/user/client-fit.js';
-import { schemaFileName } from '../../catalog/user/places.js';
 import { codeOf, messageOf, ToolError } from '../../core/errors.js';
 import { didYouMean, quote } from '../../core/text.js';
+import { shellWord } from '../../own-tools/bindings/command/shell-word.js';
+import { localPath } from '../../own-tools/bindings/local-path.js';
+import { nameMistakes } from '../../own-tools/loading/client-fit.js';
+import { schemaFileName } from '../../own-tools/loading/places.js';
+import { copyEditorFiles } from '../../own-tools/starters/editor-files.js';
+import { starters, type Starter } from '../../own-tools/starters/starters.js';
 import { UsageError, type Command } from '../command.js';
-import { copyEditorFiles } from '../new/editor-files.js';
-import { starters, type Starter } from '../new/starters.js';
 import { print } from '../terminal.js';
 
 const KINDS = Object.keys(starters);

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { localPath } from '../../bindings/local-path.js';
 import { messageOf } from '../../core/errors.js';
+import type { Host, Settings } from '../../core/host.js';
 import { quote } from '../../core/text.js';
-import type { Host, Settings } from '../../io/host.js';
-import { findProgram } from '../../io/process/programs.js';
-import { runProcess } from '../../io/process/run.js';
-import { expandHome } from '../../io/workspace/spelling.js';
+import { localPath } from '../../own-tools/bindings/local-path.js';
+import { findProgram } from '../../system/process/programs.js';
+import { runProcess } from '../../system/process/run.js';
+import { expandHome } from '../../workspace/spelling.js';
 import { parseFlags } from '../flags.js';
 import { readSettings, settingFlags } from '../settings.js';
 import { ownArgumentsStart, type Launch } from './launch.js';

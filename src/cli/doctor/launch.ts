@@ -1,7 +1,7 @@
 import { homedir, tmpdir } from 'node:os';
 import path from 'node:path';
+import type { Environment } from '../../core/host.js';
 import { isObject, mapStrings, type JsonObject } from '../../core/json.js';
-import type { Environment } from '../../io/host.js';
 import type { Place } from '../clients/clients.js';
 
 /** What a desktop app is started with. On Windows that is the user's whole `PATH`. */

@@ -1,10 +1,10 @@
-import { parseExactJson } from '../../bindings/exact-json.js';
+import type { Host } from '../../core/host.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { ToolResult } from '../../core/output.js';
 import { count, quote } from '../../core/text.js';
 import { version } from '../../generated/version.js';
-import type { Host } from '../../io/host.js';
-import { runProcess } from '../../io/process/run.js';
+import { parseExactJson } from '../../own-tools/bindings/exact-json.js';
+import { runProcess } from '../../system/process/run.js';
 import type { Finding } from './examine.js';
 import type { Launch } from './launch.js';
 

@@ -2,7 +2,7 @@ import type { JSONRPCMessage, RequestId, Root } from '@modelcontextprotocol/sdk/
 import type { Transport } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Dispatcher } from '../../catalog/dispatcher.js';
-import type { Host } from '../../io/host.js';
+import type { Host } from '../../core/host.js';
 import { cancelledId, isListen } from '../messages.js';
 import { News } from '../news.js';
 import { foldersOf } from '../roots.js';

@@ -1,6 +1,6 @@
+import type { Host } from '../../core/host.js';
 import type { CallContext } from '../../core/operation.js';
-import type { Host } from '../../io/host.js';
-import { databases, type Databases } from '../../io/sql/databases.js';
+import { databases, type Databases } from '../../sql/databases.js';
 
 interface Services {
   databases: Databases;

@@ -2,8 +2,8 @@ import { ToolError } from '../../core/errors.js';
 import { pageOfLines } from '../../core/paging.js';
 import { count, didYouMean, quote } from '../../core/text.js';
 import type { DescribeDatabaseArgs } from '../../generated/database.js';
-import type { Detail, Table } from '../../io/sql/database.js';
-import { bareName } from '../../io/sql/hints.js';
+import type { Detail, Table } from '../../sql/database.js';
+import { bareName } from '../../sql/hints.js';
 import type { Context } from './context.js';
 
 /** More tables than this are only named, unless they were asked for. Then they come this many at a time. */

@@ -1,6 +1,6 @@
 import type { QueryDatabaseArgs } from '../../generated/database.js';
-import { answer } from '../../io/sql/answer.js';
-import { bindPositional } from '../../io/sql/statement.js';
+import { answer } from '../../sql/answer.js';
+import { bindPositional } from '../../sql/statement.js';
 import type { Context } from './context.js';
 
 export default function queryDatabase(

@@ -11,7 +11,7 @@ export default async function analyzeCsvFile(
   { path, fromColumn = 1, ...options }: AnalyzeCsvFileArgs,
   context: Context,
 ): Promise<AnalyzeCsvFileResult> {
-  const { analyzeTable } = await import('../../io/reading/tables/analyze.js');
+  const { analyzeTable } = await import('../../formats/table/analyze.js');
   const { rows, columns, firstRows, notes } = await analyzeTable(path, options, context, context.host);
   if (fromColumn > Math.max(1, columns.length)) {
     throw new ToolError(

@@ -1,7 +1,7 @@
 import { pageOfLines } from '../../core/paging.js';
 import type { ResolvedPath } from '../../core/paths.js';
-import type { Change, ChangeOptions } from '../../io/workspace/changes/change.js';
-import type { Route, Transfer } from '../../io/workspace/changes/transfer.js';
+import type { Change, ChangeOptions } from '../../workspace/changes/change.js';
+import type { Route, Transfer } from '../../workspace/changes/transfer.js';
 import type { Context } from './context.js';
 
 /** Makes a change. Returns its outcome, and the sentences that must follow the result's summary. */

@@ -1,6 +1,6 @@
 import type { CheckFileExistsArgs, CheckFileExistsResult } from '../../generated/files.js';
-import { statsOf } from '../../io/workspace/info.js';
-import { typeOf } from '../../io/workspace/open.js';
+import { statsOf } from '../../workspace/info.js';
+import { typeOf } from '../../workspace/open.js';
 import type { Context } from './context.js';
 
 export default async function checkFileExists(

@@ -1,6 +1,6 @@
+import type { Host } from '../../core/host.js';
 import type { CallContext } from '../../core/operation.js';
-import type { Host } from '../../io/host.js';
-import type { Workspace } from '../../io/workspace/workspace.js';
+import type { Workspace } from '../../workspace/workspace.js';
 
 interface Services {
   host: Host;

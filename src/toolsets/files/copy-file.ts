@@ -1,6 +1,6 @@
 import { count } from '../../core/text.js';
 import type { CopyFileArgs } from '../../generated/files.js';
-import { copy } from '../../io/workspace/changes/copy.js';
+import { copy } from '../../workspace/changes/copy.js';
 import { runChange, transferReport } from './change-report.js';
 import type { Context } from './context.js';
 

@@ -1,5 +1,5 @@
 import type { CreateDirectoryArgs } from '../../generated/files.js';
-import { makeFolder } from '../../io/workspace/changes/make-folder.js';
+import { makeFolder } from '../../workspace/changes/make-folder.js';
 import type { Context } from './context.js';
 
 export default async function createDirectory(

@@ -1,5 +1,5 @@
 import type { DeleteFileArgs } from '../../generated/files.js';
-import { remove } from '../../io/workspace/changes/remove.js';
+import { remove } from '../../workspace/changes/remove.js';
 import { runChange, undoNote } from './change-report.js';
 import type { Context } from './context.js';
 

@@ -1,10 +1,10 @@
 import { Pace } from '../../core/pace.js';
 import type { DirectoryTreeArgs } from '../../generated/files.js';
-import { parentKey, type Entry } from '../../io/browsing/folder.js';
-import { openScope } from '../../io/browsing/scope.js';
-import { walk } from '../../io/browsing/walk.js';
-import { entryLine, nameOf, omissions, pageText, spell } from '../../io/browsing/wording.js';
 import type { Context } from './context.js';
+import { parentKey, type Entry } from './listing/folder.js';
+import { openScope } from './listing/scope.js';
+import { walk } from './listing/walk.js';
+import { entryLine, nameOf, omissions, pageText, spell } from './listing/wording.js';
 
 /** Left free for the notes under a tree. */
 const NOTE_BYTES = 500;

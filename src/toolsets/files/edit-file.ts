@@ -1,9 +1,9 @@
 import { count } from '../../core/text.js';
 import type { EditFileArgs } from '../../generated/files.js';
-import { editText } from '../../io/workspace/text/edit.js';
-import { createSpareBuffers } from '../../io/workspace/text/spare-buffers.js';
 import { runChange, withDiff } from './change-report.js';
 import type { Context } from './context.js';
+import { editText } from './editing/edit.js';
+import { createSpareBuffers } from './editing/spare-buffers.js';
 
 export default async function editFile(args: EditFileArgs, context: Context): Promise<string> {
   const { path, dryRun } = args;

@@ -1,7 +1,7 @@
 import type { GetFileInfoArgs, GetFileInfoResult } from '../../generated/files.js';
-import { missing } from '../../io/workspace/file-error.js';
-import { savedVersions, statsOf } from '../../io/workspace/info.js';
-import { typeOf } from '../../io/workspace/open.js';
+import { missing } from '../../workspace/file-error.js';
+import { savedVersions, statsOf } from '../../workspace/info.js';
+import { typeOf } from '../../workspace/open.js';
 import type { Context } from './context.js';
 
 const MOST_VERSIONS = 50;

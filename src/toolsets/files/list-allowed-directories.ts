@@ -1,6 +1,6 @@
 import type { ListAllowedDirectoriesArgs } from '../../generated/files.js';
-import { NO_FOLDER } from '../../io/workspace/fence.js';
-import { isPresent } from '../../io/workspace/info.js';
+import { NO_FOLDER } from '../../workspace/fence.js';
+import { isPresent } from '../../workspace/info.js';
 import type { Context } from './context.js';
 
 export default async function listAllowedDirectories(

@@ -1,9 +1,9 @@
 import { Pace } from '../../core/pace.js';
 import { count } from '../../core/text.js';
 import type { ListDirectoryArgs } from '../../generated/files.js';
-import { detailsOf, listFolder } from '../../io/browsing/listing.js';
-import { entryLine, nameOf, pageText } from '../../io/browsing/wording.js';
 import type { Context } from './context.js';
+import { detailsOf, listFolder } from './listing/listing.js';
+import { entryLine, nameOf, pageText } from './listing/wording.js';
 
 export default async function listDirectory(
   { path, details, sortBy, limit, cursor }: ListDirectoryArgs,

@@ -1,5 +1,5 @@
 import type { MoveFileArgs } from '../../generated/files.js';
-import { move } from '../../io/workspace/changes/move.js';
+import { move } from '../../workspace/changes/move.js';
 import { runChange, transferReport } from './change-report.js';
 import type { Context } from './context.js';
 

@@ -1,7 +1,7 @@
 import { ToolError } from '../../core/errors.js';
 import { Reply } from '../../core/output.js';
+import { readContents, toContent } from '../../formats/contents.js';
 import type { ReadFileArgs } from '../../generated/files.js';
-import { readContents, toContent } from '../../io/reading/contents.js';
 import type { Context } from './context.js';
 
 export default async function readFile(args: ReadFileArgs, context: Context): Promise<Reply> {

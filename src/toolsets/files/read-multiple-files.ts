@@ -3,11 +3,11 @@ import { Reply, type Content } from '../../core/output.js';
 import { Pace } from '../../core/pace.js';
 import { RefusedPath, type ResolvedPath } from '../../core/paths.js';
 import { clipBytes } from '../../core/text.js';
+import { MEDIA_BYTES, readContents, toContent, type Contents } from '../../formats/contents.js';
+import { kindOf } from '../../formats/kind.js';
+import { withFile } from '../../formats/source.js';
+import { pageWithin, viaReadFile } from '../../formats/text/text-page.js';
 import type { ReadMultipleFilesArgs } from '../../generated/files.js';
-import { MEDIA_BYTES, readContents, toContent, type Contents } from '../../io/reading/contents.js';
-import { kindOf } from '../../io/reading/kind.js';
-import { withFile } from '../../io/reading/source.js';
-import { pageWithin, viaReadFile } from '../../io/reading/text-page.js';
 import type { Context } from './context.js';
 
 export default async function readMultipleFiles(

@@ -1,5 +1,5 @@
 import type { RestoreFileArgs } from '../../generated/files.js';
-import { isLink } from '../../io/workspace/info.js';
+import { isLink } from '../../workspace/info.js';
 import { runChange, undoNote } from './change-report.js';
 import type { Context } from './context.js';
 
@@ -11,7 +11,7 @@ export default async function restoreFile(args: RestoreFileArgs, context: Contex
     : undefined;
   const targets = followed ? [path, followed] : [path];
   const [{ version, size, replaced }, warnings] = await runChange(context, targets, args, async (change) => {
-    const { restore } = await import('../../io/workspace/changes/restore.js');
+    const { restore } = await import('../../workspace/changes/restore.js');
     return restore(change, targets, args.version);
   });
   const note = replaced ? `, replacing what was there.${undoNote(args)}` : '.';

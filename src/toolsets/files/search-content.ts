@@ -1,17 +1,12 @@
 import { ToolError } from '../../core/errors.js';
 import { count, quote } from '../../core/text.js';
+import { encodingOf } from '../../formats/text/decode.js';
 import type { SearchContentArgs } from '../../generated/files.js';
-import {
-  findMatchingFiles,
-  hasFileForGlob,
-  type FileSearch,
-  type MatchingFiles,
-} from '../../io/browsing/matching-files.js';
-import { findMatchingLines, type Match } from '../../io/browsing/matching-lines.js';
-import { openTarget } from '../../io/browsing/search-target.js';
-import { omissions, pageText, spell, type Page } from '../../io/browsing/wording.js';
-import { encodingOf } from '../../io/reading/decode.js';
 import type { Context } from './context.js';
+import { omissions, pageText, spell, type Page } from './listing/wording.js';
+import { findMatchingFiles, hasFileForGlob, type FileSearch, type MatchingFiles } from './search/matching-files.js';
+import { findMatchingLines, type Match } from './search/matching-lines.js';
+import { openTarget } from './search/search-target.js';
 
 type Found = Page & Pick<MatchingFiles, 'total'>;
 

@@ -1,11 +1,11 @@
 import { Pace } from '../../core/pace.js';
 import { count } from '../../core/text.js';
 import type { SearchFilesArgs } from '../../generated/files.js';
-import { nameTest } from '../../io/browsing/globs.js';
-import { openScope } from '../../io/browsing/scope.js';
-import { walk } from '../../io/browsing/walk.js';
-import { entryLine, omissions, pageText, type Page } from '../../io/browsing/wording.js';
 import type { Context } from './context.js';
+import { nameTest } from './listing/globs.js';
+import { openScope } from './listing/scope.js';
+import { walk } from './listing/walk.js';
+import { entryLine, omissions, pageText, type Page } from './listing/wording.js';
 
 /** Matches past a page are counted, which answers "how many?" in one call. */
 const MOST_COUNTED = 10_000;

@@ -1,8 +1,8 @@
 import { formatBytes } from '../../core/text.js';
 import type { WriteFileArgs } from '../../generated/files.js';
-import { writeText } from '../../io/workspace/text/write.js';
 import { runChange, undoNote, withDiff } from './change-report.js';
 import type { Context } from './context.js';
+import { writeText } from './editing/write.js';
 
 export default async function writeFile(args: WriteFileArgs, context: Context): Promise<string> {
   const { path, append, dryRun } = args;

@@ -1,7 +1,7 @@
 import { ToolError } from '../../core/errors.js';
+import type { Host } from '../../core/host.js';
 import type { CallContext } from '../../core/operation.js';
 import type { Turns } from '../../core/turns.js';
-import type { Host } from '../../io/host.js';
 
 interface Services {
   host: Host;

@@ -1,9 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 import { ToolError } from '../../core/errors.js';
+import type { Environment } from '../../core/host.js';
 import { quote } from '../../core/text.js';
 import type { GitPushArgs } from '../../generated/git.js';
-import type { Environment } from '../../io/host.js';
-import type { Finished } from '../../io/process/run.js';
+import type { Finished } from '../../system/process/run.js';
 import type { Context } from './context.js';
 import { complaint } from './git.js';
 import { chooseRemote, guardPush, protocolOf, pushUrls } from './remote.js';

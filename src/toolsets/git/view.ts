@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { count } from '../../core/text.js';
-import { isInside } from '../../io/workspace/spelling.js';
-import type { Workspace } from '../../io/workspace/workspace.js';
+import { isInside } from '../../workspace/spelling.js';
+import type { Workspace } from '../../workspace/workspace.js';
 import { readable, toText, type Bytes } from './bytes.js';
 
 /** A repository's files as one call may see them. Git names a file from the root, with forward slashes. */

@@ -1,5 +1,5 @@
+import type { Host } from '../../core/host.js';
 import type { CallContext } from '../../core/operation.js';
-import type { Host } from '../../io/host.js';
 import { setting } from './providers/api.js';
 import { OpenMeteo } from './providers/open-meteo.js';
 import { OpenWeather, OPENWEATHER_KEY } from './providers/open-weather.js';

@@ -1,10 +1,10 @@
 import { ToolError } from '../../../core/errors.js';
+import type { Host } from '../../../core/host.js';
 import { isObject } from '../../../core/json.js';
 import { quote } from '../../../core/text.js';
-import type { Host } from '../../../io/host.js';
-import { createHttpClient, type HttpResponse } from '../../../io/http/client.js';
-import { Upstream, type Aged, type UpstreamRules } from '../../../io/http/upstream.js';
+import { createHttpClient, type HttpResponse } from '../../../system/http/client.js';
 import { UnexpectedReply } from './fields.js';
+import { Upstream, type Aged, type UpstreamRules } from './upstream.js';
 
 export interface ApiRules extends UpstreamRules {
   key: { variable: string; parameter: string; hint: string };

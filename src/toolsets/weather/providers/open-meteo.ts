@@ -1,4 +1,4 @@
-import type { Host } from '../../../io/host.js';
+import type { Host } from '../../../core/host.js';
 import type { Hit, Place } from '../places/place.js';
 import type { Units } from '../units.js';
 import { Api, setting, type Endpoint } from './api.js';

@@ -1,4 +1,4 @@
-import type { Host } from '../../../io/host.js';
+import type { Host } from '../../../core/host.js';
 import { clockOf } from '../local-time.js';
 import type { Hit, Place } from '../places/place.js';
 import { zoneOf } from '../places/table.js';

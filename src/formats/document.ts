@@ -1,0 +1,28 @@
+import { LRUCache } from 'lru-cache';
+import type { Stats } from 'node:fs';
+import type { Host } from '../core/host.js';
+import { limits } from '../core/limits.js';
+import { extract } from './extract/extractor.js';
+import type { DocumentFormat } from './kind.js';
+import { sourceInMemory, type Call, type Source } from './source.js';
+
+/** So that reading a long document part by part extracts it once. */
+function recentTexts(): LRUCache<string, Buffer> {
+  const sizeCalculation = (text: Buffer): number => text.length + 1;
+  return new LRUCache({ max: 16, maxSize: limits.wholeFileBytes, sizeCalculation, ttl: 300_000, ttlAutopurge: true });
+}
+
+/** A document's text, in UTF-8. */
+export async function documentText(
+  host: Host,
+  source: Source,
+  stats: Stats,
+  format: DocumentFormat,
+  call: Call,
+): Promise<Source> {
+  const recent = host.service(recentTexts);
+  const key = [source.shown, stats.dev, stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join();
+  const text = recent.get(key) ?? (await extract(host, source, { job: format }, call));
+  recent.set(key, text);
+  return sourceInMemory(text, source.shown);
+}

@@ -1,0 +1,54 @@
+import { messageOf, ToolError } from '../../core/errors.js';
+import { quote } from '../../core/text.js';
+import { serveCalls, type Parent } from '../../system/process/serve-calls.js';
+import { capMemory } from './memory-cap.js';
+
+/** The file comes over in pieces, as sending a large one whole would hold up the server. */
+const PIECE_BYTES = 1024 * 1024;
+
+export type Message = { progress: [done: number, total: number] } | { read: [from: number, to: number] };
+
+export interface Request {
+  job: keyof Jobs;
+  shown: string;
+  size: number;
+  sheet?: string;
+  maxBytes?: number;
+}
+
+/** Texts go back as bytes, which the server can page without decoding them. */
+const jobs = {
+  pdf: async (bytes: Buffer, { shown }: Request, { tell }: Parent<Message>) =>
+    Buffer.from(await (await import('../pdf/pdf.js')).pdfText(bytes, shown, (...progress) => tell({ progress }))),
+  docx: async (bytes: Buffer, { shown }: Request) =>
+    Buffer.from(await (await import('../docx/docx.js')).docxText(bytes, shown)),
+  xlsx: async (bytes: Buffer, { shown }: Request) =>
+    Buffer.from(await (await import('../xlsx/xlsx.js')).xlsxText(bytes, shown)),
+  sheet: async (bytes: Buffer, { shown, sheet }: Request) =>
+    (await import('../xlsx/xlsx.js')).xlsxSheet(bytes, shown, sheet),
+  image: async (bytes: Buffer, { shown, maxBytes }: Request) =>
+    (await import('../image/scale.js')).scaleImage(bytes, shown, maxBytes!),
+};
+
+export type Jobs = typeof jobs;
+
+async function receiveFile(size: number, { ask }: Parent<Message>): Promise<Buffer> {
+  const bytes = Buffer.alloc(size);
+  for (let from = 0; from < size; from += PIECE_BYTES)
+    bytes.set((await ask({ read: [from, from + PIECE_BYTES] })) as Buffer, from);
+  return bytes;
+}
+
+const startCounting = capMemory();
+
+serveCalls<Request, unknown, Message>(async (request, parent) => {
+  const bytes = await receiveFile(request.size, parent);
+  startCounting();
+  try {
+    return await jobs[request.job](bytes, request, parent);
+  } catch (error) {
+    if (error instanceof ToolError) throw error;
+    const cause = request.job === 'image' ? 'its pixels cannot be decoded' : messageOf(error).replace(/\.$/, '');
+    throw new ToolError('unsupported', `${quote(request.shown)} is corrupt, or not what its name says: ${cause}.`);
+  }
+});

@@ -1,0 +1,88 @@
+import path from 'node:path/posix';
+import { buffer } from 'node:stream/consumers';
+import { crc32 } from 'node:zlib';
+import yauzl from 'yauzl';
+import { ToolError } from '../../core/errors.js';
+import { limits } from '../../core/limits.js';
+import { formatBytes, quote } from '../../core/text.js';
+import { decodeText } from '../text/decode.js';
+import { walkXml } from './xml.js';
+
+/** The container of Office 97-2003 files, and of newer ones that have a password. */
+const COMPOUND_FILE = 'd0cf11e0';
+
+export interface Relation {
+  id: string;
+  /** The last word of its URI: `styles`, `worksheet`… */
+  type: string;
+  /** A part's name, or an address outside the file. */
+  target: string;
+}
+
+/** The ZIP archive of a DOCX or XLSX file. Only the parts that are asked for are unpacked, and count to the limit. */
+export class OfficeFile {
+  readonly #zip: yauzl.ZipFile;
+  readonly #shown: string;
+  readonly #entries = new Map<string, yauzl.Entry>();
+  #unpacked = 0;
+
+  private constructor(zip: yauzl.ZipFile, shown: string) {
+    this.#zip = zip;
+    this.#shown = shown;
+  }
+
+  static async open(bytes: Buffer, shown: string): Promise<OfficeFile> {
+    if (bytes.toString('hex', 0, 4) === COMPOUND_FILE) {
+      throw new ToolError(
+        'unsupported',
+        `${quote(shown)} is encrypted with a password, or is an Office 97-2003 file under a newer name.`,
+        'Save a copy in the present format, without a password.',
+      );
+    }
+    const file = new OfficeFile(await yauzl.fromBufferPromise(bytes), shown);
+    for await (const entry of file.#zip.eachEntry()) file.#entries.set(entry.fileName.toLowerCase(), entry);
+    return file;
+  }
+
+  async xml(part: string): Promise<string> {
+    const entry = this.#entries.get(part.toLowerCase());
+    if (!entry) throw new Error(`its part ${part} is missing`);
+    // yauzl fails as soon as a part outgrows the size that it declared.
+    refuseUnpacked((this.#unpacked += entry.uncompressedSize), this.#shown);
+    const bytes = await buffer(await this.#zip.openReadStreamPromise(entry));
+    if (crc32(bytes) !== entry.crc32) throw new Error(`its part ${part} fails its checksum`);
+    return decodeText(bytes, `${this.#shown}/${part}`);
+  }
+
+  /** The name of the document or the workbook, and what it refers to. */
+  async main(): Promise<{ part: string; relations: Relation[] }> {
+    const part = (await this.#relationsOf('')).find(({ type }) => type === 'officeDocument')?.target;
+    if (!part) throw new Error('the archive holds no Office document');
+    return { part, relations: await this.#relationsOf(part) };
+  }
+
+  async #relationsOf(part: string): Promise<Relation[]> {
+    const folder = path.dirname(part);
+    const list = path.join(folder, '_rels', `${path.basename(part)}.rels`);
+    const relations: Relation[] = [];
+    if (!this.#entries.has(list.toLowerCase())) return relations;
+    walkXml(await this.xml(list), {
+      open(name, attribute) {
+        if (name !== 'Relationship') return;
+        const given = attribute('Target') ?? '';
+        const target = attribute('TargetMode') === 'External' ? given : path.resolve('/', folder, given).slice(1);
+        relations.push({ id: attribute('Id') ?? '', type: path.basename(attribute('Type') ?? ''), target });
+      },
+    });
+    return relations;
+  }
+}
+
+export function refuseUnpacked(bytes: number, shown: string): void {
+  if (bytes <= limits.wholeFileBytes) return;
+  throw new ToolError(
+    'too_large',
+    `${quote(shown)} unpacks to more than ${formatBytes(limits.wholeFileBytes)}, the limit for a document.`,
+    'Saved as CSV or plain text, it can be read at any size.',
+  );
+}

@@ -1,0 +1,53 @@
+import { ToolError } from '../../core/errors.js';
+import type { Host } from '../../core/host.js';
+import { Pace } from '../../core/pace.js';
+import type { ResolvedPath } from '../../core/paths.js';
+import { quote } from '../../core/text.js';
+import { describeBinary } from '../contents.js';
+import { kindOf } from '../kind.js';
+import { sourceInMemory, withFile, type Call, type Source } from '../source.js';
+import { PLAIN_CSV, type Dialect } from './dialect.js';
+import { rowsOf } from './rows.js';
+import { Table, type TableSummary } from './table.js';
+
+export interface TableOptions {
+  encoding?: string;
+  sheet?: string;
+  headerRow?: number;
+}
+
+/** The figures of the table in a delimited text file, or in one sheet of a workbook. */
+export function analyzeTable(file: ResolvedPath, options: TableOptions, call: Call, host: Host): Promise<TableSummary> {
+  return withFile(file, host.workspace, async (source) => {
+    const found = kindOf(source.start, file.real, options.encoding);
+    if (found.kind === 'text') return summarize(source, options, call);
+    if (found.kind !== 'document' || found.format !== 'xlsx') {
+      const what = found.kind === 'binary' ? await describeBinary(source) : `${quote(file.shown)} is for read_file.`;
+      throw new ToolError('unsupported', `Only CSV, TSV and XLSX files can be analyzed. ${what}`);
+    }
+    const { extract } = await import('../extract/extractor.js');
+    const { csv, name, names } = await extract(host, source, { job: 'sheet', sheet: options.sheet }, call);
+    const summary = await summarize(sourceInMemory(csv, file.shown), { headerRow: options.headerRow }, call, PLAIN_CSV);
+    const others = names.filter((other) => other !== name).map(quote);
+    if (others.length > 0)
+      summary.notes.push(`This is the sheet ${quote(name)}. "sheet" can name another: ${others.join(', ')}.`);
+    return summary;
+  });
+}
+
+/** A `known` dialect is that of a sheet's text, whose numbers we spelled ourselves. */
+async function summarize(
+  source: Source,
+  { encoding, headerRow }: TableOptions,
+  call: Call,
+  known?: Dialect,
+): Promise<TableSummary> {
+  const table = new Table(headerRow, new Pace(call.signal));
+  let delimiter = '';
+  for await (const { rows, dialect } of rowsOf(source, { encoding, dialect: known }, call)) {
+    await table.add(rows);
+    delimiter = dialect.delimiter;
+  }
+  // Spreadsheets separate with semicolons where the comma is taken for decimals.
+  return table.summary({ decimals: known ? 0 : undefined, likelyDecimals: delimiter.startsWith(';') ? 1 : 0 });
+}

@@ -1,0 +1,143 @@
+import { count, quote } from '../../core/text.js';
+import { formatDate, fromDayNumber, readCompactDate, readDate } from './dates.js';
+import { isCode, readNumber } from './numbers.js';
+import { TwoTallies, type Tally, type Way } from './tally.js';
+
+/** What people and programs write for "no value". In a column of text, these are text: NA is also Namibia. */
+const PLACEHOLDER = /^(?:#?n\/?a|n\.a\.|nan|null|nil|none|\\N|[-–—.?]|--)$/i;
+const BOOLEAN = /^(?:true|false|yes|no)$/i;
+const DATE_NAME = /(?:^|[\W_])(?:date|datum|fecha|dob)(?:[\W_]|$)|(?:start|end|order|birth|due)date/i;
+/** A column with this many values that are plain text, and few others, is text whatever follows. */
+const ENOUGH_WORDS = 1000;
+
+export interface ColumnSummary {
+  name: string;
+  type: 'number' | 'date' | 'boolean' | 'text' | 'empty';
+  empty: number;
+  min?: number;
+  max?: number;
+  mean?: number;
+  unit?: string;
+  earliest?: string;
+  latest?: string;
+  note?: string;
+}
+
+/** What the rest of the table says of a column that reads as well one way as the other. */
+export interface Habits {
+  decimals: Way | undefined;
+  /** The likelier way, failing that. */
+  likelyDecimals: Way;
+  dates: Way | undefined;
+}
+
+export function isPlaceholder(cell: string): boolean {
+  return cell.length <= 4 && PLACEHOLDER.test(cell);
+}
+
+/** Gathers one column's figures, in constant memory. */
+export class Column {
+  readonly name: string;
+  readonly numbers = new TwoTallies();
+  readonly dates = new TwoTallies();
+  readonly #namesDate: boolean;
+  readonly #units = new Set<string>();
+  #values = 0;
+  #placeholders = 0;
+  #booleans = 0;
+  #words = 0;
+  #zoned = false;
+  #isText = false;
+
+  constructor(name: string) {
+    this.name = name;
+    this.#namesDate = DATE_NAME.test(name);
+  }
+
+  /** `cell` is trimmed, and not empty. */
+  add(cell: string, row: number): void {
+    if (isPlaceholder(cell)) return void this.#placeholders++;
+    this.#values++;
+    if (this.#isText) return;
+    let date = this.#namesDate ? readCompactDate(cell) : undefined;
+    // No cell is both, so the order only saves time.
+    if (this.dates.count > this.numbers.count) date ??= readDate(cell);
+    const number = date ? undefined : readNumber(cell);
+    if (!number) date ??= readDate(cell);
+    this.numbers.add(number?.readings, row, cell);
+    this.dates.add(date?.readings, row, cell);
+    if (number?.unit && this.#units.size < 3) this.#units.add(number.unit);
+    if (date?.zoned) this.#zoned = true;
+    if (number || date) return;
+    if (BOOLEAN.test(cell)) this.#booleans++;
+    else this.#isText = isCode(cell) || (++this.#words >= ENOUGH_WORDS && this.#words > 0.9 * this.#values);
+  }
+
+  get type(): ColumnSummary['type'] {
+    if (this.#values === 0) return this.#placeholders > 0 ? 'text' : 'empty';
+    if (this.#isText || this.#units.size > 1) return 'text';
+    if (this.numbers.count * 2 > this.#values) return 'number';
+    if (this.dates.count * 2 > this.#values) return 'date';
+    return this.#booleans === this.#values ? 'boolean' : 'text';
+  }
+
+  summary(rows: number, habits: Habits): ColumnSummary {
+    const { name, type } = this;
+    const empty = rows - this.#values - (type === 'text' ? this.#placeholders : 0);
+    const { notes, ...figures } =
+      type === 'number'
+        ? this.#numberFigures(habits)
+        : type === 'date'
+          ? this.#dateFigures(habits)
+          : { notes: [this.#whyText()] };
+    const note = notes.filter(Boolean).join(' ');
+    return { name, type, empty, ...figures, ...(note && { note }) };
+  }
+
+  #numberFigures({ decimals, likelyDecimals }: Habits): Figures {
+    const known = this.numbers.better ?? decimals;
+    const way = known ?? likelyDecimals;
+    const [tally, other] = [this.numbers.both[way], this.numbers.both[way ? 0 : 1]];
+    const [used, unused] = way ? ['comma', 'point'] : ['point', 'comma'];
+    const [unit] = this.#units;
+    const notes = [
+      known === undefined &&
+        this.numbers.differ &&
+        `Can be read two ways. These figures take a decimal ${used}; with a decimal ${unused}, min is ${other.min}, max ${other.max} and mean ${other.mean}.`,
+      this.#strays(tally, 'numbers'),
+      this.#namesDate &&
+        tally.min > 20_000 &&
+        tally.max < 80_000 &&
+        `Can be read two ways: as a spreadsheet's day numbers, these are the dates ${fromDayNumber(tally.min)} to ${fromDayNumber(tally.max)}.`,
+    ];
+    return { min: tally.min, max: tally.max, mean: tally.mean, ...(unit && { unit }), notes };
+  }
+
+  #dateFigures({ dates }: Habits): Figures {
+    const way = this.dates.better ?? (this.dates.differ ? dates : 0);
+    const spanOf = ({ min, max }: Tally): string[] => [formatDate(min, this.#zoned), formatDate(max, this.#zoned)];
+    const tally = this.dates.both[way ?? 0];
+    const strays = this.#strays(tally, 'dates');
+    const [earliest, latest] = spanOf(tally);
+    if (way !== undefined) return { earliest, latest, notes: [strays] };
+    const [dayFirst, monthFirst] = this.dates.both.map((each) => spanOf(each).join(' to '));
+    return {
+      notes: [`Can be read two ways: ${dayFirst} with the day first, ${monthFirst} with the month first.`, strays],
+    };
+  }
+
+  #strays({ count: read, stray }: Tally, kind: string): string | undefined {
+    if (!stray) return undefined;
+    return `The figures leave out ${count(this.#values - read, 'value')} that cannot be read like the other ${kind}, first ${quote(stray.cell)} in row ${stray.row}.`;
+  }
+
+  #whyText(): string | false {
+    const isMixed = !this.#isText && this.numbers.count * 2 > this.#values;
+    return (
+      isMixed &&
+      `Numbers in different units, such as ${[...this.#units].map(quote).join(' and ')}, so there are no figures.`
+    );
+  }
+}
+
+type Figures = Partial<ColumnSummary> & { notes: (string | false | undefined)[] };

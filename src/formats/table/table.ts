@@ -1,0 +1,191 @@
+import { ToolError } from '../../core/errors.js';
+import type { Pace } from '../../core/pace.js';
+import { count, quote } from '../../core/text.js';
+import { Column, type ColumnSummary, type Habits } from './column.js';
+import { findStart, isComment, isUnits, type Row } from './header.js';
+import type { Way } from './tally.js';
+
+const SAMPLE_ROWS = 50;
+/** The header is found by the first of a very wide table's columns. */
+const SAMPLE_COLUMNS = 200;
+const SHOWN_ROWS = 5;
+const MOST_FOOTER_ROWS = 20;
+const MOST_COLUMNS = 16_384;
+const TOTAL = /^(?:(?:grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt|合計|合计)\s?:?$/i;
+
+/** Rows that a reader should know of. */
+const REMARKS = {
+  above: 'Left out, as above the table',
+  units: 'Left out, as units or a second line of the header',
+  comment: 'Left out, as a comment',
+  header: 'Left out, as the header again',
+  footer: 'Left out, as a total or a note below the table',
+  total: 'Counted, though it may be a subtotal',
+  long: 'Counted, though it has more cells than the header and its values may be in the wrong columns',
+};
+
+export interface TableSummary {
+  rows: number;
+  columns: ColumnSummary[];
+  firstRows: string[][];
+  notes: string[];
+}
+
+/** Takes a sheet's rows one by one, finds the table among them, and gathers its figures in constant memory. */
+export class Table {
+  readonly #headerRow: number | undefined;
+  readonly #pace: Pace;
+  readonly #firstRows: string[][] = [];
+  readonly #remarks = new Map<keyof typeof REMARKS, { first: Row; rows: number }>();
+  /** The first rows, until there are enough to find the header. */
+  #sample: Row[] | undefined = [];
+  /** Rows that are a footer if no other follows. */
+  #footer: Row[] = [];
+  #header: string[] = [];
+  #columns: Column[] = [];
+  #seen = 0;
+  #lastFilled = 0;
+  #rows = 0;
+
+  /** `headerRow` is 0 for none. Left out, it is looked for. */
+  constructor(headerRow: number | undefined, pace: Pace) {
+    this.#headerRow = headerRow;
+    this.#pace = pace;
+  }
+
+  async add(rows: string[][]): Promise<void> {
+    for (const cells of rows) {
+      const row = rowOf(cells, ++this.#seen);
+      if (row.cells.length === 0) continue;
+      if (row.number < (this.#headerRow ?? 0)) this.#remark('above', row);
+      else if (!this.#sample) this.#classify(row);
+      else if (this.#sample.push(row) >= sampleRowsFor(row)) await this.#begin(this.#sample);
+    }
+  }
+
+  async summary(given: Omit<Habits, 'dates'>): Promise<TableSummary> {
+    if (this.#sample) await this.#begin(this.#sample);
+    for (const row of this.#footer) this.#remark('footer', row);
+    const all = this.#columns;
+    const habits = {
+      ...given,
+      decimals:
+        given.decimals ?? agreed(all.map(({ type, numbers }) => (type === 'number' ? numbers.better : undefined))),
+      dates: agreed(all.map(({ type, dates }) => (type === 'date' ? dates.better : undefined))),
+    };
+    // A margin or a gap in a sheet is no column.
+    const kept = [...all.keys()].filter((index) => this.#header[index] || all[index]!.type !== 'empty');
+    const notes = [...this.#remarks].map(([kind, { first, rows }]) => {
+      const others = rows > 1 ? ` and ${count(rows - 1, 'other')}` : '';
+      return `${REMARKS[kind]}: row ${first.number} (${quote(first.cells.find(Boolean))})${others}.`;
+    });
+    if (all.length === 0) notes.push('There is nothing in it, not even a header.');
+    if (this.#header.length === 0 && this.#rows > 0 && this.#headerRow === undefined) {
+      notes.push('The first row looks like data, and is counted. If it is the header, give its number as "headerRow".');
+    }
+    const columns: ColumnSummary[] = [];
+    for (const index of kept) {
+      columns.push(all[index]!.summary(this.#rows, habits));
+      if (this.#pace.isDue) await this.#pace.rest();
+    }
+    return {
+      rows: this.#rows,
+      columns,
+      firstRows: this.#firstRows.map((cells) => kept.map((index) => cells[index] ?? '')),
+      notes,
+    };
+  }
+
+  async #begin(sample: Row[]): Promise<void> {
+    this.#sample = undefined;
+    if (this.#headerRow && sample[0]?.number !== this.#headerRow) {
+      throw new ToolError(
+        'invalid_arguments',
+        `"headerRow" is ${this.#headerRow}, but that row is empty or past the end.`,
+      );
+    }
+    if (sample.length === 0) return;
+    const narrow = sample.map((row) => ({ ...row, cells: row.cells.slice(0, SAMPLE_COLUMNS) }));
+    const { index, isHeader } =
+      this.#headerRow === undefined ? findStart(narrow) : { index: 0, isHeader: this.#headerRow > 0 };
+    const [second, ...body] = narrow.slice(index + 1);
+    for (const row of sample.splice(0, index)) this.#remark('above', row);
+    this.#lastFilled = sample[0]!.number;
+    if (isHeader) this.#header = sample.shift()!.cells;
+    if (isHeader && second && isUnits(second, body)) this.#remark('units', sample.shift()!);
+    while (this.#columns.length < (this.#header.length || sample[0]!.cells.length)) {
+      this.#widen(this.#columns.length + 1);
+      if (this.#pace.isDue) await this.#pace.rest();
+    }
+    for (const row of sample) {
+      if (this.#pace.isDue) await this.#pace.rest();
+      this.#classify(row);
+    }
+  }
+
+  /** Counts a row as data, leaves it out, or holds it back as a possible footer. */
+  #classify(row: Row): void {
+    const { cells, number } = row;
+    const isSetOff = number > this.#lastFilled + 1 || this.#footer.length > 0 || !row.split;
+    const isWide = this.#columns.length > 1;
+    this.#lastFilled = number;
+    if (isComment(row, this.#header.length)) return this.#remark('comment', row);
+    if (isWide && cells.length === this.#header.length && cells.every((cell, index) => cell === this.#header[index])) {
+      return this.#remark('header', row);
+    }
+    const isNote = cells.length === 1 && isSetOff && !/^[\d\W]*$/.test(cells[0]!);
+    if (isWide && (isNote || isTotal(row)) && this.#footer.length < MOST_FOOTER_ROWS)
+      return void this.#footer.push(row);
+    if (this.#footer.length > 0) {
+      for (const earlier of this.#footer.splice(0)) {
+        if (isTotal(earlier)) this.#remark('total', earlier);
+        this.#count(earlier);
+      }
+    }
+    this.#count(row);
+  }
+
+  #count(row: Row): void {
+    const { cells, number } = row;
+    if (cells.length > this.#header.length && this.#header.length > 0) this.#remark('long', row);
+    this.#widen(cells.length);
+    if (this.#rows++ < SHOWN_ROWS) this.#firstRows.push(cells);
+    for (let index = 0; index < cells.length; index++)
+      if (cells[index]) this.#columns[index]!.add(cells[index]!, number);
+  }
+
+  #widen(width: number): void {
+    for (let index = this.#columns.length; index < width; index++) {
+      this.#columns.push(new Column(this.#header[index] || `column ${index + 1}`));
+    }
+  }
+
+  #remark(kind: keyof typeof REMARKS, row: Row): void {
+    const remark = this.#remarks.get(kind);
+    if (remark) remark.rows++;
+    else this.#remarks.set(kind, { first: row, rows: 1 });
+  }
+}
+
+function rowOf(cells: string[], number: number): Row {
+  const split = cells.length > 1;
+  for (let index = 0; index < cells.length; index++) cells[index] = cells[index]!.trim();
+  while (cells.at(-1) === '') cells.pop();
+  if (cells.length <= MOST_COLUMNS) return { number, cells, split };
+  throw new ToolError('too_large', `Row ${number} is over the limit of ${count(MOST_COLUMNS, 'column')}.`);
+}
+
+/** Fewer of a very wide table, as they are all held at once. */
+function sampleRowsFor({ cells }: Row): number {
+  return cells.length > 500 ? 5 : SAMPLE_ROWS;
+}
+
+function isTotal({ cells }: Row): boolean {
+  return TOTAL.test(cells[0] || cells.find(Boolean)!);
+}
+
+/** The way of all the columns that have one, if they agree. */
+function agreed(ways: (Way | undefined)[]): Way | undefined {
+  const [way, other] = new Set(ways.filter((each) => each !== undefined));
+  return other === undefined ? way : undefined;
+}

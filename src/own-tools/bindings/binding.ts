@@ -1,0 +1,55 @@
+import type { Host } from '../../core/host.js';
+import type { JsonObject } from '../../core/json.js';
+import type { CallContext, Effect } from '../../core/operation.js';
+import type { Output } from '../../core/output.js';
+import type { Schema } from '../../core/schema.js';
+import type { Variables } from '../../core/variables.js';
+
+/** A user's tool whose file has passed `schemas/meta/tool.json`. */
+export interface UserTool<Keys> {
+  name: string;
+  /** The folder of its file, where relative paths start. */
+  folder: string;
+  /** The arguments, with every `$ref` inlined. */
+  schema: Schema;
+  /** Its `x-tool`. */
+  keys: Keys & { effect: Effect; output?: Schema };
+  /** What this expands or hides is redacted from the tool's results, errors and logs. */
+  variables: Variables;
+  /** The local JavaScript and TypeScript that it names, by path, as it was when the file loaded. */
+  sources: ReadonlyMap<string, string>;
+  host: Host;
+}
+
+export interface Mistake {
+  /** The keys that lead to it from the top of the file, such as `['x-tool', 'sql', 'statement']`. */
+  at: (string | number)[];
+  message: string;
+  /** What to do about it, as a sentence. */
+  fix: string;
+  /** The file loads all the same. */
+  warning?: true;
+}
+
+/** One of the ways that a user's tool runs. It loads with the tool files, so it imports what is heavy in `bind`. */
+export interface Binding<Keys, Bound extends Runner = Runner> {
+  /** Asked of every file as it loads, so it is quick and touches no disk or network. */
+  mistakes?(tool: UserTool<Keys>): Mistake[];
+  /** What takes time to find, such as a missing program. Asked by `pegboard check`, and after an edit. */
+  examine?(tool: UserTool<Keys>, runner: () => Promise<Bound>): Mistake[] | Promise<Mistake[]>;
+  /** Asked once, when the runner is first needed. */
+  bind(tool: UserTool<Keys>): Bound | Promise<Bound>;
+}
+
+/** Arguments arrive valid, with defaults filled in and each `x-path` as its real path, in a plain string. */
+export interface Runner {
+  run(args: JsonObject, context: CallContext): Output | Promise<Output>;
+  /** What `run` would do, for `pegboard call --dry-run`. It does none of it. */
+  describe(args: JsonObject): string;
+  /** Lets go of what it keeps between calls. Calls that are running should still finish. */
+  retire?(): void;
+}
+
+export function warning(at: Mistake['at'], message: string, fix: string): Mistake {
+  return { at, message, fix, warning: true };
+}

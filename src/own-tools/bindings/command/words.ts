@@ -1,0 +1,60 @@
+import { ToolError } from '../../../core/errors.js';
+import type { JsonObject } from '../../../core/json.js';
+import { propertySchema, type Schema } from '../../../core/schema.js';
+import { quote } from '../../../core/text.js';
+import type { Variables } from '../../../core/variables.js';
+import { argumentsOf, asText, fill, isComplete, parseTemplate, valueOf, type Template } from '../../placeholders.js';
+
+export type Element = string | { if: string; then: string | string[]; else?: string | string[] };
+
+/** Turns the elements after a program's name into a function from a call's arguments to the program's. */
+export function compileWords(
+  elements: Element[],
+  schema: Schema,
+  variables: Variables,
+): (args: JsonObject) => string[] {
+  const parse = (texts: string | string[] = []): Template[] =>
+    [texts].flat().map((text) => parseTemplate(text, variables));
+  const choices = elements.map((element): ((args: JsonObject) => Template[]) => {
+    const [then, otherwise] =
+      typeof element === 'string' ? [parse(element), []] : [parse(element.then), parse(element.else)];
+    return (args) => (typeof element === 'string' || holds(valueOf(args, element.if)) ? then : otherwise);
+  });
+
+  return (args) => {
+    const words: string[] = [];
+    let optionsEnded = false;
+    for (const template of choices.flatMap((choose) => choose(args))) {
+      for (const values of isComplete(template, args) ? spread(template, args) : []) {
+        if (!optionsEnded) refuseOption(template, values, schema);
+        words.push(fill(template, values));
+      }
+      optionsEnded ||= template.length === 1 && template[0] === '--';
+    }
+    return words;
+  };
+}
+
+/** Zero holds, as `--depth 0` is a request. */
+function holds(value: unknown): boolean {
+  return Array.isArray(value) ? value.length > 0 : value === 0 || Boolean(value);
+}
+
+/** The arguments for each word that an element makes: one, or one for each item of its array. */
+function spread(template: Template, args: JsonObject): JsonObject[] {
+  const name = argumentsOf(template).find((name) => Array.isArray(args[name]));
+  return name === undefined ? [args] : (args[name] as unknown[]).map((item) => ({ ...args, [name]: item }));
+}
+
+function refuseOption(template: Template, values: JsonObject, schema: Schema): void {
+  const first = template.find((part) => typeof part === 'string' || asText(values[part.argument]) !== '');
+  if (typeof first !== 'object') return;
+  const value = values[first.argument];
+  if (typeof value !== 'string' || !value.startsWith('-')) return;
+  const argument = propertySchema(schema, first.argument);
+  if ([argument, argument?.items].some((own) => own?.const === value || own?.enum?.includes(value))) return;
+  throw new ToolError(
+    'invalid_arguments',
+    `${quote(first.argument)} may not begin with "-", as ${quote(value)} does: the program would take it for an option.`,
+  );
+}

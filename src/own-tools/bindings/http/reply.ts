@@ -1,0 +1,63 @@
+import { normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
+import { ToolError } from '../../../core/errors.js';
+import { isObject } from '../../../core/json.js';
+import { Reply, type Output } from '../../../core/output.js';
+import type { Redact } from '../../../core/redact.js';
+import { formatBytes, quote } from '../../../core/text.js';
+import { kindOf } from '../../../formats/kind.js';
+import type { HttpResponse } from '../../../system/http/client.js';
+import { asText } from '../../placeholders.js';
+import { parseExactJson } from '../exact-json.js';
+import { excerpt } from '../excerpt.js';
+import { valueAt } from '../pointer.js';
+import type { HttpSpec } from './http.js';
+
+/** A reply as the tool's result. Without `select` or `fields`, its text comes back as it was sent. */
+export function readReply(response: HttpResponse, { failure, select, fields }: HttpSpec, redact: Redact): Output {
+  const { headers, body } = response;
+  const status = `HTTP ${response.status} ${response.statusText}`.trim();
+  const charset = /charset="?([\w-]+)/i.exec(headers['content-type'] ?? '')?.[1];
+  const content = kindOf(body, '', charset);
+  const text =
+    content.kind === 'text'
+      ? decode(body, charset)
+      : `[${formatBytes(body.length)} of ${headers['content-type'] ?? 'binary data'}]`;
+  const fail = (reason: string, detail = text): never => {
+    throw new ToolError('failed', `${reason}\n${excerpt(detail, 'start', redact)}`.trim());
+  };
+
+  if (response.status >= 300) {
+    const wait = headers['retry-after'];
+    fail(`The request failed with ${status}${wait ? ` (Retry-After: ${wait})` : ''}.`);
+  }
+  if (body.length === 0) return `${status}, with no content.`;
+  if (content.kind === 'image')
+    return new Reply([{ type: 'image', data: body.toString('base64'), mimeType: content.mimeType }]);
+  if (!failure && select === undefined && !fields) return text;
+
+  const reply = parseExactJson(text);
+  if (reply === undefined) fail(`The request got ${status}, but the reply is not JSON.`);
+  if (failure && isFailure(valueAt(reply, failure.at), failure)) {
+    const reason = failure.message === undefined ? undefined : valueAt(reply, failure.message);
+    fail(`The request got ${status}, but the reply says that it failed.`, asText(reason) || text);
+  }
+  if (select === undefined && !fields) return text;
+  const part = valueAt(reply, select ?? '');
+  if (part === undefined) fail(`The request got ${status}, but the reply has nothing at ${quote(select)}.`);
+  return typeof part === 'string' ? part : JSON.stringify(fields ? withOnly(fields, part) : part);
+}
+
+/** A reply is shown even when its bytes or its charset are wrong: the request has had its effect by then. */
+function decode(body: Buffer, charset = 'utf-8'): string {
+  return new TextDecoder(normalizeEncoding(charset)?.replace('replacement', 'utf-8') ?? 'utf-8').decode(body);
+}
+
+function isFailure(value: unknown, { equals }: { equals?: unknown }): boolean {
+  if (equals !== undefined) return value === equals;
+  return typeof value === 'object' && value !== null ? Object.keys(value).length > 0 : Boolean(value);
+}
+
+function withOnly(fields: string[], part: unknown): unknown {
+  if (Array.isArray(part)) return part.map((item) => withOnly(fields, item));
+  return isObject(part) ? Object.fromEntries(fields.map((field) => [field, valueAt(part, `/${field}`)])) : part;
+}

@@ -1,0 +1,91 @@
+import type { Context } from '../../../../schemas/meta/handler.js';
+import { ToolError } from '../../../core/errors.js';
+import { isObject } from '../../../core/json.js';
+import { limits } from '../../../core/limits.js';
+import type { Content } from '../../../core/output.js';
+import { formatBytes } from '../../../core/text.js';
+import type { Answer } from './messages.js';
+
+/** Tells a part from data that happens to have a `type`. JSON leaves it out. */
+const PART = Symbol('part');
+
+const UNFINISHED = /^(Promise|Response|Blob|ReadableStream|(Async)?Generator)$/;
+
+export const parts: Pick<Context, 'image' | 'audio' | 'resource'> = {
+  image: (data, mimeType) => part({ type: 'image', data: base64(data), mimeType: text(mimeType, 'MIME type') }),
+  audio: (data, mimeType) => part({ type: 'audio', data: base64(data), mimeType: text(mimeType, 'MIME type') }),
+  resource: (contents) =>
+    part({
+      type: 'resource',
+      resource: {
+        uri: text(contents.uri, 'uri'),
+        ...(contents.mimeType !== undefined && { mimeType: text(contents.mimeType, 'MIME type') }),
+        ...('blob' in contents ? { blob: base64(contents.blob) } : { text: text(contents.text, 'text or blob') }),
+      },
+    }),
+};
+
+/** What a handler returned, in a form that can cross to the server. */
+export function answerOf(value: unknown): Answer {
+  if (value === undefined) return { text: 'Done.' };
+  if (value instanceof Uint8Array) return answerOf(parts.resource({ uri: 'pegboard:bytes', blob: value }));
+  if (isPart(value) || (Array.isArray(value) && value.some(isPart))) {
+    const content = [value].flat().map((item): Content => (isPart(item) ? item : { type: 'text', text: textOf(item) }));
+    withinLimit(JSON.stringify(content));
+    return { content };
+  }
+  // The shape in which a handler written for an MCP SDK fails.
+  if (isObject(value) && value.isError === true && Array.isArray(value.content)) {
+    throw new Error(
+      value.content.map((item: unknown) => textOf(isObject(item) ? (item.text ?? item) : item)).join('\n'),
+    );
+  }
+  const text = withinLimit(textOf(value));
+  return typeof value === 'object' && /^[[{]/.test(text) ? { json: text } : { text };
+}
+
+/** What JSON can hold of a value that is bound for the client. */
+export function asJson<T>(value: T): T {
+  return (JSON.parse(JSON.stringify([value], withoutLoss)) as [T])[0];
+}
+
+function textOf(value: unknown): string {
+  if (typeof value === 'function' || typeof value === 'symbol')
+    throw new TypeError(`A ${typeof value} is not a result.`);
+  // eslint-disable-next-line @typescript-eslint/no-base-to-string -- only primitives are left
+  return typeof value === 'object' ? JSON.stringify(value, withoutLoss) : String(value);
+}
+
+/** JSON alone throws on a bigint, and writes `{}` for a map, a set, an error or a promise. */
+function withoutLoss(_: string, value: unknown): unknown {
+  if (value instanceof Map) return Object.fromEntries(value);
+  if (value instanceof Error) return String(value);
+  if (value instanceof Set) return [...value];
+  const kind = isObject(value) && (value as { [Symbol.toStringTag]?: string })[Symbol.toStringTag];
+  if (kind && UNFINISHED.test(kind)) throw new TypeError(`A ${kind} is not a result. Await it, or read it first.`);
+  return typeof value === 'bigint' ? String(value) : value;
+}
+
+function withinLimit(text: string): string {
+  if (text.length * 3 <= limits.outputBytes || Buffer.byteLength(text) <= limits.outputBytes) return text;
+  throw new ToolError('too_large', `The handler returned over ${formatBytes(limits.outputBytes)}.`, 'Ask for less.');
+}
+
+function part<Made extends Content>(content: Made): Made {
+  return Object.defineProperty(content, PART, { value: true });
+}
+
+function isPart(value: unknown): value is Content {
+  return typeof value === 'object' && value !== null && PART in value;
+}
+
+function base64(data: Uint8Array | string): string {
+  if (typeof data !== 'string') return Buffer.from(data).toString('base64');
+  if (/[^\w+/=\s-]/.test(data)) throw new TypeError("A part's data is bytes, or a string of base64.");
+  return Buffer.from(data, 'base64').toString('base64');
+}
+
+function text(value: unknown, what: string): string {
+  if (typeof value === 'string') return value;
+  throw new TypeError(`A part needs its ${what} as a string.`);
+}

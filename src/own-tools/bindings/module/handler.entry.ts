@@ -1,0 +1,91 @@
+// The process that a user's handler runs in.
+import { createJiti } from 'jiti';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { inspect } from 'node:util';
+import type { Context } from '../../../../schemas/meta/handler.js';
+import { ToolError } from '../../../core/errors.js';
+import type { JsonObject } from '../../../core/json.js';
+import { once } from '../../../core/once.js';
+import { serveCalls, type Parent } from '../../../system/process/serve-calls.js';
+import { attempt } from '../../../workspace/attempt.js';
+import { answerOf, asJson, parts } from './answer.js';
+import { Containment } from './containment.js';
+import type { Answer, Code, Message, Request } from './messages.js';
+
+type Handler = (args: JsonObject, context: Context) => unknown;
+
+const PROGRESS_INTERVAL_MS = 10;
+
+function serveHandler(): void {
+  const containment = new Containment();
+  let handler: Handler | undefined;
+
+  async function answer(request: Request, parent: Parent<Message>): Promise<Answer> {
+    if (request === 'ping') {
+      containment.exitIfDue();
+      return { text: 'Free.' };
+    }
+    try {
+      handler ??= await containment.run(async () => load((await parent.ask({ kind: 'code' })) as Code));
+    } catch (error) {
+      return { loadFailure: describe(error) };
+    }
+    if (request === 'load') return { text: 'Loaded.' };
+    try {
+      return await containment.run(async () => answerOf(await handler!(request, contextFor(parent))));
+    } catch (error) {
+      throw error instanceof ToolError ? error : new ToolError('failed', describe(error));
+    }
+  }
+
+  serveCalls<Request, Answer, Message>((request, parent) =>
+    answer(request, parent).finally(() => containment.leavesWork && parent.tell({ kind: 'leavesWork' })),
+  );
+}
+
+async function load({ file, source, cacheFolder }: Code): Promise<Handler> {
+  const jiti = createJiti(file, { fsCache: cacheFolder, interopDefault: true });
+  // After a broken edit, the last good version is no longer on the disk.
+  const loaded: unknown = await (attempt(() => readFileSync(file, 'utf8')) === source
+    ? jiti.import(file)
+    : jiti.evalModule(source, { filename: file, async: true, forceTranspile: true }));
+  const handler = (loaded as { default?: unknown } | undefined)?.default ?? loaded;
+  if (typeof handler === 'function') return handler as Handler;
+  throw new Error('its default export is not a function, as in: export default (args, context) => "text".');
+}
+
+function contextFor({ tell, ask }: Parent<Message>): Context {
+  const signal = once(() => {
+    const controller = new AbortController();
+    void ask({ kind: 'aborted' }).then((reason) => typeof reason === 'string' && controller.abort(new Error(reason)));
+    return controller.signal;
+  });
+  let reportedAt = -Infinity;
+  return {
+    ...parts,
+    get signal() {
+      return signal();
+    },
+    progress(done, total, message) {
+      if (done !== total && performance.now() - reportedAt < PROGRESS_INTERVAL_MS) return;
+      reportedAt = performance.now();
+      tell({ kind: 'progress', done, total, message });
+    },
+    log: (level, data) => tell({ kind: 'log', level, data: asJson(data) }),
+    ask: (question) => ask({ kind: 'ask', question: asJson(question) }) as Promise<JsonObject>,
+  };
+}
+
+/** A plain `Error` is a message for the caller. Any other kind is most likely a slip, so it says where it was. */
+function describe(error: unknown): string {
+  if (!(error instanceof Error)) return typeof error === 'string' ? error : inspect(error);
+  const message = error.cause instanceof Error ? `${error.message}: ${error.cause.message}` : error.message;
+  if (error.name === 'Error')
+    return message.replace(/\s*\n(Require stack:[^]*)?\s*/g, '\n').trim() || 'The handler failed.';
+  const places = [...(error.stack ?? '').matchAll(/([^\s(]+\.[cm]?[jt]sx?:\d+)/g)].map(([place]) => place);
+  const place = places.find((place) => !place.includes('node_modules') && !place.includes(import.meta.dirname));
+  return `${error.name}: ${message}${place ? ` (${path.basename(place)})` : ''}`;
+}
+
+serveHandler();

@@ -1,0 +1,119 @@
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { withDeadline } from '../../../core/deadline.js';
+import { ToolError } from '../../../core/errors.js';
+import type { JsonObject } from '../../../core/json.js';
+import type { CallContext } from '../../../core/operation.js';
+import { Reply, type Output } from '../../../core/output.js';
+import { entryFile } from '../../../system/install.js';
+import { WarmChildren } from '../../../system/process/warm-children.js';
+import { stateFolder } from '../../../workspace/places.js';
+import { fillMembers, parseMembers } from '../../placeholders.js';
+import type { Runner, UserTool } from '../binding.js';
+import { localPath } from '../local-path.js';
+import type { Answer, Code, Message, Request } from './messages.js';
+import type { ModuleKeys } from './module.js';
+import { logPrinted } from './printed.js';
+
+/** The time that a handler which listens for an abort gets to end by itself. */
+const GRACE_MS = 500;
+/** A process that does not answer a ping in this time is taken to be spinning. */
+const PING_MS = 1000;
+const LOAD_SECONDS = 30;
+const HEAP_MB = 1024;
+
+/** The processes that run one handler, each a call at a time. */
+export class HandlerProcesses implements Runner {
+  readonly #children: WarmChildren<Request, Answer, Message>;
+  readonly #code: Code;
+  readonly #name: string;
+  #leavesWork = false;
+
+  constructor({ name, keys, folder, variables, sources, host }: UserTool<ModuleKeys>, file: string) {
+    // In the state folder, which the file tools cannot write to: the cache holds code that will be run.
+    const cacheFolder = path.join(stateFolder(host.env, homedir()), 'handlers');
+    this.#code = { file, source: sources.get(file)!, cacheFolder };
+    this.#name = `The handler ${path.basename(file)}`;
+    this.#children = new WarmChildren(host, {
+      file: entryFile('handler'),
+      name: this.#name,
+      cwd: localPath(folder, variables.expand(keys.cwd ?? '.')),
+      env: fillMembers(parseMembers(keys.env, variables), {}),
+      nodeFlags: [`--max-old-space-size=${HEAP_MB}`],
+      onPrint: logPrinted(name, host.log, variables.redact),
+    });
+  }
+
+  /** Rejects if the handler cannot be loaded. */
+  async load(): Promise<void> {
+    const limit = { name: `${this.#name} does not load: it`, timeoutSeconds: LOAD_SECONDS };
+    await withDeadline(limit, undefined, async (signal) =>
+      this.#outputOf(await this.#children.call('load', { signal: signal(), onMessage: () => this.#code })),
+    );
+  }
+
+  async run(args: JsonObject, context: CallContext): Promise<Output> {
+    if (this.#leavesWork) await this.#dropStalled();
+    const { signal } = context;
+    const kill = new AbortController();
+    let listens = false;
+    let tellAborted: ((reason?: string) => void) | undefined;
+    let grace: NodeJS.Timeout | undefined;
+
+    const onAbort = (): void => {
+      tellAborted?.((signal.reason as ToolError).message);
+      if (listens) grace = setTimeout(() => kill.abort(signal.reason), GRACE_MS);
+      else kill.abort(signal.reason);
+    };
+    const onMessage = (message: Message): unknown => {
+      switch (message.kind) {
+        case 'code':
+          return this.#code;
+        case 'leavesWork':
+          return (this.#leavesWork = true);
+        case 'progress':
+          return context.progress(message.done, message.total, message.message);
+        case 'log':
+          return context.log(message.level, message.data);
+        case 'ask':
+          listens = true;
+          return context.ask(message.question);
+        case 'aborted':
+          listens = true;
+          return new Promise((resolve) => (tellAborted = resolve));
+      }
+    };
+
+    signal.throwIfAborted();
+    signal.addEventListener('abort', onAbort);
+    try {
+      return this.#outputOf(await this.#children.call(args, { signal: kill.signal, onMessage }));
+    } finally {
+      signal.removeEventListener('abort', onAbort);
+      clearTimeout(grace);
+      tellAborted?.();
+    }
+  }
+
+  describe(args: JsonObject): string {
+    return `Would call ${this.#code.file} with ${JSON.stringify(args)}`;
+  }
+
+  retire(): void {
+    this.#children.retire();
+  }
+
+  /** A timer that an earlier call left may be spinning, or may have asked to exit. */
+  async #dropStalled(): Promise<void> {
+    await this.#children.call('ping', { signal: AbortSignal.timeout(PING_MS) }).catch(() => this.retire());
+  }
+
+  #outputOf(answer: Answer): Output {
+    if ('text' in answer) return answer.text;
+    if ('json' in answer) return JSON.parse(answer.json) as object;
+    if ('content' in answer) return new Reply(answer.content);
+    // Node remembers a failed import, so the next try needs a new process.
+    this.retire();
+    throw new ToolError('failed', `${this.#name} does not load: ${answer.loadFailure.replace(/\.?$/, '.')}`);
+  }
+}

@@ -1,0 +1,82 @@
+import { didYouMean, quote } from '../../core/text.js';
+import { Variables } from '../../core/variables.js';
+import type { Dialect } from '../../sql/driver.js';
+import { bindNamed, isPositional, parseNamed, textOf, type NamedSql } from '../../sql/statement.js';
+import { parseUrl } from '../../sql/url.js';
+import { placeholdersIn } from '../placeholders.js';
+import type { Binding, Mistake, UserTool } from './binding.js';
+
+interface Keys {
+  sql: { database: string; statement: string };
+}
+
+const AT = ['x-tool', 'sql'];
+
+export default {
+  mistakes(tool) {
+    const { database, statement } = tool.keys.sql;
+    const known = Object.keys(tool.schema.properties ?? {});
+    const inStatement = (message: string, fix: string): Mistake => ({ at: [...AT, 'statement'], message, fix });
+    const { names, stacked } = parseNamed(statement, dialectOf(tool));
+    const mistakes = [
+      ...[...new Set(names)]
+        .filter((name) => !known.includes(name))
+        .map((name) =>
+          isPositional(name)
+            ? inStatement(`${name} names no argument.`, 'Write a colon and the name, as in :id.')
+            : inStatement(`:${name} is not an argument.`, didYouMean(name, known) ?? 'Add it to "properties".'),
+        ),
+      ...placeholdersIn(statement)
+        .filter((name) => known.includes(name))
+        .map((name) => inStatement(`{{${name}}} is not filled in SQL.`, `Write :${name}, with no quotes around it.`)),
+    ];
+    if (stacked) mistakes.push(inStatement('There is more than one statement.', 'Make a tool of each.'));
+    if (tool.keys.output) {
+      mistakes.push({ at: ['x-tool', 'output'], message: 'An sql tool answers in text.', fix: 'Remove "output".' });
+    }
+    if (!tool.host.settings.databases.has(database)) {
+      const fix = `Start Pegboard with --database ${database}=URL.`;
+      mistakes.push({
+        at: [...AT, 'database'],
+        message: `No database is named ${quote(database)}.`,
+        fix,
+        warning: true,
+      });
+    }
+    return mistakes;
+  },
+
+  async bind({ keys, schema, variables, host }) {
+    const [{ databases }, { answer }] = await Promise.all([
+      import('../../sql/databases.js'),
+      import('../../sql/answer.js'),
+    ]);
+    const database = host.service(databases).get(keys.sql.database);
+    const parsed = parseNamed(keys.sql.statement, database.dialect);
+    const sql: NamedSql = { ...parsed, pieces: parsed.pieces.map((piece) => variables.expand(piece)) };
+    const access = keys.effect === 'read' ? 'read' : 'write';
+    const pages = access === 'read' && schema.properties?.offset?.type === 'integer';
+    return {
+      run(args, context) {
+        const offset = pages ? Math.max(0, Number(args.offset ?? 0)) : undefined;
+        const skip = sql.names.includes('offset') ? 0 : (offset ?? 0);
+        return answer(database, { statement: bindNamed(sql, args), access, skip, offset }, context);
+      },
+      describe(args) {
+        const statement = bindNamed(sql, args);
+        const values = statement.values.map((value, slot) => `$${slot + 1} = ${JSON.stringify(value)}`);
+        const heading = `${access === 'read' ? 'Read from' : 'Write to'} ${keys.sql.database}:`;
+        return [heading, textOf(statement, (slot) => `$${slot + 1}`), ...values].join('\n');
+      },
+    };
+  },
+} satisfies Binding<Keys>;
+
+/** Without a usable URL the statement is still checked, as standard SQL. */
+function dialectOf({ keys, host }: UserTool<Keys>): Dialect {
+  try {
+    return parseUrl(host.settings.databases.get(keys.sql.database) ?? '', new Variables(host.env)).dialect;
+  } catch {
+    return 'postgres';
+  }
+}

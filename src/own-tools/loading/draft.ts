@@ -1,0 +1,32 @@
+import type { Entries } from '../../core/entries.js';
+import type { JsonObject } from '../../core/json.js';
+import { quote } from '../../core/text.js';
+import type { Mistake, UserTool } from '../bindings/binding.js';
+import type { BoundFile } from './implementation.js';
+import type { Inputs } from './inputs.js';
+
+/** A file that has passed its meta-schema. `schema` is the whole of it, with every `$ref` inlined. */
+export type Checked<Keys> = UserTool<Keys> & { written: JsonObject; inputs: Inputs };
+
+/** What a file would add to the catalog. It does so if none of its mistakes is worse than a warning. */
+export interface Draft {
+  mistakes: Mistake[];
+  entries?: Partial<Entries>;
+  bound?: BoundFile;
+}
+
+/** For a section that must have exactly one of some keys. */
+export function choiceMistakes(section: string, keys: object, choices: string[]): Mistake[] {
+  const [first, second] = choices.filter((choice) => choice in keys);
+  if (first === undefined) {
+    return [
+      {
+        at: [section],
+        message: `${quote(section)} does not say what to do.`,
+        fix: `Add one of ${choices.map(quote).join(', ')}.`,
+      },
+    ];
+  }
+  if (second === undefined) return [];
+  return [{ at: [section, second], message: `There is both ${quote(first)} and ${quote(second)}.`, fix: 'Keep one.' }];
+}

@@ -1,0 +1,129 @@
+import { ToolError } from '../../core/errors.js';
+import { isObject, type JsonObject } from '../../core/json.js';
+import { once } from '../../core/once.js';
+import type { CallContext, Implementation } from '../../core/operation.js';
+import { Reply, type Output } from '../../core/output.js';
+import { RefusedPath, ResolvedPath } from '../../core/paths.js';
+import type { Schema, Validator } from '../../core/schema.js';
+import type { Workspace } from '../../workspace/workspace.js';
+import type { Binding, Mistake, Runner, UserTool } from '../bindings/binding.js';
+
+/** An ajv for each schema, as one keeps all that it has compiled. Files were checked as they loaded. */
+export async function compileSchema(schema: Schema, { useDefaults = true } = {}): Promise<Validator> {
+  const { createAjv } = await import('../../core/ajv.js');
+  return createAjv({ strict: false, logger: false, meta: false, validateSchema: false, useDefaults }).compile(schema);
+}
+
+/** A user's file joined to its binding, which is not loaded until the first call. */
+export class BoundFile {
+  readonly #tool: UserTool<unknown>;
+  readonly #binding: Binding<never>;
+  readonly #bind: () => Promise<Runner>;
+  #runner: Runner | undefined;
+  #wasCalled = false;
+
+  constructor(tool: UserTool<unknown>, binding: Binding<never>) {
+    this.#tool = tool;
+    this.#binding = binding;
+    this.#bind = once(async () => (this.#runner = await binding.bind(tool as never)));
+  }
+
+  get wasCalled(): boolean {
+    return this.#wasCalled;
+  }
+
+  async examine(): Promise<Mistake[]> {
+    return (await this.#binding.examine?.(this.#tool as never, this.#bind)) ?? [];
+  }
+
+  /**
+   * `finish` shapes the binding's output. `notes` name the paths of a list that the fence refused, and those
+   * whose last saved version the call pushed out.
+   * With `needsAllPaths`, for a result that has no place for notes, such a path fails the call instead.
+   */
+  async implement<Result>(
+    finish: (output: Output, notes: string[], context: CallContext) => Result,
+    { needsAllPaths = false } = {},
+  ): Promise<Implementation<Result>> {
+    const { workspace } = this.#tool.host;
+    return this.#with(async (runner, { args, paths, refusals }, context) => {
+      if (needsAllPaths && refusals[0]) throw refusals[0];
+      const run = async (): Promise<Output> => runner.run(args, context);
+      if (needsAllPaths) return finish(await withPaths(paths, workspace, run, context), [], context);
+      const warnings: string[] = [];
+      try {
+        const output = await withPaths(paths, workspace, run, context, (sentence) => warnings.push(sentence));
+        return finish(output, [...refusals.map(leftOut), ...warnings], context);
+      } catch (error) {
+        // The versions were saved, and others dropped for them, whether or not the tool then worked.
+        if (warnings.length === 0 || !(error instanceof ToolError)) throw error;
+        throw new ToolError(error.code, [...warnings, error.message].join('\n'), error.hint);
+      }
+    });
+  }
+
+  /** Takes every step of a call but the last. */
+  async dryRun(): Promise<Implementation<Output>> {
+    return this.#with(
+      (runner, { args, refusals }) => new Reply([runner.describe(args), ...refusals.map(leftOut)].join('\n')),
+    );
+  }
+
+  retire(): void {
+    this.#runner?.retire?.();
+  }
+
+  async #with<Result>(
+    use: (runner: Runner, call: PlainCall, context: CallContext) => Result | Promise<Result>,
+  ): Promise<Implementation<Result>> {
+    this.#wasCalled = true;
+    const [runner, validate] = await Promise.all([this.#bind(), compileSchema(this.#tool.schema)]);
+    return {
+      validate,
+      redact: this.#tool.variables.redact,
+      run: (args, context) => use(runner, plainCall(args), context),
+    };
+  }
+}
+
+interface PlainCall {
+  args: JsonObject;
+  paths: ResolvedPath[];
+  refusals: ToolError[];
+}
+
+function leftOut({ explanation }: ToolError): string {
+  return `Left out: ${explanation}`;
+}
+
+/** The arguments as a binding gets them, with each path as a string. */
+function plainCall(resolved: JsonObject): PlainCall {
+  const paths: ResolvedPath[] = [];
+  const refusals: ToolError[] = [];
+  function plain(value: unknown): unknown {
+    if (value instanceof ResolvedPath) return paths[paths.push(value) - 1]!.real;
+    if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, plain(member)]));
+    if (!Array.isArray(value)) return value;
+    const refused = value.filter((item) => item instanceof RefusedPath);
+    // Given no files, many programs take the whole working folder.
+    if (refused.length > 0 && refused.length === value.length) {
+      throw new ToolError('denied', refused.map(({ error }) => error.explanation).join(' '));
+    }
+    for (const { error } of refused) refusals.push(error);
+    return value.filter((item) => !(item instanceof RefusedPath)).map(plain);
+  }
+  return { args: plain(resolved) as JsonObject, paths, refusals };
+}
+
+async function withPaths<T>(
+  paths: ResolvedPath[],
+  workspace: Workspace,
+  run: () => Promise<T>,
+  context: CallContext,
+  warn?: (sentence: string) => void,
+): Promise<T> {
+  if (paths.length === 0) return run();
+  await Promise.all(paths.map((file) => workspace.settled(file)));
+  const changed = paths.filter(({ access }) => access !== 'read');
+  return changed.length > 0 ? workspace.whileChanging(changed, run, context.signal, warn) : run();
+}

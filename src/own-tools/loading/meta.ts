@@ -1,0 +1,52 @@
+import type { DefinedError } from 'ajv';
+import { didYouMean, quote } from '../../core/text.js';
+import { explain } from '../../core/validation.js';
+import meta from '../../generated/validators/meta.cjs';
+import type { Mistake } from '../bindings/binding.js';
+import { keysOf } from '../bindings/pointer.js';
+
+const SCHEMA_IS_THE_FILE = 'The file itself is the schema of the arguments: move what this holds to the top.';
+/** For the keys that other ways of describing a tool have at the top. */
+const FOREIGN_KEYS = new Map([
+  ['name', "Remove it: the file's name is the name."],
+  ['inputSchema', SCHEMA_IS_THE_FILE],
+  ['input_schema', SCHEMA_IS_THE_FILE],
+  ['parameters', SCHEMA_IS_THE_FILE],
+]);
+/** For a value of the wrong type. */
+const TYPE_FIXES = new Map<unknown, string>([
+  ['command', 'Give each word as an element, as in ["ls", "-l"].'],
+  ['required', 'List the names under a "required" beside "properties".'],
+]);
+
+/** What one of `schemas/meta/` finds wrong with `value`, which stands at `within` in its file. */
+export function metaMistakes(name: keyof typeof meta, value: unknown, within: Mistake['at'] = []): Mistake[] {
+  if (meta[name](value)) return [];
+  // These two only repeat the error that comes with them.
+  const errors = (meta[name].errors as DefinedError[]).filter(
+    ({ keyword }) => keyword !== 'if' && keyword !== 'propertyNames',
+  );
+  return errors.map((error) => {
+    const at = [...within, ...keysOf(error.instancePath).map((key) => (/^\d+$/.test(key) ? Number(key) : key))];
+    if (error.keyword === 'additionalProperties') {
+      const key = error.params.additionalProperty;
+      const meant = didYouMean(key, Object.keys((error.parentSchema?.properties ?? {}) as object));
+      return {
+        at: [...at, key],
+        message: `${quote(key)} is not a key that can stand here.`,
+        fix: (at.length === 0 && FOREIGN_KEYS.get(key)) || (meant ?? 'Remove it.'),
+      };
+    }
+    return {
+      at,
+      message: explain({ ...error, instancePath: at.map((key) => `/${key}`).join('') }),
+      fix: fixFor(error, at),
+    };
+  });
+}
+
+function fixFor({ keyword, parentSchema }: DefinedError, at: Mistake['at']): string {
+  if (keyword === 'required') return 'Add it.';
+  if (keyword === 'pattern' && parentSchema?.description) return `It takes: ${parentSchema.description}`;
+  return (keyword === 'type' && TYPE_FIXES.get(at.at(-1))) || 'Change it.';
+}

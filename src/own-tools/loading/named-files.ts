@@ -1,0 +1,119 @@
+import { isBuiltin } from 'node:module';
+import path from 'node:path';
+import type { Environment } from '../../core/host.js';
+import { isObject, type JsonObject } from '../../core/json.js';
+import { limits } from '../../core/limits.js';
+import type { Variables } from '../../core/variables.js';
+import { findProgram } from '../../system/process/programs.js';
+import { realPath } from '../../workspace/real-path.js';
+import { localPath, programPath } from '../bindings/local-path.js';
+import { textsIn } from '../bindings/template-mistakes.js';
+import { parseTemplate } from '../placeholders.js';
+import { statOf, type Inputs } from './inputs.js';
+
+const SCRIPT = /\.[cm]?[jt]sx?$/i;
+const IMPORT = /\b(?:from|import|require)\s*(?:\(\s*)?["'`]([^"'`\n]+)["'`]/g;
+const ENDINGS = ['.js', '.mjs', '.cjs', '.ts', '.tsx', '.mts', '.cts', '.mtsx', '.ctsx', '.json'];
+
+/** The code that a file names. Whoever can write to it can run what they like. */
+export interface NamedCode {
+  /** Some do not exist, and must not be made. */
+  paths: Set<string>;
+  /** The text of those that are JavaScript or TypeScript. */
+  sources: Map<string, string>;
+}
+
+/** Where each program was found on `PATH`. Files that load together share it. */
+export type FoundPrograms = Map<string, string | undefined>;
+
+interface Surroundings {
+  folder: string;
+  variables: Variables;
+  env: Environment;
+  inputs: Inputs;
+  programs: FoundPrograms;
+}
+
+/** `keys` is an `x-tool` or its like. It has not been checked, as a file that fails to load may be put right later. */
+export function namedCode(keys: JsonObject, { folder, variables, env, inputs, programs }: Surroundings): NamedCode {
+  const code: NamedCode = { paths: new Set(), sources: new Map() };
+  if (keys.module === undefined && keys.command === undefined) return code;
+  const fixedTexts = (value: unknown): string[] => (value ? textsWithoutArguments(value, variables) : []);
+
+  function add(file: string): void {
+    if (code.paths.has(file)) return;
+    code.paths.add(file);
+    const source = SCRIPT.test(file) ? readSource(file, inputs) : undefined;
+    if (source === undefined) return;
+    code.sources.set(file, source);
+    for (const [, specifier = ''] of source.matchAll(IMPORT)) {
+      if (!isBuiltin(specifier)) addImport(specifier, path.dirname(realPath(file) ?? file));
+    }
+  }
+
+  function addImport(specifier: string, from: string): void {
+    if (!specifier.startsWith('.') && !path.isAbsolute(specifier)) {
+      return foldersUp(from).forEach((above) => code.paths.add(path.join(above, 'node_modules')));
+    }
+    const candidates = candidatesFor(path.resolve(from, specifier));
+    const present = candidates.filter((file) => statOf(file)?.isFile());
+    for (const file of present.length > 0 ? present : candidates) {
+      inputs.add(file);
+      add(file);
+    }
+    candidates.forEach((file) => code.paths.add(file));
+  }
+
+  for (const module of fixedTexts(keys.module)) add(localPath(folder, module));
+
+  const [program, ...words] = fixedTexts(keys.command);
+  if (program === undefined) return code;
+  const [ownPath] = fixedTexts(isObject(keys.env) && keys.env.PATH);
+  const file = programPath(folder, program);
+  if (!programs.has(file)) programs.set(file, findProgram(file, env));
+  const found = (ownPath ? findProgram(file, { PATH: ownPath }) : programs.get(file)) ?? file;
+  if (path.isAbsolute(found)) add(found);
+  const cwd = localPath(folder, fixedTexts(keys.cwd)[0] ?? '.');
+  for (const word of words.flatMap(pathsWithin)) {
+    const named = localPath(cwd, word);
+    const stats = statOf(named);
+    if (stats ? stats.isFile() : /\.\w+$/.test(word)) add(named);
+  }
+  return code;
+}
+
+/** The texts within `value` that name no argument, with their variables expanded. */
+function textsWithoutArguments(value: unknown, variables: Variables): string[] {
+  const texts: string[] = [];
+  for (const [text] of textsIn(value, [])) {
+    const template = parseTemplate(text, { value: (name, fallback) => variables.value(name, fallback ?? '') });
+    if (template.length > 0 && template.every((part) => typeof part === 'string')) texts.push(template.join(''));
+  }
+  return texts;
+}
+
+/** The word itself, the value of `--require=./x.js`, and the words of a line for `sh -c`. */
+function pathsWithin(word: string): string[] {
+  return [...new Set([word, ...word.split(/[\s=;&|"']+/)])].filter((part) => /^[^-]/.test(part));
+}
+
+/** Each file that an import may stand for, in Node's way or TypeScript's. */
+function candidatesFor(target: string): string[] {
+  if (SCRIPT.test(target)) return [target, target.replace(/j(sx?)$/, 't$1')];
+  if (target.endsWith('.json')) return [target];
+  const files = ENDINGS.flatMap((ending) => [target + ending, path.join(target, `index${ending}`)]);
+  return statOf(target)?.isDirectory() ? files : [target, ...files];
+}
+
+function foldersUp(folder: string): string[] {
+  return path.dirname(folder) === folder ? [folder] : [folder, ...foldersUp(path.dirname(folder))];
+}
+
+function readSource(file: string, inputs: Inputs): string | undefined {
+  try {
+    return inputs.read(file, limits.wholeFileBytes).toString();
+  } catch {
+    // The binding reports a handler that has no source.
+    return undefined;
+  }
+}

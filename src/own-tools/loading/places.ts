@@ -1,0 +1,70 @@
+import { readdirSync } from 'node:fs';
+import path from 'node:path';
+import { codeOf, messageOf } from '../../core/errors.js';
+import { realPath } from '../../workspace/real-path.js';
+import { localPath } from '../bindings/local-path.js';
+import type { Problem } from './problems.js';
+
+export type FileKind = 'tool' | 'prompt' | 'resource';
+
+/** Where one of the user's files is, and what that makes it. */
+export interface Place {
+  file: string;
+  kind: FileKind;
+  name: string;
+}
+
+const SUBFOLDERS: [FileKind, string][] = [
+  ['tool', ''],
+  ['prompt', 'prompts'],
+  ['resource', 'resources'],
+];
+const ABSENCES: Record<string, string> = { ENOENT: 'There is no such folder.', ENOTDIR: 'This is not a folder.' };
+const SCHEMA_FILE = /^(?![.#~])(.+)\.jsonc?$/i;
+const OTHER_PROGRAMS_FILE = /^(package|package-lock|npm-shrinkwrap|[jt]sconfig(\..*)?|deno|composer|biome)$/i;
+
+/** The name that a file gives its tool, prompt or resource, unless it is none of ours. */
+export function schemaFileName(fileName: string): string | undefined {
+  const name = SCHEMA_FILE.exec(fileName)?.[1];
+  return name === undefined || OTHER_PROGRAMS_FILE.test(name) ? undefined : name;
+}
+
+export interface Listing {
+  /** The schema files, in a fixed order. */
+  places: Place[];
+  /** The folders that were listed, and the files directly in them that are not links. */
+  folders: string[];
+  plainFiles: Set<string>;
+  problems: Problem[];
+}
+
+/** A folder that is named twice counts once. */
+export function listFolders(given: string[]): Listing {
+  const listing: Listing = { places: [], folders: [], plainFiles: new Set(), problems: [] };
+  const named = given.map((folder) => localPath('.', folder));
+  for (const top of new Map(named.map((folder) => [realPath(folder), folder])).values()) {
+    for (const [kind, subfolder] of SUBFOLDERS) {
+      const folder = path.join(top, subfolder);
+      const prefix = path.join(folder, path.sep);
+      listing.folders.push(folder);
+      try {
+        for (const entry of readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))) {
+          const file = prefix + entry.name;
+          const name = schemaFileName(entry.name);
+          if (name) listing.places.push({ file, kind, name });
+          if (entry.isFile()) listing.plainFiles.add(file);
+        }
+      } catch (error) {
+        const absence = ABSENCES[codeOf(error) ?? ''];
+        if (absence && subfolder) continue;
+        const message = absence ?? `The folder cannot be read: ${messageOf(error)}.`;
+        listing.problems.push({
+          file: folder,
+          message,
+          fix: 'Name a folder of tool files. "pegboard new" starts one.',
+        });
+      }
+    }
+  }
+  return listing;
+}

@@ -1,0 +1,46 @@
+import type { PromptMessage } from '../../core/entries.js';
+import { ToolError } from '../../core/errors.js';
+import { isObject } from '../../core/json.js';
+import type { Content, Output } from '../../core/output.js';
+import type { Redact } from '../../core/redact.js';
+import { boundResult, redactResult } from '../../core/result.js';
+import type { ModuleKeys } from '../bindings/module/module.js';
+import { textsIn, unknownArguments } from '../bindings/template-mistakes.js';
+import type { PromptFile } from '../entries.js';
+import { placeholdersIn } from '../placeholders.js';
+import { promptFrom } from '../prompt-entry.js';
+import { choiceMistakes, type Checked, type Draft } from './draft.js';
+import { draftHandled } from './handled.js';
+import { compileSchema } from './implementation.js';
+
+export function draftPrompt(file: Checked<PromptFile['x-prompt'] & Partial<ModuleKeys>>): Draft {
+  const { name, keys, schema, variables, host } = file;
+  const mistakes = choiceMistakes('x-prompt', keys, ['messages', 'module']);
+  if (mistakes.length > 0) return { mistakes };
+  if (keys.module !== undefined) {
+    return draftHandled(
+      'x-prompt',
+      file as Checked<ModuleKeys>,
+      (output, { maxBytes }) => messagesOf(output, variables.redact, maxBytes),
+      (load) => ({ prompts: [{ name, schema, load }] }),
+    );
+  }
+  const texts = textsIn(keys.messages, ['x-prompt', 'messages']);
+  return {
+    mistakes: texts.flatMap(([text, at]) => unknownArguments(placeholdersIn(text), schema, at)),
+    entries: { prompts: [promptFrom(name, { ...schema, 'x-prompt': keys }, () => compileSchema(schema), host)] },
+  };
+}
+
+function messagesOf(output: Output, redact: Redact, maxBytes: number): PromptMessage[] {
+  const messages: unknown[] = typeof output === 'string' ? [{ role: 'user', content: output }] : [output].flat();
+  return messages.map((message) => {
+    const { role, content } = isObject(message) ? message : ({} as Record<string, unknown>);
+    const part = typeof content === 'string' ? { type: 'text', text: content } : content;
+    if ((role !== 'user' && role !== 'assistant') || !isObject(part) || typeof part.type !== 'string') {
+      const hint = 'A role is "user" or "assistant", and content is text or a part from the context.';
+      throw new ToolError('failed', "A prompt's handler must return text or a list of { role, content }.", hint);
+    }
+    return { role, content: boundResult(redactResult({ content: [part as Content] }, redact), maxBytes).content[0]! };
+  });
+}

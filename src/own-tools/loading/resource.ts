@@ -1,0 +1,115 @@
+import { ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
+import type { Output, ResourceContents } from '../../core/output.js';
+import { ResolvedPath } from '../../core/paths.js';
+import { boundResult, redactResult, toResult } from '../../core/result.js';
+import { propertySchema, type Schema } from '../../core/schema.js';
+import { quote } from '../../core/text.js';
+import { realPath } from '../../workspace/real-path.js';
+import type { Mistake } from '../bindings/binding.js';
+import { localPath } from '../bindings/local-path.js';
+import type { ModuleKeys } from '../bindings/module/module.js';
+import { forbidPlaceholders, unknownArguments } from '../bindings/template-mistakes.js';
+import type { ResourceFile } from '../entries.js';
+import { placeholdersIn } from '../placeholders.js';
+import { resourceFrom } from '../resource-entry.js';
+import { choiceMistakes, type Checked, type Draft } from './draft.js';
+import { draftHandled } from './handled.js';
+import { compileSchema } from './implementation.js';
+import { UriTemplate } from './uri-template.js';
+
+type Keys = ResourceFile['x-resource'] & Partial<ModuleKeys> & { file?: string };
+
+const URI = ['x-resource', 'uri'];
+
+export function draftResource(file: Checked<Keys>): Draft {
+  let template: UriTemplate;
+  try {
+    template = new UriTemplate(file.keys.uri);
+  } catch (error) {
+    if (!(error instanceof ToolError)) throw error;
+    return { mistakes: [{ at: URI, message: error.message, fix: error.hint ?? '' }] };
+  }
+  const mistakes = [
+    ...choiceMistakes('x-resource', file.keys, ['text', 'file', 'module']),
+    ...uriMistakes(template, file.schema),
+  ];
+  return mistakes.length > 0 ? { mistakes } : draftContents(file, template);
+}
+
+/** What would make every read fail, as the URI is all that a client sends. */
+function uriMistakes({ variables }: UriTemplate, schema: Schema): Mistake[] {
+  const names = variables.map(({ name }) => name);
+  const unknown = unknownArguments(names, schema, URI);
+  if (unknown.length > 0) return unknown;
+  const missing = (schema.required ?? []).filter(
+    (name) => !names.includes(name) && propertySchema(schema, name)?.default === undefined,
+  );
+  const misfits = variables.filter(
+    ({ name, isList }) => isList && ![propertySchema(schema, name)?.type ?? 'array'].flat().includes('array'),
+  );
+  return [
+    ...missing.map((name) => ({
+      at: URI,
+      message: `${quote(name)} is required, but the URI has no place for it.`,
+      fix: `Add {${name}} or {?${name}}, or give it a default.`,
+    })),
+    ...misfits.map(({ name }) => ({
+      at: URI,
+      message: `The * makes a list of ${quote(name)}, which is not an array.`,
+      fix: `Give it "type": "array", or write {+${name}} for text with slashes.`,
+    })),
+  ];
+}
+
+function draftContents(file: Checked<Keys>, template: UriTemplate): Draft {
+  const { name, keys, schema } = file;
+  const resource = {
+    ...resourceFrom(
+      name,
+      { ...schema, 'x-resource': keys },
+      () => compileSchema(schema),
+      keys.file === undefined ? undefined : (_, context) => readNamedFile(file, context),
+    ),
+    match: (uri: string) => template.match(uri),
+  };
+  if (keys.module !== undefined) {
+    return draftHandled(
+      'x-resource',
+      file as Checked<ModuleKeys>,
+      (output, { maxBytes }) => contentsOf(output, file, maxBytes),
+      (load) => ({ resources: [{ ...resource, load }] }),
+    );
+  }
+  const mistakes = unknownArguments(placeholdersIn(keys.text ?? ''), schema, ['x-resource', 'text']);
+  return { mistakes: [...mistakes, ...fileMistakes(file)], entries: { resources: [resource] } };
+}
+
+function fileMistakes({ keys: { file }, folder, inputs }: Checked<Keys>): Mistake[] {
+  const at = ['x-resource', 'file'];
+  if (file === undefined) return [];
+  const chosen = forbidPlaceholders(file, at, 'An argument could lead to any file.', 'Name one file, or use a module.');
+  // As an input, the file tells those who subscribe to the resource when it changes.
+  if (chosen.length > 0 || inputs.add(localPath(folder, file))?.isFile()) return chosen;
+  return [
+    { at, message: `There is no file ${quote(file)}.`, fix: "Correct the path, which starts at this file's folder." },
+  ];
+}
+
+/** The author chose the file, so it need not be in the allowed folders. */
+async function readNamedFile({ keys, folder, host }: Checked<Keys>, context: CallContext): Promise<ResourceContents> {
+  const { embedFile } = await import('../../formats/embed.js');
+  const file = localPath(folder, keys.file!);
+  const contents = await embedFile(new ResolvedPath(realPath(file) ?? file, file, 'read'), context, host);
+  return { ...contents, mimeType: keys.mimeType ?? contents.mimeType };
+}
+
+function contentsOf(
+  output: Output,
+  { keys: { uri, mimeType }, variables }: Checked<Keys>,
+  maxBytes: number,
+): ResourceContents {
+  const part = boundResult(redactResult(toResult(output, false), variables.redact), maxBytes).content[0]!;
+  if (part.type === 'text') return { uri, mimeType, text: part.text };
+  return part.type === 'resource' ? { mimeType, ...part.resource } : { uri, mimeType: part.mimeType, blob: part.data };
+}

@@ -1,0 +1,60 @@
+import type { JsonObject } from '../../core/json.js';
+import type { Fields, HttpSpec } from '../bindings/http/http.js';
+import { literal } from '../placeholders.js';
+import type { Arguments } from './arguments.js';
+import { followed, objectOf, Unsupported } from './document.js';
+import type { Operation } from './operations.js';
+import { fieldsOf } from './parameters.js';
+import { choicesOf, membersOf, merged } from './schemas.js';
+
+/** The media types that can be sent, best first. */
+const KINDS = [
+  ['json', /^application\/json\b(?!-)/i],
+  ['json', /\+json\b|^(\*|application)\/\*$/i],
+  ['form', /^application\/x-www-form-urlencoded/i],
+  ['body', /^text\/|[/+](xml|yaml|x-ndjson|graphql)\b/i],
+] as const;
+
+type Body = Pick<HttpSpec, 'json' | 'form' | 'body' | 'headers'>;
+
+export function addBody({ method, own }: Operation, args: Arguments): Body {
+  const { content, required, description } = followed(own.requestBody);
+  const types = Object.keys(objectOf(content));
+  if (types.length === 0) return {};
+  if (method === 'GET' || method === 'HEAD') {
+    if (required === true) throw new Unsupported(`it needs a body with ${method}`);
+    return {};
+  }
+  const [best] = KINDS.flatMap(([kind, pattern]) =>
+    types.filter((type) => pattern.test(type)).map((type) => ({ kind, type })),
+  );
+  if (!best) throw new Unsupported(`its body is ${types.join(' or ')}`);
+
+  const { kind, type } = best;
+  const media = objectOf(objectOf(content)[type]);
+  const isImplied = kind === 'form' || type.includes('*') || type === 'application/json';
+  const headers = isImplied ? {} : { headers: { 'Content-Type': literal(type) } };
+  const whole = { name: 'body', place: 'body', required: required === true, description, inJson: kind === 'json' };
+  if (kind === 'body') {
+    const schema = { type: 'string', description: `Written as ${type}.` };
+    return { ...headers, body: args.add({ ...whole, schema, required: true }) };
+  }
+
+  const schema = merged(media.schema);
+  if (!hasFixedMembers(schema)) return { ...headers, [kind]: args.add({ ...whole, schema: media.schema }) };
+  const members = membersOf(schema).map((member) => ({ ...member, place: 'body', inJson: whole.inJson }));
+  if (kind === 'json') return { ...headers, json: Object.fromEntries(members.map((one) => [one.name, args.add(one)])) };
+  const styleOf = (name: string): JsonObject => objectOf(objectOf(media.encoding)[name]);
+  const form: Fields = {};
+  for (const one of members) args.ifSupported(one, () => Object.assign(form, fieldsOf(one, styleOf(one.name), args)));
+  return { form };
+}
+
+/** Then each member can be an argument of its own, which models fill in better than one nested object. */
+function hasFixedMembers(schema: JsonObject): boolean {
+  const members = objectOf(schema.properties);
+  const addsMembers = (choice: unknown): boolean =>
+    Object.keys(objectOf(merged(choice).properties)).some((name) => !Object.hasOwn(members, name));
+  if (schema.additionalProperties || schema.patternProperties || choicesOf(schema).some(addsMembers)) return false;
+  return Object.keys(members).length > 0 || schema.additionalProperties === false;
+}

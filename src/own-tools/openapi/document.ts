@@ -1,0 +1,107 @@
+import {
+  $RefParser,
+  JSONParserErrorGroup,
+  type FileInfo,
+  type JSONParserError,
+} from '@apidevtools/json-schema-ref-parser';
+import { CORE_SCHEMA, floatCoreTag, intCoreTag, load, mergeTag, type ScalarTagDefinition } from 'js-yaml';
+import { readFileSync, realpathSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { messageOf, ToolError } from '../../core/errors.js';
+import { isObject, type JsonObject } from '../../core/json.js';
+import { limits } from '../../core/limits.js';
+import { formatBytes, quote } from '../../core/text.js';
+import { decodeText } from '../../formats/text/decode.js';
+import { causeOf } from '../../workspace/file-error.js';
+import { isInside } from '../../workspace/spelling.js';
+import { parseFile } from '../loading/parse.js';
+
+/** The parser knows the document's folder by this name, so that no character of the real one can mislead it. */
+const FOLDER = 'document://here/folder/';
+const YAML = CORE_SCHEMA.withTags(mergeTag, [intCoreTag, floatCoreTag].map(keepingSpelling));
+
+/** An unquoted 1.0, 2.10 or 007 is as often a version or a code, so it stays text. `numberOf` reads it as a number. */
+function keepingSpelling(tag: ScalarTagDefinition<number>): ScalarTagDefinition {
+  const resolve: ScalarTagDefinition['resolve'] = (source, ...rest) => {
+    const value = tag.resolve(source, ...rest);
+    return typeof value === 'number' && String(value) !== source ? source : value;
+  };
+  return { ...tag, resolve };
+}
+
+/**
+ * An OpenAPI document in which each `$ref` is replaced by its target, so it may hold cycles, or by null if it cannot be
+ * followed. A `$ref` may lead to JSON and YAML files in the document's folder or below. Nothing is fetched.
+ */
+export async function readDocument(file: string): Promise<{ document: JsonObject; problems: string[] }> {
+  const document = readData(file);
+  if (!isObject(document) || !/^3(\.[01]\b|$)/.test(textOf(document.openapi))) {
+    const hint = isObject(document) && 'swagger' in document ? 'It is Swagger 2.0: convert it first.' : undefined;
+    throw new ToolError('unsupported', `${file} is not an OpenAPI 3.0 or 3.1 document.`, hint);
+  }
+
+  const { dir: folder, base } = path.parse(realpathSync.native(file));
+  const read = ({ url }: FileInfo): object => {
+    const part =
+      url.startsWith(FOLDER) && realpathSync.native(path.join(folder, decodeURIComponent(url.slice(FOLDER.length))));
+    if (part && isInside(folder, part) && /\.(json|ya?ml)$/i.test(part)) return readData(part) as object;
+    throw new Error("it is not a JSON or YAML file in the document's folder");
+  };
+  const parser = new $RefParser();
+  try {
+    await parser.dereference(FOLDER + encodeURIComponent(base), document, {
+      continueOnError: true,
+      resolve: { http: false, file: { canRead: true, read } },
+    });
+    return { document, problems: [] };
+  } catch (error) {
+    if (!(error instanceof JSONParserErrorGroup)) throw new ToolError('failed', `${file}: ${messageOf(error)}`);
+    return { document, problems: [...new Set(error.errors.map(describeProblem))] };
+  }
+}
+
+function describeProblem({ name, message, source = '' }: JSONParserError): string {
+  const problem = name === 'ResolverError' && !message.includes(source) ? `${source}: ${message}` : message;
+  return problem.replaceAll(FOLDER, '').replaceAll('document://here/', '../');
+}
+
+function readData(file: string): unknown {
+  try {
+    const stats = statSync(file);
+    if (!stats.isFile()) throw new Error('it is a folder, a pipe or a device, and not a file');
+    if (stats.size > limits.wholeFileBytes) {
+      throw new ToolError('too_large', `${file} is over the limit of ${formatBytes(limits.wholeFileBytes)}.`);
+    }
+    const text = decodeText(readFileSync(file), file);
+    if (!/\.json$/i.test(file)) return load(text, { schema: YAML });
+    const { value, problem } = parseFile(file, text);
+    if (problem) throw new Error(`${problem.message}${problem.line ? ` See line ${problem.line}` : ''}`);
+    return value;
+  } catch (error) {
+    const hint = /^https?:/i.test(file) ? 'Download it first: nothing is fetched.' : undefined;
+    const reason = error instanceof ToolError ? error.message : (causeOf(error)?.reason ?? messageOf(error));
+    throw new ToolError('failed', `${quote(file)} cannot be read: ${reason.split('\n')[0]!.replace(/\.$/, '')}.`, hint);
+  }
+}
+
+// Real documents bend the specification, so each part is taken for what it is, and not for what it should be.
+
+export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
+
+export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+
+export const textOf = (value: unknown): string =>
+  typeof value === 'string' || typeof value === 'number' ? String(value) : '';
+
+export const numberOf = (value: unknown): number => (textOf(value).trim() ? Number(value) : NaN);
+
+/** One of the specification's own words, such as `query`, however it was typed. */
+export const wordOf = (value: unknown): string => textOf(value).trim().toLowerCase();
+
+/** Why an operation, or a part of one, cannot become a tool. The message continues "because". */
+export class Unsupported extends Error {}
+
+export function followed(value: unknown): JsonObject {
+  if (value === null) throw new Unsupported('it has a $ref that cannot be followed');
+  return objectOf(value);
+}

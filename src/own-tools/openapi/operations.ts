@@ -1,0 +1,72 @@
+import { toolsets } from '../../catalog/generated/index.js';
+import { ToolError } from '../../core/errors.js';
+import type { JsonObject } from '../../core/json.js';
+import { didYouMean, quote } from '../../core/text.js';
+import { nameMistakes } from '../loading/client-fit.js';
+import { schemaFileName } from '../loading/places.js';
+import { listOf, objectOf, textOf } from './document.js';
+import { shortHash, snakeCase } from './words.js';
+
+const METHOD = /^(get|put|post|delete|options|head|patch|trace)$/;
+
+export interface Operation {
+  /** The tool's name. */
+  name: string;
+  /** In upper case. */
+  method: string;
+  path: string;
+  /** The Operation Object, and the Path Item Object that holds it. */
+  own: JsonObject;
+  shared: JsonObject;
+}
+
+/** Names are given over the whole document, so that they are the same whichever operations are chosen. */
+export function operationsOf(document: JsonObject, prefix: string): Operation[] {
+  const taken = new Set(Object.values(toolsets).flatMap(({ files }) => Object.keys(files)));
+  const paths = Object.entries(objectOf(document.paths)).filter(([path]) => !path.startsWith('x-'));
+  return paths.flatMap(([path, item]) =>
+    Object.entries(objectOf(item))
+      .filter(([key]) => METHOD.test(key))
+      .map(([key, value]) => {
+        const [method, own] = [key.toUpperCase(), objectOf(value)];
+        let name = snakeCase(`${prefix} ${snakeCase(textOf(own.operationId)) || `${key} ${path}`}`);
+        if (taken.has(name) || nameMistakes(name).length > 0 || !isFileName(name)) {
+          name = `${shortened(name)}_${shortHash(`${method} ${path}`)}`;
+        }
+        taken.add(name);
+        return { name, method, path, own, shared: objectOf(item) };
+      }),
+  );
+}
+
+/** Long names differ most at their ends, as in `…_for_org` and `…_for_repo`. */
+function shortened(name: string): string {
+  if (name.length <= 45) return name;
+  return `${name.slice(0, 28).replace(/_[^_]*$/, '')}_${name.slice(-16).replace(/^[^_]*_/, '')}`;
+}
+
+function isFileName(name: string): boolean {
+  return schemaFileName(`${name}.json`) !== undefined && !/^(con|prn|aux|nul|(com|lpt)\d)$/.test(name);
+}
+
+export function tagsOf({ own }: Operation): string[] {
+  return listOf(own.tags).map(textOf);
+}
+
+export function withTags(operations: Operation[], tags: string[]): Operation[] {
+  return tags.flatMap((tag) => select('tag', tag, operations, tagsOf));
+}
+
+/** Those whose operationId or tool name is among `names`. */
+export function withNames(operations: Operation[], names: string[]): Operation[] {
+  return names.flatMap((name) => select('name', name, operations, (one) => [one.name, textOf(one.own.operationId)]));
+}
+
+/** `wanted` may be in any letter case, and a `*` in it stands for any text. */
+function select(what: string, wanted: string, all: Operation[], keysOf: (one: Operation) => string[]): Operation[] {
+  const pattern = new RegExp(`^${wanted.replace(/[$()+.?[\\\]^{|}]/g, '\\$&').replace(/\*+/g, '.*')}$`, 'i');
+  const found = all.filter((one) => keysOf(one).some((key) => pattern.test(key)));
+  if (found.length > 0) return found;
+  const hint = didYouMean(wanted, all.flatMap(keysOf)) ?? 'See them all with --list.';
+  throw new ToolError('not_found', `No operation has the ${what} ${quote(wanted)}.`, hint);
+}

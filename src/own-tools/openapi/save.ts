@@ -1,0 +1,56 @@
+import { createHash } from 'node:crypto';
+import { lstatSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { ToolError } from '../../core/errors.js';
+import { attempt } from '../../workspace/attempt.js';
+import { causeOf } from '../../workspace/file-error.js';
+import { copyEditorFiles, EDITOR_FOLDER } from '../starters/editor-files.js';
+import type { Imported } from './tool-file.js';
+
+export interface Saved {
+  written: string[];
+  unchanged: string[];
+  /** Files that differ, and that this API's last import did not leave so. */
+  kept: string[];
+}
+
+/** Writes tool files. Without `overwrite`, it replaces only what an import of the same `api` wrote and no one changed. */
+export function saveTools(tools: Imported[], api: string, folder: string, overwrite: boolean): Saved {
+  const saved: Saved = { written: [], unchanged: [], kept: [] };
+  const markOf = (text: string): string => createHash('sha256').update(`${api}\n${text}`).digest('hex');
+  const recordFile = path.join(folder, EDITOR_FOLDER, 'imported.txt');
+  const replace = (file: string, text: string): void => {
+    const temporary = path.join(folder, EDITOR_FOLDER, `${process.pid}.tmp`);
+    writeFileSync(temporary, text);
+    renameSync(temporary, file);
+  };
+
+  try {
+    copyEditorFiles(folder, ['tool.json']);
+    // One mark a line. If the record is lost, files are merely kept.
+    const marks = new Set(textIn(recordFile)?.split('\n'));
+    for (const { name, text } of tools) {
+      const file = path.join(folder, `${name}.json`);
+      const present = lstatSync(file, { throwIfNoEntry: false }) && (textIn(file) ?? '');
+      const outcome =
+        present === text
+          ? 'unchanged'
+          : present === undefined || overwrite || marks.delete(markOf(present))
+            ? 'written'
+            : 'kept';
+      if (outcome === 'written') replace(file, text);
+      if (outcome !== 'kept') marks.add(markOf(text));
+      saved[outcome].push(`${name}.json`);
+    }
+    replace(recordFile, `${[...marks].filter(Boolean).sort().join('\n')}\n`);
+    return saved;
+  } catch (error) {
+    const cause = causeOf(error);
+    throw cause ? new ToolError(cause.code, `${folder} cannot be written to: ${cause.reason}.`) : error;
+  }
+}
+
+/** Git on Windows changes line endings, which is no edit. */
+function textIn(file: string): string | undefined {
+  return attempt(() => readFileSync(file, 'utf8').replaceAll('\r\n', '\n'));
+}

@@ -1,0 +1,96 @@
+import { ToolError } from '../core/errors.js';
+import type { Host } from '../core/host.js';
+import type { JsonObject } from '../core/json.js';
+import { limits } from '../core/limits.js';
+import { once } from '../core/once.js';
+import { credentialsIn, Variables } from '../core/variables.js';
+import type { Dialect, Driver, Engine, Query, Rows } from './driver.js';
+import { hintFor } from './hints.js';
+import { bindNamed, parseNamed } from './statement.js';
+import { parseUrl } from './url.js';
+
+const ENGINES: Record<Dialect, () => Promise<{ default: Engine }>> = {
+  sqlite: () => import('./sqlite/engine.js'),
+  postgres: () => import('./postgres/engine.js'),
+  mysql: () => import('./mysql/engine.js'),
+};
+
+export interface Table {
+  name: string;
+  /** Such as `table` or `view`. */
+  kind: string;
+}
+
+/** A column, key, index or comment of a table. */
+export interface Detail {
+  table: string;
+  column: string | null;
+  text: string;
+}
+
+/** One `--database`. */
+export class Database {
+  readonly dialect: Dialect;
+  readonly #variables: Variables;
+  readonly #load: () => Promise<{ engine: Engine; driver: Driver }>;
+
+  constructor(url: string, host: Host) {
+    this.#variables = new Variables(host.env, { credentials: () => new Set(credentialsIn(url)) });
+    const address = parseUrl(url, this.#variables);
+    this.dialect = address.dialect;
+    this.#load = once(async () => {
+      const { default: engine } = await ENGINES[address.dialect]();
+      return { engine, driver: engine.open(address, host) };
+    });
+  }
+
+  async run(query: Query, signal: AbortSignal): Promise<Rows> {
+    try {
+      return await this.#run(query, signal);
+    } catch (error) {
+      if (!(error instanceof ToolError) || error.code !== 'failed' || error.hint) throw error;
+      const hint = await hintFor(error.message, query.statement, this, signal).catch(() => undefined);
+      throw new ToolError(error.code, error.message, hint);
+    }
+  }
+
+  async title(): Promise<string> {
+    return (await this.#load()).engine.title;
+  }
+
+  async tables(signal: AbortSignal): Promise<Table[]> {
+    const { engine } = await this.#load();
+    const rows = await this.#readSchema<[string, string]>(engine.catalog.tables, {}, signal);
+    return rows.map(([name, kind]) => ({ name, kind }));
+  }
+
+  async details(tables: Table[], signal: AbortSignal): Promise<Detail[]> {
+    const { engine } = await this.#load();
+    const args = { tables: JSON.stringify(tables.map(({ name }) => name)) };
+    const details: Detail[] = [];
+    for (const sql of engine.catalog.details) {
+      const rows = await this.#readSchema<[string, string | null, string]>(sql, args, signal);
+      for (const [table, column, text] of rows) details.push({ table, column, text });
+    }
+    return details;
+  }
+
+  async #readSchema<Row>(sql: string, args: JsonObject, signal: AbortSignal): Promise<Row[]> {
+    const statement = bindNamed(parseNamed(sql, this.dialect), args);
+    const { rows, more } = await this.#run(
+      { statement, access: 'read', skip: 0, maxBytes: limits.outputBytes },
+      signal,
+    );
+    if (more) throw new ToolError('too_large', 'The schema is too large to describe.', 'Query its catalog instead.');
+    return rows as Row[];
+  }
+
+  async #run(query: Query, signal: AbortSignal): Promise<Rows> {
+    const { driver } = await this.#load();
+    return driver(query, signal).catch((error: unknown) => {
+      // Only a failure to connect can repeat part of the URL. Rows are left alone: a password may be a common word.
+      if (!(error instanceof ToolError) || error.code !== 'unavailable') throw error;
+      throw new ToolError(error.code, this.#variables.redact(error.message), error.hint);
+    });
+  }
+}

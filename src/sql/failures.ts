@@ -1,0 +1,47 @@
+import { codeOf, messageOf, ToolError } from '../core/errors.js';
+import { limits } from '../core/limits.js';
+import { formatBytes } from '../core/text.js';
+
+export function onlyReads(reason = 'The statement returns no rows, so it was not run'): ToolError {
+  return new ToolError(
+    'denied',
+    `${reason}: this tool only reads.`,
+    'Changing data takes an sql tool whose file declares the effect "write".',
+  );
+}
+
+export function rowTooLarge(maxBytes: number = limits.outputBytes): ToolError {
+  return new ToolError(
+    'too_large',
+    `A row or value is over the limit of ${formatBytes(maxBytes)}.`,
+    'Leave the large column out, or select its length().',
+  );
+}
+
+/** `sql` is what an administrator runs to make a fit account. */
+export function tooPowerful(account: string, reason: string, sql: string[]): ToolError {
+  return new ToolError(
+    'denied',
+    `The account ${account} is too powerful to be held to reading: ${reason}.`,
+    `Have an administrator run this in the database, with a new password for change-me. Then put the user pegboard_reader and that password in the --database URL:\n${sql.join('\n')}`,
+  );
+}
+
+export function cannotConnect(error: unknown): ToolError {
+  if (error instanceof ToolError) return error;
+  // Where a name has several addresses, Node's error has a code and no message.
+  const reason = messageOf(error) || codeOf(error);
+  return new ToolError(
+    'unavailable',
+    `Could not connect to the database: ${reason}.`,
+    'Check that the server is running, and its --database URL.',
+  );
+}
+
+export function connectionLost(error: unknown, mayHaveWritten: boolean): ToolError {
+  return new ToolError(
+    'unavailable',
+    `The connection to the database was lost: ${messageOf(error)}.`,
+    mayHaveWritten ? 'Check whether the change was made before you repeat it.' : 'The next call connects again.',
+  );
+}

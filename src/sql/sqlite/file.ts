@@ -1,0 +1,96 @@
+import type { DatabaseSyncInstance } from '@photostructure/sqlite';
+import { existsSync, statSync } from 'node:fs';
+import { codeOf, messageOf, ToolError } from '../../core/errors.js';
+import { limits } from '../../core/limits.js';
+import { clipBytes } from '../../core/text.js';
+import type { Query, Rows } from '../driver.js';
+import { onlyReads, rowTooLarge } from '../failures.js';
+import { execute } from './execute.js';
+import { close, openReader, openWriter } from './open.js';
+
+/** The library gives no code with an error that comes while rows are read, and SQLite's messages never vary. */
+const WOULD_WRITE = /^(attempt to write a readonly database|not authorized|authorization denied)/;
+const UNREADABLE = /^(unable to open database file|file is not a database)/;
+
+/** A database file, as the child process sees it. */
+export class SqliteFile {
+  readonly #path: string;
+  #reader: { connection: DatabaseSyncInstance; version: string } | undefined;
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  run(query: Query): Rows {
+    // SQLite would run the first and drop the rest in silence.
+    if (query.statement.stacked) throw new ToolError('failed', 'There is more than one statement, so none was run.');
+    const version = this.#version();
+    try {
+      return query.access === 'write' ? this.#write(query) : this.#read(query, version);
+    } catch (error) {
+      throw this.#explain(error, query);
+    }
+  }
+
+  /** Also keeps a mistyped path from becoming a new, empty database. */
+  #version(): string {
+    let problem = 'it is not a file';
+    try {
+      const stats = statSync(this.#path, { bigint: true });
+      if (stats.isFile()) return `${stats.ino} ${stats.ctimeNs}`;
+    } catch (error) {
+      problem = codeOf(error) === 'ENOENT' ? 'there is no such file' : messageOf(error);
+    }
+    throw this.#cannotOpen(problem);
+  }
+
+  #read(query: Query, version: string): Rows {
+    // An open connection would go on reading a file that has been replaced.
+    if (this.#reader?.version !== version) {
+      const connection = openReader(this.#path);
+      if (this.#reader) close(this.#reader.connection);
+      this.#reader = { connection, version };
+    }
+    try {
+      return execute(this.#reader.connection, query);
+    } catch (error) {
+      if (!WOULD_WRITE.test(messageOf(error)) || !existsSync(`${this.#path}-journal`)) throw error;
+      // A killed writer left its journal, and only a writer can undo that half-made change.
+      this.#withWriter((writer) => writer.exec('pragma schema_version'));
+      return execute(this.#reader.connection, query);
+    }
+  }
+
+  #write(query: Query): Rows {
+    return this.#withWriter((writer) => {
+      writer.exec('begin immediate');
+      const rows = execute(writer, query);
+      const { changed } = writer.prepare('select changes() as changed').get() as { changed: number };
+      writer.exec('commit');
+      return { ...rows, changed };
+    });
+  }
+
+  #withWriter<T>(work: (writer: DatabaseSyncInstance) => T): T {
+    const writer = openWriter(this.#path);
+    try {
+      return work(writer);
+    } finally {
+      close(writer);
+    }
+  }
+
+  #explain(error: unknown, { access }: Query): ToolError {
+    if (error instanceof ToolError) return error;
+    const message = clipBytes(messageOf(error), 2000);
+    if (message === 'string or blob too big') return rowTooLarge(limits.wholeFileBytes);
+    if (message === 'Statement is not properly initialized') return new ToolError('failed', 'The statement is empty.');
+    if (UNREADABLE.test(message)) return this.#cannotOpen(message);
+    if (access !== 'write' && WOULD_WRITE.test(message)) return onlyReads(message);
+    return new ToolError('failed', message.endsWith('?') ? message : `${message}.`);
+  }
+
+  #cannotOpen(problem: string): ToolError {
+    return new ToolError('unavailable', `Could not open ${this.#path}: ${problem}.`, 'Check the --database path.');
+  }
+}

@@ -1,0 +1,95 @@
+import { ToolError } from '../core/errors.js';
+import { didYouMean, quote } from '../core/text.js';
+import type { Variables } from '../core/variables.js';
+import type { Dialect } from './driver.js';
+
+export interface FileAddress {
+  dialect: 'sqlite';
+  file: string;
+}
+
+/** The names are those of PostgreSQL's URLs. A `host` that starts with `/` is a socket. */
+export type ServerAddress = { dialect: 'postgres' | 'mysql'; host: string; port: number } & Omit<Options, 'port'>;
+
+export type Address = FileAddress | ServerAddress;
+
+type Options = Partial<Record<(typeof OPTIONS)['postgres'][number], string>>;
+
+const SCHEMES = new Map<string, Dialect>([
+  ['sqlite', 'sqlite'],
+  ['postgres', 'postgres'],
+  ['postgresql', 'postgres'],
+  ['mysql', 'mysql'],
+  ['mariadb', 'mysql'],
+]);
+const PORTS = { postgres: 5432, mysql: 3306 };
+
+const SHARED = ['host', 'port', 'user', 'password', 'dbname', 'connect_timeout'] as const;
+const TLS = ['sslmode', 'sslrootcert', 'sslcert', 'sslkey'] as const;
+const OPTIONS = {
+  mysql: [...SHARED, ...TLS],
+  postgres: [...SHARED, ...TLS, 'options', 'application_name', 'channel_binding', 'schema'],
+} as const;
+const OTHER_SPELLINGS = new Map(
+  Object.entries({ ssl: 'sslmode', sslca: 'sslrootcert', socket: 'host', socketpath: 'host' }),
+);
+
+/** The password runs to the last `@`, so one that was typed without encoding never spills into another part. */
+const SERVER_URL =
+  /^\/\/(?:(?<user>[^:/?]*)(?::(?<password>.*))?@)?(?<server>[^/?@]*)(?:\/(?<dbname>[^?]*))?(?:\?(?<query>.*))?$/s;
+
+/**
+ * The URL is taken apart before its variables are expanded, so a value needs no encoding and stays in its part.
+ * No error repeats any of the URL but an option's name.
+ */
+export function parseUrl(typed: string, variables: Pick<Variables, 'expand'>): Address {
+  if (!typed.startsWith('${')) return parse(typed, (text, encode) => variables.expand(text, encode));
+  return parse(variables.expand(typed).trim(), (text) => text);
+}
+
+function parse(url: string, expand: Variables['expand']): Address {
+  const [, scheme = '', rest = ''] = /^(\w+)(?:\+\w+)?:(.*)$/s.exec(url) ?? [];
+  const dialect = SCHEMES.get(scheme.toLowerCase());
+  if (!dialect) throw badUrl('does not start with sqlite:, postgres:// or mysql://');
+  if (dialect === 'sqlite') return { dialect, file: expand(rest).replace(/^\/\/(\/(?=[a-z]:))?/i, '') };
+
+  const parts = SERVER_URL.exec(rest)?.groups;
+  if (!parts) throw badUrl(`is not of the form ${scheme}://USER:PASSWORD@HOST:PORT/DATABASE`);
+  if (/\?[\w-]+=/.test(parts.password ?? '')) throw badUrl('has an @ after a ?, which can be read in two ways');
+  const read = (part = ''): string => decode(expand(part, (value) => value.replaceAll('%', '%25')));
+  const server = /^(?:\[(?<ip>.+)\]|(?<name>[^:]*))(?::(?<port>\d*))?$/s.exec(read(parts.server))?.groups;
+  if (!server) throw badUrl('has no valid HOST:PORT');
+
+  const options: Options = {
+    host: server.ip ?? server.name,
+    port: server.port,
+    user: read(parts.user),
+    password: read(parts.password),
+    dbname: read(parts.dbname),
+  };
+  for (const pair of parts.query?.split('&').filter(Boolean) ?? []) {
+    const [name = '', ...value] = pair.split('=');
+    options[optionName(name, OPTIONS[dialect])] = read(value.join('='));
+  }
+  const port = Number(options.port || PORTS[dialect]);
+  if (!Number.isInteger(port) || port < 1 || port > 65535) throw badUrl('has no valid port');
+  return { ...options, dialect, host: options.host || 'localhost', port };
+}
+
+/** An option that is passed over in silence could be one that asks for TLS. */
+function optionName(typed: string, known: readonly (keyof Options)[]): keyof Options {
+  const fold = (name: string): string => name.toLowerCase().replace(/[-_]/g, '');
+  const wanted = OTHER_SPELLINGS.get(fold(typed)) ?? fold(typed);
+  const name = known.find((option) => fold(option) === wanted);
+  if (name) return name;
+  throw badUrl(`has the unknown option ${quote(typed)}`, didYouMean(typed, known) ?? `There are: ${known.join(', ')}.`);
+}
+
+/** A `%` that starts no valid escape stands for itself. */
+function decode(text: string): string {
+  return text.replace(/(%[\da-f]{2})+/gi, (escapes) => Buffer.from(escapes.replaceAll('%', ''), 'hex').toString());
+}
+
+export function badUrl(problem: string, hint = 'A password with odd characters is best given as ${NAME}.'): ToolError {
+  return new ToolError('unavailable', `The --database URL ${problem}.`, hint);
+}

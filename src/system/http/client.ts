@@ -1,0 +1,57 @@
+import { ToolError } from '../../core/errors.js';
+import type { Host } from '../../core/host.js';
+import { version } from '../../generated/version.js';
+import { exchange, type HttpRequest, type HttpResponse } from './exchange.js';
+import { proxyFor } from './proxy.js';
+
+export type { HttpRequest, HttpResponse };
+
+const MOST_REDIRECTS = 10;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+const DEFAULT_HEADERS = { 'user-agent': `pegboard/${version}`, accept: '*/*', 'accept-encoding': 'gzip, br' };
+/** Any other header may be a credential, whatever its name. */
+const HARMLESS_HEADERS = new Set([...Object.keys(DEFAULT_HEADERS), 'accept-language']);
+
+/**
+ * Sends one request and follows its redirects. It resolves for every status, and rejects with the signal's reason or
+ * a `ToolError`, which names the host but never the path or query, where keys travel.
+ */
+export type HttpClient = (request: HttpRequest) => Promise<HttpResponse>;
+
+/** For `host.service`. `Upstream` adds retries, sharing, caching and rate limits for those who want them. */
+export function createHttpClient({ env }: Pick<Host, 'env'>): HttpClient {
+  return async (first) => {
+    const named = Object.entries(first.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value] as const);
+    let request: HttpRequest = { ...first, headers: { ...DEFAULT_HEADERS, ...Object.fromEntries(named) } };
+    for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+      const response = await exchange(request, proxyFor(request.url, env));
+      const { location } = response.headers;
+      if (!REDIRECTS.has(response.status) || location === undefined) return response;
+      request = redirected(request, response.status, location);
+    }
+    throw new ToolError('failed', `${first.url.host} redirected more than ${MOST_REDIRECTS} times.`);
+  };
+}
+
+function redirected(request: HttpRequest, status: number, location: string): HttpRequest {
+  const from = request.url;
+  const url = URL.parse(location, from.href);
+  if (!url) throw new ToolError('failed', `${from.host} redirected to something that is not a URL.`);
+  const next = { ...request, url };
+  let headers = Object.entries(request.headers ?? {});
+  if (status === 303 ? request.method !== 'HEAD' : status <= 302 && request.method === 'POST') {
+    Object.assign(next, { method: 'GET', body: undefined });
+    headers = headers.filter(([name]) => !name.startsWith('content-'));
+  }
+  if (url.origin !== from.origin) {
+    if (next.body !== undefined) {
+      throw new ToolError(
+        'denied',
+        `${from.host} redirected to another origin, ${url.origin}, and the body was not sent there: it may hold credentials.`,
+        "If that origin is the right one, put it in the request's URL.",
+      );
+    }
+    headers = headers.filter(([name]) => HARMLESS_HEADERS.has(name));
+  }
+  return { ...next, headers: Object.fromEntries(headers) };
+}

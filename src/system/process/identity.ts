@@ -1,0 +1,40 @@
+import { createHash } from 'node:crypto';
+import { readFileSync, readlinkSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { codeOf } from '../../core/errors.js';
+import { once } from '../../core/once.js';
+import { attempt } from '../../workspace/attempt.js';
+
+/** A process id means the same only on one machine and in one container. */
+const pidNamespace = once(() =>
+  createHash('sha256')
+    .update(`${hostname()} ${attempt(() => readlinkSync('/proc/self/ns/pid'))}`)
+    .digest('hex')
+    .slice(0, 8),
+);
+
+/** Names a running process, in a form fit for a file's name, so that another can later ask whether it has ended. */
+export function identify(pid: number): string {
+  return `${pidNamespace()}-${pid}-${statusOf(pid)?.startTime ?? 0}`;
+}
+
+/** Undefined for a process of another machine or container, which cannot be seen from here. */
+export function isRunning(identity: string): boolean | undefined {
+  const [namespace, pid, startTime] = identity.split('-');
+  if (namespace !== pidNamespace()) return undefined;
+  const status = statusOf(Number(pid));
+  if (status) return !status.isZombie && status.startTime === startTime;
+  try {
+    // Signal 0 only asks whether the process exists.
+    return process.kill(Number(pid), 0);
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
+}
+
+/** Linux only. The start time tells a process from a later one with the same id. */
+function statusOf(pid: number): { isZombie: boolean; startTime: string | undefined } | undefined {
+  const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
+  const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ');
+  return fields && { isZombie: fields[0] === 'Z', startTime: fields[19] };
+}

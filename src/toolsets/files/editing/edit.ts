@@ -1,0 +1,85 @@
+import { isUtf8 } from 'node:buffer';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { ToolError } from '../../../core/errors.js';
+import { limits } from '../../../core/limits.js';
+import { Pace } from '../../../core/pace.js';
+import type { ResolvedPath } from '../../../core/paths.js';
+import { formatBytes, quote } from '../../../core/text.js';
+import { encodingOf, type Encoding } from '../../../formats/text/decode.js';
+import type { Change } from '../../../workspace/changes/change.js';
+import { findWritable, readStart, writeContents } from '../../../workspace/changes/contents.js';
+import { missing } from '../../../workspace/file-error.js';
+import { applyEdits } from './apply-edits.js';
+import { diffAround } from './diff.js';
+import { requireText, transcode } from './encode.js';
+import type { Edit } from './matches.js';
+import type { SpareBuffers } from './spare-buffers.js';
+
+const UTF_8: Encoding = { name: 'utf-8', bomBytes: 0 };
+
+export interface Editing {
+  edits: Edit[];
+  encoding?: string;
+  /** About how much of the diff is wanted. */
+  diffBytes: number;
+}
+
+/** Returns nothing if the edits leave the file as it is. */
+export async function editText(
+  change: Change,
+  target: ResolvedPath,
+  { edits, encoding: asked, diffBytes }: Editing,
+  buffers: SpareBuffers,
+): Promise<{ replacements: number; diff: string[] } | undefined> {
+  const old = await findWritable(change, target);
+  if (!old) throw missing(target, change.fence);
+  if (old.bytes > limits.wholeFileBytes) {
+    const sizes = `${formatBytes(old.bytes)}, over the limit of ${formatBytes(limits.wholeFileBytes)}`;
+    throw new ToolError('too_large', `${quote(target.shown)} is ${sizes} for a file to edit.`);
+  }
+  const bytes = await readStart(change, target, buffers.take(old.bytes));
+  const encoding = encodingOf(bytes, asked);
+  requireText(target, bytes, encoding);
+
+  const pace = new Pace(change.signal);
+  const before = await asUtf8(target, bytes, encoding, pace);
+  const { text: after, spans, replacements } = await applyEdits(before, edits, buffers, pace);
+  if (after.equals(before)) return undefined;
+  const mark = bytes.subarray(0, encoding.bomBytes);
+  const body = encoding.name === 'utf-8' ? [after] : await transcode(after, UTF_8, encoding, target.shown, pace);
+  const writing = writeContents(change, target, old, await joined(mark.length > 0 ? [mark, ...body] : body, pace));
+  // The diff is made while the disk is at work.
+  const diffing = nextTurn().then(() => diffAround(before, after, spans, diffBytes));
+  await Promise.allSettled([writing, diffing]);
+  await writing;
+  for (const buffer of [bytes, after]) buffers.giveBack(buffer);
+  return { replacements, diff: await diffing };
+}
+
+/** The file's text without its byte order mark, if it will turn back into the same bytes. */
+async function asUtf8({ shown }: ResolvedPath, bytes: Buffer, encoding: Encoding, pace: Pace): Promise<Buffer> {
+  const body = bytes.subarray(encoding.bomBytes);
+  if (encoding.name === 'utf-8' && isUtf8(body)) return body;
+  const text = await joined(await transcode(body, encoding, UTF_8, shown, pace), pace);
+  // Only the older encodings have two ways to write one character.
+  if (encoding.name.startsWith('utf-16')) return text;
+  const again = await transcode(text, UTF_8, encoding, shown, pace).catch(() => []);
+  if ((await joined(again, pace)).equals(body)) return text;
+  throw new ToolError(
+    'unsupported',
+    `${quote(shown)} cannot be edited as ${encoding.name}: its text would not turn back into the same bytes.`,
+    'Check "encoding".',
+  );
+}
+
+/** `Buffer.concat` with pauses, and with no copy of a lone part. */
+async function joined(parts: Buffer[], pace: Pace): Promise<Buffer> {
+  if (parts.length === 1) return parts[0]!;
+  const whole = Buffer.allocUnsafe(parts.reduce((size, part) => size + part.length, 0));
+  let written = 0;
+  for (const part of parts) {
+    written += part.copy(whole, written);
+    if (pace.isDue) await pace.rest();
+  }
+  return whole;
+}

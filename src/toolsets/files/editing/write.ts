@@ -1,0 +1,100 @@
+import { ToolError } from '../../../core/errors.js';
+import { Pace } from '../../../core/pace.js';
+import type { ResolvedPath } from '../../../core/paths.js';
+import { quote } from '../../../core/text.js';
+import { formatNamed, KIND_BYTES } from '../../../formats/kind.js';
+import { decoderFor, encodingOf, type Encoding } from '../../../formats/text/decode.js';
+import type { Change } from '../../../workspace/changes/change.js';
+import { appendContents, findWritable, readStart, writeContents } from '../../../workspace/changes/contents.js';
+import type { Tree } from '../../../workspace/tree.js';
+import { hunksBetween } from './diff.js';
+import { encode, requireText, SLICE_BYTES } from './encode.js';
+
+const BOM = '\ufeff';
+/** As much of a file as is checked to be in the encoding of what is appended. */
+const CHECKED_BYTES = 16 * 1024 * 1024;
+const PREVIEW_BYTES = 256 * 1024;
+
+export interface Writing {
+  content: string;
+  append?: boolean;
+  encoding?: string;
+}
+
+export interface Written {
+  bytes: number;
+  /** The size of the file that was there, if one was. */
+  oldBytes: number | undefined;
+  /** In a dry run over a text that is short enough. */
+  diff?: string[];
+}
+
+export async function writeText(change: Change, target: ResolvedPath, writing: Writing): Promise<Written> {
+  if (/[\\/]$/.test(target.shown)) {
+    throw new ToolError('invalid_arguments', `${quote(target.shown)} names a folder.`, "Add the file's name.");
+  }
+  const old = await findWritable(change, target);
+  const start = old ? await readStart(change, target, Buffer.allocUnsafe(KIND_BYTES)) : Buffer.alloc(0);
+  const encoding = encodingOf(start, writing.encoding);
+  requireText(target, start, encoding);
+  if (!old?.bytes) requireTextName(target, writing.content);
+
+  // Nothing could tell that a new file is UTF-16 without the mark.
+  const isMarked = start.length === 0 ? encoding.name.startsWith('utf-16') : encoding.bomBytes > 0 && !writing.append;
+  const text = isMarked && !writing.content.startsWith(BOM) ? BOM + writing.content : writing.content;
+  if (old && writing.append) return append(change, target, old, text, encoding);
+  const bytes = await encode(text, encoding);
+  await writeContents(change, target, old, bytes);
+  const diff = change.dryRun && old ? await preview(change, target, old, text, encoding) : undefined;
+  return { bytes: bytes.length, oldBytes: old?.bytes, diff };
+}
+
+/** Otherwise the caller would believe that it had made a document. A PDF can be all text. */
+function requireTextName({ real, shown }: ResolvedPath, content: string): void {
+  const format = formatNamed(real);
+  if (!format || (format === 'pdf' && content.startsWith('%PDF-'))) return;
+  throw new ToolError(
+    'unsupported',
+    `${quote(shown)} would not open as a ${format.toUpperCase()} file, as only plain text can be written.`,
+    'Give it an ending such as .md, .html or .csv.',
+  );
+}
+
+async function append(
+  change: Change,
+  target: ResolvedPath,
+  old: Tree,
+  text: string,
+  encoding: Encoding,
+): Promise<Written> {
+  const bytes = await encode(text, encoding);
+  // ASCII is the same in most encodings. Anything else must not leave the file in two of them.
+  if (Buffer.byteLength(text) !== text.length) {
+    const start = await readStart(change, target, Buffer.allocUnsafe(Math.min(old.bytes, CHECKED_BYTES)));
+    const decode = decoderFor(encoding, () => quote(target.shown));
+    const pace = new Pace(change.signal);
+    for (let at = 0; at < start.length; at += SLICE_BYTES) {
+      decode(start.subarray(at, at + SLICE_BYTES), at + SLICE_BYTES < old.bytes);
+      if (pace.isDue) await pace.rest();
+    }
+  }
+  await appendContents(change, target, old, bytes);
+  return { bytes: bytes.length, oldBytes: old.bytes };
+}
+
+async function preview(
+  change: Change,
+  target: ResolvedPath,
+  old: Tree,
+  text: string,
+  encoding: Encoding,
+): Promise<Written['diff']> {
+  if (Math.max(old.bytes, text.length) > PREVIEW_BYTES) return undefined;
+  const bytes = await readStart(change, target, Buffer.allocUnsafe(old.bytes));
+  try {
+    return [...hunksBetween(decoderFor(encoding, () => target.shown)(bytes), text)];
+  } catch {
+    // Text in another encoding can be replaced all the same.
+    return undefined;
+  }
+}

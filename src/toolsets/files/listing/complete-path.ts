@@ -1,0 +1,54 @@
+import path from 'node:path';
+import { ToolError } from '../../../core/errors.js';
+import { Pace } from '../../../core/pace.js';
+import { asSeen } from '../../../workspace/spelling.js';
+import type { Workspace } from '../../../workspace/workspace.js';
+import { withSeparator, type Entry } from './folder.js';
+import { listFolder } from './listing.js';
+import { nameOf } from './wording.js';
+
+/** One more than the protocol lets an answer hold, which shows that there are more. */
+const MOST_PATHS = 101;
+
+/** The ways in which a path can go on by one name. Outside the fence, the only ways are the allowed folders. */
+export async function completePath(workspace: Workspace, typed: string): Promise<string[]> {
+  const cut = Math.max(typed.lastIndexOf('/'), typed.lastIndexOf(path.sep)) + 1;
+  const folders = (await workspace.folders()).map(withSeparator);
+  const towards = folders.filter(beginsWith(typed)).filter((folder) => folder.length > typed.length);
+  const names = await namesIn(workspace, typed.slice(0, cut), typed.slice(cut));
+  const inside = names.map((name) => typed.slice(0, cut) + name);
+  // A relative path reaches the first folder's files, so that folder need not be offered as well.
+  return [...new Set([...inside, ...towards.filter((folder) => typed !== '' || folder !== folders[0])])];
+}
+
+/** For `file:///{+path}`, where the path is absolute, with forward slashes, and lacks its first. */
+export async function completeUriPath(workspace: Workspace, typed: string): Promise<string[]> {
+  const folders = (await workspace.folders()).map(withSeparator);
+  const absolute = path.sep === '/' && !typed.startsWith('/') ? `/${typed}` : typed;
+  const paths = typed === '' ? folders : await completePath(workspace, absolute);
+  return paths.map((found) => found.replaceAll(path.sep, '/').replace(/^\//, typed.startsWith('/') ? '/' : ''));
+}
+
+async function namesIn(workspace: Workspace, folder: string, start: string): Promise<string[]> {
+  const fits = beginsWith(start);
+  const listing = { limit: MOST_PATHS, wanted: ({ name, kind }: Entry) => kind !== 'special' && fits(name) };
+  try {
+    const { entries } = await listFolder(
+      workspace,
+      await workspace.resolve(folder, 'read'),
+      new Pace(undefined),
+      listing,
+    );
+    return entries.map(nameOf);
+  } catch (error) {
+    // Half-typed paths are often wrong, and a refused folder must look like a missing one.
+    if (error instanceof ToolError) return [];
+    throw error;
+  }
+}
+
+function beginsWith(typed: string): (text: string) => boolean {
+  const fold = (text: string): string => asSeen(text).toLowerCase().replaceAll(path.sep, '/');
+  const start = fold(typed);
+  return (text) => fold(text).startsWith(start);
+}

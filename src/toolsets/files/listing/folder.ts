@@ -1,0 +1,84 @@
+import { existsSync, opendirSync, readdirSync, statSync, type Dirent } from 'node:fs';
+import path from 'node:path';
+import { codeOf, ToolError } from '../../../core/errors.js';
+import type { Pace } from '../../../core/pace.js';
+import type { ResolvedPath } from '../../../core/paths.js';
+import { quote } from '../../../core/text.js';
+import { fileError, type View } from '../../../workspace/file-error.js';
+import { realPath } from '../../../workspace/real-path.js';
+
+const SMALL_FOLDER_BYTES = 32 * 1024;
+const ENTRIES_A_STEP = 128;
+
+export interface Entry {
+  /**
+   * The path from the folder that was asked about, with `/` between names and after a folder's.
+   * Sorted as plain text, such keys put each folder right before its contents.
+   */
+  key: string;
+  name: string;
+  kind: 'file' | 'folder' | 'link' | 'special';
+}
+
+/** Shows `visit` each entry of a folder of any size, in no order. `prefix` is the folder's own key. */
+export async function readFolder(
+  real: string,
+  prefix: string,
+  pace: Pace,
+  visit: (entry: Entry) => void,
+): Promise<void> {
+  // Reading in one go is quicker, but cannot be paused. Where a folder's size is given as 0, it tells nothing.
+  const { size } = statSync(real);
+  const entries = size > 0 && size <= SMALL_FOLDER_BYTES ? readdirSync(real, { withFileTypes: true }) : inSteps(real);
+  let read = 0;
+  for (const found of entries) {
+    const { name } = found;
+    const kind = kindOfEntry(found, real);
+    visit({ key: kind === 'folder' ? `${prefix}${name}/` : prefix + name, name, kind });
+    if (++read % ENTRIES_A_STEP === 0 && pace.isDue) await pace.rest();
+  }
+  if (pace.isDue) await pace.rest();
+}
+
+function* inSteps(real: string): Generator<Dirent> {
+  const folder = opendirSync(real, { bufferSize: ENTRIES_A_STEP });
+  try {
+    for (let found; (found = folder.readSync());) yield found;
+  } finally {
+    folder.closeSync();
+  }
+}
+
+function kindOfEntry(found: Dirent, folder: string): Entry['kind'] {
+  if (found.isFile()) return 'file';
+  if (found.isDirectory()) return process.platform === 'win32' && leadsAway(folder, found) ? 'link' : 'folder';
+  return found.isSymbolicLink() ? 'link' : 'special';
+}
+
+/** On Windows, Node 20's `opendir` reports a junction or a link to a folder as a folder (nodejs/node#48799). */
+function leadsAway(folder: string, { name }: Dirent): boolean {
+  const entry = path.join(folder, name);
+  return realPath(entry) !== entry;
+}
+
+/** Why a folder that the caller named could not be read. Use: `throw folderError(…)`. */
+export function folderError(error: unknown, folder: ResolvedPath, view: View): unknown {
+  if (codeOf(error) !== 'ENOTDIR' || !existsSync(folder.real)) return fileError(error, folder, view);
+  return new ToolError('invalid_arguments', `${quote(folder.shown)} is not a folder.`, 'read_file reads a file.');
+}
+
+/** The key of the folder that holds `key`. That of the folder asked about is empty. */
+export function parentKey(key: string): string {
+  return key.slice(0, key.lastIndexOf('/', key.length - 2) + 1);
+}
+
+/** A real path that names can be put straight after, which is far quicker than joining each. */
+export function withSeparator(folder: string): string {
+  return folder.endsWith(path.sep) ? folder : folder + path.sep;
+}
+
+/** The key of `real` as a folder under `folder`, if it is `folder` or lies in it. */
+export function folderKey(folder: string, real: string): string | undefined {
+  const [outer, inner] = [withSeparator(folder), withSeparator(real)];
+  return inner.startsWith(outer) ? inner.slice(outer.length).replaceAll(path.sep, '/') : undefined;
+}

@@ -1,0 +1,57 @@
+import type { Pace } from '../../../core/pace.js';
+import { causeOf } from '../../../workspace/file-error.js';
+import { readFolder, type Entry } from './folder.js';
+import type { Scope } from './scope.js';
+import { Shortlist } from './shortlist.js';
+
+/** A folder with more entries to visit than this is read again for the next lot. */
+const ENTRIES_A_LOT = 4000;
+
+export interface Walk {
+  limit: number;
+  /** Only entries whose keys come after this one. */
+  after?: string;
+  depth?: number;
+  wanted?: (entry: Entry) => boolean;
+  /** Asked before a folder is opened. With that folder's key as `after`, another walk goes on from there. */
+  stopsAt?: (folder: string) => boolean;
+}
+
+/** The first wanted entries of a scope, in the order of their keys. It follows no link, and stops when it has enough. */
+export async function walk(
+  scope: Scope,
+  pace: Pace,
+  { limit, after = '', depth = Infinity, wanted = () => true, stopsAt }: Walk,
+): Promise<Entry[]> {
+  const found: Entry[] = [];
+
+  async function nextLot(folder: string, from: string): Promise<Shortlist<Entry>> {
+    const lot = new Shortlist<Entry>(ENTRIES_A_LOT);
+    await readFolder(scope.realPath(folder), folder, pace, (entry) => {
+      const { key } = entry;
+      if (key <= from) return;
+      const matters = entry.kind === 'folder' ? key > after || after.startsWith(key) : key > after && wanted(entry);
+      if (matters && scope.includes(key)) lot.add(entry);
+    }).catch((error: unknown) => {
+      if (!causeOf(error)) throw error;
+      scope.unreadable.add(folder);
+    });
+    return lot;
+  }
+
+  /** Resolves with whether the walk is over. */
+  async function visit(folder: string, level: number, from = ''): Promise<boolean> {
+    const lot = await nextLot(folder, from);
+    for (const entry of lot.items()) {
+      const { key } = entry;
+      if (key > after && wanted(entry) && found.push(entry) >= limit) return true;
+      const opens = entry.kind === 'folder' && level < depth;
+      if (opens && ((key > after && stopsAt?.(key)) || (await visit(key, level + 1)))) return true;
+      from = key;
+    }
+    return lot.offered > ENTRIES_A_LOT && visit(folder, level, from);
+  }
+
+  await visit('', 1);
+  return found;
+}

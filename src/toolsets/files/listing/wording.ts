@@ -1,0 +1,68 @@
+import type { CallContext } from '../../../core/operation.js';
+import { pageOfLines } from '../../../core/paging.js';
+import { count, quote } from '../../../core/text.js';
+import type { Entry } from './folder.js';
+import type { Scope } from './scope.js';
+
+const MAX_NAMED = 3;
+const MARKS = { file: '', folder: '', link: ' (link)', special: ' (special file)' };
+
+/** What would pass for another line, an indent, a note, a mark or a quoted name. */
+const MISLEADING = /[\p{Cc}\u2028\u2029]|^[\s"]|^\[.* .*\]$|\s\/?$|\((link|special file)\)$/u;
+
+/** A name or a path for a line of a result: as it is or, where that would mislead, as a JSON string. */
+export function spell(path: string): string {
+  return MISLEADING.test(path) ? JSON.stringify(path) : path;
+}
+
+/** `path` ends in `/` for a folder. */
+export function entryLine(path: string, { kind }: Entry): string {
+  return spell(path) + MARKS[kind];
+}
+
+export function nameOf({ name, kind }: Entry): string {
+  return kind === 'folder' ? `${name}/` : name;
+}
+
+/** What a tree or a search did not look at. */
+export function omissions(scope: Scope, leftOutIgnored = scope.leftOutIgnored): string[] {
+  const notes = [];
+  if (leftOutIgnored) {
+    notes.push(scope.rules ? 'Left out: .git, and what .gitignore names (see includeIgnored).' : 'Left out: .git.');
+  }
+  if (scope.unreadable.size > 0) notes.push(`Could not read ${someOf(scope.unreadable, scope)}.`);
+  if (scope.binary.size > 0) notes.push(`Not searched, as not text: ${someOf(scope.binary, scope)}.`);
+  return notes;
+}
+
+function someOf(keys: Set<string>, scope: Scope): string {
+  const named = [...keys].sort().slice(0, MAX_NAMED);
+  const others = keys.size > named.length ? ` and ${count(keys.size - named.length, 'other')}` : '';
+  return named.map((key) => quote(scope.shownPath(key))).join(', ') + others;
+}
+
+export interface Page {
+  /** One for each item. An item may take several lines. */
+  lines: string[];
+  /** What is said when there are none. */
+  none?: string;
+  /** Whether items follow those. */
+  more: boolean;
+  /** The cursor that goes on after the item with this index. */
+  cursorAfter: (index: number) => string;
+  /** Begins the note on a cut, given how many items are shown. */
+  rest?: (shown: number) => string;
+  notes?: string[];
+}
+
+/** As many items as fit in a result, then the notes, then the way to the next part. */
+export function pageText(
+  { lines, none = 'No matches.', more, cursorAfter, rest, notes = [] }: Page,
+  context: CallContext,
+): string {
+  const footer = notes.length > 0 ? `\n[${notes.join(' ')}]` : '';
+  const note = (shown: number): string =>
+    `${rest?.(shown) ?? 'There is more.'} ${context.nextPart({ cursor: cursorAfter(Math.max(0, shown - 1)) })}`;
+  if (lines.length === 0) return (more ? `[${note(0)}]` : none) + footer;
+  return pageOfLines(lines, context.maxBytes - Buffer.byteLength(footer), note, more) + footer;
+}

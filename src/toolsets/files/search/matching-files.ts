@@ -1,0 +1,135 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
+import type { Host } from '../../../core/host.js';
+import { Pace } from '../../../core/pace.js';
+import { KIND_BYTES } from '../../../formats/kind.js';
+import { attempt } from '../../../workspace/attempt.js';
+import { firstBytes } from '../../../workspace/places.js';
+import type { Entry } from '../listing/folder.js';
+import { globTest, type KeyTest } from '../listing/globs.js';
+import type { Scope } from '../listing/scope.js';
+import { Shortlist } from '../listing/shortlist.js';
+import { walk } from '../listing/walk.js';
+import { runRipgrep, takeRun, type Query, type Unsearched } from './ripgrep.js';
+import { kindToSearch } from './search-target.js';
+import { despiteStallingRules } from './stalling-rules.js';
+
+export interface FileSearch {
+  host: Host;
+  scope: Scope;
+  query: Query;
+  signal: AbortSignal;
+  /** The key of the one file to search, in place of the scope's whole folder. */
+  only?: string;
+  glob?: string;
+  excludePatterns?: string[];
+}
+
+export interface MatchingFiles {
+  /** The first wanted files, in order, each with its number of matching lines. */
+  first: { key: string; lines: number }[];
+  /** Over the whole scope. */
+  total: { files: number; lines: number };
+}
+
+/** The output has `./`, a key, a NUL and a count for each file that matches. */
+type Counts = Unsearched & { output: string };
+
+/** Counts matches on all cores. Only what the scope includes is kept, whatever else ripgrep looked at. */
+export async function findMatchingFiles(
+  search: FileSearch,
+  limit: number,
+  wanted: (key: string) => boolean,
+): Promise<MatchingFiles> {
+  const { scope, signal, only, glob } = search;
+  const fitsGlob = glob ? globTest(glob) : () => true;
+  const counts = (key: string): boolean => key === only || (fitsGlob(key) && scope.includes(key));
+  const pace = new Pace(signal);
+  const inFolder = (signal: AbortSignal, readsRules: boolean): Promise<Counts> =>
+    countMatches({ ...search, signal }, ['--debug', ...pruningFlags(search, readsRules)], ['']);
+  const runs: Counts[] = [];
+  if (only === undefined)
+    runs.push(await (scope.rules ? despiteStallingRules(scope, signal, inFolder) : inFolder(signal, false)));
+  const asText = only === undefined ? await textFilesAmong(runs[0]!.withNul, counts, scope, pace) : [only];
+  while (asText.length > 0) runs.push(await countMatches(search, ['--text'], takeRun(asText)));
+  const output = runs.map((run) => run.output).join('');
+
+  const first = new Shortlist<MatchingFiles['first'][number]>(limit);
+  const total = { files: 0, lines: 0 };
+  for (const [, key = '', lines] of output.matchAll(/\.\/([^\0]+)\0(\d+)/g)) {
+    if (pace.isDue) await pace.rest();
+    if (!counts(key)) continue;
+    // A name that is not valid UTF-8 can be neither shown nor opened again.
+    if (key.includes('\uFFFD') && !existsSync(scope.realPath(key))) {
+      scope.unreadable.add(key);
+      continue;
+    }
+    total.files++;
+    total.lines += Number(lines);
+    if (wanted(key)) first.add({ key, lines: Number(lines) });
+  }
+  for (const key of runs.flatMap((run) => run.unreadable)) {
+    if (pace.isDue) await pace.rest();
+    const stats = attempt(() => lstatSync(scope.realPath(key)));
+    if (stats?.isDirectory()) {
+      if (scope.includes(`${key}/`)) scope.unreadable.add(`${key}/`);
+    } else if (counts(key)) scope.unreadable.add(key);
+  }
+  return { first: first.items(), total };
+}
+
+/** Tells a glob that was mistyped from a pattern that is not there. */
+export async function hasFileForGlob({ scope, glob, signal }: FileSearch): Promise<boolean> {
+  if (!glob) return true;
+  const fits = globTest(glob);
+  const wanted = ({ kind, key }: Entry): boolean => kind === 'file' && fits(key);
+  return (await walk(scope, new Pace(signal), { wanted, limit: 1 })).length > 0;
+}
+
+/** The others are noted in the scope. */
+async function textFilesAmong(keys: string[], counts: KeyTest, scope: Scope, pace: Pace): Promise<string[]> {
+  const texts = [];
+  for (const key of keys) {
+    if (pace.isDue) await pace.rest();
+    if (!counts(key) || !scope.confirmFile(key)) continue;
+    const start = firstBytes(scope.realPath(key), KIND_BYTES);
+    if (start && kindToSearch(start, key) === 'text') texts.push(key);
+    else scope.binary.add(key);
+  }
+  return texts;
+}
+
+async function countMatches(
+  { host, scope, query, signal }: FileSearch,
+  flags: string[],
+  keys: string[],
+): Promise<Counts> {
+  const decoder = new StringDecoder();
+  let output = '';
+  const unsearched = await runRipgrep(host, query, {
+    flags: ['--count', ...flags],
+    keys,
+    cwd: scope.root,
+    signal,
+    onOutput: (chunk) => void (output += decoder.write(chunk)),
+  });
+  return { output, ...unsearched };
+}
+
+/** These only spare ripgrep work: none may leave out what the scope includes. */
+function pruningFlags({ scope, glob = '', excludePatterns = [] }: FileSearch, readsRules: boolean): string[] {
+  const flags = ['--hidden', '--glob=!.git', '--no-ignore-messages'];
+  if (!readsRules) flags.push('--no-ignore');
+  else flags.push('--no-ignore-dot', '--no-ignore-exclude', '--no-ignore-global');
+  // Outside a repository, ripgrep would obey every .gitignore up to the root of the disk.
+  if (readsRules && !scope.rules?.inRepository) flags.push('--no-require-git', '--no-ignore-parent');
+
+  for (const pattern of excludePatterns) {
+    const name = /^([\w.*-]+)$|^\*\*\/([\w.*-]+)\/\*\*$/.exec(pattern);
+    if (name?.[0].match(/\w/)) flags.push(`--iglob=!${name[1] ?? `${name[2]}/`}`);
+  }
+  // As a file type, since a file that fits a --glob is searched even if it is ignored.
+  const ending = /\.(\w+|\{\w+(,\w+)+\})$/.exec(glob)?.[0];
+  const anyCase = ending?.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
+  return anyCase ? [...flags, `--type-add=wanted:*${anyCase}`, '--type=wanted'] : flags;
+}

@@ -1,0 +1,49 @@
+import { statSync } from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Pace } from '../../../core/pace.js';
+import { attempt } from '../../../workspace/attempt.js';
+import type { Scope } from '../listing/scope.js';
+import { walk } from '../listing/walk.js';
+
+/** To look for such a file takes a walk, which the many searches that are over by then are spared. */
+const PATIENCE_MS = 2000;
+
+/**
+ * ripgrep opens every `.gitignore`, and waits for ever on one that is a FIFO or a device. If `search` takes long and
+ * there is such a file, it is stopped and run again without the rules, which the scope applies in any case.
+ */
+export async function despiteStallingRules<T>(
+  scope: Scope,
+  signal: AbortSignal,
+  search: (signal: AbortSignal, readsRules: boolean) => Promise<T>,
+): Promise<T> {
+  const [stalled, over] = [new AbortController(), new AbortController()];
+  void sleep(PATIENCE_MS, undefined, { signal: over.signal })
+    .then(async () => (await hasStallingRules(scope, new Pace(over.signal))) && stalled.abort())
+    .catch(() => {});
+  try {
+    return await search(AbortSignal.any([signal, stalled.signal]), true);
+  } catch (error) {
+    if (!stalled.signal.aborted) throw error;
+    return await search(signal, false);
+  } finally {
+    over.abort();
+  }
+}
+
+async function hasStallingRules(scope: Scope, pace: Pace): Promise<boolean> {
+  let found = stallsAtOrAbove(scope.root);
+  const stopsAt = (key: string): boolean => (found = stallsAt(scope.realPath(key)));
+  if (!found) await walk(scope, pace, { limit: 1, wanted: () => false, stopsAt });
+  return found;
+}
+
+function stallsAtOrAbove(folder: string): boolean {
+  return stallsAt(folder) || (path.dirname(folder) !== folder && stallsAtOrAbove(path.dirname(folder)));
+}
+
+function stallsAt(folder: string): boolean {
+  const stats = attempt(() => statSync(path.join(folder, '.gitignore'), { throwIfNoEntry: false }));
+  return stats !== undefined && !stats.isFile() && !stats.isDirectory();
+}

@@ -1,0 +1,204 @@
+import { accessSync, constants, lstatSync, mkdirSync, rmdirSync, type Stats } from 'node:fs';
+import path from 'node:path';
+import { ToolError } from '../../core/errors.js';
+import type { ResolvedPath } from '../../core/paths.js';
+import { count, formatBytes, quote } from '../../core/text.js';
+import { attempt } from '../attempt.js';
+import type { Fence } from '../fence.js';
+import { causeOf, fileError, missing } from '../file-error.js';
+import { requireFile } from '../open.js';
+import { scratchPath, type ScratchUse } from '../store/claims.js';
+import { MAX_BYTES, type Kind } from '../store/layout.js';
+import type { Saved, Saving, Versions } from '../store/versions.js';
+import { footprintOf, isSpecial, survey, type Entry, type Tree } from '../tree.js';
+
+const PATHS_NAMED = 5;
+
+export interface ChangeOptions {
+  /** Make the checks, and change nothing. */
+  dryRun?: boolean;
+  /** Save no version. */
+  permanent?: boolean;
+  signal?: AbortSignal;
+  /** Takes each sentence that the result must add: what the change cost, or could not keep. */
+  warn?: (sentence: string) => void;
+}
+
+/** One change, while it has its turn: the checks and steps that all kinds of change share. */
+export class Change {
+  readonly fence: Fence;
+  readonly versions: Versions;
+  readonly dryRun: boolean;
+  readonly permanent: boolean;
+  readonly signal: AbortSignal | undefined;
+  readonly warn: (sentence: string) => void;
+  readonly #claim: string;
+  readonly #kept: Saved[] = [];
+  readonly #madeFolders: string[] = [];
+
+  constructor(fence: Fence, versions: Versions, claim: string, options: ChangeOptions) {
+    this.fence = fence;
+    this.versions = versions;
+    this.dryRun = options.dryRun ?? false;
+    this.permanent = options.permanent ?? false;
+    this.signal = options.signal;
+    this.warn = options.warn ?? (() => {});
+    this.#claim = claim;
+  }
+
+  /** A free name beside one of the change's paths. Whatever has it is removed when the change ends. */
+  scratch({ real }: ResolvedPath, use: ScratchUse): string {
+    return scratchPath(this.#claim, real, use);
+  }
+
+  /** Where to copy `tree` before it takes `target`'s name. Nobody else can open it while it lacks its owner or ACL. */
+  stage(target: ResolvedPath, tree: Tree): string {
+    const scratch = this.scratch(target, 'new');
+    // `copyTree` keeps a folder private by itself.
+    if (!tree.stats.isFile()) return scratch;
+    mkdirSync(scratch, 0o700);
+    return path.join(scratch, 'file');
+  }
+
+  /** What is at a path, if anything. */
+  async find(file: ResolvedPath): Promise<Tree | undefined> {
+    try {
+      const stats = lstatSync(file.real, { throwIfNoEntry: false });
+      if (stats && isSpecial({ stats })) requireFile(file, stats);
+      return stats && (await survey(file.real, stats, this.signal));
+    } catch (error) {
+      throw fileError(error, file, this.fence);
+    }
+  }
+
+  async require(file: ResolvedPath): Promise<Tree> {
+    const tree = await this.find(file);
+    if (!tree) throw missing(file, this.fence);
+    return tree;
+  }
+
+  /** Makes a folder and its parents, or in a dry run checks that it could. Returns those that it made, from the top. */
+  makeFolder(real: string, mode?: number): string[] {
+    const absent = absentFolders(real);
+    if (this.dryRun) return [];
+    // Recursive, as another change may have made it meanwhile.
+    const made = absent.filter((folder) => mkdirSync(folder, { recursive: true, mode }));
+    this.#madeFolders.unshift(...made.toReversed());
+    return made;
+  }
+
+  removeMadeFolders(): void {
+    for (const folder of this.#madeFolders) attempt(() => rmdirSync(folder));
+  }
+
+  /** Refuses now, and in a dry run too, what `save` is sure to refuse. An append has no `tree` to save. */
+  checkSaving(file: ResolvedPath, tree?: Tree): void {
+    if (this.permanent) return;
+    if (tree && footprintOf(tree) > MAX_BYTES)
+      throw unsaved(file, `on disk it takes over the ${formatBytes(MAX_BYTES)} that the store holds`);
+    try {
+      absentFolders(this.versions.root);
+    } catch (error) {
+      throw this.#storeError(file, error);
+    }
+  }
+
+  /** Follow it with `keep` once the change is made, or with `drop` if it was not. */
+  async save(file: ResolvedPath, tree: Tree, kind: Kind, how: Saving = 'copy'): Promise<Saved | undefined> {
+    if (this.permanent) {
+      // So that an older version is not taken for the state before this change. A full store must not stop the change.
+      const hasOlder = tree.stats.isDirectory() || (await this.versions.of(file.real)).length > 0;
+      return hasOlder ? this.versions.record(tree, 'unsaved').catch(() => undefined) : undefined;
+    }
+    const saving =
+      kind === 'appended' ? this.versions.record(tree, kind) : this.versions.save(tree, kind, how, this.signal);
+    return saving.catch((error: unknown) => {
+      throw this.#storeError(file, error);
+    });
+  }
+
+  keep(saved: Saved | undefined): void {
+    if (!saved) return;
+    this.versions.keep(saved);
+    this.#kept.push(saved);
+  }
+
+  async drop(saved: Saved | undefined): Promise<void> {
+    if (saved) await this.versions.drop(saved);
+  }
+
+  /** Prunes the store for the versions that this change saved, and warns of the paths that lost their last one. */
+  async makeRoom(): Promise<void> {
+    const lost = this.#kept.length > 0 ? [...new Set(await this.versions.makeRoom(this.#kept))] : [];
+    if (lost.length === 0) return;
+    // Servers with other allowed folders share the store.
+    const named = lost
+      .filter((real) => real && this.fence.contains(real) && !this.fence.hides(real))
+      .slice(0, PATHS_NAMED);
+    const others = lost.length > named.length ? [count(lost.length - named.length, 'other path')] : [];
+    this.warn(
+      `To keep saved versions within ${formatBytes(MAX_BYTES)}, the last version of these, or of files in them, ` +
+        `was dropped and can no longer be restored: ${[...named.map((real) => quote(real)), ...others].join(', ')}.`,
+    );
+  }
+
+  warnOfAccess(entries: number): void {
+    if (entries === 0) return;
+    this.warn(
+      `The owner, permissions or extended attributes of ${count(entries, 'entry', 'entries')} could not all be kept.`,
+    );
+  }
+
+  /** For a file that is about to be changed where it is. */
+  async saveCopy(file: ResolvedPath): Promise<void> {
+    const stats = attempt(() => lstatSync(file.real));
+    if (!stats || stats.isDirectory()) return;
+    const tree = await this.require(file);
+    this.checkSaving(file, tree);
+    this.keep(await this.save(file, tree, stats.isFile() ? 'edited' : 'removed'));
+  }
+
+  /** The last check before the step that cannot be taken back. Editors and other programs take no turns. */
+  confirmUnchanged(file: ResolvedPath, before: Stats): void {
+    this.signal?.throwIfAborted();
+    const now = lstatSync(file.real, { throwIfNoEntry: false });
+    if (now?.ino === before.ino && now.size === before.size && now.mtimeMs === before.mtimeMs) return;
+    throw changedMeanwhile(file);
+  }
+
+  /** After a copy that is to take its place. */
+  async confirmTreeUnchanged(file: ResolvedPath, before: Tree): Promise<void> {
+    const { entries } = await this.require(file);
+    const isSame = ({ tail, stats }: Entry, index: number): boolean => {
+      const was = before.entries[index];
+      return was?.tail === tail && was.stats.size === stats.size && was.stats.mtimeMs === stats.mtimeMs;
+    };
+    if (entries.length !== before.entries.length || !entries.every(isSame)) throw changedMeanwhile(file);
+  }
+
+  #storeError(file: ResolvedPath, error: unknown): unknown {
+    const cause = causeOf(error);
+    return cause ? unsaved(file, `${cause.reason} (the store is ${this.versions.root})`) : error;
+  }
+}
+
+function changedMeanwhile({ shown }: ResolvedPath): ToolError {
+  return new ToolError('conflict', `Another program changed ${quote(shown)} during the call.`, 'Look at it again.');
+}
+
+function unsaved({ shown }: ResolvedPath, reason: string): ToolError {
+  return new ToolError(
+    'failed',
+    `${quote(shown)} was left as it is, as no version of it can be saved: ${reason}.`,
+    'If the user accepts that it cannot be restored, use "permanent": true where the tool has it.',
+  );
+}
+
+/** The folders to make, from the top, for `real` to be one. Throws unless the one above them may be written in. */
+function absentFolders(real: string): string[] {
+  const stats = lstatSync(real, { throwIfNoEntry: false });
+  if (!stats && path.dirname(real) !== real) return [...absentFolders(path.dirname(real)), real];
+  // With the separator, a file fails as not being a folder.
+  accessSync(real + path.sep, constants.W_OK);
+  return [];
+}

@@ -1,0 +1,151 @@
+import * as fs from 'node:fs';
+import path from 'node:path';
+import { isDeepStrictEqual, promisify } from 'node:util';
+import { codeOf, ToolError } from '../../core/errors.js';
+import type { ResolvedPath } from '../../core/paths.js';
+import { quote } from '../../core/text.js';
+import { accessOf, noWiderThan, setAccess, type Access } from '../access.js';
+import { openForReading, requireFile } from '../open.js';
+import type { Kind } from '../store/layout.js';
+import type { Tree } from '../tree.js';
+import type { Change } from './change.js';
+import { growing, rewrite, SYNC_BYTES, writeAll, writeNew, writing, type Contents } from './durable.js';
+import { replace } from './replace.js';
+
+const { O_APPEND, O_NOFOLLOW, O_NONBLOCK, O_WRONLY, W_OK } = fs.constants;
+const [read, truncate] = [promisify(fs.read), promisify(fs.ftruncate)];
+
+/** The attribute that holds a file's ACL on Linux. With one, the mode's group bits are its mask. */
+export const ACL = 'system.posix_acl_access';
+
+interface Rewriting {
+  /** What an old file gets in place of its own. */
+  access?: Access;
+  /** Write in place, for a program that may have the file open. */
+  keepsInode?: boolean;
+}
+
+/** The ordinary, writable file at `target`, or nothing. */
+export async function findWritable(change: Change, target: ResolvedPath): Promise<Tree | undefined> {
+  const stats = fs.lstatSync(target.real, { throwIfNoEntry: false });
+  if (!stats) return undefined;
+  requireFile(target, stats);
+  // A rename would get past a read-only mode.
+  fs.accessSync(target.real, W_OK);
+  if (stats.nlink > 1 && !change.dryRun) await change.versions.dropLinksTo(target.real, stats);
+  return change.require(target);
+}
+
+/** As much of a file as fits in `bytes`. */
+export async function readStart(change: Change, file: ResolvedPath, bytes: Buffer): Promise<Buffer> {
+  const { fd } = openForReading(file, change.fence);
+  try {
+    for (let done = 0, got; done < bytes.length; done += got) {
+      const args = [fd, bytes, done, bytes.length - done, done] as const;
+      got = bytes.length <= SYNC_BYTES ? fs.readSync(...args) : (await read(...args)).bytesRead;
+      if (got === 0) return bytes.subarray(0, done);
+    }
+    return bytes;
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+/**
+ * Gives a file new contents, in one step wherever that keeps its hard links, mode, owner, ACL and extended attributes,
+ * and otherwise in place: a torn write can be undone, and widened access cannot.
+ */
+export async function writeContents(
+  change: Change,
+  target: ResolvedPath,
+  old: Tree | undefined,
+  contents: Contents,
+  { access, keepsInode = false }: Rewriting = {},
+): Promise<void> {
+  if (old) change.checkSaving(target, old);
+  else change.makeFolder(path.dirname(target.real));
+  if (change.dryRun) return;
+  const staged = change.scratch(target, 'new');
+  if (!old) {
+    await writeNew(staged, contents, undefined);
+    return replace(change, target, old, staged);
+  }
+  const before = await accessOf(target.real, old.stats);
+  const after = access && !isDeepStrictEqual(access, before) ? access : undefined;
+  const kind = after ? 'rewritten' : 'edited';
+  try {
+    if (!keepsInode && old.stats.nlink === 1 && (await writeNew(staged, contents, after ?? before))) {
+      return await replace(change, target, old, staged, kind);
+    }
+  } catch (error) {
+    // A file in a folder that is not ours, or one that is mounted by itself.
+    if (!['EPERM', 'EACCES', 'EROFS', 'EBUSY', 'ENOTSUP'].includes(codeOf(error) ?? '')) throw error;
+  }
+  await inPlace(change, target, old, kind, async (fd) => {
+    if (!after) return rewrite(fd, contents);
+    try {
+      await makePrivate(target, after);
+      await rewrite(fd, contents);
+    } catch (error) {
+      await setAccess(target.real, before);
+      throw error;
+    }
+    if (!(await setAccess(target.real, after))) change.warnOfAccess(1);
+  });
+}
+
+/** While it holds parts of both the old and the new contents. Someone else's file stays as open as it is. */
+async function makePrivate({ real, shown }: ResolvedPath, { mode }: Access): Promise<void> {
+  await setAccess(real, { ...(await accessOf(real)), mode: 0o600 });
+  const now = fs.lstatSync(real).mode;
+  if (noWiderThan(now, mode) === now) return;
+  throw new ToolError(
+    'denied',
+    `${quote(shown)} can be read by more users than its new contents can, and its permissions cannot be changed.`,
+    'Delete it first, or give another path.',
+  );
+}
+
+/** In place, so that a program that has the file open, as a logger has, goes on writing to it. */
+export async function appendContents(change: Change, target: ResolvedPath, old: Tree, bytes: Buffer): Promise<void> {
+  change.signal?.throwIfAborted();
+  change.checkSaving(target);
+  if (change.dryRun) return;
+  await writing(fs.openSync(target.real, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK), async (fd) => {
+    // Another program may have added to it since `old` was looked at.
+    const saved = await change.save(target, { ...old, bytes: fs.fstatSync(fd).size }, 'appended');
+    try {
+      await growing(fd, () => writeAll(fd, bytes, null));
+    } catch (error) {
+      await change.drop(saved);
+      throw error;
+    }
+    change.keep(saved);
+  });
+}
+
+/** Undoes an append, and is in place for the same reason. */
+export async function truncateContents(change: Change, target: ResolvedPath, old: Tree, length: number): Promise<void> {
+  change.checkSaving(target, old);
+  if (!change.dryRun) await inPlace(change, target, old, 'edited', (fd) => truncate(fd, length));
+}
+
+async function inPlace(
+  change: Change,
+  target: ResolvedPath,
+  old: Tree,
+  kind: Kind,
+  work: (fd: number) => Promise<void>,
+): Promise<void> {
+  await writing(fs.openSync(target.real, O_WRONLY | O_NOFOLLOW | O_NONBLOCK), async (fd) => {
+    const saved = await change.save(target, old, kind);
+    try {
+      change.confirmUnchanged(target, old.stats);
+    } catch (error) {
+      await change.drop(saved);
+      throw error;
+    }
+    change.keep(saved);
+    await work(fd);
+  });
+}

@@ -1,0 +1,114 @@
+import { createHash } from 'node:crypto';
+import * as fs from 'node:fs';
+import { promisify } from 'node:util';
+import { codeOf, ToolError } from '../../core/errors.js';
+import { accessOf, canReadAcls, setAccess, type Access } from '../access.js';
+import { attempt } from '../attempt.js';
+import { rename } from './rename.js';
+
+/** Up to here, a trip to the thread pool costs more than the reading or writing does. */
+export const SYNC_BYTES = 2 * 1024 * 1024;
+const [write, fsync] = [promisify(fs.write), promisify(fs.fsync)];
+
+/**
+ * Replaces or creates a file, in one step wherever that keeps its access. It takes no fence, turn or version: it is
+ * for files that no tool call names.
+ */
+export async function replaceFile(real: string, bytes: Buffer): Promise<void> {
+  const staged = `${real}.${process.pid}.tmp`;
+  const access = fs.existsSync(real) ? await accessOf(real) : undefined;
+  try {
+    if (await writeNew(staged, bytes, access)) await rename(staged, real);
+    else await writing(fs.openSync(real, 'r+'), (fd) => rewrite(fd, bytes));
+  } finally {
+    fs.rmSync(staged, { force: true });
+  }
+}
+
+/** Bytes in memory, or the first `length` bytes of a file. */
+export type Contents = Buffer | { file: string; length: number };
+
+/** Makes a new file on disk. Returns false, and writes nothing, if the file cannot be given all of `access`. */
+export async function writeNew(real: string, contents: Contents, access: Access | undefined): Promise<boolean> {
+  if (access && !(access.attributes && (await canReadAcls()))) return false;
+  const fd = fs.openSync(real, 'wx', access ? 0o600 : 0o666);
+  let isKept = true;
+  await writing(fd, async () => {
+    if (access) isKept = await setAccess(real, access);
+    if (isKept) await writePart(fd, contents, 0, contents.length);
+  });
+  return isKept;
+}
+
+/** In place. The part that needs room goes first, so that a full disk stops it before an old byte is touched. */
+export async function rewrite(fd: number, contents: Contents): Promise<void> {
+  const { size } = fs.fstatSync(fd);
+  await growing(fd, () => writePart(fd, contents, size, contents.length));
+  await writePart(fd, contents, 0, Math.min(size, contents.length));
+  fs.ftruncateSync(fd, contents.length);
+}
+
+/** Writes a range of `contents` to the same range of the file. */
+async function writePart(fd: number, contents: Contents, start: number, end: number): Promise<void> {
+  if (!('file' in contents)) return writeAll(fd, contents.subarray(start, end), start);
+  for await (const chunk of chunksOf(contents.file, start, end)) {
+    await writeAll(fd, chunk, start);
+    start += chunk.length;
+  }
+  if (start < end) throw new ToolError('conflict', 'The source became shorter during the call.', 'Look at it again.');
+}
+
+async function* chunksOf(real: string, start: number, end: number): AsyncGenerator<Buffer> {
+  if (start < end) yield* fs.createReadStream(real, { start, end: end - 1, highWaterMark: SYNC_BYTES });
+}
+
+/** Whether two files begin with the same `length` bytes. */
+export async function startAlike(reals: [string, string], length: number): Promise<boolean> {
+  const digests = reals.map(async (real) => {
+    const hash = createHash('sha256');
+    for await (const chunk of chunksOf(real, 0, length)) hash.update(chunk);
+    return hash.digest('hex');
+  });
+  return new Set(await Promise.all(digests)).size === 1;
+}
+
+/** Runs `work`, flushes the file to disk and closes it. */
+export async function writing(fd: number, work: (fd: number) => Promise<void>): Promise<void> {
+  try {
+    await work(fd);
+    await fsync(fd).catch(unlessUnflushable);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+export async function flush(real: string): Promise<void> {
+  try {
+    await writing(fs.openSync(real, process.platform === 'win32' ? 'r+' : 'r'), async () => {});
+  } catch (error) {
+    unlessUnflushable(error);
+  }
+}
+
+/** Some systems cannot flush a folder, and some disks nothing at all. */
+function unlessUnflushable(error: unknown): void {
+  if (!['EPERM', 'EISDIR', 'EINVAL', 'ENOTSUP'].includes(codeOf(error) ?? '')) throw error;
+}
+
+/** Cuts off again what `write` added to the file, if it fails. */
+export async function growing(fd: number, write: () => Promise<void>): Promise<void> {
+  const { size } = fs.fstatSync(fd);
+  try {
+    await write();
+  } catch (error) {
+    attempt(() => fs.ftruncateSync(fd, size));
+    throw error;
+  }
+}
+
+export async function writeAll(fd: number, bytes: Buffer, position: number | null): Promise<void> {
+  for (let done = 0; done < bytes.length;) {
+    const args = [fd, bytes, done, bytes.length - done, position === null ? null : position + done] as const;
+    done += bytes.length <= SYNC_BYTES ? fs.writeSync(...args) : (await write(...args)).bytesWritten;
+  }
+}

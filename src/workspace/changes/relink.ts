@@ -1,0 +1,83 @@
+import { linkSync, lstatSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { Pace } from '../../core/pace.js';
+import type { ResolvedPath } from '../../core/paths.js';
+import { count } from '../../core/text.js';
+import { attempt } from '../attempt.js';
+import { inodeOf, type Entry, type Tree } from '../tree.js';
+import type { Change } from './change.js';
+import { startAlike } from './durable.js';
+
+/** No system call lists the names of a file, so they are searched for. */
+const MAX_SEARCHED = 100_000;
+
+/** Makes restored files hard links again of the files that they were linked to. Returns their tails. */
+export async function relink(change: Change, target: ResolvedPath, saved: Tree): Promise<Set<string>> {
+  const shared = saved.entries.filter(({ wasShared }) => wasShared);
+  const linked = new Set<string>();
+  if (shared.length === 0) return linked;
+  const twins = await findTwins(change, target, shared);
+  const scratch = change.scratch(target, 'old');
+  const pace = new Pace(undefined);
+  for (const { tail, inode } of shared) {
+    const twin = twins.get(inode!);
+    if (twin === undefined) continue;
+    attempt(() => {
+      linkSync(twin, scratch);
+      renameSync(scratch, target.real + tail);
+      linked.add(tail);
+    });
+    rmSync(scratch, { force: true });
+    if (pace.isDue) await pace.rest();
+  }
+  if (linked.size < shared.length) {
+    const files = count(shared.length - linked.size, 'file');
+    change.warn(`Hard links were not restored for ${files}, as the other names have changed or are out of reach.`);
+  }
+  return linked;
+}
+
+/** By inode, as far as they are found and still the same. */
+async function findTwins(change: Change, target: ResolvedPath, shared: Entry[]): Promise<Map<string, string>> {
+  const wanted = new Map(shared.map((entry) => [entry.inode!, entry]));
+  const twins = new Map<string, string>();
+  for await (const real of filesAround(change, target)) {
+    const inode = attempt(() => inodeOf(real)) ?? '';
+    const entry = wanted.get(inode);
+    if (!entry || change.fence.standing(real) !== 'open') continue;
+    if (await isSame(target.real + entry.tail, entry, real).catch(() => false)) twins.set(inode, real);
+    wanted.delete(inode);
+    if (wanted.size === 0) break;
+  }
+  return twins;
+}
+
+async function isSame(restored: string, { stats, access }: Entry, real: string): Promise<boolean> {
+  const [was, now] = [access ?? stats, lstatSync(real)];
+  const hasSameAccess = ((was.mode ^ now.mode) & 0o7777) === 0 && was.uid === now.uid && was.gid === now.gid;
+  return hasSameAccess && now.size === stats.size && startAlike([restored, real], stats.size);
+}
+
+/** The files in the allowed folders, but for `target` itself, starting with those nearest to it. */
+async function* filesAround({ fence }: Change, target: ResolvedPath): AsyncGenerator<string> {
+  const starts: string[] = [];
+  for (let folder = target.real; folder !== (folder = path.dirname(folder)) && fence.contains(folder);)
+    starts.push(folder);
+  const seen = new Set([target.real]);
+  const pace = new Pace(undefined);
+  let left = MAX_SEARCHED;
+  for (const start of [...starts, ...fence.folders]) {
+    const folders = [start];
+    for (const folder of folders) {
+      if (seen.has(folder) || fence.hides(folder)) continue;
+      seen.add(folder);
+      for (const entry of attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+        const real = path.join(folder, entry.name);
+        if (left-- === 0) return;
+        if (entry.isDirectory()) folders.push(real);
+        else if (entry.isFile() && real !== target.real) yield real;
+        if (pace.isDue) await pace.rest();
+      }
+    }
+  }
+}

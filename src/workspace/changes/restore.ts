@@ -1,0 +1,201 @@
+import { constants, lstatSync, renameSync } from 'node:fs';
+import { truncate } from 'node:fs/promises';
+import path from 'node:path';
+import { ToolError } from '../../core/errors.js';
+import type { ResolvedPath } from '../../core/paths.js';
+import { formatBytes, quote } from '../../core/text.js';
+import { accessOf, canReadAcls, isPermitted, noWiderThan, setAccess, type Access } from '../access.js';
+import { attempt } from '../attempt.js';
+import { baseOf } from '../store/appends.js';
+import { holdsContents, idOf, KEPT_DAYS, type Version } from '../store/layout.js';
+import { copyTree, describe, isSpecial, sharedFiles, type Tree } from '../tree.js';
+import type { Change } from './change.js';
+import { ACL, findWritable, truncateContents, writeContents } from './contents.js';
+import { startAlike } from './durable.js';
+import { relink } from './relink.js';
+import { checkNotFixed, checkRemoval, checkUnguarded, replace } from './replace.js';
+
+const VERSIONS_NAMED = 5;
+
+export interface Restored {
+  version: string;
+  size: string;
+  replaced: boolean;
+}
+
+/** `targets` is one path, or a link and where it leads. Of those two, the one that has the version is restored. */
+export async function restore(change: Change, targets: ResolvedPath[], id?: string): Promise<Restored> {
+  const lists = await Promise.all(targets.map(({ real }) => change.versions.of(real)));
+  const version = pick(
+    lists.flat().sort((a, b) => b.time - a.time),
+    targets[0]!,
+    id,
+  );
+  const index = lists.findIndex((list) => list.includes(version));
+  const target = targets[index]!;
+  checkNotFixed(change, target);
+  const old = await change.find(target);
+  const size = holdsContents(version)
+    ? await restoreWhole(change, target, old, version)
+    : await undoAppend(change, target, old, version, lists[index]!);
+  return { version: idOf(version), size, replaced: old !== undefined };
+}
+
+function pick(all: Version[], { shown }: ResolvedPath, id: string | undefined): Version {
+  const versions = all.filter(({ kind }) => kind !== 'unsaved');
+  if (versions.length === 0) {
+    throw new ToolError(
+      'not_found',
+      `${quote(shown)} has no saved version.`,
+      `One is kept for ${KEPT_DAYS} days when a tool overwrites, edits or deletes it. To undo a move, move it back.`,
+    );
+  }
+  const version = id ? versions.find((version) => idOf(version) === id) : all[0];
+  if (version && version.kind !== 'unsaved') return version;
+  const newest = versions.slice(0, VERSIONS_NAMED).map(idOf).join(', ');
+  if (id)
+    throw new ToolError('not_found', `${quote(shown)} has no version ${quote(id)}.`, `The newest are: ${newest}.`);
+  throw new ToolError(
+    'not_found',
+    `The last change to ${quote(shown)} saved no version, so it cannot be undone.`,
+    `To go back to an older state, name its "version". The newest are: ${newest}.`,
+  );
+}
+
+async function undoAppend(
+  change: Change,
+  target: ResolvedPath,
+  old: Tree | undefined,
+  version: Version,
+  versions: Version[],
+): Promise<string> {
+  const length = version.bytes;
+  const base = baseOf(version, versions, target.real);
+  if (!base) {
+    throw new ToolError(
+      'conflict',
+      `${quote(target.shown)} no longer begins with what it held before that append, so the append cannot be undone.`,
+      'If it was moved, move it back first. get_file_info lists its other versions.',
+    );
+  }
+  if (base === 'live' || (old?.stats.isFile() && (await startAlike([base.file, target.real], length)))) {
+    await truncateContents(change, target, (await findWritable(change, target)) ?? old!, length);
+  } else {
+    // Only the contents are wanted of the later version, whatever the change that saved it did.
+    await restoreWhole(change, target, old, { ...base, kind: 'edited' }, length);
+  }
+  return formatBytes(length);
+}
+
+/** With `length`, restores only the start of a file. Returns what was restored, in a few words. */
+async function restoreWhole(
+  change: Change,
+  target: ResolvedPath,
+  old: Tree | undefined,
+  version: Version,
+  length?: number,
+): Promise<string> {
+  const saved = await change.versions.open(version, change.signal);
+  // It may have been saved by a server that hid less.
+  await checkUnguarded(change, target, saved);
+  if (version.kind !== 'removed' && old?.stats.isFile() && saved.stats.isFile() && isReadable(saved)) {
+    const was = saved.entries[0]!.access!;
+    const access = version.kind === 'edited' ? withLaterChanges(was, await accessOf(target.real, old.stats)) : was;
+    const current = await findWritable(change, target);
+    // A file that was appended to may be a log, whose program would go on writing to the file that was replaced.
+    const keepsInode = (await change.versions.of(target.real)).some(({ kind }) => kind === 'appended');
+    const contents = { file: saved.real, length: length ?? saved.bytes };
+    await writeContents(change, target, current, contents, { access, keepsInode });
+  } else {
+    if (old) await checkRemoval(change, target, old);
+    await makeParents(change, target, version, () => putBack(change, target, old, version, saved, length));
+  }
+  return describe(saved);
+}
+
+/** An edit left the access alone, so what the user has closed or added since is not for its undo to take back. */
+function withLaterChanges(was: Access, now: Access): Access {
+  const attributes = now.attributes && { ...now.attributes, ...was.attributes };
+  // The old ACL would let in users who have been taken off it since.
+  if (attributes && now.attributes?.[ACL]) attributes[ACL] = now.attributes[ACL];
+  return { ...was, mode: noWiderThan(was.mode, now.mode), attributes };
+}
+
+/** Missing folders above `target` come back as they were when they were deleted, or private if that is not known. */
+async function makeParents(
+  change: Change,
+  target: ResolvedPath,
+  { time }: Version,
+  fill: () => Promise<void>,
+): Promise<void> {
+  const made = change.makeFolder(path.dirname(target.real), 0o700);
+  await fill();
+  for (const folder of made.reverse()) {
+    const isSavedFolder = (version: Version): boolean =>
+      version.time >= time && attempt(() => lstatSync(version.file).isDirectory()) === true;
+    const version = (await change.versions.of(folder)).findLast(isSavedFolder);
+    if (version && !(await setAccess(folder, await change.versions.accessOf(version)))) change.warnOfAccess(1);
+  }
+}
+
+/** Puts a copy of the version at `target`. Where a copy cannot have all that it has, the saved original goes instead. */
+async function putBack(
+  change: Change,
+  target: ResolvedPath,
+  old: Tree | undefined,
+  version: Version,
+  saved: Tree,
+  length: number | undefined,
+): Promise<void> {
+  const canMove = length === undefined && sharedFiles(saved).length === 0 && isOnDiskOf(saved, target);
+  const canCopy = isReadable(saved);
+  if (!canCopy && (!canMove || version.tail)) throw unreadable(target, version);
+  if (change.dryRun) return;
+  let unkept: string[];
+  if (canCopy) {
+    const staged = change.stage(target, saved);
+    unkept = Object.keys(await copyTree(saved, staged, { exact: true, signal: change.signal }));
+    if (length !== undefined) await truncate(staged, length);
+    const isExact = unkept.length === 0 && !saved.entries.some(isSpecial) && (await canReadAcls());
+    if (isExact || !canMove) {
+      await replace(change, target, old, staged);
+    } else {
+      unkept = await moveBack(change, target, old, saved);
+      attempt(() => renameSync(staged, version.file));
+    }
+  } else {
+    unkept = await moveBack(change, target, old, saved);
+    change.warn('It cannot be read whole, so it was moved back, and that version is no longer in the store.');
+  }
+  const linked = length === undefined ? await relink(change, target, saved) : undefined;
+  change.warnOfAccess(unkept.filter((tail) => !linked?.has(tail)).length);
+}
+
+/** Returns the tails of the entries that could not be given the access that they had. */
+async function moveBack(change: Change, target: ResolvedPath, old: Tree | undefined, saved: Tree): Promise<string[]> {
+  const unkept: string[] = [];
+  for (const { tail, access } of saved.entries) {
+    if (access && !(await setAccess(saved.real + tail, access))) unkept.push(tail);
+  }
+  await replace(change, target, old, saved.real);
+  return unkept;
+}
+
+function isReadable({ real, entries }: Tree): boolean {
+  return entries.every(({ tail, stats }) => !stats.isFile() || isPermitted(real + tail, constants.R_OK));
+}
+
+function isOnDiskOf({ stats }: Tree, { real }: ResolvedPath): boolean {
+  // In a dry run, the folder may not be there yet.
+  return (attempt(() => lstatSync(path.dirname(real)).dev) ?? stats.dev) === stats.dev;
+}
+
+function unreadable({ real, shown }: ResolvedPath, { tail, file }: Version): ToolError {
+  return new ToolError(
+    'denied',
+    `The saved version of ${quote(shown)} cannot be copied, as permission to read all of it is denied.`,
+    tail
+      ? `Restore the whole deleted folder, ${quote(real.slice(0, -tail.length))}.`
+      : `Someone who may read it can copy it from ${file}.`,
+  );
+}

@@ -1,0 +1,94 @@
+import { lstatSync, readlinkSync } from 'node:fs';
+import path from 'node:path';
+import { ToolError } from '../../core/errors.js';
+import { Pace } from '../../core/pace.js';
+import type { ResolvedPath } from '../../core/paths.js';
+import { quote } from '../../core/text.js';
+import { isParentOfGuarded } from '../guarded-names.js';
+import { realPath } from '../real-path.js';
+import { fold, isInside } from '../spelling.js';
+import type { Tree } from '../tree.js';
+import type { Change } from './change.js';
+import { checkNotFixed, checkRemoval } from './replace.js';
+
+export interface Route {
+  source: ResolvedPath;
+  destination: ResolvedPath;
+  overwrite?: boolean;
+}
+
+export interface Transfer {
+  /** What was moved or copied, in a few words. */
+  size: string;
+  replaced: boolean;
+}
+
+/** Makes all the checks, and the destination's folder. Returns what is to be replaced. */
+export async function prepare(
+  change: Change,
+  route: Route,
+  tree: Tree,
+  verb: 'moved' | 'copied',
+): Promise<Tree | undefined> {
+  const { source, destination, overwrite } = route;
+  const [from, to] = [quote(source.shown), quote(destination.shown)];
+  const taken = lstatSync(destination.real, { throwIfNoEntry: false });
+  if (source.real === destination.real) throw new ToolError('invalid_arguments', `${from} and ${to} are the same.`);
+  const inside = quote(path.join(destination.shown, path.basename(source.real)));
+  if (!tree.stats.isDirectory() && (taken?.isDirectory() || /[\\/]$/.test(destination.shown))) {
+    throw new ToolError('conflict', `${to} names a folder.`, `Give the whole new path, such as ${inside}.`);
+  }
+  if (isInside(source.real, destination.real) || isInside(destination.real, source.real)) {
+    throw new ToolError('invalid_arguments', `${from} cannot be ${verb} to ${to}, as one holds the other.`);
+  }
+  if (tree.stats.isSymbolicLink() && replacesOwnTarget(route)) {
+    throw new ToolError(
+      'invalid_arguments',
+      `${from} is a link, and at ${to} it would take the place of its own target.`,
+    );
+  }
+  if (taken && !overwrite) {
+    const hint = taken.isDirectory()
+      ? `To put it inside, give ${inside}. "overwrite": true would replace the folder and all that it holds, not merge.`
+      : 'Give another path, or replace it with "overwrite": true.';
+    throw new ToolError('conflict', `${to} already exists.`, hint);
+  }
+  checkNotFixed(change, destination);
+  await checkStandings(change, route, tree, verb);
+  // What has appeared there since the first look is not ours to replace.
+  const old = taken && (await change.find(destination));
+  if (old) await checkRemoval(change, destination, old);
+  change.makeFolder(path.dirname(destination.real));
+  return old;
+}
+
+/** Whether the link at `source` leads to or into the destination, from where it is or from where it would be. */
+function replacesOwnTarget({ source, destination }: Route): boolean {
+  const target = readlinkSync(source.real);
+  return [source, destination].some(({ real }) =>
+    [true, false].some((keepLink) => {
+      const reached = realPath(path.resolve(path.dirname(real), target), { keepLink });
+      return reached !== undefined && isInside(destination.real, reached);
+    }),
+  );
+}
+
+/** What a folder holds may travel with it only if it is as hidden, or as protected, at the end as at the start. */
+async function checkStandings({ fence, signal }: Change, route: Route, tree: Tree, verb: string): Promise<void> {
+  const pace = new Pace(signal);
+  const afterwards = fence.after(route.source.real, route.destination.real);
+  for (const { tail, stats } of tree.entries) {
+    const [from, to] = [route.source.real + tail, route.destination.real + tail];
+    const [before, after] = [fence.standing(from), afterwards.standing(to)];
+    const arrival = quote(route.destination.shown + tail);
+    if (before !== after && before !== 'open' && verb === 'moved') {
+      throw fence.refusal(before, from, `${quote(route.source.shown)} holds something that, where it is now,`);
+    }
+    if (before !== after && after !== 'open') throw afterwards.refusal(after, to, `That would make ${arrival}, which`);
+    // A link named `.claude` would turn an ordinary folder's files into settings.
+    if (stats.isSymbolicLink() && isParentOfGuarded(fold(to)) && !(tail && isParentOfGuarded(fold(from)))) {
+      throw new ToolError('denied', `${arrival} cannot be a link, as programs take their settings from there.`);
+    }
+    if (pace.isDue) await pace.rest();
+  }
+}

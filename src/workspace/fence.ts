@@ -1,0 +1,218 @@
+import path from 'node:path';
+import { ToolError } from '../core/errors.js';
+import { ResolvedPath } from '../core/paths.js';
+import type { PathAccess } from '../core/schema.js';
+import { quote } from '../core/text.js';
+import { withOriginals } from './copy-names.js';
+import { ALLOW_HINT, hiddenError } from './file-error.js';
+import { GitFolders, isGitHead, isUnderGitHead } from './git-folders.js';
+import type { Glob } from './globs.js';
+import { affectsNames, isRunByOthers, isSecret, mayBeSecret } from './guarded-names.js';
+import { isPresent } from './info.js';
+import { isKeynoteDeck, spellingsOf, type Locate } from './places.js';
+import { confirmUnmoved, realPath } from './real-path.js';
+import { absolutePath, covers, fold, isInside, overlap } from './spelling.js';
+
+export const NO_FOLDER =
+  'No folder is allowed. Start Pegboard with one, as in: pegboard ~/notes (for pegboard call: --dir ~/notes)';
+
+const KEY_EXTENSION = /\.key(?![a-z])/;
+
+export type Standing = 'hidden' | 'protected' | 'open';
+
+/** Places are folded. */
+export interface Rules {
+  /** Real paths. */
+  folders: string[];
+  /** The folders, and the other paths by which they were named. */
+  spellings: string[];
+  home: string;
+  allow: Glob[];
+  deny: Glob[];
+  state: string[];
+  linkedSecrets: string[];
+  protectedPlaces: () => string[];
+}
+
+/** Decides what may be seen and changed, for one set of allowed folders. */
+export class Fence {
+  readonly folders: string[];
+  readonly #rules: Rules;
+  readonly #locate: Locate;
+  readonly #gitFolders: GitFolders;
+
+  constructor(rules: Rules, locate: Locate = (real) => real) {
+    this.folders = rules.folders;
+    this.#rules = rules;
+    this.#locate = locate;
+    this.#gitFolders = new GitFolders(locate);
+  }
+
+  resolve(typed: string, access: PathAccess): ResolvedPath {
+    if (this.folders.length === 0) throw new ToolError('denied', NO_FOLDER);
+    const absolute = absolutePath(typed, this.#rules.spellings, this.#rules.home);
+    const real = realPath(absolute, { keepLink: access === 'entry' });
+    if (!this.contains(real ?? absolute)) {
+      throw new ToolError('denied', `${quote(typed)} is outside the allowed folders: ${this.folders.join(', ')}.`);
+    }
+    if (real === undefined) throw new ToolError('failed', `${quote(typed)} leads through links that form a loop.`);
+    const file = new ResolvedPath(real, typed || '.', access);
+    // The typed name counts too: whatever `.env` links to is what programs take for `.env`.
+    for (const spelling of real === absolute ? [real] : [real, absolute]) {
+      if (this.#hidesName(spelling)) this.#requireDeck(spelling, file);
+      if (access !== 'read' && this.#protects(spelling)) throw this.refusal('protected', spelling, quote(typed));
+    }
+    this.#keepOutOfGitFolders(file);
+    return file;
+  }
+
+  /** Repeats the checks that depend on the disk, which the changes that went before may have altered. */
+  confirm(file: ResolvedPath): void {
+    confirmUnmoved(file);
+    // The log file, which the user named, may be anywhere.
+    if (!this.contains(file.real)) return;
+    if (KEY_EXTENSION.test(fold(file.real)) && this.#hidesName(file.real)) this.#requireDeck(file.real, file);
+    this.#keepOutOfGitFolders(file);
+  }
+
+  /** The fence as it will be once `source` has been moved or copied to `destination`. */
+  after(source: string, destination: string): Fence {
+    const locate: Locate = (real) => (isInside(destination, real) ? source + real.slice(destination.length) : real);
+    return new Fence(this.#rules, locate);
+  }
+
+  contains(real: string): boolean {
+    return this.folders.some((folder) => isInside(folder, real));
+  }
+
+  /** Whatever the file holds. So a Keynote deck counts as hidden here: in git's history, its name may be a key's. */
+  hides(real: string): boolean {
+    return this.#hidesName(real) || this.#hidesInGitFolder(real);
+  }
+
+  /** Which of the entries now in one folder are hidden, with the folder's part worked out once. */
+  hidesIn(folder: string): (name: string) => boolean {
+    const folded = fold(folder);
+    const hides = (name: string): boolean => this.#hidesEntry(path.join(folder, name));
+    const { deny, state, linkedSecrets } = this.#rules;
+    const dependsOnFolder =
+      deny.length > 0 ||
+      overlap([folded], [...state, ...linkedSecrets]) ||
+      affectsNames(folded) ||
+      this.isInGitFolder(folder);
+    return dependsOnFolder ? hides : (name) => mayBeSecret(fold(name)) && hides(name);
+  }
+
+  /** Whether it is a git folder, or lies in one. */
+  isInGitFolder(folder: string): boolean {
+    return this.#gitFolders.around(path.resolve(folder)) !== undefined;
+  }
+
+  standing(real: string): Standing {
+    if (this.#hidesInGitFolder(real)) return 'hidden';
+    // A deck that was overwritten or deleted would pass for a key, and could not be restored.
+    if (this.#hidesName(real)) return this.#isDeck(real) ? 'protected' : 'hidden';
+    return this.#protects(real) ? 'protected' : 'open';
+  }
+
+  /** Whether it is, or holds, a place that settings name. To move or replace it would change what they mean. */
+  holdsFixedPlace(real: string): boolean {
+    const places = [
+      ...this.#rules.spellings.flatMap(spellingsOf),
+      ...this.#rules.state,
+      ...this.#rules.protectedPlaces(),
+    ];
+    return places.some((place) => covers(fold(real), place));
+  }
+
+  /** `subject` begins the sentence. */
+  refusal(standing: Exclude<Standing, 'open'>, real: string, subject: string): ToolError {
+    const refuse = (reason: string, hint?: string): ToolError => new ToolError('denied', `${subject} ${reason}.`, hint);
+    const folded = fold(real);
+    if (isAmong(this.#rules.state, folded))
+      return refuse("is in Pegboard's own state folder", 'To get a saved version back, use restore_file.');
+    if (this.#denies(folded)) return refuse('is hidden by --deny, which --allow cannot undo');
+    if (standing === 'hidden' && this.#hidesInGitFolder(real))
+      return refuse("is hidden, as git's own files can hold tokens and the contents of hidden files", ALLOW_HINT);
+    if (standing === 'hidden') return hiddenError(subject);
+    if (this.#hidesName(real))
+      return refuse(
+        'is named like a private key, so it can only be read, or moved or copied as a Keynote deck',
+        ALLOW_HINT,
+      );
+    return refuse('is protected from changes, as it can make a program run code', ALLOW_HINT);
+  }
+
+  #hidesName(real: string): boolean {
+    const folded = fold(real);
+    return this.#isOffLimits(folded) || (isSecret(folded) && !this.#allows(folded));
+  }
+
+  /** Hidden for a reason other than the built-in names. */
+  #isOffLimits(folded: string): boolean {
+    const { state, linkedSecrets } = this.#rules;
+    if (isAmong(state, folded) || this.#denies(folded)) return true;
+    if (linkedSecrets.length === 0 || this.#allows(folded)) return false;
+    return withOriginals(folded, { strict: true }).some((original) => isAmong(linkedSecrets, original));
+  }
+
+  #hidesInGitFolder(real: string): boolean {
+    return this.#gitFolders.hides(real) && !this.#allows(fold(real));
+  }
+
+  #hidesEntry(real: string): boolean {
+    return (this.#hidesName(real) && !this.#isDeck(real)) || this.#hidesInGitFolder(real);
+  }
+
+  #allows(folded: string): boolean {
+    return this.#rules.allow.some((glob) => glob.matches(folded));
+  }
+
+  #denies(folded: string): boolean {
+    return this.#rules.deny.some((glob) => glob.matchesOriginal(folded));
+  }
+
+  /** Whether all that hides a path is the `.key` in the name of a Keynote deck, which it is or lies in. */
+  #isDeck(real: string, holdsDeck = (place: string): boolean => isKeynoteDeck(this.#locate(place))): boolean {
+    if (!KEY_EXTENSION.test(fold(real)) || this.#isOffLimits(fold(real))) return false;
+    const names = real.split(path.sep);
+    const plainNames = names.map((name, index) => {
+      const plain = fold(name).replace(KEY_EXTENSION, '');
+      return plain !== fold(name) && holdsDeck(names.slice(0, index + 1).join(path.sep)) ? plain : fold(name);
+    });
+    return !isSecret(plainNames.join('/'));
+  }
+
+  /** A move or a copy may also name a free place for a deck. It then checks what it would put there. */
+  #requireDeck(spelling: string, { shown, access }: ResolvedPath): void {
+    const isFree = (place: string): boolean => access === 'entry' && place === spelling && !isPresent(place);
+    if (!this.#isDeck(spelling, (place) => isKeynoteDeck(place) || isFree(place)))
+      throw this.refusal('hidden', spelling, quote(shown));
+    if (access === 'write' || (access === 'entry' && this.#hidesName(path.dirname(spelling))))
+      throw this.refusal('protected', spelling, quote(shown));
+  }
+
+  #keepOutOfGitFolders({ real, shown, access }: ResolvedPath): void {
+    if (access !== 'read' && isUnderGitHead(real) && !this.#unlocks(fold(real), (glob) => /\.git(\/|$)/.test(glob)))
+      throw this.refusal('protected', real, quote(shown));
+    this.#gitFolders.forget();
+    if (this.#hidesInGitFolder(real)) throw this.refusal('hidden', real, quote(shown));
+  }
+
+  #protects(real: string): boolean {
+    const places = this.#rules.protectedPlaces();
+    const isGuarded = (folded: string): boolean => isRunByOthers(folded) || isAmong(places, folded);
+    const folded = fold(real);
+    if (!isGuarded(folded) && !isGitHead(real)) return false;
+    return !this.#unlocks(folded, (glob) => isGuarded(glob) || glob.endsWith('/head'));
+  }
+
+  /** Only a glob that spells out a protected name lifts its protection: `--allow '*'` is asked for the secrets. */
+  #unlocks(folded: string, isSpecific: (glob: string) => boolean): boolean {
+    return this.#rules.allow.some((glob) => glob.spelled.some(isSpecific) && glob.matches(folded));
+  }
+}
+
+function isAmong(places: string[], folded: string): boolean {
+  return places.some((place) => covers(place, folded));
+}

@@ -1,0 +1,74 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { getSystemErrorMap } from 'node:util';
+import { ToolError, type ErrorCode } from '../core/errors.js';
+import type { ResolvedPath } from '../core/paths.js';
+import { nearest, quote } from '../core/text.js';
+import { entriesIfFew } from './real-path.js';
+import type { Workspace } from './workspace.js';
+
+/** What may be named in a message. A `Workspace` is one. */
+export type View = Pick<Workspace, 'contains' | 'hides' | 'hidesIn'>;
+
+const CAUSES: Record<string, [ErrorCode, string]> = {
+  EACCES: ['denied', 'permission is denied'],
+  EPERM: ['denied', 'the system does not permit it'],
+  EROFS: ['denied', 'the disk is read-only'],
+  EISDIR: ['invalid_arguments', 'it is a folder'],
+  ENOTDIR: ['invalid_arguments', 'a part of that path is a file, not a folder'],
+  ENAMETOOLONG: ['invalid_arguments', 'the name is too long'],
+  EEXIST: ['conflict', 'something of that name already exists'],
+  EBUSY: ['conflict', 'another program is using it'],
+  ELOOP: ['conflict', 'it leads through a link that cannot be followed'],
+  ENOSPC: ['failed', 'the disk is full'],
+  EDQUOT: ['failed', 'the disk quota is used up'],
+  EFBIG: ['too_large', 'the file would be larger than the system allows'],
+};
+
+/** A system error about `file` as a `ToolError`. Any other error comes back as it is. Use: `throw fileError(…)`. */
+export function fileError(error: unknown, file: ResolvedPath, view: View): unknown {
+  const cause = causeOf(error);
+  if (!cause) return error;
+  if (cause.code === 'not_found') return missing(file, view);
+  const verb = file.access === 'read' ? 'read' : 'changed';
+  return new ToolError(cause.code, `${quote(file.shown)} cannot be ${verb}: ${cause.reason}.`);
+}
+
+/** A system error in plain words, and without the paths that its message holds. */
+export function causeOf(error: unknown): { code: ErrorCode; reason: string } | undefined {
+  const { code, errno, syscall } = (error ?? {}) as NodeJS.ErrnoException;
+  if (!code || !syscall) return undefined;
+  const reason = `${getSystemErrorMap().get(errno ?? 0)?.[1] ?? 'the system reported an error'} (${code})`;
+  const known = CAUSES[code] ?? [code === 'ENOENT' ? 'not_found' : 'failed', reason];
+  return { code: known[0], reason: known[1] };
+}
+
+export const ALLOW_HINT = 'If that is wanted, the user can start Pegboard with --allow and its path.';
+
+/** `subject` begins the sentence. */
+export function hiddenError(subject: string): ToolError {
+  return new ToolError('denied', `${subject} is hidden, as such files hold secrets.`, ALLOW_HINT);
+}
+
+export function missing(file: ResolvedPath, view: View): ToolError {
+  // A free `*.key` name passes the fence as a place for a Keynote deck, and must look like a taken one.
+  if (file.access === 'entry' && view.hides(file.real)) return hiddenError(quote(file.shown));
+  const meant = nearPath(file.real, view);
+  return new ToolError('not_found', `${quote(file.shown)} does not exist.`, meant && `Did you mean ${quote(meant)}?`);
+}
+
+/** The path with its first missing name replaced by a near one, as far as that exists. */
+function nearPath(real: string, view: View): string | undefined {
+  const folder = path.dirname(real);
+  if (folder === real || !view.contains(folder) || view.hides(folder)) return undefined;
+  const nearFolder = existsSync(folder) ? folder : nearPath(folder, view);
+  if (nearFolder === undefined) return undefined;
+  const hides = view.hidesIn(nearFolder);
+  // A link is never suggested, so none is listed in the next step either.
+  const shown = entriesIfFew(nearFolder)?.filter((entry) => !entry.isSymbolicLink() && !hides(entry.name)) ?? [];
+  const name = nearest(
+    path.basename(real),
+    shown.map(({ name }) => name),
+  );
+  return name && path.join(nearFolder, name);
+}

@@ -1,0 +1,130 @@
+// Patterns for folded paths. Each matches at any depth, and takes in all that a folder of that name holds.
+// `*` stands for any part of one name, and `{a,b}` for a choice. See docs/security.md.
+import { once } from '../core/once.js';
+import { COPY_PREFIX, withOriginals } from './copy-names.js';
+
+/** MCP clients' settings hold keys, and name programs to run. */
+const CLIENT_SETTINGS = [
+  '{.mcp.json,mcp.json,mcp_config.json,mcp-config.json,*mcp_settings.json,claude_desktop_config.json,.claude.json}{,.*}',
+  '{.claude,.gemini,.zed,zed}/{settings*.json,oauth_creds.json}{,.*}',
+  '{.codex,.continue}/{config.*,auth.json}',
+  '{opencode.json,opencode.jsonc}{,.*}',
+  '{.config,block}/goose',
+];
+
+/** Where remotes' URLs, which often hold a token, are recorded. `GitFolders` hides more, but only of a git folder. */
+const REMOTE_RECORDS = ['*.git/{config,config.worktree,fetch_head,logs}', '.hg/hgrc'];
+
+/** Copies of these are hidden too: see `withOriginals`. */
+const SECRETS = [
+  '{.env,.env.*,.env-*,.env_*,.envs,.envrc,.envrc.*,*.env,.dev.vars,.dev.vars.*}',
+  '{secrets,.secrets}.{json,yaml,yml,toml}',
+  // Private keys
+  '{.ssh,.gnupg,.password-store,id_rsa*,id_dsa*,id_ecdsa*,id_ed25519*,ssh_host_*_key}',
+  '*.{pem,pem.txt,key,p8,p12,pfx,ppk,jks,keystore,kdbx,keychain,keychain-db}',
+  // Cloud credentials
+  '{.aws,.azure,.kube,.oci,.s3cfg,.boto,.vault-token,.terraformrc,kubeconfig,*.tfstate}',
+  '{credentials,.credentials,credentials.tfrc,application_default_credentials,client_secret*}.json',
+  '{service-account*,service_account*,serviceaccountkey,*-firebase-adminsdk-*}.json',
+  '{.config,roaming}/{gcloud,gh,github cli,hub,rclone,doctl,op,sops}',
+  '.docker/config.json',
+  // Package, database and git credentials
+  '{.npmrc,.yarnrc.yml,.pypirc,.netrc,_netrc,.git-credentials,.pgpass,.my.cnf,.htpasswd}',
+  '{.cargo,.gem,git}/credentials{,.toml}',
+  '{.m2,.gradle,.composer,composer}/{settings.xml,gradle.properties,auth.json}',
+  '.gitconfig',
+  '.config/git/config',
+  ...REMOTE_RECORDS,
+  '.{bash,zsh,psql,mysql,python,node_repl}_history',
+  ...CLIENT_SETTINGS,
+  // Our own unfinished writes
+  '.pegboard-*.tmp',
+];
+
+const NOT_SECRETS = [
+  '{.env,.envrc,.env.*,*.env}.{example,sample,template,dist}',
+  '{example,sample,template}.env',
+  'id_*.pub',
+];
+
+const RUN_BY_OTHERS = [
+  '{.git,.hg,.gitconfig,.husky,.githooks,.pre-commit-config.yaml,lefthook.yml,.lefthook.yml}',
+  // Shells and other programs, as they start
+  '.{profile,bashrc,bash_profile,bash_login,bash_logout,bash_aliases,bashrc.d,kshrc,cshrc,tcshrc,login}',
+  '.{zshrc,zshenv,zprofile,zlogin,zlogout,oh-my-zsh,xinitrc,xprofile,xsession,pam_environment,vimrc,tmux.conf}',
+  '{profile.ps1,microsoft.*_profile.ps1}',
+  '.config/{git,fish,nushell,nvim,autostart,systemd,environment.d}',
+  '.local/bin',
+  'library/{launchagents,launchdaemons}',
+  'start menu/programs/startup',
+  // Editors and assistants
+  '{.vscode,.devcontainer,*.code-workspace}',
+  '{code,code - insiders,cursor,windsurf}/user/{settings,tasks}.json',
+  '{.claude,.cursor,.gemini,.windsurf}/{hooks,hooks.json,commands,agents,skills,plugins,extensions}',
+  '.zed/tasks.json',
+  // Hidden too, unless --allow shows them
+  ...CLIENT_SETTINGS,
+  '{.envrc,.npmrc,.yarnrc.yml,.ssh}',
+];
+
+const AS_REGEX: Record<string, string> = { '.': '\\.', '*': '[^/]*', '{': '(?:', ',': '|', '}': ')' };
+
+function compile(patterns: string[], end: string): RegExp {
+  const translate = (pattern: string): string => pattern.replace(/[.*{,}]/g, (mark) => AS_REGEX[mark]!);
+  return new RegExp(`/(?:${patterns.map(translate).join('|')})${end}`, 's');
+}
+
+function parentsOf(pattern: string): string[] {
+  return [...pattern.matchAll(/\//g)].map(({ index }) => pattern.slice(0, index));
+}
+
+function choicesOf(pattern: string): string[] {
+  const [, before, choices, after] = /^(.*?)\{(.*?)\}(.*)$/.exec(pattern) ?? [];
+  return choices === undefined ? [pattern] : choices.split(',').flatMap((one) => choicesOf(before + one + after));
+}
+
+/** Matches a path that has the first plain text of one of the patterns, as all that they match and their copies do. */
+function cluesTo(patterns: string[]): RegExp {
+  const names = patterns.map((pattern) => pattern.split('/')[0]!.split('*'));
+  // A copy's mark may stand before any dot, so a clue ends at one.
+  const anyOf = (texts: string[]): string =>
+    [...new Set(texts.map((text) => /^\.?[^.]*/.exec(text)![0]))].join('|').replaceAll('.', '\\.');
+  const starts = anyOf(names.flatMap(([start]) => start || []));
+  const parts = anyOf(names.flatMap(([start, part = '']) => (start ? [] : part)));
+  return new RegExp(`(?:^|/)${COPY_PREFIX}*(?:[%!]|\\.?(?:${starts}))|${parts}`);
+}
+
+const secretClues = once(() => cluesTo(SECRETS.flatMap(choicesOf)));
+const secret = compile(SECRETS, '(?:/|$)');
+const notSecret = compile(NOT_SECRETS, '$');
+const remoteRecord = compile(REMOTE_RECORDS, '(?:/|$)');
+const runByOthers = compile(RUN_BY_OTHERS, '(?:/|$)');
+const parentOfGuarded = compile([...SECRETS, ...RUN_BY_OTHERS].flatMap(parentsOf), '$');
+
+export function isSecret(folded: string): boolean {
+  if (!mayBeSecret(folded)) return false;
+  return withOriginals(folded).some((name) => secret.test(name) && secret.test(name.replace(notSecret, '')));
+}
+
+/** Whether a folder's own path has a say in which of the names in it are secret. */
+export function affectsNames(folder: string): boolean {
+  return mayBeSecret(folder) && withOriginals(folder).some((name) => secret.test(name) || parentOfGuarded.test(name));
+}
+
+/** False for nearly all names and paths, and far quicker to ask than the patterns themselves. */
+export function mayBeSecret(folded: string): boolean {
+  return secretClues().test(folded);
+}
+
+export function isRemoteRecord(folded: string): boolean {
+  return remoteRecord.test(folded);
+}
+
+export function isRunByOthers(folded: string): boolean {
+  return runByOthers.test(folded);
+}
+
+/** Such as `.claude`: an ordinary name, but some names in it are guarded. */
+export function isParentOfGuarded(folded: string): boolean {
+  return withOriginals(folded).some((name) => parentOfGuarded.test(name));
+}

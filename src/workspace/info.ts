@@ -1,0 +1,50 @@
+import { lstatSync, type Stats } from 'node:fs';
+import { codeOf } from '../core/errors.js';
+import type { Host } from '../core/host.js';
+import type { ResolvedPath } from '../core/paths.js';
+import { attempt } from './attempt.js';
+import { fileError } from './file-error.js';
+import type { Workspace } from './workspace.js';
+
+export interface SavedVersion {
+  version: string;
+  size: number;
+}
+
+/** What is at a path once the changes sent before are done, if anything. */
+export async function statsOf(file: ResolvedPath, workspace: Workspace): Promise<Stats | undefined> {
+  await workspace.settled(file);
+  try {
+    return lstatSync(file.real, { throwIfNoEntry: false });
+  } catch (error) {
+    if (codeOf(error) === 'ENOTDIR') return undefined;
+    throw fileError(error, file, workspace);
+  }
+}
+
+export function isPresent(real: string): boolean {
+  return attempt(() => lstatSync(real)) !== undefined;
+}
+
+export function isLink({ real }: ResolvedPath): boolean {
+  return attempt(() => lstatSync(real).isSymbolicLink()) ?? false;
+}
+
+/** A stretch of the versions, newest first, and how many there are. */
+export async function savedVersions(
+  file: ResolvedPath,
+  host: Host,
+  start: number,
+  end: number,
+): Promise<[SavedVersion[], number]> {
+  const [{ openStore }, { idOf }] = await Promise.all([import('./store/store.js'), import('./store/layout.js')]);
+  const { versions } = host.service(openStore);
+  // A link may have taken the place of what was saved.
+  const link = await host.workspace.resolve(file.shown, 'entry').catch(() => file);
+  const found = await Promise.all([...new Set([file.real, link.real])].map((real) => versions.of(real)));
+  const all = found
+    .flat()
+    .filter(({ kind }) => kind !== 'unsaved')
+    .sort((a, b) => b.time - a.time);
+  return [all.slice(start, end).map((version) => ({ version: idOf(version), size: version.bytes })), all.length];
+}

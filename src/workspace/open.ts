@@ -1,0 +1,43 @@
+import { closeSync, constants, fstatSync, lstatSync, openSync, type Stats } from 'node:fs';
+import { ToolError } from '../core/errors.js';
+import type { ResolvedPath } from '../core/paths.js';
+import { quote } from '../core/text.js';
+import { fileError, type View } from './file-error.js';
+import type { Workspace } from './workspace.js';
+
+export interface OpenFile {
+  /** The caller closes it. */
+  fd: number;
+  stats: Stats;
+}
+
+/** Opens an ordinary file, or throws a `ToolError`. To see earlier writes, await `workspace.settled(file)` first. */
+export function openForReading(file: ResolvedPath, view: View & Pick<Workspace, 'confirm'>): OpenFile {
+  let fd: number | undefined;
+  try {
+    // Before opening too, which by itself can set a device going or wake a FIFO's writer.
+    requireFile(file, lstatSync(file.real));
+    fd = openSync(file.real, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
+    const stats = fstatSync(fd);
+    requireFile(file, stats);
+    view.confirm(file);
+    return { fd, stats };
+  } catch (error) {
+    if (fd !== undefined) closeSync(fd);
+    throw fileError(error, file, view);
+  }
+}
+
+export function requireFile({ shown }: ResolvedPath, stats: Stats): void {
+  if (stats.isFile()) return;
+  const hint = stats.isDirectory() ? 'list_directory shows what it holds.' : undefined;
+  throw new ToolError('unsupported', `${quote(shown)} is a ${typeOf(stats)}, not an ordinary file.`, hint);
+}
+
+export function typeOf(stats: Stats): 'file' | 'folder' | 'link' | 'FIFO' | 'socket' | 'device' {
+  if (stats.isFile()) return 'file';
+  if (stats.isDirectory()) return 'folder';
+  if (stats.isSymbolicLink()) return 'link';
+  if (stats.isFIFO()) return 'FIFO';
+  return stats.isSocket() ? 'socket' : 'device';
+}

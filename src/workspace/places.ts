@@ -1,0 +1,60 @@
+import { closeSync, constants, existsSync, lstatSync, openSync, readdirSync, readSync } from 'node:fs';
+import path from 'node:path';
+import type { Environment } from '../core/host.js';
+import { entryFile, installFolder } from '../system/install.js';
+import { attempt } from './attempt.js';
+import { realPath } from './real-path.js';
+import { expandHome, fold } from './spelling.js';
+
+const IN_KEYNOTE_PACKAGE = ['Index.zip', 'Index/Document.iwa', 'index.apxl', 'index.apxl.gz'];
+
+/** Where the disk holds, at the moment, what is to be at a real path. They differ before a move or a copy. */
+export type Locate = (real: string) => string;
+
+/** Where saved versions and locks are kept. */
+export function stateFolder(env: Environment, home: string, platform = process.platform): string {
+  if (env.PEGBOARD_STATE_DIR) return path.resolve(expandHome(env.PEGBOARD_STATE_DIR, home));
+  if (platform === 'darwin') return path.join(home, 'Library', 'Application Support', 'pegboard');
+  if (platform === 'win32') return path.join(env.LOCALAPPDATA || path.join(home, 'AppData', 'Local'), 'pegboard');
+  return path.resolve(home, env.XDG_STATE_HOME || path.join('.local', 'state'), 'pegboard');
+}
+
+/** What runs when Pegboard starts. The rest of a checkout is a project like any other. */
+export function runningCode(): string[] {
+  const install = installFolder();
+  const packages = /^.*?[\\/]node_modules(?=[\\/])/.exec(install)?.[0] ?? path.join(install, 'node_modules');
+  return [path.dirname(entryFile('index')), path.join(install, 'package.json'), packages, process.execPath];
+}
+
+/** A place as it was named, as the link that it may be, and as where that leads. All are folded. */
+export function spellingsOf(place: string): string[] {
+  const named = path.resolve(place);
+  const spellings = [named, realPath(named, { keepLink: true }), realPath(named)];
+  return [...new Set(spellings.map((spelling) => fold(spelling ?? named)))];
+}
+
+/** The links directly in a folder. Many people's `~/.zshrc` or `~/.aws` is one, to a place with an everyday name. */
+export function linksIn(folder: string): string[] {
+  const entries = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+  return entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => path.join(folder, name));
+}
+
+/** A Keynote deck is a ZIP archive, or a package folder. No format of private key is either. */
+export function isKeynoteDeck(real: string): boolean {
+  if (!attempt(() => lstatSync(real).isDirectory())) return firstBytes(real, 4)?.toString('latin1') === 'PK\x03\x04';
+  return IN_KEYNOTE_PACKAGE.some((part) => existsSync(path.join(real, part)));
+}
+
+/** The start of an ordinary file that can be read. Links are not followed. */
+export function firstBytes(real: string, length: number): Buffer | undefined {
+  return attempt(() => {
+    if (!lstatSync(real).isFile()) return undefined;
+    const fd = openSync(real, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
+    try {
+      const start = Buffer.allocUnsafe(length);
+      return start.subarray(0, readSync(fd, start));
+    } finally {
+      closeSync(fd);
+    }
+  });
+}

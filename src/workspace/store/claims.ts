@@ -1,0 +1,95 @@
+import { randomUUID } from 'node:crypto';
+import * as fs from 'node:fs';
+import { rm } from 'node:fs/promises';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { identify, isRunning } from '../../system/process/identity.js';
+import { attempt } from '../attempt.js';
+import { fold, overlap } from '../spelling.js';
+
+const HEARTBEAT_MS = 2000;
+const SILENT_MS = 10_000;
+const ABANDONED_MS = 24 * 3600_000;
+
+export type ScratchUse = 'new' | 'old';
+
+/** Where a claim's holder may keep something beside `real`. It is never the only copy of what must be kept. */
+export function scratchPath(claim: string, real: string, use: ScratchUse): string {
+  return path.join(path.dirname(real), `.pegboard-${claim}-${use}.tmp`);
+}
+
+/**
+ * Turns between servers. Each writes a claim that lists its paths and then reads the others' claims, so of two that
+ * overlap at least one sees the other, and steps back. Unlike a lock file for each path, this covers what a folder
+ * holds, takes several paths at once, and lets a dead server's claim be removed with no race.
+ */
+export class Claims {
+  readonly #folder: string;
+  readonly #holder = identify(process.pid);
+
+  constructor(state: string) {
+    this.#folder = path.join(state, 'locks');
+  }
+
+  async holding<T>(reals: string[], signal: AbortSignal | undefined, work: (claim: string) => Promise<T>): Promise<T> {
+    const claim = `${this.#holder}-${randomUUID().slice(0, 8)}`;
+    const file = path.join(this.#folder, claim);
+    const withdraw = (): void => attempt(() => fs.unlinkSync(file));
+    const heartbeat = setInterval(() => attempt(() => fs.utimesSync(file, new Date(), new Date())), HEARTBEAT_MS);
+    try {
+      // Where no claim can be written no version can be either, so nothing is replaced unasked. Deleting must still work.
+      for (let tries = 1; this.#write(file, reals) && (await this.#isContested(claim, reals)); tries++) {
+        withdraw();
+        await sleep(Math.random() * Math.min(25, 2 * tries));
+        signal?.throwIfAborted();
+      }
+      return await work(claim);
+    } finally {
+      clearInterval(heartbeat);
+      withdraw();
+    }
+  }
+
+  #write(file: string, reals: string[]): boolean {
+    const write = (): boolean => {
+      if (!fs.existsSync(this.#folder)) fs.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+      fs.writeFileSync(file, reals.map((real) => `${real}\0`).join(''), { mode: 0o600 });
+      return true;
+    };
+    return attempt(write) ?? false;
+  }
+
+  async #isContested(own: string, reals: string[]): Promise<boolean> {
+    for (const claim of fs.readdirSync(this.#folder)) {
+      if (claim === own) continue;
+      const file = path.join(this.#folder, claim);
+      const claimed = attempt(() => fs.readFileSync(file, 'utf8').split('\0').slice(0, -1)) ?? [];
+      const silence = attempt(() => Date.now() - fs.statSync(file).mtimeMs) ?? 0;
+      if (hasDied(claim) || silence > ABANDONED_MS) {
+        await clearScratch(claim, claimed);
+        attempt(() => fs.unlinkSync(file));
+      } else if (silence < SILENT_MS && overlap(claimed.flatMap(keysOf), reals.flatMap(keysOf))) {
+        return true;
+      }
+    }
+    return false;
+  }
+}
+
+/** A claim with a name of any other form counts as alive, until it falls silent. */
+function hasDied(claim: string): boolean {
+  const holder = /^(\w+-\d+-\d+)-\w+$/.exec(claim)?.[1];
+  return holder !== undefined && isRunning(holder) === false;
+}
+
+export async function clearScratch(claim: string, reals: string[]): Promise<void> {
+  const scratch = reals.flatMap((real) => [scratchPath(claim, real, 'new'), scratchPath(claim, real, 'old')]);
+  const left = scratch.filter((file) => attempt(() => fs.lstatSync(file, { throwIfNoEntry: false })));
+  await Promise.allSettled(left.map((file) => rm(file, { recursive: true, force: true })));
+}
+
+/** The names of a file with hard links are one file. */
+function keysOf(real: string): string[] {
+  const stats = attempt(() => fs.lstatSync(real, { throwIfNoEntry: false }));
+  return stats?.isFile() && stats.nlink > 1 ? [fold(real), `${stats.dev}:${stats.ino}`] : [fold(real)];
+}

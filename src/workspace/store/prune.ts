@@ -1,0 +1,177 @@
+import { lstatSync, readFileSync } from 'node:fs';
+import { readdir, rename, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { Pace } from '../../core/pace.js';
+import { attempt } from '../attempt.js';
+import { footprintOf, survey } from '../tree.js';
+import {
+  detailsFileOf,
+  holdsContents,
+  KEPT_DAYS,
+  labelOf,
+  MAX_BYTES,
+  parseName,
+  READ_FORMATS,
+  type Version,
+} from './layout.js';
+
+const DAY_MICROS = 24 * 3600e6;
+
+/** A full store is pruned to below its limit, so that it is not read through again at every save. */
+export const SLACK_BYTES = MAX_BYTES / 16;
+/** The same, where it costs the last versions of paths. */
+const LAST_SLACK_BYTES = MAX_BYTES / 256;
+
+type Measured = Version & { footprint: number };
+
+export interface Pruned {
+  /** The room that the remaining versions take. */
+  bytes: number;
+  /** The paths whose last version had to go before its time. Undefined for one whose label is missing. */
+  lost: (string | undefined)[];
+}
+
+/** Keeps the store within its limits. */
+export class Pruner {
+  readonly #root: string;
+  /** The footprints of format 1 versions, by file. */
+  readonly #measured = new Map<string, number>();
+
+  constructor(root: string) {
+    this.#root = root;
+  }
+
+  /** Removes what is too old, and then what is least needed until the rest fit. Those saved at `spared` times stay. */
+  async prune(spared: number[]): Promise<Pruned> {
+    const pace = new Pace(undefined);
+    const versions: Measured[] = [];
+    for (const format of READ_FORMATS) {
+      const folder = path.join(this.#root, format);
+      for (const shard of (await readdir(folder).catch(() => [])).filter((name) => /^[\da-f]{2}$/.test(name))) {
+        for (const version of await sweep(path.join(folder, shard), pace)) {
+          versions.push({ ...version, footprint: version.footprint ?? (await this.#measure(version)) });
+          if (pace.isDue) await pace.rest();
+        }
+      }
+    }
+    const pruned: Pruned = { bytes: sizeOf(versions), lost: [] };
+    if (pruned.bytes <= MAX_BYTES) return pruned;
+
+    const tiers = await byNeed(versions, pace);
+    for (const [tier, slack] of [
+      [tiers.superseded, SLACK_BYTES],
+      [tiers.removed, LAST_SLACK_BYTES],
+      [tiers.last, LAST_SLACK_BYTES],
+    ] as const) {
+      if (pruned.bytes <= MAX_BYTES) break;
+      const candidates = tier.filter(({ time }) => !spared.includes(time));
+      const excess = pruned.bytes - (MAX_BYTES - slack);
+      const oldest = oldestWorth(candidates, excess);
+      for (const version of tier === tiers.superseded ? oldest : withoutNeedless(oldest, excess)) {
+        // An earlier version of a folder may be the last one of the files in it.
+        const isLast = tier === tiers.last || attempt(() => lstatSync(version.file).isDirectory());
+        const label = labelOf(path.dirname(version.file), version.key);
+        if (isLast && version.kind !== 'unsaved') pruned.lost.push(attempt(() => readFileSync(label, 'utf8')));
+        await discard(version.file);
+        await discard(detailsFileOf(version));
+        pruned.bytes -= version.footprint;
+      }
+    }
+    return pruned;
+  }
+
+  async #measure({ file, bytes }: Version): Promise<number> {
+    if (!this.#measured.has(file)) {
+      const stats = attempt(() => lstatSync(file));
+      const found = stats && (await survey(file, stats).then(footprintOf, () => 0));
+      this.#measured.set(file, Math.max(bytes, found ?? 0));
+    }
+    return this.#measured.get(file)!;
+  }
+}
+
+function sizeOf(versions: Measured[]): number {
+  return versions.reduce((sum, { footprint }) => sum + footprint, 0);
+}
+
+/**
+ * Each list has the oldest first. `last` has each path's latest version, and its latest that holds contents.
+ * `removed` has the earlier ones that were deleted or replaced whole, of which a later version may hold nothing.
+ */
+async function byNeed(
+  versions: Measured[],
+  pace: Pace,
+): Promise<Record<'superseded' | 'removed' | 'last', Measured[]>> {
+  // By the minute, so that no one sort takes long, however many there are.
+  const minutes = new Map<number, Measured[]>();
+  for (const version of versions) {
+    const minute = Math.floor(version.time / 60e6);
+    if (!minutes.get(minute)?.push(version)) minutes.set(minute, [version]);
+  }
+  const [superseded, removed, last]: [Measured[], Measured[], Measured[]] = [[], [], []];
+  const [seen, seenWhole] = [new Set<string>(), new Set<string>()];
+  for (const [, inMinute] of [...minutes].sort(([a], [b]) => b - a)) {
+    for (const version of inMinute.sort((a, b) => b.time - a.time)) {
+      const isWhole = holdsContents(version);
+      if (!(isWhole ? seenWhole : seen).has(version.key)) last.push(version);
+      else (version.kind === 'removed' ? removed : superseded).push(version);
+      seen.add(version.key);
+      if (isWhole) seenWhole.add(version.key);
+    }
+    if (pace.isDue) await pace.rest();
+  }
+  return { superseded: superseded.reverse(), removed: removed.reverse(), last: last.reverse() };
+}
+
+function oldestWorth(versions: Measured[], bytes: number): Measured[] {
+  const end = versions.findIndex(({ footprint }) => (bytes -= footprint) <= 0);
+  return end === -1 ? versions : versions.slice(0, end + 1);
+}
+
+/** Small old versions stay if a large one, which has to go anyway, frees `bytes` without them. */
+function withoutNeedless(going: Measured[], bytes: number): Measured[] {
+  let surplus = sizeOf(going) - bytes;
+  const needed: Measured[] = [];
+  const cutPaths = new Set<string>();
+  for (const version of going.toReversed()) {
+    // Without its later versions, an old one would pass for the path's latest.
+    if (version.footprint <= surplus && !cutPaths.has(version.key)) {
+      surplus -= version.footprint;
+    } else {
+      needed.push(version);
+      cutPaths.add(version.key);
+    }
+  }
+  return needed.reverse();
+}
+
+/** Clears one shard of expired versions and of what a killed server left, and returns the rest. */
+async function sweep(shard: string, pace: Pace): Promise<Version[]> {
+  const now = Date.now() * 1000;
+  const names = new Set(await readdir(shard));
+  const kept: Version[] = [];
+  const unusedLabels = new Set([...names].filter((name) => name.endsWith('.path')));
+  for (const name of names) {
+    const stem = name.replace(/\.(part|json)$/, '');
+    const version = parseName(shard, stem);
+    if (!version) continue;
+    const isUnfinished = name.endsWith('.part') || !names.has(stem);
+    if (now - version.time > (isUnfinished ? 1 : KEPT_DAYS) * DAY_MICROS) {
+      await discard(path.join(shard, name));
+    } else {
+      if (name === stem) kept.push(version);
+      unusedLabels.delete(`${version.key}.path`);
+    }
+    if (pace.isDue) await pace.rest();
+  }
+  for (const label of unusedLabels) await discard(path.join(shard, label));
+  return kept;
+}
+
+/** Renames first, so that a folder is never offered half removed. Another server may be doing the same. */
+async function discard(file: string): Promise<void> {
+  const going = /\.(part|path|json)$/.test(file) ? file : `${file}.part`;
+  await rename(file, going)
+    .then(() => rm(going, { recursive: true, force: true }))
+    .catch(() => {});
+}

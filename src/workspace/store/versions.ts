@@ -1,0 +1,231 @@
+import * as fs from 'node:fs';
+import { readdir, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { messageOf } from '../../core/errors.js';
+import type { Log } from '../../core/log.js';
+import { Pace } from '../../core/pace.js';
+import { accessOf, type Access } from '../access.js';
+import { attempt } from '../attempt.js';
+import { flush } from '../changes/durable.js';
+import { realPath } from '../real-path.js';
+import {
+  BLOCK_BYTES,
+  copyTree,
+  footprintOf,
+  sharedFiles,
+  survey,
+  withEntries,
+  type Entry,
+  type Tree,
+} from '../tree.js';
+import { digestOf } from './appends.js';
+import {
+  detailsFileOf,
+  FORMAT,
+  keyOf,
+  labelOf,
+  MAX_BYTES,
+  nameOf,
+  parseName,
+  READ_FORMATS,
+  shardOf,
+  type Details,
+  type Kind,
+  type Version,
+} from './layout.js';
+import { Pruner, SLACK_BYTES, type Pruned } from './prune.js';
+
+const PRUNE_INTERVAL_MS = 3600_000;
+
+/** `link` suits a file that is about to be renamed over, and `move` what is to go. Both fall back on a copy. */
+export type Saving = 'copy' | 'link' | 'move';
+
+export interface Saved extends Version {
+  /** Absent for the kinds that hold no contents. */
+  how?: Saving;
+}
+
+/** What was overwritten, edited or deleted. Callers hold the path's turn, and have passed the fence. */
+export class Versions {
+  readonly root: string;
+  readonly #log: Log;
+  readonly #pruner: Pruner;
+  #lastTime = 0;
+  #next = { pruneAt: 0, pruneAfterBytes: 0 };
+  #pruning: Promise<unknown> = Promise.resolve();
+
+  constructor(state: string, log: Log) {
+    const root = path.join(state, 'versions');
+    this.root = realPath(root) ?? root;
+    this.#log = log;
+    this.#pruner = new Pruner(this.root);
+  }
+
+  /** Follow it with `keep` once the change is made, or with `drop` if it was not. */
+  async save(tree: Tree, kind: Kind, how: Saving, signal?: AbortSignal): Promise<Saved> {
+    const { real, stats } = tree;
+    const version = this.#newVersion(tree, kind, footprintOf(tree));
+    const { file } = version;
+    // A file with another name can go on changing under that name, so it is always copied.
+    const shared = new Set(sharedFiles(tree));
+    const take = (): boolean => {
+      attempt(() => (how === 'link' ? fs.linkSync : fs.renameSync)(real, file));
+      return fs.lstatSync(file, { throwIfNoEntry: false }) !== undefined;
+    };
+    if (how !== 'copy' && shared.size === 0 && (stats.isFile() || how === 'move') && take()) return { ...version, how };
+
+    const part = `${file}.part`;
+    const copyToPart = async (entries: Entry[]): Promise<void> => {
+      await rm(part, { recursive: true, force: true });
+      const access = await copyTree(withEntries(tree, entries), part, { exact: true, signal });
+      if (shared.size === 0 && Object.keys(access).length === 0) return;
+      const inodes = Object.fromEntries([...shared].map(({ tail, inode }) => [tail, inode!]));
+      fs.writeFileSync(detailsFileOf(version), JSON.stringify({ access, inodes } satisfies Details), { mode: 0o600 });
+      await flush(detailsFileOf(version));
+    };
+    try {
+      if (how === 'move' && stats.isDirectory() && shared.size > 0) {
+        await copyToPart(tree.entries.filter((entry) => entry.stats.isDirectory() || shared.has(entry)));
+        if (take()) {
+          const pace = new Pace(undefined);
+          for (const { tail } of shared) {
+            // From here on the version is the only copy, so nothing may fail.
+            attempt(() => fs.renameSync(part + tail, file + tail));
+            if (pace.isDue) await pace.rest();
+          }
+          return { ...version, how };
+        }
+      }
+      await copyToPart(tree.entries);
+      fs.renameSync(part, file);
+    } catch (error) {
+      await rm(detailsFileOf(version), { force: true });
+      throw error;
+    } finally {
+      await rm(part, { recursive: true, force: true }).catch(() => {});
+    }
+    await flush(path.dirname(file));
+    return { ...version, how: 'copy' };
+  }
+
+  /** `save` for the kinds that hold no contents. */
+  async record(tree: Tree, kind: 'appended' | 'unsaved'): Promise<Version> {
+    const version = this.#newVersion(tree, kind, BLOCK_BYTES);
+    try {
+      fs.writeFileSync(version.file, kind === 'appended' ? digestOf(tree.real, tree.bytes) : '', { mode: 0o600 });
+    } catch (error) {
+      await this.drop(version);
+      throw error;
+    }
+    return version;
+  }
+
+  keep(saved: Version): void {
+    attempt(() => {
+      const stats = fs.lstatSync(saved.file);
+      if (!stats.isSymbolicLink()) fs.chmodSync(saved.file, stats.isDirectory() ? 0o700 : 0o600);
+    });
+    this.#next.pruneAfterBytes -= saved.footprint ?? 0;
+  }
+
+  async drop(version: Version): Promise<void> {
+    await rm(version.file, { recursive: true, force: true });
+    await rm(detailsFileOf(version), { force: true });
+  }
+
+  /** Brings the store within its limits, at the cost of others than `saved`. Returns the paths that lost their last. */
+  async makeRoom(saved: Version[]): Promise<Pruned['lost']> {
+    const pruning = this.#pruning.then(() => this.#pruneIfDue(saved));
+    this.#pruning = pruning;
+    return pruning;
+  }
+
+  /** What a version holds, with the owners, modes and hard links that it had when it was saved. */
+  async open(version: Version, signal?: AbortSignal): Promise<Tree> {
+    const tree = await survey(version.file, fs.lstatSync(version.file), signal);
+    const { access, inodes } = detailsOf(version);
+    access[version.tail] = await this.accessOf(version);
+    const entries = tree.entries.map((entry) => {
+      const tail = version.tail + entry.tail;
+      return { ...entry, access: access[tail], inode: inodes[tail] ?? entry.inode, wasShared: tail in inodes };
+    });
+    return withEntries(tree, entries);
+  }
+
+  /** What the version's top had. In the store, `keep` made it private. */
+  async accessOf(version: Version): Promise<Access> {
+    return detailsOf(version).access[version.tail] ?? { ...(await accessOf(version.file)), mode: version.mode };
+  }
+
+  /** A server killed between linking a file into the store and replacing it left a version that is the file itself. */
+  async dropLinksTo(real: string, { ino, dev }: fs.Stats): Promise<void> {
+    const [latest] = await this.#savedAs(real);
+    const stats = latest && attempt(() => fs.lstatSync(latest.file));
+    if (latest && stats?.ino === ino && stats.dev === dev) await this.drop(latest);
+  }
+
+  /** Newest first, with those that were saved as part of a folder. */
+  async of(real: string): Promise<Version[]> {
+    const versions = await this.#savedAs(real);
+    for (let folder = real; folder !== (folder = path.dirname(folder));) {
+      for (const version of await this.#savedAs(folder)) {
+        if (version.kind === 'unsaved') versions.push(version);
+        const tail = path.sep + path.relative(folder, real);
+        const file = version.file + tail;
+        // A link in a saved folder must not lead the search out of the store.
+        const stats = realPath(file, { keepLink: true }) === file && attempt(() => fs.lstatSync(file));
+        if (stats)
+          versions.push({ ...version, file, tail, kind: 'removed', bytes: stats.size, mode: stats.mode & 0o7777 });
+      }
+    }
+    return versions.sort((a, b) => b.time - a.time);
+  }
+
+  async close(): Promise<void> {
+    await this.#pruning;
+  }
+
+  #newVersion({ real, stats, bytes }: Tree, kind: Kind, footprint: number): Version {
+    const key = keyOf(real);
+    const shard = shardOf(this.root, FORMAT, key);
+    if (!fs.existsSync(labelOf(shard, key))) {
+      fs.mkdirSync(shard, { recursive: true, mode: 0o700 });
+      fs.writeFileSync(labelOf(shard, key), real, { mode: 0o600 });
+    }
+    this.#lastTime = Math.max(Date.now() * 1000, this.#lastTime + 1);
+    const facts = { tail: '', key, time: this.#lastTime, bytes, mode: stats.mode & 0o7777, footprint, kind };
+    return { ...facts, file: path.join(shard, nameOf(facts)) };
+  }
+
+  async #savedAs(real: string): Promise<Version[]> {
+    const key = keyOf(real);
+    const alike: Version[] = [];
+    for (const shard of READ_FORMATS.map((format) => shardOf(this.root, format, key))) {
+      for (const name of fs.existsSync(shard) ? await readdir(shard).catch(() => []) : []) {
+        const version = name.startsWith(key.slice(0, 16)) && parseName(shard, name);
+        if (version) alike.push(version);
+      }
+    }
+    const own = alike.filter((version) => version.key === key);
+    return (own.length > 0 || fs.existsSync(real) ? own : alike).sort((a, b) => b.time - a.time);
+  }
+
+  /** Other servers fill the store too, so our own count is trusted only for a while. */
+  async #pruneIfDue(spared: Version[]): Promise<Pruned['lost']> {
+    if (this.#next.pruneAfterBytes >= 0 && Date.now() < this.#next.pruneAt) return [];
+    this.#next = { pruneAt: Date.now() + PRUNE_INTERVAL_MS, pruneAfterBytes: 0 };
+    try {
+      const { bytes, lost } = await this.#pruner.prune(spared.map(({ time }) => time));
+      this.#next.pruneAfterBytes += Math.min(SLACK_BYTES, Math.max(0, MAX_BYTES - bytes));
+      return lost;
+    } catch (error) {
+      this.#log.warn(`Old versions could not be pruned: ${messageOf(error)}`);
+      return [];
+    }
+  }
+}
+
+function detailsOf(version: Version): Details {
+  const json = attempt(() => fs.readFileSync(detailsFileOf(version), 'utf8'));
+  return json ? (JSON.parse(json) as Details) : { access: {}, inodes: {} };
+}

@@ -1,0 +1,127 @@
+import { homedir } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Host } from '../core/host.js';
+import { once } from '../core/once.js';
+import type { PathResolver, ResolvedPath } from '../core/paths.js';
+import type { PathAccess } from '../core/schema.js';
+import { buildFence } from './build-fence.js';
+import type { Change, ChangeOptions } from './changes/change.js';
+import type { Fence } from './fence.js';
+import { spellingsOf, stateFolder } from './places.js';
+import { ChangeQueue } from './queue.js';
+import { confirmUnmoved } from './real-path.js';
+import { fold } from './spelling.js';
+
+const CLOSING_MS = 3000;
+
+/** The user's folders: the fence around them, and the turns that changes to them take. */
+export class Workspace implements PathResolver {
+  readonly #host: Host;
+  readonly #queue = new ChangeQueue();
+  readonly #protected = new Map<string, string[]>();
+  readonly #loadTurns = once(() => import('./changes/turn.js'));
+  #listRoots: (() => Promise<string[]>) | undefined;
+  #building: Promise<Fence> | undefined;
+  #latest: Fence | undefined;
+
+  constructor(host: Host) {
+    this.#host = host;
+    // So that stopping the server does not cut short a write that is under way.
+    host.onClose(
+      () => this.#queue.isEmpty || Promise.race([this.#queue.drained(), sleep(CLOSING_MS, 0, { ref: false })]),
+    );
+  }
+
+  /** Takes the folders from `listRoots` when they are next needed, unless some were named. Call it again on a change. */
+  followRoots(listRoots: () => Promise<string[]>): void {
+    if (this.#host.settings.folders.length > 0) return;
+    this.#listRoots = listRoots;
+    this.#building = undefined;
+  }
+
+  /** The real paths of the allowed folders. Some may not exist. */
+  async folders(): Promise<string[]> {
+    return (await this.#fence()).folders;
+  }
+
+  async resolve(typed: string, access: PathAccess): Promise<ResolvedPath> {
+    return (await this.#fence()).resolve(typed, access);
+  }
+
+  /** Whether a real path lies in an allowed folder. Ask only after `folders` or `resolve`: until then, none does. */
+  contains(real: string): boolean {
+    return this.#latest?.contains(real) ?? false;
+  }
+
+  /** Whether a real path, or a folder above it, is hidden. Ask only after `folders` or `resolve`: until then, all are. */
+  hides(real: string): boolean {
+    return this.#latest?.hides(real) ?? true;
+  }
+
+  /** Which of the entries now in a real folder are hidden. Quicker than `hides` for each. */
+  hidesIn(folder: string): (name: string) => boolean {
+    return this.#latest?.hidesIn(folder) ?? (() => true);
+  }
+
+  /** Makes files and folders unwritable, in place of those that `key` named before. They need not exist. */
+  protect(key: string, paths: Iterable<string>): void {
+    this.#protected.set(key, [...paths].flatMap(spellingsOf));
+  }
+
+  /** Runs `work` when no other change, of this server or another, is at work at, in or around `paths`. */
+  change<T>(paths: ResolvedPath[], options: ChangeOptions, work: (change: Change) => T | Promise<T>): Promise<T> {
+    const folded = paths.map(({ real }) => fold(real));
+    // Queued before anything is awaited, so that changes keep the order in which they were sent.
+    return this.#queue.run(folded, async () => {
+      const { takeTurn } = await this.#loadTurns();
+      return takeTurn(this.#host, await this.#fence(), paths, options, work);
+    });
+  }
+
+  /** Lets another program change files: takes their turn, saves a version of each that is a file, and runs `work`. */
+  whileChanging<T>(
+    paths: ResolvedPath[],
+    work: () => Promise<T>,
+    signal?: AbortSignal,
+    warn: ChangeOptions['warn'] = (sentence) => this.#host.log.warn(sentence),
+  ): Promise<T> {
+    return this.change(paths, { signal, warn }, async (change) => {
+      for (const file of paths) await change.saveCopy(file);
+      // What `work` throws is not about these paths, so it is kept from being explained as if it were.
+      const working = work();
+      await Promise.allSettled([working]);
+      return { working };
+    }).then(({ working }) => working);
+  }
+
+  /** Waits for the changes already asked for at, in or around a path, so that a read sent after a write sees it. */
+  async settled(file: ResolvedPath): Promise<void> {
+    if (this.#queue.isEmpty) return;
+    await Promise.all(this.#queue.pending([fold(file.real)]));
+    this.confirm(file);
+  }
+
+  /** Repeats the fence's checks that depend on the disk, for a path that was resolved before. */
+  confirm(file: ResolvedPath): void {
+    if (this.#latest) this.#latest.confirm(file);
+    else confirmUnmoved(file);
+  }
+
+  #fence(): Promise<Fence> {
+    if (this.#building) return this.#building;
+    const building: Promise<Fence> = this.#build().then((fence) => {
+      // The answers to two requests for roots may come in either order.
+      if (this.#building === building || !this.#latest) this.#latest = fence;
+      return fence;
+    });
+    return (this.#building = building);
+  }
+
+  async #build(): Promise<Fence> {
+    const { settings, env } = this.#host;
+    const home = homedir();
+    const folders = (await this.#listRoots?.()) ?? settings.folders;
+    const protectedPlaces = (): string[] => [...this.#protected.values()].flat();
+    return buildFence(folders, { settings, home, state: stateFolder(env, home), protectedPlaces });
+  }
+}

@@ -1,0 +1,206 @@
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import { readFileSync, truncateSync } from 'node:fs';
+import path from 'node:path';
+import { deflateSync } from 'node:zlib';
+import { docx, paragraph, pdf, xlsx } from '../support/documents.js';
+import { tempFolder, writeFiles } from '../support/folders.js';
+import { connect, nextArguments } from '../support/server.js';
+
+let folder, server;
+beforeAll(async () => {
+  folder = tempFolder();
+  server = await connect([folder]);
+});
+
+function read(name, bytes, args = {}, outcome = 'ok') {
+  writeFiles(folder, { [name]: bytes });
+  return server[outcome]('read_file', { path: name, ...args });
+}
+const refusal = (name, bytes) => read(name, bytes, {}, 'fails');
+
+test.each([
+  [
+    'report.docx',
+    /^# Quarterly report\nGrüße 😀 & 日本語 a link <https:\/\/example.org\/x>\n[^]*\nb\. Sub b\n2\. Two\n- dot\n1\. Again\n/,
+  ],
+  [
+    'formulas.xlsx',
+    /sum,0\.3,#DIV\/0!\ntext,ab\npct,12\.5%,1234\.5\ntime,13:45:10,36:30:00\ndate,2024-02-29,2024-02-29 23:59:59$/,
+  ],
+])('%s, saved by LibreOffice, is read', async (name, text) => {
+  expect(await read(name, readFileSync(new URL(`samples/${name}`, import.meta.url)))).toMatch(text);
+});
+
+describe('PDF', () => {
+  test('each page comes under its number, whatever the file is named', async () => {
+    expect(await read('report', pdf([['One', 'Two'], [], ['Three']]))).toBe(
+      '--- page 1 of 3 ---\nOne\nTwo\n--- page 2 of 3: no text (blank, or a scan) ---\n\n--- page 3 of 3 ---\nThree',
+    );
+  });
+
+  test('a corrupt page is not passed off as blank', async () => {
+    const text = await read('a.pdf', pdf([['Fine'], { stream: Buffer.from('not packed') }]));
+    expect(text).toMatch(/Fine\n--- page 2 of 2: text is missing.*corrupt/);
+  });
+
+  const zeros = `<${'00'.repeat(32)}>`;
+  const japanese =
+    '<< /Type /Font /Subtype /Type0 /BaseFont /M /Encoding /UniJIS-UCS2-H /DescendantFonts [<< /Type /Font /Subtype /CIDFontType0 /BaseFont /M /FontDescriptor << /FontName /M >> >>] >>';
+  test.each([
+    [/no text on its 2 pages.*scanned/, pdf([[], []])],
+    [/corrupt/, pdf([['Text']]).subarray(0, 60)],
+    [/character map/, pdf([['<65E5>']], { font: japanese })],
+    [
+      /encrypted/,
+      pdf([['Text']], {
+        trailer: `/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -1 /O ${zeros} /U ${zeros} >>`,
+      }),
+    ],
+  ])('the error names the cause: %s', async (cause, bytes) => expect(await refusal('a.pdf', bytes)).toMatch(cause));
+
+  test('the server answers during an extraction, and a cancel frees its process', async () => {
+    writeFiles(folder, { 'long.pdf': pdf(Array(20_000).fill(Array(60).fill('Some words on a line'))) });
+    // As many as can run at once, each far longer than this test may take.
+    const cancelled = [1, 2].map(async () => {
+      const cancel = new AbortController();
+      const onprogress = () => server.client.ping().then(() => cancel.abort());
+      await expect(
+        server.call('read_file', { path: 'long.pdf' }, { signal: cancel.signal, onprogress }),
+      ).rejects.toThrow(/abort/i);
+    });
+    await Promise.all(cancelled);
+    expect(await read('a.pdf', pdf([['Next']]))).toMatch(/Next$/);
+  });
+});
+
+describe('DOCX', () => {
+  const run = (text) => `<w:r><w:t>${text}</w:t></w:r>`;
+
+  test('headings, tables, notes and special characters are kept', async () => {
+    const cell = (text, span = 1) => `<w:tc><w:tcPr><w:gridSpan w:val="${span}"/></w:tcPr>${paragraph(text)}</w:tc>`;
+    const body = [
+      paragraph('Plan', '<w:pStyle w:val="berschrift2"/><w:tabs><w:tab/></w:tabs>'),
+      `<w:p>${run('R&amp;D &#128512;')}<w:r><w:tab/><w:t>x</w:t><w:footnoteReference w:id="2"/></w:r></w:p>`,
+      `<w:tbl><w:tr>${cell('Wide', 2)}${cell('C')}</w:tr><w:tr>${cell('1')}${cell('a|b')}${cell('3')}</w:tr></w:tbl>`,
+    ];
+    const parts = {
+      styles: '<w:styles><w:style w:styleId="berschrift2"><w:name w:val="heading 2"/></w:style></w:styles>',
+      footnotes: `<w:footnotes><w:footnote w:id="0"><w:p/></w:footnote><w:footnote w:id="2">${paragraph('Source')}</w:footnote></w:footnotes>`,
+    };
+    expect(await read('a.docx', docx(body.join(''), parts))).toBe(
+      '## Plan\nR&D 😀\tx[^footnote 2]\n| Wide | | C |\n| 1 | a\\|b | 3 |\n\n--- footnotes ---\n[^footnote 2]: Source',
+    );
+  });
+
+  test('tracked changes read as accepted, and a text box comes once', async () => {
+    const box = `<w:txbxContent>${paragraph('Box')}</w:txbxContent>`;
+    const body = `<w:p>${run('Pay ')}<w:del><w:r><w:delText>5</w:delText></w:r></w:del><w:ins>${run('6')}</w:ins><mc:Choice>${box}</mc:Choice><mc:Fallback>${box}</mc:Fallback></w:p>`;
+    expect(await read('a.docx', docx(body))).toBe('Box\nPay 6');
+  });
+
+  test('clauses have the numbers that Word shows', async () => {
+    const level = (index, format, pattern) =>
+      `<w:lvl w:ilvl="${index}"><w:numFmt w:val="${format}"/><w:lvlText w:val="${pattern}"/></w:lvl>`;
+    const numbering = `<w:numbering>
+      <w:abstractNum w:abstractNumId="7">${level(0, 'decimal', '%1.')}${level(1, 'lowerLetter', '%1(%2)')}${level(2, 'upperRoman', '%3')}${level(3, 'bullet', 'o')}</w:abstractNum>
+      <w:num w:numId="1"><w:abstractNumId w:val="7"/></w:num>
+      <w:num w:numId="2"><w:abstractNumId w:val="7"/><w:lvlOverride w:ilvl="0"><w:startOverride w:val="1"/></w:lvlOverride></w:num>
+    </w:numbering>`;
+    const item = (depth, list = 1) =>
+      paragraph('x', `<w:numPr><w:ilvl w:val="${depth}"/><w:numId w:val="${list}"/></w:numPr>`);
+    const body = [0, 1, 1, 0, 1, 2, 2, 3].map((depth) => item(depth)).join('') + item(0, 2) + item(0, 2);
+    expect(await read('a.docx', docx(body, { numbering }))).toBe(
+      '1. x\n1(a) x\n1(b) x\n2. x\n2(a) x\nI x\nII x\n      - x\n1. x\n2. x',
+    );
+  });
+
+  test('a long document is paged like text, and a change to it shows', async () => {
+    const body = Array.from({ length: 5000 }, (_, index) => paragraph(`Paragraph ${index + 1}`)).join('');
+    const next = nextArguments(await read('long.docx', docx(body)));
+    expect(await server.ok('read_file', next)).toMatch(new RegExp(`^Paragraph ${next.offset}\n[^]*Paragraph 5000$`));
+    expect(await read('long.docx', docx(paragraph('New')), { tail: 1 })).toBe('New');
+  });
+});
+
+describe('XLSX', () => {
+  const styled = (style, value) => `<c s="${style}"><v>${value}</v></c>`;
+
+  test('every sheet comes as CSV, with cells in their places', async () => {
+    const strings = ['<r><t>a, </t></r><r><t>b</t></r><rPh><t>guide</t></rPh>', '<t>x_x000A_y</t>'];
+    const first = [['<c t="s"><v>0</v></c>', '<c r="D1" t="s"><v>1</v></c>'], [], [], ['<c t="b"><v>1</v></c>']];
+    expect(await read('a.xlsx', xlsx({ 'R&amp;D': first, Old: [[1]] }, { strings, hidden: ['Old'] }))).toBe(
+      '--- sheet "R&D" ---\n"a, b",,,"x\ny"\n\nTRUE\n\n--- sheet "Old" (hidden) ---\n1',
+    );
+  });
+
+  test.each([
+    [14, 45351, '2024-02-29'],
+    ['[$-407]d. mmmm yyyy', 45351.75, '2024-02-29 18:00:00'],
+    [20, 0.5729166666666666, '13:45:00'],
+    ['[h]:mm', 1.5, '36:00:00'],
+    [10, 0.07, '7%'],
+    ['00000', 1234, '01234'],
+    ['#,##0.0 &quot;days&quot;', 1234.56, '1234.56'],
+    ['[Red]0.00', 0.30000000000000004, '0.3'],
+  ])('the format %s gives %d as %s', async (format, value, text) => {
+    expect(await read('a.xlsx', xlsx({ S: [[styled(1, value)]] }, { formats: [format] }), { tail: 1 })).toBe(text);
+  });
+
+  test('dates can count from 1904', async () => {
+    const bytes = xlsx({ S: [[styled(1, 43889)]] }, { formats: [14], from1904: true });
+    expect(await read('a.xlsx', bytes, { tail: 1 })).toBe('2024-02-29');
+  });
+
+  test('a formula gives its saved value, or itself if it has none', async () => {
+    const row = [
+      '<c><f>1+2</f><v>3</v></c>',
+      '<c t="str"><f>""</f><v></v></c>',
+      '<c><f>SUM(A1:A9)</f><v/></c>',
+      '<c t="e"><f>1/0</f><v>#DIV/0!</v></c>',
+    ];
+    expect(await read('a.xlsx', xlsx({ S: [row] }), { tail: 1 })).toBe('3,,=SUM(A1:A9),#DIV/0!');
+  });
+
+  test('a small sheet that would make a huge text is refused', async () => {
+    const bytes = xlsx({ S: Array(100).fill(['<c t="s"><v>0</v></c>']) }, { strings: [`<t>${'x'.repeat(1e6)}</t>`] });
+    expect(await refusal('a.xlsx', bytes)).toMatch(/unpacks to more than 64 MB/);
+  });
+});
+
+describe('a bad Office file gets an error that names the cause', () => {
+  /** With another size for the main part in the archive's directory. */
+  function declaring(size) {
+    const bytes = docx(paragraph('x'.repeat(100_000)));
+    bytes.writeUInt32LE(size, bytes.lastIndexOf('word/main.xml') - 22);
+    return bytes;
+  }
+  const flipped = Buffer.from(docx(paragraph('Pay 500'), {}, 0).toString('latin1').replace('500', '900'), 'latin1');
+
+  test.each([
+    ['cut short', docx(paragraph('x')).subarray(0, 200), /corrupt/],
+    ['a changed byte', flipped, /corrupt.*checksum/],
+    ['broken XML', docx('<w:p>'), /corrupt.*mismatch/],
+    ['a workbook', xlsx({ S: [[1]] }), /another kind of Office document/],
+    ['a password', Buffer.from('d0cf11e0a1b11ae10000', 'hex'), /encrypted with a password/],
+    ['a zip bomb', declaring(2 ** 30), /unpacks to more than 64 MB/],
+    ['a zip bomb that hides its size', declaring(100), /corrupt.*too many bytes/],
+  ])('%s', async (_, bytes, cause) => expect(await refusal('bad.docx', bytes)).toMatch(cause));
+
+  test('over the size limit', async () => {
+    writeFiles(folder, { 'huge.docx': docx('') });
+    truncateSync(path.join(folder, 'huge.docx'), 65 * 2 ** 20);
+    expect(await server.fails('read_file', { path: 'huge.docx' })).toMatch(/65 MB, over the limit of 64 MB/);
+  });
+});
+
+test('a raised number does not join the figure before it, and struck-out text is marked', async () => {
+  const run = (text, format = '') => `<w:r><w:rPr>${format}</w:rPr><w:t>${text}</w:t></w:r>`;
+  const [raised, struck] = ['<w:vertAlign w:val="superscript"/>', '<w:strike/>'];
+  const power =
+    run('10') + run('1', '<w:position w:val="8"/>') + run('2', raised) + run(' on the 1') + run('st', raised);
+  const price = run('5', struck) + run('0', struck) + run('40', '<w:strike w:val="false"/>');
+  const stream = deflateSync('BT /F 10 Tf 50 700 Td (10) Tj /F 6 Tf 4 Ts (3) Tj /F 10 Tf 0 Ts ( kg) Tj ET');
+  writeFiles(folder, { 'marks.docx': docx(`<w:p>${power}</w:p><w:p>${price}</w:p>`), 'marks.pdf': pdf([{ stream }]) });
+  expect(await server.ok('read_file', { path: 'marks.docx' })).toBe('10^12 on the 1st\n~~50~~40');
+  expect(await server.ok('read_file', { path: 'marks.pdf' })).toContain('10^3 kg');
+});

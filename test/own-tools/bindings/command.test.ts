@@ -1,0 +1,199 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { tempFolder } from '../../support/folders.js';
+import { connect, eventually, run } from '../../support/server.js';
+import { nodeScript, strings, toolFile } from '../../support/tool-files.js';
+import { isRunning } from '../../system/process/fixtures.js';
+
+const SECRET = 'tok/en "12345678';
+const echo = nodeScript('console.log(JSON.stringify(process.argv.slice(1)))');
+let server, tools, work;
+
+beforeAll(async () => {
+  work = tempFolder({ 'a.txt': 'old', '.env': 'hidden', 'count.txt': '0', 'sub/': '' });
+  tools = tempFolder({
+    'words.json': toolFile(
+      {
+        command: [
+          ...echo,
+          { if: 'all', then: '--all', else: ['--not', 'all'] },
+          '--n={{n}}',
+          '--tag={{tags}}',
+          '{{order}}',
+          '{{text}}',
+          '--',
+          '{{rest}}',
+        ],
+      },
+      {
+        'all?': 'boolean',
+        'n?': 'integer',
+        'tags?': strings,
+        'order?': { enum: ['-r'] },
+        'text?': 'string',
+        'rest?': strings,
+      },
+    ),
+    'around.json': toolFile(
+      {
+        command: nodeScript('console.log(JSON.stringify([process.cwd(), process.env, fs.readFileSync(0, "utf8")]))'),
+        stdin: '<{{text}}>',
+        cwd: '{{dir}}',
+        env: { KEY: '${TOKEN}', TEXT: '{{text}}', ABSENT: '{{none}}' },
+      },
+      { text: 'string', dir: { type: 'string', 'x-path': 'read' }, 'none?': 'string' },
+    ),
+    'files.json': toolFile({ command: [...echo, '{{files}}'] }, { files: { ...strings, 'x-path': 'read' } }),
+    'bump.json': toolFile(
+      {
+        effect: 'write',
+        command: [
+          ...nodeScript(
+            'const f = process.argv[1], n = +fs.readFileSync(f); setTimeout(() => fs.writeFileSync(f, String(n + 1)), 100)',
+          ),
+          '{{file}}',
+        ],
+      },
+      { file: { type: 'string', 'x-path': 'write' } },
+    ),
+    'fail.json': toolFile({
+      command: nodeScript(
+        'console.error("noise\\n".repeat(20000) + "bad key " + process.env.KEY); process.exitCode = 3',
+      ),
+      env: { KEY: '${TOKEN}' },
+    }),
+    'warn.json': toolFile({ command: nodeScript('process.stdout.write("out"); console.error("careful")') }),
+    'hang.json': toolFile(
+      {
+        command: [
+          ...nodeScript(
+            'const c = child_process.spawn(process.execPath, ["-e", "setInterval(() => {}, 99)"]); fs.writeFileSync(process.argv[1], process.pid + " " + c.pid)',
+          ),
+          '{{file}}',
+        ],
+      },
+      { file: 'string' },
+    ),
+    'slow.json': toolFile({ command: nodeScript('setInterval(() => {}, 99)'), timeoutSeconds: 0.2 }),
+    'flood.json': toolFile({
+      command: nodeScript('(function more() { process.stdout.write("y".repeat(1e6), more) })()'),
+    }),
+    'data.json': toolFile(
+      {
+        command: nodeScript('process.stdin.pipe(process.stdout)'),
+        stdin: '{{text}}',
+        output: { type: 'object', properties: { n: { type: 'integer' } } },
+      },
+      { text: 'string' },
+    ),
+    'local.json': toolFile({ command: ['./local.sh'], cwd: work }),
+    'local.sh': '#!/bin/sh\necho local',
+    'unset.json': toolFile({ command: [...echo, '${NOT_SET}'] }),
+  });
+  chmodSync(path.join(tools, 'local.sh'), 0o755);
+  server = await connect([work, '--tools', tools], { env: { TOKEN: SECRET, OTHER: 'not for children' } });
+});
+
+const json = async (name, args) => JSON.parse(await server.ok(name, args));
+
+test('drops the elements whose values are absent', async () => {
+  expect(await json('words', { tags: [] })).toEqual(['--not', 'all', '--']);
+});
+
+test('fills an element for each item, and keeps text as text', async () => {
+  const text = '$(id); `id` "a b" * ${TOKEN} {{n}}';
+  expect(await json('words', { all: true, n: 0, tags: ['a', '-b'], order: '-r', text, rest: ['-x', ''] })).toEqual([
+    '--all',
+    '--n=0',
+    '--tag=a',
+    '--tag=-b',
+    '-r',
+    text,
+    '--',
+    '-x',
+    '',
+  ]);
+});
+
+test('refuses free text that would pass for an option', async () => {
+  expect(await server.fails('words', { text: '--output=x' })).toContain('"text" may not begin with "-"');
+});
+
+test("gives stdin, cwd and env, and none of the server's other variables", async () => {
+  const [cwd, env, stdin] = await json('around', { text: 'é', dir: 'sub' });
+  expect([cwd, stdin]).toEqual([path.join(work, 'sub'), '<é>']);
+  expect(env).toMatchObject({ KEY: '${TOKEN}', TEXT: 'é' });
+  for (const name of ['TOKEN', 'OTHER', 'ABSENT']) expect(env).not.toHaveProperty(name);
+});
+
+test('leaves out the paths of a list that the fence refuses, and runs nothing if none is left', async () => {
+  const { content } = await server.call('files', { files: ['a.txt', '.env'] });
+  expect(content[0].text).toMatch(/^Left out: ".env" is hidden/);
+  expect(JSON.parse(content[1].text)).toEqual([path.join(work, 'a.txt')]);
+  expect(await server.fails('files', { files: [tools] })).toContain('outside the allowed folders');
+});
+
+test('takes turns on a path to write, and saves a version first', async () => {
+  const count = () => readFileSync(path.join(work, 'count.txt'), 'utf8');
+  await Promise.all([1, 2, 3].map(() => server.ok('bump', { file: 'count.txt' })));
+  expect(count()).toBe('3');
+  await server.ok('restore_file', { path: 'count.txt' });
+  expect(count()).toBe('2');
+});
+
+test('reports a failure with its status and the end of its output', async () => {
+  const text = await server.fails('fail');
+  expect(text).toMatch(/exited with code 3\.\n\[stderr\]\n….*\nbad key \$\{TOKEN\}$/s);
+  expect(text.length).toBeLessThan(4100);
+});
+
+test('shows stderr after the output of a command that worked', async () => {
+  expect(await server.ok('warn')).toBe('out\n[stderr]\ncareful');
+});
+
+test('ends a cancelled command with its children', async () => {
+  const file = path.join(work, 'pids');
+  const cancel = new AbortController();
+  const call = server.call('hang', { file }, { signal: cancel.signal }).catch(() => {});
+  const pids = await eventually(() => readFileSync(file, 'utf8').match(/\d+/g).map(Number));
+  expect(pids.map(isRunning)).toEqual([true, true]);
+  cancel.abort();
+  await call;
+  await eventually(() => expect(pids.filter(isRunning)).toEqual([]));
+});
+
+test('stops a command that hangs or prints without end', async () => {
+  expect(await server.fails('slow')).toContain('time limit of 0.2 s');
+  expect(await server.fails('flood')).toContain('printed over 16 MB');
+});
+
+test('returns data that fits the output schema, and fails on any other', async () => {
+  expect((await server.call('data', { text: '{"n": 1}' })).data).toEqual({ n: 1 });
+  expect(await server.fails('data', { text: '{"n": "x"}' })).toContain('"output" schema: /n must be integer');
+  expect(await server.fails('data', { text: 'oops' })).toContain('not a JSON object.\noops');
+});
+
+(process.platform === 'win32' ? test.skip : test)(
+  "finds a program's path from the tool's folder, whatever cwd is",
+  async () => {
+    expect(await server.ok('local')).toBe('local\n');
+  },
+);
+
+test('names a variable that is not set, at the start and in the call', async () => {
+  expect(await server.fails('unset')).toContain('NOT_SET is not set');
+  expect(server.stderr()).toMatch(/unset\.json:\d+: warning: .*NOT_SET is not set/);
+});
+
+test('a dry run shows the command with secrets hidden, and runs nothing', async () => {
+  const dryRun = (name, args) =>
+    run(['call', name, JSON.stringify(args), '--dry-run', '--tools', tools, '--dir', work], {
+      env: { TOKEN: `it's ${SECRET}` },
+    });
+  const { stdout } = await dryRun('around', { text: 'a b', dir: '.' });
+  expect(stdout).toContain(`cwd: ${work}\nenv: KEY='\${TOKEN}'\nenv: TEXT='a b'\nstdin: <a b>\n`);
+  expect((await dryRun('hang', { file: path.join(work, 'never') })).stdout).toMatch(/^Would run: /);
+  expect(await dryRun('write_file', { path: 'never', content: '' })).toMatchObject({ code: 1 });
+  expect(existsSync(path.join(work, 'never'))).toBe(false);
+});

@@ -1,0 +1,169 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import { onCleanup } from '../../support/cleanup.js';
+import { tempFolder } from '../../support/folders.js';
+import { listen } from '../../support/loopback.js';
+import { connect, run } from '../../support/server.js';
+import { strings, toolFile } from '../../support/tool-files.js';
+
+const TOKEN = 'a+secret/token';
+const PNG = Buffer.from('89504e470d0a1a0a0000000d', 'hex');
+let api, other, server, tools, env, answer;
+
+beforeAll(async () => {
+  api = await listen((request, response) => answer(request, response));
+  other = await listen(() => ({ moved: true }));
+  [api, other].forEach(({ close }) => onCleanup(close));
+  const post = (http, args) => toolFile({ effect: 'write', http: { method: 'POST', url: '${API}/p', ...http } }, args);
+  tools = tempFolder({
+    'get.json': toolFile(
+      {
+        http: {
+          url: '${API}/items/{{id}}?fixed=1',
+          headers: { 'X-Key': '${TOKEN}', 'X-Note': 'is {{note}}' },
+          query: { key: '${TOKEN}', tag: '{{tags}}', csv: { join: '{{tags}}', with: ',' }, f: '{{filter}}', on: true },
+        },
+      },
+      { id: 'string', 'note?': 'string', 'tags?': strings, 'filter?': 'object' },
+    ),
+    'json.json': post(
+      { json: { n: '{{n}}', text: 'n={{n}}', list: ['{{n}}', 1], inner: { o: '{{o}}' }, empty: {}, none: null } },
+      { 'n?': 'number', 'o?': 'object' },
+    ),
+    'whole.json': post({ json: '{{body}}' }, { 'body?': 'object' }),
+    'form.json': post({ form: '{{body}}', basicAuth: { username: 'me', password: '${TOKEN}' } }, { body: 'object' }),
+    'text.json': post({ body: '<{{text}}>', headers: { 'Content-Type': 'text/csv' } }, { text: 'string' }),
+    'pick.json': post({ failure: { at: '/errors', message: '/errors/0' }, select: '/data', fields: ['id', 'by/name'] }),
+  });
+  env = { API: `${api.origin}/`, TOKEN };
+  server = await connect(['--tools', tools, '--toolsets', 'none'], { env });
+});
+
+/** The request that a call makes. */
+async function sent(name, args) {
+  answer = () => ({});
+  await server.ok(name, args);
+  return api.requests.at(-1);
+}
+
+const replying = (status, body, headers) => (answer = (_, response) => response.writeHead(status, headers).end(body));
+
+test('encodes each value for its place', async () => {
+  const { url, headers } = await sent('get', {
+    id: '../a b?#',
+    note: 'é',
+    tags: ['a&b', 'c'],
+    filter: { x: [1, { y: 2 }] },
+  });
+  expect(url.pathname).toBe('/items/..%2Fa%20b%3F%23');
+  expect([...url.searchParams].map((pair) => pair.join(' '))).toEqual([
+    'fixed 1',
+    `key ${TOKEN}`,
+    'tag a&b',
+    'tag c',
+    'csv a&b,c',
+    'f[x][] 1',
+    'f[x][1][y] 2',
+    'on true',
+  ]);
+  expect(headers).toMatchObject({ 'x-key': TOKEN, 'x-note': 'is é' });
+});
+
+test('leaves out the fields and headers whose arguments are absent', async () => {
+  const { url, headers } = await sent('get', { id: '1' });
+  expect([...url.searchParams.keys()]).toEqual(['fixed', 'key', 'on']);
+  expect(headers).not.toHaveProperty('x-note');
+});
+
+test.each([[{ id: '..' }], [{ id: '.' }], [{ id: '' }], [{ id: '1', note: 'a\r\nX-Admin: 1' }], [{ id: '\ud800' }]])(
+  'sends nothing for %j',
+  async (args) => {
+    const before = api.requests.length;
+    expect(await server.fails('get', args)).toMatch(/another path|line break|half a character/);
+    expect(api.requests).toHaveLength(before);
+  },
+);
+
+test('keeps the type of a lone placeholder in JSON, and drops what is absent', async () => {
+  const { body, headers } = await sent('json', { n: 0, o: { a: null } });
+  expect(JSON.parse(body)).toEqual({
+    n: 0,
+    text: 'n=0',
+    list: [0, 1],
+    inner: { o: { a: null } },
+    empty: {},
+    none: null,
+  });
+  expect(headers['content-type']).toBe('application/json');
+  expect(JSON.parse((await sent('json', {})).body)).toEqual({ list: [1], empty: {}, none: null });
+});
+
+test('takes a whole body from one argument, or sends none', async () => {
+  expect((await sent('whole', { body: { a: '${TOKEN}' } })).body).toBe('{"a":"${TOKEN}"}');
+  expect((await sent('whole', {})).body).toBe('');
+});
+
+test('sends forms, text and basic authentication', async () => {
+  const { body, headers } = await sent('form', { body: { a: 'b c', d: { e: 1 } } });
+  expect(body).toBe('a=b%20c&d%5Be%5D=1');
+  expect(headers).toMatchObject({
+    authorization: `Basic ${btoa(`me:${TOKEN}`)}`,
+    'content-type': 'application/x-www-form-urlencoded',
+  });
+  expect(await sent('text', { text: 'é' })).toMatchObject({ body: '<é>', headers: { 'content-type': 'text/csv' } });
+});
+
+test('hides its secrets when a server sends them back', async () => {
+  answer = ({ url, headers }) => [url.search, headers['x-key'], headers.authorization];
+  expect(await server.ok('get', { id: '1' })).toBe('["?fixed=1&key=${TOKEN}&on=true","${TOKEN}",null]');
+  expect(await server.ok('form', { body: {} })).toContain('"Basic base64(me:${TOKEN})"');
+});
+
+test('reports a failure with its status and the start of the reply', async () => {
+  replying(429, `Slow down, ${TOKEN}.${'x'.repeat(50_000)}`, { 'retry-after': '7' });
+  const text = await server.fails('get', { id: '1' });
+  expect(text).toMatch(
+    /^The request failed with HTTP 429 Too Many Requests \(Retry-After: 7\)\.\nSlow down, \$\{TOKEN\}\.x+…$/,
+  );
+});
+
+test('takes no credential to another origin', async () => {
+  replying(302, '', { location: `${other.origin}/there` });
+  expect(await server.ok('get', { id: '1' })).toBe('{"moved":true}');
+  expect(JSON.stringify(other.requests)).not.toContain('secret');
+});
+
+test('returns the chosen part of a reply, with long ids whole', async () => {
+  replying(200, '{"errors":[],"data":[{"id":12345678901234567890,"by":{"name":"n"},"more":1},{"id":2}]}');
+  expect(await server.ok('pick')).toBe('[{"id":"12345678901234567890","by/name":"n"},{"id":2}]');
+});
+
+test.each([
+  ['{"errors":["No such item"]}', 'says that it failed.\nNo such item'],
+  ['{"other":1}', 'nothing at "/data".\n{"other":1}'],
+  ['<h1>Log in</h1>', 'not JSON.\n<h1>Log in</h1>'],
+])('fails on the reply %s, though its status is 200', async (body, expected) => {
+  replying(200, body);
+  expect(await server.fails('pick')).toContain(expected);
+});
+
+test('returns an empty reply, another charset, an image and binary data for what they are', async () => {
+  const get = async (...reply) => (replying(...reply), (await server.call('get', { id: '1' })).content[0]);
+  expect((await get(204)).text).toBe('HTTP 204 No Content, with no content.');
+  expect((await get(200, Buffer.from([0x80, 0xe9]), { 'content-type': 'text/plain; charset=windows-1252' })).text).toBe(
+    '€é',
+  );
+  expect(await get(200, PNG)).toEqual({ type: 'image', mimeType: 'image/png', data: PNG.toString('base64') });
+  expect((await get(200, Buffer.alloc(9), { 'content-type': 'application/zip' })).text).toBe(
+    '[9 B of application/zip]',
+  );
+});
+
+test('a dry run shows the request with secrets hidden, and sends nothing', async () => {
+  const before = api.requests.length;
+  const { stdout } = await run(['call', 'form', '{"body":{"a":1}}', '--dry-run', '--tools', tools], { env });
+  expect(stdout).toBe(
+    `Would send: POST ${api.origin}/p\n` +
+      'content-type: application/x-www-form-urlencoded\nauthorization: Basic base64(me:${TOKEN})\n\na=1\n',
+  );
+  expect(api.requests).toHaveLength(before);
+});
