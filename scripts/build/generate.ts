@@ -42,7 +42,7 @@ function toolsetModule(toolset: string, files: SchemaFiles): string {
     const result = outputOf(files[name]!) ? `${type}Result | Reply<${type}Result>` : 'string | Reply';
     return `  ${name}: [validators.${name}, ${name} satisfies Handler<${type}Args, Context, ${result}>],`;
   });
-  return `import type { Reply } from '../../core/output.js';
+  return `import type { Reply } from '../../core/result.js';
 import type * as types from '../../generated/${toolset}.js';
 import validators from '../../generated/validators/${toolset}.cjs';
 import { createServices, type Context } from '../../toolsets/${toolset}/context.js';

@@ -1,11 +1,9 @@
+import { lazy } from '../core/concurrency.js';
 import type { Entries } from '../core/entries.js';
 import type { Host } from '../core/host.js';
-import { once } from '../core/once.js';
 import type { Tool } from '../core/operation.js';
 import type { Validator } from '../core/schema.js';
-import { toolFrom } from '../own-tools/entries.js';
-import { promptFrom } from '../own-tools/prompt-entry.js';
-import { resourceFrom } from '../own-tools/resource-entry.js';
+import { promptFrom, resourceFrom, toolFrom } from '../own-tools/entries.js';
 import { resourcesOnDisk } from './file-resources.js';
 import { promptFiles, resourceFiles, toolsets } from './generated/index.js';
 
@@ -31,7 +29,7 @@ export function builtinEntries(host: Host): Entries {
 
 function toolsOf(toolset: string, host: Host): Tool[] {
   const { files, load } = toolsets[toolset]!;
-  const implementations = once(async () => (await load()).default(host));
+  const implementations = lazy(async () => (await load()).default(host));
   return Object.entries(files).map(([name, file]) =>
     toolFrom(name, file, async () => (await implementations())[name]!),
   );

@@ -4,11 +4,9 @@ import type { Resource } from '../core/entries.js';
 import type { Host } from '../core/host.js';
 import type { ResolvedPath } from '../core/paths.js';
 import type { Validator } from '../core/schema.js';
-import type { ResourceFile } from '../own-tools/entries.js';
-import { resourceFrom } from '../own-tools/resource-entry.js';
+import { resourceFrom, type ResourceFile } from '../own-tools/entries.js';
 import { pathOfUri } from '../workspace/file-uri.js';
-import { realPath } from '../workspace/real-path.js';
-import { expandHome } from '../workspace/spelling.js';
+import { expandHome, realPath } from '../workspace/paths.js';
 
 type Create = (name: string, file: ResourceFile, compile: () => Promise<Validator>, host: Host) => Resource | undefined;
 

@@ -1,6 +1,6 @@
 import type { Host } from '../core/host.js';
 import type { CallContext, Implementation } from '../core/operation.js';
-import type { Output } from '../core/output.js';
+import type { Output } from '../core/result.js';
 import type { Validator } from '../core/schema.js';
 
 export type Handler<Args, Context, Result> = (args: Args, context: Context) => Result | Promise<Result>;

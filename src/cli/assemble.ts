@@ -1,6 +1,6 @@
 import { builtinEntries } from '../catalog/builtin.js';
 import { Catalog } from '../catalog/catalog.js';
-import { Dispatcher } from '../catalog/dispatcher.js';
+import { Dispatcher } from '../catalog/view.js';
 import { Host, type Environment, type Settings } from '../core/host.js';
 import { createLog } from '../core/log.js';
 import { Workspace } from '../workspace/workspace.js';

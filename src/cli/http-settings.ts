@@ -1,5 +1,5 @@
 import { quote } from '../core/text.js';
-import type { HttpOptions } from '../mcp/http/options.js';
+import type { HttpOptions } from '../mcp/http/guard.js';
 import { UsageError } from './command.js';
 import type { Flags, FlagValues } from './flags.js';
 

@@ -1,3 +1,4 @@
+import { Semaphore } from './concurrency.js';
 import { RunningContext } from './context.js';
 import { withDeadline } from './deadline.js';
 import { stackOf, ToolError } from './errors.js';
@@ -5,13 +6,11 @@ import type { JsonObject } from './json.js';
 import { limits } from './limits.js';
 import type { Log } from './log.js';
 import type { Caller, Operation, Tool } from './operation.js';
-import type { ToolResult } from './output.js';
 import { resolvePaths, type PathResolver } from './paths.js';
 import { RateLimit } from './rate-limit.js';
 import type { Redact } from './redact.js';
 import { withoutClientArgument } from './repair.js';
-import { boundResult, boundText, redactResult, toResult } from './result.js';
-import { Turns } from './turns.js';
+import { boundResult, boundText, redactResult, toResult, type ToolResult } from './result.js';
 import { validArguments } from './validation.js';
 
 export interface CallPathOptions {
@@ -25,7 +24,7 @@ export interface CallPathOptions {
 /** The steps that every call takes once the catalog has looked it up and found it allowed. */
 export class CallPath {
   readonly #options: CallPathOptions;
-  readonly #turns = new Turns(limits.runningCalls);
+  readonly #turns = new Semaphore(limits.runningCalls);
   readonly #rateLimits = new WeakMap<object, RateLimit>();
 
   constructor(options: CallPathOptions) {

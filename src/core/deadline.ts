@@ -1,6 +1,6 @@
+import { lazy } from './concurrency.js';
 import { ToolError } from './errors.js';
 import { limits } from './limits.js';
-import { once } from './once.js';
 import type { Operation } from './operation.js';
 
 /**
@@ -13,7 +13,7 @@ export function withDeadline<T>(
   work: (signal: () => AbortSignal) => Promise<T>,
 ): Promise<T> {
   return new Promise((resolve, reject) => {
-    const controller = once(() => new AbortController());
+    const controller = lazy(() => new AbortController());
     const stop = (reason: ToolError): void => {
       finish();
       controller().abort(reason);

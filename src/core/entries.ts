@@ -1,6 +1,6 @@
 import type { JsonObject } from './json.js';
 import type { Caller, Operation, Tool } from './operation.js';
-import type { Content, ResourceContents } from './output.js';
+import type { Content, ResourceContents } from './result.js';
 
 export interface CatalogTool extends Tool {
   /** Loads, in place of `load`, what only says what a call would do. */

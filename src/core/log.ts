@@ -1,7 +1,7 @@
 import type { Writable } from 'node:stream';
 
 const FLUSH_MS = 100;
-const MOST_UNREAD_BYTES = 1024 * 1024;
+const MAX_UNREAD_BYTES = 1024 * 1024;
 
 export interface Log {
   /** For routine lines, which are written together a moment later. */
@@ -20,7 +20,7 @@ export function createLog(open: () => Writable): Log {
     pending = [];
     const stream = open();
     // A client that never reads stderr must not make us hoard it.
-    if (stream.writableLength < MOST_UNREAD_BYTES) stream.write(lines.join(''));
+    if (stream.writableLength < MAX_UNREAD_BYTES) stream.write(lines.join(''));
   }
 
   return {

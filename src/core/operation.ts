@@ -1,6 +1,6 @@
 import type { JsonObject } from './json.js';
-import type { Output } from './output.js';
 import type { Redact } from './redact.js';
+import type { Output } from './result.js';
 import type { Schema, Validator } from './schema.js';
 
 export type Effect = 'read' | 'write' | 'destructive';

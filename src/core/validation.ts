@@ -5,7 +5,7 @@ import { dropPlaceholders, repairArguments } from './repair.js';
 import type { Schema, Validator } from './schema.js';
 import { didYouMean, quote } from './text.js';
 
-const MOST_PROBLEMS = 5;
+const MAX_PROBLEMS = 5;
 
 /** A repaired copy of the arguments that ajv accepts, with the defaults filled in. */
 export function validArguments(sent: JsonObject, schema: Schema, validate: Validator, readOnly: boolean): JsonObject {
@@ -16,8 +16,8 @@ export function validArguments(sent: JsonObject, schema: Schema, validate: Valid
   const errors = (validate.errors ?? []).filter((error) => !isWrongBranch(error));
   // The validator outlives the call, and its errors hold the caller's values.
   validate.errors = null;
-  const problems = new Set(errors.slice(0, MOST_PROBLEMS).map(explain));
-  if (errors.length > MOST_PROBLEMS) problems.add(`There are ${errors.length - MOST_PROBLEMS} more problems.`);
+  const problems = new Set(errors.slice(0, MAX_PROBLEMS).map(explain));
+  if (errors.length > MAX_PROBLEMS) problems.add(`There are ${errors.length - MAX_PROBLEMS} more problems.`);
   throw new ToolError('invalid_arguments', `Invalid arguments: ${[...problems].join(' ')}`);
 }
 

@@ -1,14 +1,14 @@
 import type { Host } from '../core/host.js';
 import { limits } from '../core/limits.js';
-import type { Content } from '../core/output.js';
 import type { ResolvedPath } from '../core/paths.js';
+import type { Content } from '../core/result.js';
 import { formatBytes, quote } from '../core/text.js';
+import { bytesBetween, withFile, type ByteSource } from './byte-source.js';
 import type { Image } from './image/image.js';
 import { kindOf } from './kind.js';
-import { bytesBetween, withFile, type Source } from './source.js';
 import { decodeText } from './text/decode.js';
 import { Lines } from './text/lines.js';
-import { firstLines, lastLines, type Page, type Range } from './text/text-page.js';
+import { firstLines, lastLines, type PageBudget, type Range } from './text/text-page.js';
 
 /** The bytes that one result's images may have. Base64 adds a third, and the rest is left for its text. */
 export const MEDIA_BYTES = 0.6 * limits.mediaResultBytes;
@@ -25,7 +25,7 @@ export type Contents =
   { kind: 'text' | 'document'; text: string } | { kind: 'binary'; text: string; bytes?: Buffer } | Image;
 
 /** What a file holds, within the room of `page`. The libraries for all but text are loaded when first needed. */
-export function readContents(file: ResolvedPath, wanted: Wanted, page: Page, host: Host): Promise<Contents> {
+export function readContents(file: ResolvedPath, wanted: Wanted, page: PageBudget, host: Host): Promise<Contents> {
   const { encoding, mediaBytes = MEDIA_BYTES } = wanted;
   return withFile(file, host.workspace, async (source, stats): Promise<Contents> => {
     const found = kindOf(source.start, file.real, encoding);
@@ -51,7 +51,7 @@ export function toContent(contents: Contents): Content[] {
   return contents.note ? [image, { type: 'text', text: contents.note }] : [image];
 }
 
-export async function describeBinary({ shown, size, start }: Source): Promise<string> {
+export async function describeBinary({ shown, size, start }: ByteSource): Promise<string> {
   const { fileTypeFromBuffer } = await import('file-type');
   // It is given only the start, which some formats take for a file that was cut short.
   const type = await fileTypeFromBuffer(start).catch(() => undefined);
@@ -61,7 +61,7 @@ export async function describeBinary({ shown, size, start }: Source): Promise<st
     : `${what}. If it is text with NUL bytes, such as UTF-16 with no byte order mark, name its "encoding".`;
 }
 
-function textOf(source: Source, { encoding, tail, ...range }: Wanted, page: Page): string | Promise<string> {
+function textOf(source: ByteSource, { encoding, tail, ...range }: Wanted, page: PageBudget): string | Promise<string> {
   if (tail !== undefined) return lastLines(new Lines(source, encoding), tail, page);
   const isWhole = (range.offset ?? range.limit ?? range.skipBytes) === undefined && source.size === source.start.length;
   if (isWhole && source.size <= page.maxBytes) {

@@ -2,9 +2,9 @@ import { LRUCache } from 'lru-cache';
 import type { Stats } from 'node:fs';
 import type { Host } from '../core/host.js';
 import { limits } from '../core/limits.js';
+import { sourceInMemory, type ByteSource, type Cancellable } from './byte-source.js';
 import { extract } from './extract/extractor.js';
 import type { DocumentFormat } from './kind.js';
-import { sourceInMemory, type Call, type Source } from './source.js';
 
 /** So that reading a long document part by part extracts it once. */
 function recentTexts(): LRUCache<string, Buffer> {
@@ -15,11 +15,11 @@ function recentTexts(): LRUCache<string, Buffer> {
 /** A document's text, in UTF-8. */
 export async function documentText(
   host: Host,
-  source: Source,
+  source: ByteSource,
   stats: Stats,
   format: DocumentFormat,
-  call: Call,
-): Promise<Source> {
+  call: Cancellable,
+): Promise<ByteSource> {
   const recent = host.service(recentTexts);
   const key = [source.shown, stats.dev, stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join();
   const text = recent.get(key) ?? (await extract(host, source, { job: format }, call));

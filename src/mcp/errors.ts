@@ -1,4 +1,5 @@
 import { ToolError } from '../core/errors.js';
+import { ErrorResponse } from './messages.js';
 
 export const errorCodes = {
   parse: -32700,
@@ -35,4 +36,19 @@ export function asProtocolError(error: unknown): unknown {
 export function malformedRequest(method: string, issues: { path: PropertyKey[]; message: string }[]): ProtocolError {
   const problems = issues.slice(0, 3).map(({ path, message }) => `${['params', ...path].join('.')}: ${message}`);
   return new ProtocolError(errorCodes.invalidParams, `Malformed ${method} request. ${problems.join('; ')}.`);
+}
+
+/** Ends a request with an HTTP status, and a JSON-RPC error that says why. */
+export class HttpError extends Error {
+  readonly response: Response;
+
+  constructor(status: number, reason: string | ErrorResponse, headers?: Record<string, string>) {
+    const body = typeof reason === 'string' ? new ErrorResponse(errorCodes.refused, reason) : reason;
+    super(body.error.message);
+    this.response = Response.json(body, { status, headers });
+  }
+}
+
+export function tooBusy(limit: string): HttpError {
+  return new HttpError(503, `The server is at its limit of ${limit}. Try again shortly.`, { 'retry-after': '1' });
 }

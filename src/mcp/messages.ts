@@ -14,7 +14,7 @@ import { formatBytes } from '../core/text.js';
 import { errorCodes } from './errors.js';
 
 /** The reply to input that cannot be handed to a server. */
-export class Refusal {
+export class ErrorResponse {
   readonly jsonrpc = '2.0';
   readonly id: RequestId | null;
   readonly error: { code: number; message: string };
@@ -25,14 +25,14 @@ export class Refusal {
   }
 }
 
-export type Incoming = JSONRPCMessage | Refusal;
+export type Incoming = JSONRPCMessage | ErrorResponse;
 
 const MAPS_IN_PARAMS = ['arguments', 'capabilities', '_meta'];
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-export function refuseTooLong(): Refusal {
-  return new Refusal(
+export function refuseTooLong(): ErrorResponse {
+  return new ErrorResponse(
     errorCodes.invalidRequest,
     `The message is over the limit of ${formatBytes(limits.messageBytes)}.`,
   );
@@ -66,11 +66,11 @@ export function parseMessages(bytes: Uint8Array): Incoming | Incoming[] | undefi
     if (text.trim() === '') return undefined;
     value = JSON.parse(text);
   } catch (error) {
-    return new Refusal(errorCodes.parse, `A message must be JSON in UTF-8. ${messageOf(error)}`);
+    return new ErrorResponse(errorCodes.parse, `A message must be JSON in UTF-8. ${messageOf(error)}`);
   }
   if (!Array.isArray(value)) return check(value);
   if (value.length === 0 || value.length > limits.batchMessages) {
-    return new Refusal(errorCodes.invalidRequest, `A batch must hold 1 to ${limits.batchMessages} messages.`);
+    return new ErrorResponse(errorCodes.invalidRequest, `A batch must hold 1 to ${limits.batchMessages} messages.`);
   }
   return value.map(check);
 }
@@ -81,10 +81,10 @@ function isEmptyMap(value: unknown): boolean {
 }
 
 function check(value: unknown): Incoming {
-  if (!isObject(value)) return new Refusal(errorCodes.invalidRequest, 'A message must be a JSON object.');
+  if (!isObject(value)) return new ErrorResponse(errorCodes.invalidRequest, 'A message must be a JSON object.');
   const { jsonrpc, method } = value;
   const id = typeof value.id === 'string' || typeof value.id === 'number' ? value.id : null;
-  const invalid = (message: string): Refusal => new Refusal(errorCodes.invalidRequest, message, id);
+  const invalid = (message: string): ErrorResponse => new ErrorResponse(errorCodes.invalidRequest, message, id);
   if (nestsDeeperThan(limits.messageDepth, value)) {
     return invalid(`The message is nested deeper than the limit of ${limits.messageDepth} levels.`);
   }
@@ -103,5 +103,9 @@ function check(value: unknown): Incoming {
   const request = { ...message, id };
   // Only `_meta` can still be at fault in an object of params, and the SDK's check is dear.
   if ((isObject(params) && !('_meta' in params)) || isJSONRPCRequest(request)) return request as JSONRPCRequest;
-  return new Refusal(errorCodes.invalidParams, '"params" must be an object, with a well-formed "_meta" if any.', id);
+  return new ErrorResponse(
+    errorCodes.invalidParams,
+    '"params" must be an object, with a well-formed "_meta" if any.',
+    id,
+  );
 }

@@ -12,12 +12,11 @@ import {
   SubscribeRequestSchema,
   UnsubscribeRequestSchema,
 } from '@modelcontextprotocol/sdk/types.js';
-import type { Dispatcher } from '../catalog/dispatcher.js';
-import { Handlers } from './handlers.js';
+import type { Dispatcher } from '../catalog/view.js';
 import { capabilities, serverInfo } from './identity.js';
-import { News } from './news.js';
-import { Peer } from './peer.js';
-import { StrictServer } from './strict-server.js';
+import { Peer, StrictServer } from './legacy-server.js';
+import { Handlers } from './methods.js';
+import { Subscriptions } from './subscriptions.js';
 
 /** The SDK's low-level `Server` for one client of a revision up to 2025-11-25, wired to the dispatch table. */
 export function createServer(dispatcher: Dispatcher): Server {
@@ -55,7 +54,7 @@ export function createServer(dispatcher: Dispatcher): Server {
 /** The same for a client that stays, and so can be told of changes. */
 export function createSessionServer(dispatcher: Dispatcher): Server {
   const server = createServer(dispatcher);
-  const news = new News(dispatcher, (notification) => server.notification(notification));
+  const news = new Subscriptions(dispatcher, (notification) => server.notification(notification));
   server.setRequestHandler(SubscribeRequestSchema, async ({ params }) => {
     await news.subscribe(params.uri);
     return {};

@@ -1,37 +1,37 @@
 import { builtinEntries } from '../catalog/builtin.js';
+import { Semaphore } from '../core/concurrency.js';
 import type { Resource } from '../core/entries.js';
 import type { Host } from '../core/host.js';
 import { isObject } from '../core/json.js';
 import type { Schema } from '../core/schema.js';
 import { quote } from '../core/text.js';
-import { Turns } from '../core/turns.js';
 import { isTemplate } from '../core/uri-template.js';
-import { warning, type Mistake } from './bindings/binding.js';
+import { warning, type Diagnostic } from './bindings/binding.js';
 import { textsIn } from './bindings/template-mistakes.js';
 import { withoutClashes } from './loading/clashes.js';
+import { locate, type FileDiagnostic } from './loading/diagnostics.js';
 import { compileSchema } from './loading/implementation.js';
 import { EXAMINED_AT_ONCE, LoadedFile } from './loading/load.js';
 import { repeatedKeys } from './loading/parse.js';
-import { listFolders } from './loading/places.js';
-import { locate, type Problem } from './loading/problems.js';
+import { scanToolFolders } from './loading/scan.js';
 import { UriTemplate } from './loading/uri-template.js';
 import { placeholdersIn } from './placeholders.js';
 
 export interface Report {
   files: number;
-  problems: Problem[];
+  problems: FileDiagnostic[];
   /** The variables whose values each file's results may show. They are no mistake. */
   unmasked: { file: string; variables: string[] }[];
 }
 
 /** All that is wrong in the host's tool folders, by file and line. It loads each handler, but calls nothing. */
 export async function checkFolders(host: Host): Promise<Report> {
-  const { places, problems: inFolders } = listFolders(host.settings.toolFolders);
+  const { places, problems: inFolders } = scanToolFolders(host.settings.toolFolders);
   const files = places.map((place) => new LoadedFile(place, host));
   const builtin = builtinEntries(host);
   const { entries, problems: clashes } = withoutClashes(files, builtin);
   const shadowed = shadowedTemplates(files, [...builtin.resources, ...entries.resources]);
-  const turns = new Turns(EXAMINED_AT_ONCE);
+  const turns = new Semaphore(EXAMINED_AT_ONCE);
   const inFiles = await Promise.all(files.map((file) => turns.run(() => problemsOf(file))));
   const problems = [...inFolders, ...inFiles.flat(), ...clashes, ...shadowed];
   return {
@@ -43,7 +43,7 @@ export async function checkFolders(host: Host): Promise<Report> {
   };
 }
 
-async function problemsOf(loaded: LoadedFile): Promise<Problem[]> {
+async function problemsOf(loaded: LoadedFile): Promise<FileDiagnostic[]> {
   const { text, place, entries } = loaded;
   const [entry] = Object.values(entries ?? {}).flat();
   if (!entry) return loaded.problems;
@@ -58,7 +58,7 @@ async function problemsOf(loaded: LoadedFile): Promise<Problem[]> {
 }
 
 /** A read goes to the first template that fits, so an earlier one may take every URI of a later one. */
-function shadowedTemplates(files: LoadedFile[], resources: Resource[]): Problem[] {
+function shadowedTemplates(files: LoadedFile[], resources: Resource[]): FileDiagnostic[] {
   return files.flatMap(({ entries, place, text }) => {
     const resource = entries?.resources?.[0];
     if (!resource || !isTemplate(resource.uri) || !resources.includes(resource)) return [];
@@ -81,7 +81,7 @@ function takes(resource: Resource, uri: string): boolean {
 }
 
 /** `{name}` or `$name` would be sent as plain text. Beside a `{{name}}`, it is taken to be meant so. */
-function misspeltPlaceholders({ properties = {}, 'x-tool': keys }: Schema): Mistake[] {
+function misspeltPlaceholders({ properties = {}, 'x-tool': keys }: Schema): Diagnostic[] {
   if (!isObject(keys) || !(keys.command ?? keys.http)) return [];
   const texts = textsIn(keys, ['x-tool']);
   const used = texts.flatMap(([text]) => placeholdersIn(text));
@@ -94,7 +94,7 @@ function misspeltPlaceholders({ properties = {}, 'x-tool': keys }: Schema): Mist
 }
 
 /** In a command, a shell may be meant to read `$NAME`. In a request, nothing will. */
-function bareVariables({ 'x-tool': keys }: Schema): Mistake[] {
+function bareVariables({ 'x-tool': keys }: Schema): Diagnostic[] {
   return textsIn(isObject(keys) && keys.http, ['x-tool', 'http']).flatMap(([text, at]) => {
     const name = /\$([A-Z][A-Z\d_]{2,})\b/.exec(text)?.[1];
     return name ? warning(at, `$${name} is sent as plain text.`, `For the variable, write \${${name}}.`) : [];
@@ -102,8 +102,8 @@ function bareVariables({ 'x-tool': keys }: Schema): Mistake[] {
 }
 
 /** Every call that leaves such an argument out would be refused. */
-async function unfitDefaults({ properties = {} }: Schema): Promise<Mistake[]> {
-  const mistakes: Mistake[] = [];
+async function unfitDefaults({ properties = {} }: Schema): Promise<Diagnostic[]> {
+  const mistakes: Diagnostic[] = [];
   for (const [name, argument] of Object.entries(properties)) {
     if (argument.default === undefined) continue;
     const validate = await compileSchema(argument);

@@ -1,6 +1,12 @@
-import type { Effect, Implementation, Tool } from '../core/operation.js';
-import type { Output } from '../core/output.js';
-import type { Schema } from '../core/schema.js';
+import { lazy } from '../core/concurrency.js';
+import type { Prompt, PromptMessage, Resource } from '../core/entries.js';
+import type { Host } from '../core/host.js';
+import type { JsonObject } from '../core/json.js';
+import type { CallContext, Effect, Implementation, Tool } from '../core/operation.js';
+import type { Content, Output, ResourceContents } from '../core/result.js';
+import type { Schema, Validator } from '../core/schema.js';
+import { matchSimpleTemplate } from '../core/uri-template.js';
+import { fillText } from './placeholders.js';
 
 /** The three kinds of schema file, as `schemas/meta/` describes them. */
 
@@ -28,4 +34,50 @@ export interface ResourceFile extends Schema {
 export function toolFrom(name: string, file: ToolFile, load: () => Promise<Implementation<Output>>): Tool {
   const { effect, timeoutSeconds, rateLimit, output, openWorld } = file['x-tool'];
   return { name, schema: file, effect, timeoutSeconds, rateLimit, outputSchema: output, openWorld, load };
+}
+
+export function promptFrom(name: string, file: PromptFile, compile: () => Promise<Validator>, host: Host): Prompt {
+  async function run(args: JsonObject, context: CallContext): Promise<PromptMessage[]> {
+    const messages = file['x-prompt'].messages
+      .map(({ role, text = '', file }) => ({ role, text: fillText(text, args), path: file && fillText(file, args) }))
+      .filter(({ path }) => path !== '');
+    // Files are paged to fit beside the text, as cutting one afterwards would lose its note on how to read on.
+    const files = messages.filter(({ path }) => path !== undefined).length;
+    const left = context.maxBytes - Buffer.byteLength(messages.map(({ text }) => text).join(''));
+    const share = Math.floor(Math.max(left / files, context.maxBytes / messages.length));
+
+    async function embed(path: string): Promise<Content> {
+      const { embedFile } = await import('../formats/embed.js');
+      const resolved = await host.workspace.resolve(path, 'read');
+      return { type: 'resource', resource: await embedFile(resolved, context, host, share) };
+    }
+
+    return Promise.all(
+      messages.map(async ({ role, text, path }) => ({
+        role,
+        content: path === undefined ? { type: 'text' as const, text } : await embed(path),
+      })),
+    );
+  }
+
+  return { name, schema: file, load: lazy(async () => ({ validate: await compile(), run })) };
+}
+
+/** A resource that answers with its file's `text`, unless `read` is given. */
+export function resourceFrom(
+  name: string,
+  file: ResourceFile,
+  compile: () => Promise<Validator>,
+  read?: Implementation<ResourceContents>['run'],
+): Resource {
+  const { uri, mimeType, text = '' } = file['x-resource'];
+  const run = read ?? ((args: JsonObject) => ({ uri, mimeType, text: fillText(text, args) }));
+  return {
+    name,
+    uri,
+    mimeType,
+    schema: file,
+    match: (asked) => matchSimpleTemplate(uri, asked),
+    load: lazy(async () => ({ validate: await compile(), run })),
+  };
 }

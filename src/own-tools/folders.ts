@@ -1,16 +1,16 @@
 import type { Catalog } from '../catalog/catalog.js';
+import { Semaphore } from '../core/concurrency.js';
 import { stackOf } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import { count } from '../core/text.js';
-import { Turns } from '../core/turns.js';
 import { withoutClashes } from './loading/clashes.js';
+import { formatDiagnostic, type FileDiagnostic } from './loading/diagnostics.js';
 import { EXAMINED_AT_ONCE, LoadedFile } from './loading/load.js';
 import type { FoundPrograms } from './loading/named-files.js';
-import { listFolders, type Listing } from './loading/places.js';
-import { formatProblem, type Problem } from './loading/problems.js';
+import { scanToolFolders, type Listing } from './loading/scan.js';
 
 const POLL_MS = { least: 100, most: 400 };
-const MOST_WARNINGS = 10;
+const MAX_WARNINGS = 10;
 
 interface Versions {
   /** As it is on the disk. */
@@ -24,9 +24,9 @@ export class ToolFolders {
   readonly #catalog: Catalog;
   readonly #host: Host;
   readonly #warns: boolean;
-  readonly #examining = new Turns(EXAMINED_AT_ONCE);
+  readonly #examining = new Semaphore(EXAMINED_AT_ONCE);
   #files = new Map<string, Versions>();
-  #listing: Listing = listFolders([]);
+  #listing: Listing = scanToolFolders([]);
   #told = new Set<string>();
   #closed = false;
 
@@ -53,7 +53,7 @@ export class ToolFolders {
   }
 
   #scan(): void {
-    const listing = listFolders(this.#host.settings.toolFolders);
+    const listing = scanToolFolders(this.#host.settings.toolFolders);
     const before = this.#files;
     let changed = JSON.stringify(listing.problems) !== JSON.stringify(this.#listing.problems);
     const programs: FoundPrograms = new Map();
@@ -119,13 +119,13 @@ export class ToolFolders {
   }
 
   /** Logs each problem once, for as long as it lasts. */
-  #tell(problems: Problem[]): void {
-    const fresh = problems.filter((problem) => !this.#told.has(formatProblem(problem)));
-    this.#told = new Set(problems.map(formatProblem));
+  #tell(problems: FileDiagnostic[]): void {
+    const fresh = problems.filter((problem) => !this.#told.has(formatDiagnostic(problem)));
+    this.#told = new Set(problems.map(formatDiagnostic));
     const warnings = this.#warns ? fresh.filter(({ warning }) => warning) : [];
     const { log } = this.#host;
-    for (const problem of [...fresh.filter(({ warning }) => !warning), ...warnings.splice(0, MOST_WARNINGS)]) {
-      log.warn(formatProblem(problem));
+    for (const problem of [...fresh.filter(({ warning }) => !warning), ...warnings.splice(0, MAX_WARNINGS)]) {
+      log.warn(formatDiagnostic(problem));
     }
     if (warnings.length > 0) log.warn(`"pegboard check" shows ${count(warnings.length, 'more warning')}.`);
   }

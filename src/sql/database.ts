@@ -1,8 +1,8 @@
+import { lazy } from '../core/concurrency.js';
 import { ToolError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import type { JsonObject } from '../core/json.js';
 import { limits } from '../core/limits.js';
-import { once } from '../core/once.js';
 import { credentialsIn, Variables } from '../core/variables.js';
 import type { Dialect, Driver, Engine, Query, Rows } from './driver.js';
 import { hintFor } from './hints.js';
@@ -38,7 +38,7 @@ export class Database {
     this.#variables = new Variables(host.env, { credentials: () => new Set(credentialsIn(url)) });
     const address = parseUrl(url, this.#variables);
     this.dialect = address.dialect;
-    this.#load = once(async () => {
+    this.#load = lazy(async () => {
       const { default: engine } = await ENGINES[address.dialect]();
       return { engine, driver: engine.open(address, host) };
     });

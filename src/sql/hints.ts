@@ -5,7 +5,7 @@ import type { Statement } from './statement.js';
 const NO_TABLE = /no such table: (.+)\.$|relation "(.+)" does not exist|Table '(.+)' doesn't exist/;
 const NO_COLUMN =
   /no such column: (.+?)(?: - should this .*|\.)$|column "?(.+?)"? does not exist|Unknown column '(.+?)'/;
-const MOST_TABLES = 10;
+const MAX_TABLES = 10;
 
 /** A name without its schema or table, and without quotes. */
 export function bareName(name: string): string {
@@ -29,7 +29,7 @@ export async function hintFor(
     const names = tables.map(({ name }) => name);
     // It may be there after all, in another schema or letter case.
     const same = names.filter((name) => bareName(name).toLowerCase() === bareName(table).toLowerCase());
-    if (same.length > 0) return `There is ${same.slice(0, MOST_TABLES).join(', ')}.`;
+    if (same.length > 0) return `There is ${same.slice(0, MAX_TABLES).join(', ')}.`;
     return didYouMean(bareName(table), names) ?? 'describe_database lists the tables.';
   }
   const words = new Set(
@@ -38,7 +38,7 @@ export async function hintFor(
       .toLowerCase()
       .split(/[^\p{L}\p{N}_$]+/u),
   );
-  const used = tables.filter(({ name }) => words.has(bareName(name).toLowerCase())).slice(0, MOST_TABLES);
+  const used = tables.filter(({ name }) => words.has(bareName(name).toLowerCase())).slice(0, MAX_TABLES);
   const columns = (await database.details(used, signal)).flatMap((detail) => detail.column ?? []);
   if (columns.length === 0) return undefined;
   return didYouMean(bareName(column!), columns) ?? `There are: ${clipBytes([...new Set(columns)].join(', '), 1000)}.`;

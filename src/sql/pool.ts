@@ -1,5 +1,5 @@
+import { Semaphore } from '../core/concurrency.js';
 import type { Host } from '../core/host.js';
-import { Turns } from '../core/turns.js';
 import { IDLE_SECONDS, QUERIES_AT_ONCE, type Driver, type Query, type Rows } from './driver.js';
 import { cannotConnect } from './failures.js';
 import { tlsOf, type Tls } from './tls.js';
@@ -26,7 +26,7 @@ export interface Server {
 
 /** A driver that lends each query a connection of its own, and keeps it a while for the next. */
 export function pooled(server: Server, address: ServerAddress, host: Host): Driver {
-  const turns = new Turns(QUERIES_AT_ONCE);
+  const turns = new Semaphore(QUERIES_AT_ONCE);
   const open = new Set<Connection>();
   const idle: { connection: Connection; timer: NodeJS.Timeout }[] = [];
   const close = (connection: Connection): Promise<unknown> => connection.close().then(() => open.delete(connection));

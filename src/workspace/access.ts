@@ -1,7 +1,7 @@
 import { accessSync, chmodSync, lchownSync, lstatSync, type Stats } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import { lazy } from '../core/concurrency.js';
 import { messageOf } from '../core/errors.js';
-import { once } from '../core/once.js';
 
 /** Extended attributes, with their values in base64. On Linux, ACLs are among them. */
 type Attributes = Record<string, string>;
@@ -19,7 +19,7 @@ export interface Access {
 const SIGNATURES = ['security.ima', 'security.evm'];
 
 /** There is no binary for Windows, and a host with library validation refuses to load the one for macOS. */
-const loadXattr = once(() => import('@napi-rs/xattr').catch(() => undefined));
+const loadXattr = lazy(() => import('@napi-rs/xattr').catch(() => undefined));
 
 /** Whether `accessOf` sees all that decides access. Only Linux shows ACLs as extended attributes. */
 export async function canReadAcls(): Promise<boolean> {

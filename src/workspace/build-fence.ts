@@ -1,12 +1,11 @@
 import path from 'node:path';
+import { lazy } from '../core/concurrency.js';
 import type { Settings } from '../core/host.js';
-import { once } from '../core/once.js';
 import { Fence } from './fence.js';
 import type { Glob } from './globs.js';
 import { isRunByOthers, isSecret } from './guarded-names.js';
-import { linksIn, runningCode, spellingsOf } from './places.js';
-import { realPath } from './real-path.js';
-import { covers, expandHome, fold } from './spelling.js';
+import { linksIn, runningCode, spellingsOf } from './locations.js';
+import { covers, expandHome, foldPath, realPath } from './paths.js';
 
 const STATE_PARTS = ['versions', 'locks', 'backups', 'app'];
 
@@ -28,11 +27,12 @@ export async function buildFence(
   const spellings = [...new Set([...folders, ...named])];
 
   const links = [home, path.join(home, '.config'), ...folders].flatMap(linksIn);
-  const linked = (isGuarded: (folded: string) => boolean): string[] => links.filter((link) => isGuarded(fold(link)));
+  const linked = (isGuarded: (folded: string) => boolean): string[] =>
+    links.filter((link) => isGuarded(foldPath(link)));
   const toolFolders = settings.toolFolders.map((folder) => expandHome(folder, home));
-  const fixed = once(() => [...runningCode(), ...toolFolders, ...linked(isRunByOthers)].flatMap(spellingsOf));
+  const fixed = lazy(() => [...runningCode(), ...toolFolders, ...linked(isRunByOthers)].flatMap(spellingsOf));
   // A state folder such as /tmp may hold the user's own folders.
-  const isShared = folders.some((folder) => spellingsOf(state).some((place) => covers(place, fold(folder))));
+  const isShared = folders.some((folder) => spellingsOf(state).some((place) => covers(place, foldPath(folder))));
 
   return new Fence({
     folders,

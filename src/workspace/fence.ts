@@ -9,9 +9,8 @@ import { GitFolders, isGitHead, isUnderGitHead } from './git-folders.js';
 import type { Glob } from './globs.js';
 import { affectsNames, isRunByOthers, isSecret, mayBeSecret } from './guarded-names.js';
 import { isPresent } from './info.js';
-import { isKeynoteDeck, spellingsOf, type Locate } from './places.js';
-import { confirmUnmoved, realPath } from './real-path.js';
-import { absolutePath, covers, fold, isInside, overlap } from './spelling.js';
+import { isKeynoteDeck, spellingsOf, type Locate } from './locations.js';
+import { absolutePath, confirmUnmoved, covers, foldPath, isInside, overlap, realPath } from './paths.js';
 
 export const NO_FOLDER =
   'No folder is allowed. Start Pegboard with one, as in: pegboard ~/notes (for pegboard call: --dir ~/notes)';
@@ -71,7 +70,7 @@ export class Fence {
     confirmUnmoved(file);
     // The log file, which the user named, may be anywhere.
     if (!this.contains(file.real)) return;
-    if (KEY_EXTENSION.test(fold(file.real)) && this.#hidesName(file.real)) this.#requireDeck(file.real, file);
+    if (KEY_EXTENSION.test(foldPath(file.real)) && this.#hidesName(file.real)) this.#requireDeck(file.real, file);
     this.#keepOutOfGitFolders(file);
   }
 
@@ -86,13 +85,13 @@ export class Fence {
   }
 
   /** Whatever the file holds. So a Keynote deck counts as hidden here: in git's history, its name may be a key's. */
-  hides(real: string): boolean {
+  isHidden(real: string): boolean {
     return this.#hidesName(real) || this.#hidesInGitFolder(real);
   }
 
   /** Which of the entries now in one folder are hidden, with the folder's part worked out once. */
   hidesIn(folder: string): (name: string) => boolean {
-    const folded = fold(folder);
+    const folded = foldPath(folder);
     const hides = (name: string): boolean => this.#hidesEntry(path.join(folder, name));
     const { deny, state, linkedSecrets } = this.#rules;
     const dependsOnFolder =
@@ -100,7 +99,7 @@ export class Fence {
       overlap([folded], [...state, ...linkedSecrets]) ||
       affectsNames(folded) ||
       this.isInGitFolder(folder);
-    return dependsOnFolder ? hides : (name) => mayBeSecret(fold(name)) && hides(name);
+    return dependsOnFolder ? hides : (name) => mayBeSecret(foldPath(name)) && hides(name);
   }
 
   /** Whether it is a git folder, or lies in one. */
@@ -122,13 +121,13 @@ export class Fence {
       ...this.#rules.state,
       ...this.#rules.protectedPlaces(),
     ];
-    return places.some((place) => covers(fold(real), place));
+    return places.some((place) => covers(foldPath(real), place));
   }
 
   /** `subject` begins the sentence. */
   refusal(standing: Exclude<Standing, 'open'>, real: string, subject: string): ToolError {
     const refuse = (reason: string, hint?: string): ToolError => new ToolError('denied', `${subject} ${reason}.`, hint);
-    const folded = fold(real);
+    const folded = foldPath(real);
     if (isAmong(this.#rules.state, folded))
       return refuse("is in Pegboard's own state folder", 'To get a saved version back, use restore_file.');
     if (this.#denies(folded)) return refuse('is hidden by --deny, which --allow cannot undo');
@@ -144,7 +143,7 @@ export class Fence {
   }
 
   #hidesName(real: string): boolean {
-    const folded = fold(real);
+    const folded = foldPath(real);
     return this.#isOffLimits(folded) || (isSecret(folded) && !this.#allows(folded));
   }
 
@@ -157,7 +156,7 @@ export class Fence {
   }
 
   #hidesInGitFolder(real: string): boolean {
-    return this.#gitFolders.hides(real) && !this.#allows(fold(real));
+    return this.#gitFolders.isHidden(real) && !this.#allows(foldPath(real));
   }
 
   #hidesEntry(real: string): boolean {
@@ -174,11 +173,11 @@ export class Fence {
 
   /** Whether all that hides a path is the `.key` in the name of a Keynote deck, which it is or lies in. */
   #isDeck(real: string, holdsDeck = (place: string): boolean => isKeynoteDeck(this.#locate(place))): boolean {
-    if (!KEY_EXTENSION.test(fold(real)) || this.#isOffLimits(fold(real))) return false;
+    if (!KEY_EXTENSION.test(foldPath(real)) || this.#isOffLimits(foldPath(real))) return false;
     const names = real.split(path.sep);
     const plainNames = names.map((name, index) => {
-      const plain = fold(name).replace(KEY_EXTENSION, '');
-      return plain !== fold(name) && holdsDeck(names.slice(0, index + 1).join(path.sep)) ? plain : fold(name);
+      const plain = foldPath(name).replace(KEY_EXTENSION, '');
+      return plain !== foldPath(name) && holdsDeck(names.slice(0, index + 1).join(path.sep)) ? plain : foldPath(name);
     });
     return !isSecret(plainNames.join('/'));
   }
@@ -193,7 +192,7 @@ export class Fence {
   }
 
   #keepOutOfGitFolders({ real, shown, access }: ResolvedPath): void {
-    if (access !== 'read' && isUnderGitHead(real) && !this.#unlocks(fold(real), (glob) => /\.git(\/|$)/.test(glob)))
+    if (access !== 'read' && isUnderGitHead(real) && !this.#unlocks(foldPath(real), (glob) => /\.git(\/|$)/.test(glob)))
       throw this.refusal('protected', real, quote(shown));
     this.#gitFolders.forget();
     if (this.#hidesInGitFolder(real)) throw this.refusal('hidden', real, quote(shown));
@@ -202,7 +201,7 @@ export class Fence {
   #protects(real: string): boolean {
     const places = this.#rules.protectedPlaces();
     const isGuarded = (folded: string): boolean => isRunByOthers(folded) || isAmong(places, folded);
-    const folded = fold(real);
+    const folded = foldPath(real);
     if (!isGuarded(folded) && !isGitHead(real)) return false;
     return !this.#unlocks(folded, (glob) => isGuarded(glob) || glob.endsWith('/head'));
   }

@@ -4,11 +4,11 @@ import { getSystemErrorMap } from 'node:util';
 import { ToolError, type ErrorCode } from '../core/errors.js';
 import type { ResolvedPath } from '../core/paths.js';
 import { nearest, quote } from '../core/text.js';
-import { entriesIfFew } from './real-path.js';
+import { entriesIfFew } from './paths.js';
 import type { Workspace } from './workspace.js';
 
 /** What may be named in a message. A `Workspace` is one. */
-export type View = Pick<Workspace, 'contains' | 'hides' | 'hidesIn'>;
+export type View = Pick<Workspace, 'contains' | 'isHidden' | 'hidesIn'>;
 
 const CAUSES: Record<string, [ErrorCode, string]> = {
   EACCES: ['denied', 'permission is denied'],
@@ -52,7 +52,7 @@ export function hiddenError(subject: string): ToolError {
 
 export function missing(file: ResolvedPath, view: View): ToolError {
   // A free `*.key` name passes the fence as a place for a Keynote deck, and must look like a taken one.
-  if (file.access === 'entry' && view.hides(file.real)) return hiddenError(quote(file.shown));
+  if (file.access === 'entry' && view.isHidden(file.real)) return hiddenError(quote(file.shown));
   const meant = nearPath(file.real, view);
   return new ToolError('not_found', `${quote(file.shown)} does not exist.`, meant && `Did you mean ${quote(meant)}?`);
 }
@@ -60,7 +60,7 @@ export function missing(file: ResolvedPath, view: View): ToolError {
 /** The path with its first missing name replaced by a near one, as far as that exists. */
 function nearPath(real: string, view: View): string | undefined {
   const folder = path.dirname(real);
-  if (folder === real || !view.contains(folder) || view.hides(folder)) return undefined;
+  if (folder === real || !view.contains(folder) || view.isHidden(folder)) return undefined;
   const nearFolder = existsSync(folder) ? folder : nearPath(folder, view);
   if (nearFolder === undefined) return undefined;
   const hides = view.hidesIn(nearFolder);

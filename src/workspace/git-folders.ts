@@ -1,9 +1,9 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import path from 'node:path';
-import { attempt } from './attempt.js';
+import { attempt } from '../core/errors.js';
 import { isPresent } from './info.js';
-import { firstBytes, type Locate } from './places.js';
-import { fold } from './spelling.js';
+import { firstBytes, type Locate } from './locations.js';
+import { foldPath } from './paths.js';
 
 /** Names and ids. All else may hold a remote's token, or the contents of a hidden file. */
 const SAFE_IN_GIT_FOLDER =
@@ -34,9 +34,9 @@ export class GitFolders {
     return found;
   }
 
-  hides(real: string): boolean {
+  isHidden(real: string): boolean {
     const gitFolder = this.around(path.dirname(real));
-    if (gitFolder === undefined || SAFE_IN_GIT_FOLDER.test(fold(path.relative(gitFolder, real)))) return false;
+    if (gitFolder === undefined || SAFE_IN_GIT_FOLDER.test(foldPath(path.relative(gitFolder, real)))) return false;
     return !this.#isWorkTree(real);
   }
 
@@ -49,7 +49,7 @@ export class GitFolders {
   }
 
   #ifGitFolder(folder: string): string | undefined {
-    if (fold(folder).endsWith('/.git')) return folder;
+    if (foldPath(folder).endsWith('/.git')) return folder;
     const onDisk = this.#locate(folder);
     return hasGitHead(onDisk) && BESIDE_HEAD.some((name) => isPresent(path.join(onDisk, name))) ? folder : undefined;
   }
@@ -61,7 +61,7 @@ export function isUnderGitHead(real: string): boolean {
 }
 
 export function isGitHead(real: string): boolean {
-  return process.platform === 'linux' ? path.basename(real) === 'HEAD' : fold(real).endsWith('/head');
+  return process.platform === 'linux' ? path.basename(real) === 'HEAD' : foldPath(real).endsWith('/head');
 }
 
 function hasGitHead(folder: string): boolean {

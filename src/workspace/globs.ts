@@ -1,8 +1,7 @@
 import path from 'node:path';
 import picomatch from 'picomatch';
 import { withOriginals } from './copy-names.js';
-import { realPath } from './real-path.js';
-import { covers, expandHome, fold } from './spelling.js';
+import { covers, expandHome, foldPath, realPath } from './paths.js';
 
 /** One `--allow` or `--deny`. */
 export interface Glob {
@@ -21,12 +20,12 @@ export function compileGlob(typed: string, folders: string[], home: string): Glo
   const [bases, pattern] = path.isAbsolute(glob)
     ? splitAbsolute(glob)
     : [folders, glob.includes('/') ? path.posix.normalize(glob) : `**/${glob}`];
-  const isMatch = picomatch([fold(pattern), `${fold(pattern)}/**`], { dot: true, nonegate: true, flags: 's' });
-  const starts = bases.map((base) => fold(base).replace(/\/$/, ''));
+  const isMatch = picomatch([foldPath(pattern), `${foldPath(pattern)}/**`], { dot: true, nonegate: true, flags: 's' });
+  const starts = bases.map((base) => foldPath(base).replace(/\/$/, ''));
   const fromStart = (fits: (relative: string) => boolean) => (folded: string) =>
     starts.some((start) => covers(start, folded) && fits(folded.slice(start.length + 1)));
   return {
-    spelled: starts.map((start) => `${start}/${fold(pattern)}`),
+    spelled: starts.map((start) => `${start}/${foldPath(pattern)}`),
     matches: fromStart(isMatch),
     matchesOriginal: fromStart((relative) => withOriginals(relative, { strict: true }).some((one) => isMatch(one))),
   };

@@ -1,6 +1,6 @@
 // Patterns for folded paths. Each matches at any depth, and takes in all that a folder of that name holds.
 // `*` stands for any part of one name, and `{a,b}` for a choice. See docs/security.md.
-import { once } from '../core/once.js';
+import { lazy } from '../core/concurrency.js';
 import { COPY_PREFIX, withOriginals } from './copy-names.js';
 
 /** MCP clients' settings hold keys, and name programs to run. */
@@ -94,7 +94,7 @@ function cluesTo(patterns: string[]): RegExp {
   return new RegExp(`(?:^|/)${COPY_PREFIX}*(?:[%!]|\\.?(?:${starts}))|${parts}`);
 }
 
-const secretClues = once(() => cluesTo(SECRETS.flatMap(choicesOf)));
+const secretClues = lazy(() => cluesTo(SECRETS.flatMap(choicesOf)));
 const secret = compile(SECRETS, '(?:/|$)');
 const notSecret = compile(NOT_SECRETS, '$');
 const remoteRecord = compile(REMOTE_RECORDS, '(?:/|$)');

@@ -1,8 +1,7 @@
 import { lstatSync, type Stats } from 'node:fs';
-import { codeOf } from '../core/errors.js';
+import { attempt, codeOf } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import type { ResolvedPath } from '../core/paths.js';
-import { attempt } from './attempt.js';
 import { fileError } from './file-error.js';
 import type { Workspace } from './workspace.js';
 

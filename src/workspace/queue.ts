@@ -1,4 +1,4 @@
-import { overlap } from './spelling.js';
+import { overlap } from './paths.js';
 
 /** This server's changes. Those that touch the same files, or the folders around them, run in order of arrival. */
 export class ChangeQueue {

@@ -1,8 +1,8 @@
 import { constants, lstatSync, readdirSync, type Stats } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import path from 'node:path';
+import { Pacer } from '../core/concurrency.js';
 import { ToolError } from '../core/errors.js';
-import { Pace } from '../core/pace.js';
 import { count, formatBytes } from '../core/text.js';
 import { accessOf, setAccess, type Access } from './access.js';
 import { flush } from './changes/durable.js';
@@ -34,7 +34,7 @@ export interface Tree {
 /** Follows no link. */
 export async function survey(real: string, stats: Stats, signal?: AbortSignal): Promise<Tree> {
   const entries: Entry[] = [entryAt(real, '', stats)];
-  const pace = new Pace(signal);
+  const pacer = new Pacer(signal);
   for (const folder of entries) {
     if (!folder.stats.isDirectory()) continue;
     for (const name of readdirSync(real + folder.tail)) {
@@ -42,7 +42,7 @@ export async function survey(real: string, stats: Stats, signal?: AbortSignal): 
       const found = lstatSync(real + tail, { throwIfNoEntry: false });
       if (!found) throw new ToolError('conflict', 'The folder is changing, or holds a name that is not valid UTF-8.');
       entries.push(entryAt(real, tail, found));
-      if (pace.isDue) await pace.rest();
+      if (pacer.isDue) await pacer.pause();
     }
   }
   return withEntries({ real, stats }, entries);
@@ -147,10 +147,10 @@ export async function copyTree(
   await eachAtOnce([...files.values()], async (names) => {
     for (const entry of names) await copyEntry(entry);
   });
-  const pace = new Pace(signal);
+  const pacer = new Pacer(signal);
   for (const folder of folders.reverse()) {
     await finish(folder);
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
   }
   return unkept;
 }

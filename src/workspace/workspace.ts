@@ -1,16 +1,15 @@
 import { homedir } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { lazy } from '../core/concurrency.js';
 import type { Host } from '../core/host.js';
-import { once } from '../core/once.js';
 import type { PathResolver, ResolvedPath } from '../core/paths.js';
 import type { PathAccess } from '../core/schema.js';
 import { buildFence } from './build-fence.js';
 import type { Change, ChangeOptions } from './changes/change.js';
 import type { Fence } from './fence.js';
-import { spellingsOf, stateFolder } from './places.js';
+import { spellingsOf, stateFolder } from './locations.js';
+import { confirmUnmoved, foldPath } from './paths.js';
 import { ChangeQueue } from './queue.js';
-import { confirmUnmoved } from './real-path.js';
-import { fold } from './spelling.js';
 
 const CLOSING_MS = 3000;
 
@@ -19,7 +18,7 @@ export class Workspace implements PathResolver {
   readonly #host: Host;
   readonly #queue = new ChangeQueue();
   readonly #protected = new Map<string, string[]>();
-  readonly #loadTurns = once(() => import('./changes/turn.js'));
+  readonly #loadTurns = lazy(() => import('./changes/turn.js'));
   #listRoots: (() => Promise<string[]>) | undefined;
   #building: Promise<Fence> | undefined;
   #latest: Fence | undefined;
@@ -54,11 +53,11 @@ export class Workspace implements PathResolver {
   }
 
   /** Whether a real path, or a folder above it, is hidden. Ask only after `folders` or `resolve`: until then, all are. */
-  hides(real: string): boolean {
-    return this.#latest?.hides(real) ?? true;
+  isHidden(real: string): boolean {
+    return this.#latest?.isHidden(real) ?? true;
   }
 
-  /** Which of the entries now in a real folder are hidden. Quicker than `hides` for each. */
+  /** Which of the entries now in a real folder are hidden. Quicker than `isHidden` for each. */
   hidesIn(folder: string): (name: string) => boolean {
     return this.#latest?.hidesIn(folder) ?? (() => true);
   }
@@ -70,7 +69,7 @@ export class Workspace implements PathResolver {
 
   /** Runs `work` when no other change, of this server or another, is at work at, in or around `paths`. */
   change<T>(paths: ResolvedPath[], options: ChangeOptions, work: (change: Change) => T | Promise<T>): Promise<T> {
-    const folded = paths.map(({ real }) => fold(real));
+    const folded = paths.map(({ real }) => foldPath(real));
     // Queued before anything is awaited, so that changes keep the order in which they were sent.
     return this.#queue.run(folded, async () => {
       const { takeTurn } = await this.#loadTurns();
@@ -97,7 +96,7 @@ export class Workspace implements PathResolver {
   /** Waits for the changes already asked for at, in or around a path, so that a read sent after a write sees it. */
   async settled(file: ResolvedPath): Promise<void> {
     if (this.#queue.isEmpty) return;
-    await Promise.all(this.#queue.pending([fold(file.real)]));
+    await Promise.all(this.#queue.pending([foldPath(file.real)]));
     this.confirm(file);
   }
 

@@ -4,9 +4,9 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { createAjv } from '../../src/core/ajv.js';
 import { CallPath } from '../../src/core/call-path.js';
 import { ToolError } from '../../src/core/errors.js';
-import { Reply } from '../../src/core/output.js';
-import { pageOfLines } from '../../src/core/paging.js';
 import { ResolvedPath } from '../../src/core/paths.js';
+import { Reply } from '../../src/core/result.js';
+import { pageOfLines } from '../../src/core/text.js';
 
 const properties = {
   text: { type: 'string' },

@@ -176,7 +176,7 @@ describe('the file tools', () => {
   beforeAll(async () => {
     work = tempFolder({
       'tools/m.json': toolFile({ module: '../src/m.ts' }),
-      'src/m.ts': `import a from '../lib/a';\nimport 'some-package';\nexport default () => import('../later.js');`,
+      'src/m.ts': `import a from './lib/a';\nimport 'some-package';\nexport default () => import('./later.js');`,
       'src/lib/a.ts': `export * from "../b.mjs";`,
       'src/b.mjs': '',
       'tools/c.json': toolFile({

@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { createHash } from 'node:crypto';
 import { chmodSync, linkSync, lstatSync, readdirSync, statSync, symlinkSync, truncateSync } from 'node:fs';
 import path from 'node:path';
-import { stateFolder } from '../../src/workspace/places.js';
+import { stateFolder } from '../../src/workspace/locations.js';
 import { tempFolder, writeFiles } from '../support/folders.js';
 import { connect, eventually } from '../support/server.js';
 import { nodeScript, toolFile } from '../support/tool-files.js';

@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { posix, win32 } from 'node:path';
 import { patiently } from '../../src/workspace/changes/rename.js';
 import { isRunByOthers, isSecret } from '../../src/workspace/guarded-names.js';
-import { absolutePath, fold, isInside } from '../../src/workspace/spelling.js';
+import { absolutePath, foldPath, isInside } from '../../src/workspace/paths.js';
 
 const { raw } = String;
 // The last two are one mapped drive, as its real path and as it was named.
@@ -46,9 +46,9 @@ describe('Windows paths', () => {
   ])('%s holds %s: %s', (folder, inner, expected) => expect(isInside(folder, inner, win32)).toBe(expected));
 
   test('meet the same guarded names', () => {
-    expect(isSecret(fold(raw`C:\Users\me\AppData\Roaming\GitHub CLI\hosts.yml`, win32))).toBe(true);
-    expect(isRunByOthers(fold(raw`C:\Notes\.Git\config`, win32))).toBe(true);
-    expect(isSecret(fold(raw`C:\Notes\.env.example`, win32))).toBe(false);
+    expect(isSecret(foldPath(raw`C:\Users\me\AppData\Roaming\GitHub CLI\hosts.yml`, win32))).toBe(true);
+    expect(isRunByOthers(foldPath(raw`C:\Notes\.Git\config`, win32))).toBe(true);
+    expect(isSecret(foldPath(raw`C:\Notes\.env.example`, win32))).toBe(false);
   });
 });
 

@@ -1,14 +1,13 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { ToolError } from '../../core/errors.js';
+import { attempt, ToolError } from '../../core/errors.js';
 import type { Environment, Settings } from '../../core/host.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import { quote } from '../../core/text.js';
 import { VARIABLE } from '../../core/variables.js';
 import { decodeText } from '../../formats/text/decode.js';
 import { localPath } from '../../own-tools/bindings/local-path.js';
-import { listFolders } from '../../own-tools/loading/places.js';
-import { attempt } from '../../workspace/attempt.js';
+import { scanToolFolders } from '../../own-tools/loading/scan.js';
 import { UsageError } from '../command.js';
 import { twinOf, type FlagValues } from '../flags.js';
 import type { Place } from './clients.js';
@@ -90,7 +89,7 @@ function passedVariables({ place, settings, flags, env }: Wish): Record<string, 
 
 /** The variables that the database URLs and the user's files name. One with a fallback counts only if it is set. */
 function usedVariables({ databases, toolFolders }: Settings, env: Environment): Set<string> {
-  const { places } = listFolders(toolFolders);
+  const { places } = scanToolFolders(toolFolders);
   const files = places.map(({ file }) => attempt(() => decodeText(readFileSync(file), file)) ?? '');
   const uses = [...databases.values(), ...files].flatMap((text) => [...text.matchAll(VARIABLE)]);
   return new Set(uses.flatMap(([, name, fallback]) => (name && (fallback === undefined || env[name]) ? name : [])));

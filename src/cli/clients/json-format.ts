@@ -8,7 +8,7 @@ import {
   visit,
   type ParseError,
 } from 'jsonc-parser';
-import { lineAt } from '../../own-tools/loading/problems.js';
+import { lineAt } from '../../own-tools/loading/diagnostics.js';
 import { ENTRY_NAME, lineEndOf, SyntaxFault, type Format } from './format.js';
 
 const LENIENT = { allowTrailingComma: true, allowEmptyContent: true };

@@ -4,7 +4,7 @@ import path from 'node:path';
 import type { Environment } from '../../core/host.js';
 import { version } from '../../generated/version.js';
 import { entryFile } from '../../system/install.js';
-import { stateFolder } from '../../workspace/places.js';
+import { stateFolder } from '../../workspace/locations.js';
 
 /** Folders that a package runner or a version manager makes for one use, and may clear. */
 const PASSING = /[\\/](_npx|dlx|dlx-\d+|bunx-[^\\/]+|fnm_multishells|node_modules[\\/]\.bin|node-gyp-bin)([\\/]|$)/;

@@ -1,7 +1,7 @@
 import { messageOf, ToolError } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { Caller } from '../../core/operation.js';
-import type { Content } from '../../core/output.js';
+import type { Content } from '../../core/result.js';
 import { didYouMean, formatBytes, quote } from '../../core/text.js';
 import { withDispatcher } from '../assemble.js';
 import { UsageError, type Command } from '../command.js';

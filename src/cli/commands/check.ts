@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { count } from '../../core/text.js';
 import { checkFolders, type Report } from '../../own-tools/check.js';
-import { formatProblem } from '../../own-tools/loading/problems.js';
+import { formatDiagnostic } from '../../own-tools/loading/diagnostics.js';
 import { withHost } from '../assemble.js';
 import { UsageError, type Command } from '../command.js';
 import { readSettings, settingFlags } from '../settings.js';
@@ -32,7 +32,9 @@ export default {
       print(JSON.stringify({ files, problems, unmasked }, null, 2));
     } else {
       for (const problem of problems) {
-        print(paint(problem.warning ? 'yellow' : 'red', formatProblem({ ...problem, file: shortened(problem.file) })));
+        print(
+          paint(problem.warning ? 'yellow' : 'red', formatDiagnostic({ ...problem, file: shortened(problem.file) })),
+        );
       }
       if (unmasked.length > 0) print(unmaskedList(unmasked));
       const warnings = problems.filter(({ warning }) => warning).length;

@@ -5,11 +5,11 @@ import { defaultEnvPrefix, isBaseUrl, type Api } from '../../own-tools/openapi/a
 import { objectOf, readDocument, textOf, Unsupported } from '../../own-tools/openapi/document.js';
 import { operationsOf, withNames, withTags, type Operation } from '../../own-tools/openapi/operations.js';
 import { HEADER_NAME } from '../../own-tools/openapi/parameters.js';
-import { listing, outcome, section } from '../../own-tools/openapi/report.js';
 import { saveTools } from '../../own-tools/openapi/save.js';
 import { toolFile, type Imported } from '../../own-tools/openapi/tool-file.js';
 import { UsageError, type Command } from '../command.js';
 import type { FlagValues } from '../flags.js';
+import { listing, outcome, section } from '../import-report.js';
 import { print } from '../terminal.js';
 
 export default {

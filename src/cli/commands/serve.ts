@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import type { Dispatcher } from '../../catalog/dispatcher.js';
+import type { Dispatcher } from '../../catalog/view.js';
 import { nearest, quote } from '../../core/text.js';
-import type { HttpOptions } from '../../mcp/http/options.js';
+import type { HttpOptions } from '../../mcp/http/guard.js';
 import { serveStdio } from '../../mcp/stdio/serve.js';
 import { withDispatcher } from '../assemble.js';
 import { UsageError, type Command } from '../command.js';

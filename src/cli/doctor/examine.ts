@@ -7,7 +7,7 @@ import { quote } from '../../core/text.js';
 import { localPath } from '../../own-tools/bindings/local-path.js';
 import { findProgram } from '../../system/process/programs.js';
 import { runProcess } from '../../system/process/run.js';
-import { expandHome } from '../../workspace/spelling.js';
+import { expandHome } from '../../workspace/paths.js';
 import { parseFlags } from '../flags.js';
 import { readSettings, settingFlags } from '../settings.js';
 import { ownArgumentsStart, type Launch } from './launch.js';

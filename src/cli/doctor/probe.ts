@@ -1,6 +1,6 @@
 import type { Host } from '../../core/host.js';
 import { isObject, type JsonObject } from '../../core/json.js';
-import type { ToolResult } from '../../core/output.js';
+import type { ToolResult } from '../../core/result.js';
 import { count, quote } from '../../core/text.js';
 import { version } from '../../generated/version.js';
 import { parseExactJson } from '../../own-tools/bindings/exact-json.js';

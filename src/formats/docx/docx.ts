@@ -14,7 +14,7 @@ const CHARACTERS = new Map([
 ]);
 /** The parts that follow the body, by their type of relation. */
 const APPENDICES = ['footnotes', 'endnotes', 'comments', 'header', 'footer'];
-const MOST_COLUMNS = 64;
+const MAX_COLUMNS = 64;
 
 interface Style {
   heading?: number;
@@ -96,7 +96,7 @@ function textOf(xml: string, { styles, label, relations }: Rules): string {
     else if (name === 'numId') paragraph.list = attribute('val');
     else if (name === 'ilvl') paragraph.level = Number(attribute('val'));
     else if (name === 'hyperlink') link = links.get(attribute('id') ?? '');
-    else if (name === 'gridSpan') spans.set(blocks.at(-1)!, Math.min(MOST_COLUMNS, Number(attribute('val'))));
+    else if (name === 'gridSpan') spans.set(blocks.at(-1)!, Math.min(MAX_COLUMNS, Number(attribute('val'))));
     else if (note?.[2]) write(`[^${note[1]} ${attribute('id')}]`);
     else if (note) blocks.push([`[^${name} ${attribute('id')}]:`]);
     else write(CHARACTERS.get(name) ?? '');

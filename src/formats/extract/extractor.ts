@@ -3,15 +3,15 @@ import type { Host } from '../../core/host.js';
 import { limits } from '../../core/limits.js';
 import { formatBytes, quote } from '../../core/text.js';
 import { entryFile } from '../../system/install.js';
-import { WarmChildren } from '../../system/process/warm-children.js';
-import { bytesBetween, type Call, type Source } from '../source.js';
+import { ProcessPool } from '../../system/process/pool.js';
+import { bytesBetween, type ByteSource, type Cancellable } from '../byte-source.js';
 import type { Jobs, Message, Request } from './extract.entry.js';
 import { MEMORY_BYTES } from './memory-cap.js';
 
 type ReplyTo<Job extends keyof Jobs> = Awaited<ReturnType<Jobs[Job]>>;
 
-function extractors(host: Host): WarmChildren<Request, unknown, Message> {
-  return new WarmChildren(host, {
+function extractors(host: Host): ProcessPool<Request, unknown, Message> {
+  return new ProcessPool(host, {
     file: entryFile('extract'),
     name: 'The extracting process',
     atOnce: 2,
@@ -22,9 +22,9 @@ function extractors(host: Host): WarmChildren<Request, unknown, Message> {
 /** Hands a whole file to a child process, where parsing it holds up no other call and can be stopped at any moment. */
 export async function extract<Job extends keyof Jobs>(
   host: Host,
-  source: Source,
+  source: ByteSource,
   request: Pick<Request, 'sheet' | 'maxBytes'> & { job: Job },
-  { signal, progress }: Call,
+  { signal, progress }: Cancellable,
 ): Promise<ReplyTo<Job>> {
   const { shown, size } = source;
   if (size > limits.wholeFileBytes) {

@@ -5,7 +5,7 @@ import { quote } from '../../core/text.js';
 /** Models shrink a larger image themselves, and refuse some. */
 export const LONGEST_SIDE = 2000;
 /** Each takes several bytes once decoded, however small the file is. */
-const MOST_PIXELS = 64_000_000;
+const MAX_PIXELS = 64_000_000;
 
 export interface Header {
   width: number;
@@ -17,10 +17,10 @@ export interface Header {
 
 export function headerOf(bytes: Buffer, shown: string): Header {
   const { width, height, orientation, type } = parse(bytes, shown);
-  if (width * height <= MOST_PIXELS) return { width, height, orientation: orientation || 1, isPhoto: type === 'jpg' };
+  if (width * height <= MAX_PIXELS) return { width, height, orientation: orientation || 1, isPhoto: type === 'jpg' };
   throw new ToolError(
     'too_large',
-    `${quote(shown)} is ${width}x${height}, over the limit of ${MOST_PIXELS / 1e6} megapixels.`,
+    `${quote(shown)} is ${width}x${height}, over the limit of ${MAX_PIXELS / 1e6} megapixels.`,
   );
 }
 

@@ -1,6 +1,6 @@
 import type { Host } from '../../core/host.js';
+import { bytesBetween, type ByteSource, type Cancellable } from '../byte-source.js';
 import { extract } from '../extract/extractor.js';
-import { bytesBetween, type Call, type Source } from '../source.js';
 import { headerOf, LONGEST_SIDE } from './header.js';
 
 const TYPES_THAT_CLIENTS_SHOW = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
@@ -16,10 +16,10 @@ export interface Image {
 /** The image as it is if clients can take that, or else a copy within `maxBytes`. */
 export async function fittedImage(
   host: Host,
-  source: Source,
+  source: ByteSource,
   mimeType: string,
   maxBytes: number,
-  call: Call,
+  call: Cancellable,
 ): Promise<Image> {
   if (source.size <= maxBytes && TYPES_THAT_CLIENTS_SHOW.includes(mimeType)) {
     const bytes = await bytesBetween(source, 0, source.size);

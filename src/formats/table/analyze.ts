@@ -1,11 +1,11 @@
+import { Pacer } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
 import type { Host } from '../../core/host.js';
-import { Pace } from '../../core/pace.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
+import { sourceInMemory, withFile, type ByteSource, type Cancellable } from '../byte-source.js';
 import { describeBinary } from '../contents.js';
 import { kindOf } from '../kind.js';
-import { sourceInMemory, withFile, type Call, type Source } from '../source.js';
 import { PLAIN_CSV, type Dialect } from './dialect.js';
 import { rowsOf } from './rows.js';
 import { Table, type TableSummary } from './table.js';
@@ -17,7 +17,12 @@ export interface TableOptions {
 }
 
 /** The figures of the table in a delimited text file, or in one sheet of a workbook. */
-export function analyzeTable(file: ResolvedPath, options: TableOptions, call: Call, host: Host): Promise<TableSummary> {
+export function analyzeTable(
+  file: ResolvedPath,
+  options: TableOptions,
+  call: Cancellable,
+  host: Host,
+): Promise<TableSummary> {
   return withFile(file, host.workspace, async (source) => {
     const found = kindOf(source.start, file.real, options.encoding);
     if (found.kind === 'text') return summarize(source, options, call);
@@ -37,12 +42,12 @@ export function analyzeTable(file: ResolvedPath, options: TableOptions, call: Ca
 
 /** A `known` dialect is that of a sheet's text, whose numbers we spelled ourselves. */
 async function summarize(
-  source: Source,
+  source: ByteSource,
   { encoding, headerRow }: TableOptions,
-  call: Call,
+  call: Cancellable,
   known?: Dialect,
 ): Promise<TableSummary> {
-  const table = new Table(headerRow, new Pace(call.signal));
+  const table = new Table(headerRow, new Pacer(call.signal));
   let delimiter = '';
   for await (const { rows, dialect } of rowsOf(source, { encoding, dialect: known }, call)) {
     await table.add(rows);

@@ -1,6 +1,6 @@
 import { ToolError } from '../../core/errors.js';
 import { formatBytes, quote } from '../../core/text.js';
-import { chunksOf, type Call, type Source } from '../source.js';
+import { chunksOf, type ByteSource, type Cancellable } from '../byte-source.js';
 import { decoderFor, encodingOf } from '../text/decode.js';
 import { dialectOf, parseRows, type Dialect } from './dialect.js';
 
@@ -10,9 +10,9 @@ const LONGEST_ROW = 1024 * 1024;
 
 /** The rows of delimited text, empty ones too, a batch at a time. Without `dialect`, the text's start decides it. */
 export async function* rowsOf(
-  source: Source,
+  source: ByteSource,
   { encoding: asked, dialect }: { encoding?: string; dialect?: Dialect },
-  call: Call,
+  call: Cancellable,
 ): AsyncGenerator<{ rows: string[][]; dialect: Dialect }> {
   let rowsBefore = 0;
   let waiting = '';
@@ -42,9 +42,9 @@ export async function* rowsOf(
 
 /** The text in pieces, with every line end made a line feed. */
 async function* textOf(
-  source: Source,
+  source: ByteSource,
   asked: string | undefined,
-  call: Call,
+  call: Cancellable,
 ): AsyncGenerator<{ text: string; more: boolean }> {
   const encoding = encodingOf(source.start, asked);
   const decode = decoderFor(encoding, () => quote(source.shown));

@@ -1,5 +1,5 @@
+import type { Pacer } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
-import type { Pace } from '../../core/pace.js';
 import { count, quote } from '../../core/text.js';
 import { Column, type ColumnSummary, type Habits } from './column.js';
 import { findStart, isComment, isUnits, type Row } from './header.js';
@@ -9,8 +9,8 @@ const SAMPLE_ROWS = 50;
 /** The header is found by the first of a very wide table's columns. */
 const SAMPLE_COLUMNS = 200;
 const SHOWN_ROWS = 5;
-const MOST_FOOTER_ROWS = 20;
-const MOST_COLUMNS = 16_384;
+const MAX_FOOTER_ROWS = 20;
+const MAX_COLUMNS = 16_384;
 const TOTAL = /^(?:(?:grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt|合計|合计)\s?:?$/i;
 
 /** Rows that a reader should know of. */
@@ -34,7 +34,7 @@ export interface TableSummary {
 /** Takes a sheet's rows one by one, finds the table among them, and gathers its figures in constant memory. */
 export class Table {
   readonly #headerRow: number | undefined;
-  readonly #pace: Pace;
+  readonly #pacer: Pacer;
   readonly #firstRows: string[][] = [];
   readonly #remarks = new Map<keyof typeof REMARKS, { first: Row; rows: number }>();
   /** The first rows, until there are enough to find the header. */
@@ -48,9 +48,9 @@ export class Table {
   #rows = 0;
 
   /** `headerRow` is 0 for none. Left out, it is looked for. */
-  constructor(headerRow: number | undefined, pace: Pace) {
+  constructor(headerRow: number | undefined, pacer: Pacer) {
     this.#headerRow = headerRow;
-    this.#pace = pace;
+    this.#pacer = pacer;
   }
 
   async add(rows: string[][]): Promise<void> {
@@ -86,7 +86,7 @@ export class Table {
     const columns: ColumnSummary[] = [];
     for (const index of kept) {
       columns.push(all[index]!.summary(this.#rows, habits));
-      if (this.#pace.isDue) await this.#pace.rest();
+      if (this.#pacer.isDue) await this.#pacer.pause();
     }
     return {
       rows: this.#rows,
@@ -115,10 +115,10 @@ export class Table {
     if (isHeader && second && isUnits(second, body)) this.#remark('units', sample.shift()!);
     while (this.#columns.length < (this.#header.length || sample[0]!.cells.length)) {
       this.#widen(this.#columns.length + 1);
-      if (this.#pace.isDue) await this.#pace.rest();
+      if (this.#pacer.isDue) await this.#pacer.pause();
     }
     for (const row of sample) {
-      if (this.#pace.isDue) await this.#pace.rest();
+      if (this.#pacer.isDue) await this.#pacer.pause();
       this.#classify(row);
     }
   }
@@ -134,8 +134,7 @@ export class Table {
       return this.#remark('header', row);
     }
     const isNote = cells.length === 1 && isSetOff && !/^[\d\W]*$/.test(cells[0]!);
-    if (isWide && (isNote || isTotal(row)) && this.#footer.length < MOST_FOOTER_ROWS)
-      return void this.#footer.push(row);
+    if (isWide && (isNote || isTotal(row)) && this.#footer.length < MAX_FOOTER_ROWS) return void this.#footer.push(row);
     if (this.#footer.length > 0) {
       for (const earlier of this.#footer.splice(0)) {
         if (isTotal(earlier)) this.#remark('total', earlier);
@@ -171,8 +170,8 @@ function rowOf(cells: string[], number: number): Row {
   const split = cells.length > 1;
   for (let index = 0; index < cells.length; index++) cells[index] = cells[index]!.trim();
   while (cells.at(-1) === '') cells.pop();
-  if (cells.length <= MOST_COLUMNS) return { number, cells, split };
-  throw new ToolError('too_large', `Row ${number} is over the limit of ${count(MOST_COLUMNS, 'column')}.`);
+  if (cells.length <= MAX_COLUMNS) return { number, cells, split };
+  throw new ToolError('too_large', `Row ${number} is over the limit of ${count(MAX_COLUMNS, 'column')}.`);
 }
 
 /** Fewer of a very wide table, as they are all held at once. */

@@ -1,6 +1,6 @@
 import { ToolError } from '../../core/errors.js';
 import { count, quote } from '../../core/text.js';
-import { chunksOf, type Call, type Source } from '../source.js';
+import { chunksOf, type ByteSource, type Cancellable } from '../byte-source.js';
 import { decoderFor, encodingOf, type Decode, type Encoding } from './decode.js';
 
 const SCAN_BYTES = 512 * 1024;
@@ -10,7 +10,7 @@ const SCAN_BYTES = 512 * 1024;
  * in a text whose start has none, a carriage return. Each is a byte of its own in every encoding but UTF-16.
  */
 export class Lines {
-  readonly source: Source;
+  readonly source: ByteSource;
   readonly encoding: Encoding;
   readonly unitBytes: 1 | 2;
   /** As a typed array on a little-endian machine reads it. */
@@ -18,7 +18,7 @@ export class Lines {
   readonly #strict: boolean;
 
   /** Unless `strict`, bad bytes become U+FFFD, and the caller has to say so. */
-  constructor(source: Source, encoding?: string, { strict = true } = {}) {
+  constructor(source: ByteSource, encoding?: string, { strict = true } = {}) {
     this.#strict = strict;
     this.source = source;
     this.encoding = encodingOf(source.start, encoding);
@@ -40,7 +40,7 @@ export class Lines {
   }
 
   /** The number and the start of the last line that begins at or before both line `wanted` and byte `before`. */
-  async seek(wanted: number, before: number, call: Call): Promise<{ line: number; position: number }> {
+  async seek(wanted: number, before: number, call: Cancellable): Promise<{ line: number; position: number }> {
     let line = 1;
     let position = this.encoding.bomBytes;
     let chunkStart = position;
@@ -56,7 +56,7 @@ export class Lines {
   }
 
   /** Where line `wanted` begins. */
-  async startOf(wanted: number, call: Call): Promise<number> {
+  async startOf(wanted: number, call: Cancellable): Promise<number> {
     const { line, position } = await this.seek(wanted, this.source.size - 1, call);
     if (line === wanted) return position;
     const lines = count(position < this.source.size ? line : 0, 'line');

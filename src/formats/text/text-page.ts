@@ -2,7 +2,7 @@ import { ToolError } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import type { CallContext } from '../../core/operation.js';
 import { count, formatBytes } from '../../core/text.js';
-import { bytesBetween, type Call } from '../source.js';
+import { bytesBetween, type Cancellable } from '../byte-source.js';
 import type { Lines } from './lines.js';
 
 /** Room for the figures and words of a note, beside its `nextPart`. */
@@ -17,10 +17,10 @@ export interface Range {
   skipBytes?: number;
 }
 
-export type Page = Call & Pick<CallContext, 'maxBytes' | 'nextPart'>;
+export type PageBudget = Cancellable & Pick<CallContext, 'maxBytes' | 'nextPart'>;
 
 /** A part of a call's room, with its own way to go on. */
-export function pageWithin(call: Call, maxBytes: number, nextPart: Page['nextPart']): Page {
+export function pageWithin(call: Cancellable, maxBytes: number, nextPart: PageBudget['nextPart']): PageBudget {
   return {
     maxBytes,
     nextPart,
@@ -33,12 +33,12 @@ export function pageWithin(call: Call, maxBytes: number, nextPart: Page['nextPar
 }
 
 /** The way on for whatever shows the start of a file and is not read_file itself. */
-export function viaReadFile(args: JsonObject): Page['nextPart'] {
+export function viaReadFile(args: JsonObject): PageBudget['nextPart'] {
   return (changes) => `For the next part, call read_file with ${JSON.stringify({ ...args, ...changes })}`;
 }
 
 /** The lines of `range`, exactly. If they do not all fit, those that do, and a note on how to go on. */
-export async function firstLines(lines: Lines, range: Range, page: Page): Promise<string> {
+export async function firstLines(lines: Lines, range: Range, page: PageBudget): Promise<string> {
   const { offset = 1, limit = Infinity, skipBytes = 0 } = range;
   const { source } = lines;
   const from = (await lines.startOf(offset, page)) + skipBytes;
@@ -72,7 +72,7 @@ export async function firstLines(lines: Lines, range: Range, page: Page): Promis
 }
 
 /** The last `wanted` lines, exactly. If they do not all fit, the latest that do, and a note on how to get the others. */
-export async function lastLines(lines: Lines, wanted: number, page: Page): Promise<string> {
+export async function lastLines(lines: Lines, wanted: number, page: PageBudget): Promise<string> {
   const { texts, complete } = await latestFitting(lines, wanted, page.maxBytes);
   if (complete) return texts.reverse().join('');
 
@@ -119,7 +119,7 @@ function fitting(texts: string[], room: number): string[] {
   return firstOver === -1 ? texts : texts.slice(0, firstOver);
 }
 
-function roomBeside({ maxBytes, nextPart }: Page): number {
+function roomBeside({ maxBytes, nextPart }: PageBudget): number {
   return maxBytes - NOTE_BYTES - Buffer.byteLength(nextPart({}));
 }
 

@@ -1,8 +1,8 @@
 import { walkXml } from '../office/xml.js';
 import { plainNumber, type NumberFormat } from './number-formats.js';
 
-const MOST_ROWS = 1_048_576;
-const MOST_COLUMNS = 16_384;
+const MAX_ROWS = 1_048_576;
+const MAX_COLUMNS = 16_384;
 /** Pronunciation guides, which would run into the text that they explain. */
 const SKIPPED = ['rPh'];
 
@@ -45,7 +45,7 @@ export function rowsIn(
   };
   const close = (name: string): void => {
     if (name === 'c') {
-      if (!(row < MOST_ROWS && column < MOST_COLUMNS)) throw new Error('a cell lies outside its sheet');
+      if (!(row < MAX_ROWS && column < MAX_COLUMNS)) throw new Error('a cell lies outside its sheet');
       const value = unescaped(textOf(cell, strings));
       if (value) cells[column] = value;
     } else if (name === 'row' && cells.length > 0) {

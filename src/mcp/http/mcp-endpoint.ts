@@ -1,15 +1,15 @@
 import { isInitializeRequest, type JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
-import type { Dispatcher } from '../../catalog/dispatcher.js';
+import type { Dispatcher } from '../../catalog/view.js';
 import { isObject } from '../../core/json.js';
+import { HttpError } from '../errors.js';
 import { isRequest, namesItsRevision } from '../messages.js';
 import type { ModernEndpoint } from '../modern/http.js';
 import { createServer, createSessionServer } from '../server.js';
-import type { HttpOptions } from './options.js';
+import type { Permit } from './admission.js';
+import type { HttpOptions } from './guard.js';
 import type { Post } from './post.js';
-import { HttpRefusal } from './refusal.js';
 import { Sessions } from './sessions.js';
 import { StreamableTransport } from './streamable.js';
-import type { Pass } from './traffic.js';
 
 const SESSION_HEADER = 'mcp-session-id';
 
@@ -28,27 +28,27 @@ export class McpEndpoint {
 
   async post(post: Post): Promise<Response> {
     if (isModern(post)) return (await this.#loadModern()).post(post);
-    const { request, messages, takesEvents, pass } = post;
+    const { request, messages, takesEvents, permit } = post;
     if (messages.some(isHandshake)) return this.#startSession(post);
     const streams = takesEvents && messages.some((message) => this.#maySpeakFirst(message));
     const id = request.headers.get(SESSION_HEADER);
-    if (id) return this.#sessions.use(id, pass).post(post, streams);
+    if (id) return this.#sessions.use(id, permit).post(post, streams);
     // A server of its own keeps this call apart from all others. Hanging up is the only way to cancel it.
     const transport = new StreamableTransport();
     await createServer(this.#dispatcher).connect(transport);
     const response = transport.post(post, streams);
-    pass.onEnd(() => transport.isBusy && void transport.close());
+    permit.onEnd(() => transport.isBusy && void transport.close());
     return response;
   }
 
-  get(request: Request, pass: Pass): Promise<Response> {
-    const transport = this.#sessions.use(sessionOf(request), pass);
-    pass.holdStream();
-    return transport.get(request, pass);
+  get(request: Request, permit: Permit): Promise<Response> {
+    const transport = this.#sessions.use(sessionOf(request), permit);
+    permit.holdStream();
+    return transport.get(request, permit);
   }
 
-  delete(request: Request, pass: Pass): Response {
-    this.#sessions.use(sessionOf(request), pass);
+  delete(request: Request, permit: Permit): Response {
+    this.#sessions.use(sessionOf(request), permit);
     this.#sessions.end(sessionOf(request));
     return new Response(null, { status: 200 });
   }
@@ -100,5 +100,5 @@ function isHandshake(message: JSONRPCMessage): boolean {
 function sessionOf(request: Request): string {
   const id = request.headers.get(SESSION_HEADER);
   if (id) return id;
-  throw new HttpRefusal(405, 'Without an Mcp-Session-Id, /mcp takes only POST.', { allow: 'POST' });
+  throw new HttpError(405, 'Without an Mcp-Session-Id, /mcp takes only POST.', { allow: 'POST' });
 }

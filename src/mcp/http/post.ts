@@ -1,10 +1,9 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import type { IncomingMessage } from 'node:http';
 import { limits } from '../../core/limits.js';
-import { errorCodes } from '../errors.js';
-import { parseMessages, Refusal, refuseTooLong } from '../messages.js';
-import { HttpRefusal } from './refusal.js';
-import type { Pass } from './traffic.js';
+import { errorCodes, HttpError } from '../errors.js';
+import { ErrorResponse, parseMessages, refuseTooLong } from '../messages.js';
+import type { Permit } from './admission.js';
 
 /** A POST whose body has been read and checked. */
 export interface Post {
@@ -13,14 +12,15 @@ export interface Post {
   messages: JSONRPCMessage[];
   /** Whether the client asked for events by name. A wildcard, as curl sends, gets plain JSON. */
   takesEvents: boolean;
-  pass: Pass;
+  permit: Permit;
 }
 
-export async function readPost(request: Request, incoming: IncomingMessage, pass: Pass): Promise<Post> {
-  const parsed = parseMessages(await readBody(incoming, pass)) ?? new Refusal(errorCodes.parse, 'The body is empty.');
+export async function readPost(request: Request, incoming: IncomingMessage, permit: Permit): Promise<Post> {
+  const parsed =
+    parseMessages(await readBody(incoming, permit)) ?? new ErrorResponse(errorCodes.parse, 'The body is empty.');
   const messages = Array.isArray(parsed) ? parsed : [parsed];
-  const refusal = messages.find((message) => message instanceof Refusal);
-  if (refusal) throw new HttpRefusal(400, refusal);
+  const refusal = messages.find((message) => message instanceof ErrorResponse);
+  if (refusal) throw new HttpError(400, refusal);
   // The SDKs insist on both headers, which a plain curl does not send. The guard has kept out forms on web pages.
   const { accept = '', 'content-type': type } = incoming.headers;
   const takesEvents = accept.includes('text/event-stream');
@@ -28,12 +28,12 @@ export async function readPost(request: Request, incoming: IncomingMessage, pass
     request.headers.set('accept', 'application/json, text/event-stream');
   }
   if (type !== 'application/json') request.headers.set('content-type', 'application/json');
-  return { request, body: parsed, messages, takesEvents, pass } as Post;
+  return { request, body: parsed, messages, takesEvents, permit } as Post;
 }
 
-function readBody(incoming: IncomingMessage, { holdBytes }: Pass): Promise<Buffer> {
+function readBody(incoming: IncomingMessage, { holdBytes }: Permit): Promise<Buffer> {
   const refuseOverLimit = (bytes: number): void => {
-    if (bytes > limits.messageBytes) throw new HttpRefusal(413, refuseTooLong());
+    if (bytes > limits.messageBytes) throw new HttpError(413, refuseTooLong());
   };
   refuseOverLimit(Number(incoming.headers['content-length']));
   return new Promise((resolve, reject) => {
@@ -50,7 +50,7 @@ function readBody(incoming: IncomingMessage, { holdBytes }: Pass): Promise<Buffe
     });
     incoming.on('end', () => resolve(Buffer.concat(chunks)));
     incoming.on('error', (error) =>
-      reject(error instanceof HttpRefusal ? error : new HttpRefusal(400, 'The body was cut short.')),
+      reject(error instanceof HttpError ? error : new HttpError(400, 'The body was cut short.')),
     );
   });
 }

@@ -1,26 +1,25 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { IncomingMessage } from 'node:http';
-import type { Dispatcher } from '../../catalog/dispatcher.js';
+import type { Dispatcher } from '../../catalog/view.js';
 import { quote } from '../../core/text.js';
-import { Guard } from './guard.js';
+import { HttpError } from '../errors.js';
+import { AdmissionControl, type Permit } from './admission.js';
+import { Guard, type HttpOptions } from './guard.js';
 import { McpEndpoint } from './mcp-endpoint.js';
-import type { HttpOptions } from './options.js';
 import { readPost, type Post } from './post.js';
-import { HttpRefusal } from './refusal.js';
 import { SseEndpoint } from './sse-endpoint.js';
-import { Traffic, type Pass } from './traffic.js';
 
 const METHODS: Record<string, string> = { '/mcp': 'GET, POST, DELETE', '/sse': 'GET', '/messages': 'POST' };
 
 /** Takes each request through the guards to its endpoint. */
 export class Routes {
-  readonly traffic: Traffic;
+  readonly admission: AdmissionControl;
   readonly #guard: Guard;
   readonly #mcp: McpEndpoint;
   readonly #sse: SseEndpoint;
 
   constructor(dispatcher: Dispatcher, options: HttpOptions) {
-    this.traffic = new Traffic(options.maxStreams);
+    this.admission = new AdmissionControl(options.maxStreams);
     this.#guard = new Guard(options);
     this.#mcp = new McpEndpoint(dispatcher, options);
     this.#sse = new SseEndpoint(dispatcher, options.replica);
@@ -40,22 +39,22 @@ export class Routes {
     }
     this.#guard.checkToken(incoming);
     this.#guard.checkRate(incoming);
-    const pass = this.traffic.admit(outgoing);
+    const permit = this.admission.admit(outgoing);
     switch (`${method} ${path}`) {
       case 'POST /mcp':
-        return this.#mcp.post(await this.#read(request, incoming, pass));
+        return this.#mcp.post(await this.#read(request, incoming, permit));
       case 'GET /mcp':
-        return this.#mcp.get(request, pass);
+        return this.#mcp.get(request, permit);
       case 'DELETE /mcp':
-        return this.#mcp.delete(request, pass);
+        return this.#mcp.delete(request, permit);
       case 'GET /sse':
-        return this.#sse.open(outgoing, pass);
+        return this.#sse.open(outgoing, permit);
       case 'POST /messages':
-        return this.#sse.post(await this.#read(request, incoming, pass));
+        return this.#sse.post(await this.#read(request, incoming, permit));
     }
     const allow = path.startsWith('/') ? METHODS[path] : undefined;
-    if (allow) throw new HttpRefusal(405, `${path} takes ${allow}.`, { allow });
-    throw new HttpRefusal(404, `There is nothing at ${quote(path || '/')}. The MCP endpoint is /mcp.`);
+    if (allow) throw new HttpError(405, `${path} takes ${allow}.`, { allow });
+    throw new HttpError(404, `There is nothing at ${quote(path || '/')}. The MCP endpoint is /mcp.`);
   }
 
   /** Ends every session and stream. */
@@ -64,11 +63,11 @@ export class Routes {
   }
 
   /** Each further message of a batch counts as a request, or one POST would take many calls past the limits. */
-  async #read(request: Request, incoming: IncomingMessage, pass: Pass): Promise<Post> {
-    const post = await readPost(request, incoming, pass);
+  async #read(request: Request, incoming: IncomingMessage, permit: Permit): Promise<Post> {
+    const post = await readPost(request, incoming, permit);
     for (let index = 1; index < post.messages.length; index++) {
       this.#guard.checkRate(incoming);
-      pass.holdRequest();
+      permit.holdRequest();
     }
     return post;
   }

@@ -3,14 +3,14 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Dispatcher } from '../../catalog/dispatcher.js';
+import type { Dispatcher } from '../../catalog/view.js';
 import { codeOf, messageOf, stackOf, ToolError } from '../../core/errors.js';
 import { limits } from '../../core/limits.js';
-import type { HttpOptions } from './options.js';
-import { HttpRefusal } from './refusal.js';
+import { HttpError } from '../errors.js';
+import type { HttpOptions } from './guard.js';
 import { Routes } from './routes.js';
 
-const MOST_CONNECTIONS = 10_000;
+const MAX_CONNECTIONS = 10_000;
 /** A kept-alive connection outlasts the 60 s that proxies keep theirs, so that it is they who close it. */
 const TIMEOUTS = { headersTimeout: 20_000, requestTimeout: 120_000, keepAliveTimeout: 65_000 };
 /** How long a stop waits for requests that are already on their way over a kept-alive connection. */
@@ -29,9 +29,9 @@ export async function serveHttp(dispatcher: Dispatcher, options: HttpOptions): P
   let draining = false;
 
   function explain(error: unknown): Response {
-    if (error instanceof HttpRefusal) return error.response;
+    if (error instanceof HttpError) return error.response;
     log.warn(`A request hit a bug: ${stackOf(error)}`);
-    return new HttpRefusal(500, "The request failed because of a bug in Pegboard. The server's log has the details.")
+    return new HttpError(500, "The request failed because of a bug in Pegboard. The server's log has the details.")
       .response;
   }
 
@@ -44,7 +44,7 @@ export async function serveHttp(dispatcher: Dispatcher, options: HttpOptions): P
     { ...TIMEOUTS, keepAlive: true },
     (incoming, outgoing) => void listener(incoming, outgoing),
   );
-  server.maxConnections = MOST_CONNECTIONS;
+  server.maxConnections = MAX_CONNECTIONS;
   await listen(server, options);
   server.on('error', (error) => log.warn(`A connection could not be accepted: ${error.message}`));
 
@@ -54,8 +54,8 @@ export async function serveHttp(dispatcher: Dispatcher, options: HttpOptions): P
     const closed = new Promise((resolve) => net.Server.prototype.close.call(server, resolve));
     const deadline = Date.now() + DRAIN_MS;
     await Promise.race([closed, sleep(LINGER_MS)]);
-    while (routes.traffic.isBusy && Date.now() < deadline) await sleep(20);
-    if (routes.traffic.isBusy) log.warn(`Calls still running after ${DRAIN_MS / 1000} s were cut off.`);
+    while (routes.admission.isBusy && Date.now() < deadline) await sleep(20);
+    if (routes.admission.isBusy) log.warn(`Calls still running after ${DRAIN_MS / 1000} s were cut off.`);
     await routes.close();
     await Promise.race([closed, sleep(LINGER_MS)]);
     server.closeAllConnections();

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { count } from '../../core/text.js';
-import type { HttpOptions } from './options.js';
-import { HttpRefusal, tooBusy } from './refusal.js';
-import type { Pass } from './traffic.js';
+import { HttpError, tooBusy } from '../errors.js';
+import type { Permit } from './admission.js';
+import type { HttpOptions } from './guard.js';
 import type { StreamableTransport } from './streamable.js';
 
 interface Session {
@@ -36,7 +36,7 @@ export class Sessions {
   }
 
   /** The session stays for as long as this request is open, and for the idle time after it. */
-  use(id: string, { onEnd }: Pass): StreamableTransport {
+  use(id: string, { onEnd }: Permit): StreamableTransport {
     const session = this.#byId.get(id);
     if (!session) throw unknownSession();
     this.#byId.delete(id);
@@ -60,6 +60,6 @@ export class Sessions {
   }
 }
 
-export function unknownSession(): HttpRefusal {
-  return new HttpRefusal(404, 'The session has ended, or belongs to another replica. Start a new one.');
+export function unknownSession(): HttpError {
+  return new HttpError(404, 'The session has ended, or belongs to another replica. Start a new one.');
 }

@@ -2,13 +2,13 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import type { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import type { RequestId } from '@modelcontextprotocol/sdk/types.js';
 import type { ServerResponse } from 'node:http';
-import type { Dispatcher } from '../../catalog/dispatcher.js';
+import type { Dispatcher } from '../../catalog/view.js';
 import { limits } from '../../core/limits.js';
 import { cancelledId, isRequest } from '../messages.js';
 import { createSessionServer } from '../server.js';
+import type { Permit } from './admission.js';
 import type { Post } from './post.js';
 import { unknownSession } from './sessions.js';
-import type { Pass } from './traffic.js';
 
 const KEEP_ALIVE_MS = 15_000;
 
@@ -29,7 +29,7 @@ export class SseEndpoint {
     this.#postTo = replica ? `/messages?replica=${replica}` : '/messages';
   }
 
-  async open(response: ServerResponse, { holdStream, onEnd }: Pass): Promise<Response> {
+  async open(response: ServerResponse, { holdStream, onEnd }: Permit): Promise<Response> {
     holdStream();
     const { SSEServerTransport } = await import('@modelcontextprotocol/sdk/server/sse.js');
     const transport = new SSEServerTransport(this.#postTo, response.setHeader('x-accel-buffering', 'no'));
@@ -53,13 +53,13 @@ export class SseEndpoint {
     return RESPONSE_ALREADY_SENT;
   }
 
-  async post({ request, messages, pass }: Post): Promise<Response> {
+  async post({ request, messages, permit }: Post): Promise<Response> {
     const session = this.#sessions.get(new URL(request.url).searchParams.get('sessionId') ?? '');
     if (!session) throw unknownSession();
     for (const message of messages) {
       settle(session, isRequest(message) ? message.id : cancelledId(message));
       // The POST ends at once, but its calls count against the limits, and hold up a stop, until they are answered.
-      if (isRequest(message)) session.unanswered.set(message.id, pass.outlast());
+      if (isRequest(message)) session.unanswered.set(message.id, permit.outlast());
       await session.transport.handleMessage(message);
     }
     return new Response(null, { status: 202 });

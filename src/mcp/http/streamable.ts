@@ -1,15 +1,14 @@
-import { WebStandardStreamableHTTPServerTransport as Carrier } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
+import { WebStandardStreamableHTTPServerTransport as SdkTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
 import type { Transport, TransportSendOptions } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage, RequestId } from '@modelcontextprotocol/sdk/types.js';
 import { sendAndForget } from '../caller.js';
-import { errorCodes } from '../errors.js';
-import { cancelledId, isRequest, Refusal } from '../messages.js';
+import { errorCodes, HttpError } from '../errors.js';
+import { cancelledId, ErrorResponse, isRequest } from '../messages.js';
+import type { Permit } from './admission.js';
 import type { Post } from './post.js';
-import { HttpRefusal } from './refusal.js';
-import type { Pass } from './traffic.js';
 
 interface Exchange {
-  carrier: Carrier;
+  sdkTransport: SdkTransport;
   streams: boolean;
   /** Answers the POST when all its requests were cancelled, and so get no reply. */
   abandon: () => void;
@@ -28,7 +27,7 @@ export class StreamableTransport implements Transport {
   onclose?: () => void;
   readonly #exchanges = new Map<RequestId | undefined, Exchange>();
   /** The client's GET stream, for what belongs to no call. */
-  #standing: Carrier | undefined;
+  #standing: SdkTransport | undefined;
 
   get isBusy(): boolean {
     return this.#exchanges.size > 0;
@@ -39,45 +38,47 @@ export class StreamableTransport implements Transport {
   }
 
   /** With `streams`, progress, logs and questions travel in the response, ahead of the reply. */
-  post({ request, body, messages, pass }: Post, streams: boolean): Promise<Response> {
+  post({ request, body, messages, permit }: Post, streams: boolean): Promise<Response> {
     const ids = messages.filter(isRequest).map(({ id }) => id);
     const taken = ids.find((id, index) => this.#exchanges.has(id) || ids.indexOf(id) !== index);
     if (taken !== undefined) {
-      throw new HttpRefusal(400, new Refusal(errorCodes.invalidRequest, 'An open request has this "id".', taken));
+      throw new HttpError(400, new ErrorResponse(errorCodes.invalidRequest, 'An open request has this "id".', taken));
     }
     return new Promise((resolve, reject) => {
-      const carrier = new Carrier({ enableJsonResponse: !streams });
+      const sdkTransport = new SdkTransport({ enableJsonResponse: !streams });
       const abandon = (): void => {
-        void carrier.close();
+        void sdkTransport.close();
         resolve(new Response(null, { status: 202 }));
       };
-      const exchange: Exchange = { carrier, streams, abandon, wanted: ids.length, releases: [] };
-      carrier.onmessage = (message) => {
+      const exchange: Exchange = { sdkTransport, streams, abandon, wanted: ids.length, releases: [] };
+      sdkTransport.onmessage = (message) => {
         if (isRequest(message)) {
           this.#exchanges.set(message.id, exchange);
-          exchange.releases.push(pass.outlast());
+          exchange.releases.push(permit.outlast());
         } else {
           this.#cancel(cancelledId(message));
         }
         this.onmessage?.(message);
       };
-      carrier.handleRequest(request, { parsedBody: body }).then(resolve, reject);
+      sdkTransport.handleRequest(request, { parsedBody: body }).then(resolve, reject);
     });
   }
 
   /** A client that reconnects replaces its stream, whose end we may not have heard of. */
-  get(request: Request, { onEnd }: Pass): Promise<Response> {
+  get(request: Request, { onEnd }: Permit): Promise<Response> {
     void this.#standing?.close();
-    const carrier = (this.#standing = new Carrier());
-    onEnd(() => void carrier.close());
-    return carrier.handleRequest(request);
+    const sdkTransport = (this.#standing = new SdkTransport());
+    onEnd(() => void sdkTransport.close());
+    return sdkTransport.handleRequest(request);
   }
 
   async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
     const isReply = !('method' in message);
     const exchange = this.#exchanges.get(isReply ? message.id : options?.relatedRequestId);
     if (isReply) this.#forget(message.id);
-    await (isReply || exchange?.streams ? exchange?.carrier.send(message, options) : this.#standing?.send(message));
+    await (isReply || exchange?.streams
+      ? exchange?.sdkTransport.send(message, options)
+      : this.#standing?.send(message));
   }
 
   async close(): Promise<void> {

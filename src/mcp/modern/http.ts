@@ -1,10 +1,9 @@
 import type { JSONRPCRequest } from '@modelcontextprotocol/sdk/types.js';
 import { createMcpHandler, type McpHttpHandler, type Server, type ServerEvent } from '@modelcontextprotocol/server';
-import type { Dispatcher } from '../../catalog/dispatcher.js';
+import type { Dispatcher } from '../../catalog/view.js';
 import type { Post } from '../http/post.js';
 import { isListen } from '../messages.js';
-import { News } from '../news.js';
-import { watchListened } from './listen.js';
+import { Subscriptions, watchListened } from '../subscriptions.js';
 import { modernServers } from './server.js';
 
 const EVENT_KINDS: Record<string, ServerEvent['kind']> = {
@@ -38,17 +37,17 @@ export class ModernEndpoint {
   }
 
   /** Each has a handler of its own, and so hears only its own watches. */
-  async #listen({ request, pass }: Post, message: JSONRPCRequest): Promise<Response> {
-    pass.holdStream();
+  async #listen({ request, permit }: Post, message: JSONRPCRequest): Promise<Response> {
+    permit.holdStream();
     const handler = createMcpHandler(this.#createServer, { legacy: 'reject' });
-    const news = new News(this.#dispatcher, ({ method, params }) =>
+    const subscriptions = new Subscriptions(this.#dispatcher, ({ method, params }) =>
       Promise.resolve(handler.bus.publish({ kind: EVENT_KINDS[method], uri: params?.uri } as ServerEvent)),
     );
     this.#listens.add(handler);
-    pass.onEnd(() => {
-      news.stop();
+    permit.onEnd(() => {
+      subscriptions.stop();
       this.#listens.delete(handler);
     });
-    return handler.fetch(request, { parsedBody: await watchListened(message, news) });
+    return handler.fetch(request, { parsedBody: await watchListened(message, subscriptions) });
   }
 }

@@ -1,3 +1,4 @@
+import type { ClientCapabilities } from '@modelcontextprotocol/sdk/types.js';
 import {
   inputRequired,
   MissingRequiredClientCapabilityError,
@@ -6,12 +7,11 @@ import {
   type RequestStateCodec,
   type ServerContext,
 } from '@modelcontextprotocol/server';
-import type { ClientCapabilities } from '@modelcontextprotocol/sdk/types.js';
 import { hash } from 'node:crypto';
 import { ToolError } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Question } from '../../core/operation.js';
-import { questionForms, unanswerable } from '../questions.js';
+import { questionForms, unanswerable } from '../caller.js';
 
 /** How long a call may go on after an open question, so that those asked together travel together. */
 const GATHER_MS = 20;

@@ -5,14 +5,14 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import { hash, randomUUID } from 'node:crypto';
-import type { Dispatcher } from '../../catalog/dispatcher.js';
+import type { Dispatcher } from '../../catalog/view.js';
 import { ToolError } from '../../core/errors.js';
 import { isObject } from '../../core/json.js';
 import type { Caller, Tool } from '../../core/operation.js';
 import { progressTo, sendAndForget } from '../caller.js';
 import { asProtocolError } from '../errors.js';
-import { Handlers } from '../handlers.js';
 import { capabilities, serverInfo } from '../identity.js';
+import { Handlers } from '../methods.js';
 import { Round, type Transcript } from './round.js';
 
 const ANSWER_WITHIN_SECONDS = 3600;

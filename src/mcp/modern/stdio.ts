@@ -1,19 +1,18 @@
 import type { JSONRPCMessage, RequestId, Root } from '@modelcontextprotocol/sdk/types.js';
 import type { Transport } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import type { Dispatcher } from '../../catalog/dispatcher.js';
+import type { Dispatcher } from '../../catalog/view.js';
 import type { Host } from '../../core/host.js';
 import { cancelledId, isListen } from '../messages.js';
-import { News } from '../news.js';
 import { foldersOf } from '../roots.js';
-import { listenedUris, watchListened } from './listen.js';
+import { listenedUris, Subscriptions, watchListened } from '../subscriptions.js';
 import type { Round } from './round.js';
 import { modernServers } from './server.js';
 
 /** Serves a client of 2026-07-28 on `transport`. Returns what takes its messages, one after another. */
 export function serveModern(dispatcher: Dispatcher, transport: Transport): (message: JSONRPCMessage) => Promise<void> {
   const server = modernServers(dispatcher, { prepare: rootsFollower(dispatcher.host) })();
-  const news = new News(dispatcher, (notification) => server.notification(notification));
+  const subscriptions = new Subscriptions(dispatcher, (notification) => server.notification(notification));
   const listens = new Map<RequestId | undefined, string[]>();
   serveStdio(() => server, { transport, legacy: 'reject' });
 
@@ -21,13 +20,13 @@ export function serveModern(dispatcher: Dispatcher, transport: Transport): (mess
     const ended = listens.get(id) ?? [];
     listens.delete(id);
     const stillWanted = new Set([...listens.values()].flat());
-    for (const uri of ended) if (!stillWanted.has(uri)) news.unsubscribe(uri);
+    for (const uri of ended) if (!stillWanted.has(uri)) subscriptions.unsubscribe(uri);
   }
 
   return async (message) => {
     if (isListen(message)) listens.set(message.id, listenedUris(message));
     else if (listens.has(cancelledId(message))) endListen(cancelledId(message));
-    transport.onmessage?.(isListen(message) ? await watchListened(message, news) : message);
+    transport.onmessage?.(isListen(message) ? await watchListened(message, subscriptions) : message);
   };
 }
 

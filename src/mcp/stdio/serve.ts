@@ -1,8 +1,8 @@
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import type { Readable, Writable } from 'node:stream';
-import type { Dispatcher } from '../../catalog/dispatcher.js';
-import { Turns } from '../../core/turns.js';
+import type { Dispatcher } from '../../catalog/view.js';
+import { Semaphore } from '../../core/concurrency.js';
 import { cancelledId, namesItsRevision } from '../messages.js';
 import { followRoots } from '../roots.js';
 import { createSessionServer } from '../server.js';
@@ -21,7 +21,7 @@ export async function serveStdio(dispatcher: Dispatcher, input: Readable, output
   followRoots(server, dispatcher.host);
   await server.connect(first);
 
-  const inOrder = new Turns(1);
+  const inOrder = new Semaphore(1);
   let modern: Promise<(message: JSONRPCMessage) => Promise<void>> | undefined;
   function toModern(message: JSONRPCMessage): void {
     const loading = (modern ??= import('../modern/stdio.js').then(({ serveModern }) =>

@@ -2,7 +2,15 @@ import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage, RequestId } from '@modelcontextprotocol/sdk/types.js';
 import type { Readable, Writable } from 'node:stream';
 import { limits } from '../../core/limits.js';
-import { cancelledId, isListen, isRequest, parseMessages, Refusal, refuseTooLong, type Incoming } from '../messages.js';
+import {
+  cancelledId,
+  ErrorResponse,
+  isListen,
+  isRequest,
+  parseMessages,
+  refuseTooLong,
+  type Incoming,
+} from '../messages.js';
 import { LineSplitter, TOO_LONG, type Line } from './lines.js';
 
 /** Each request that the server has may yield a reply, which must be held until the client reads it. */
@@ -110,7 +118,7 @@ export class StdioTransport implements Transport {
     const exchange: Exchange = { isBatch, bytes: line.length, awaited: 1, replies: [] };
     this.#unansweredBytes += exchange.bytes;
     for (const message of isBatch ? parsed : [parsed]) {
-      if (message instanceof Refusal) exchange.replies.push(message);
+      if (message instanceof ErrorResponse) exchange.replies.push(message);
       else this.#admit(message, exchange);
     }
     this.#countDown(exchange);

@@ -1,7 +1,7 @@
 import type { Host } from '../../core/host.js';
 import type { JsonObject } from '../../core/json.js';
 import type { CallContext, Effect } from '../../core/operation.js';
-import type { Output } from '../../core/output.js';
+import type { Output } from '../../core/result.js';
 import type { Schema } from '../../core/schema.js';
 import type { Variables } from '../../core/variables.js';
 
@@ -21,7 +21,7 @@ export interface UserTool<Keys> {
   host: Host;
 }
 
-export interface Mistake {
+export interface Diagnostic {
   /** The keys that lead to it from the top of the file, such as `['x-tool', 'sql', 'statement']`. */
   at: (string | number)[];
   message: string;
@@ -34,9 +34,9 @@ export interface Mistake {
 /** One of the ways that a user's tool runs. It loads with the tool files, so it imports what is heavy in `bind`. */
 export interface Binding<Keys, Bound extends Runner = Runner> {
   /** Asked of every file as it loads, so it is quick and touches no disk or network. */
-  mistakes?(tool: UserTool<Keys>): Mistake[];
+  mistakes?(tool: UserTool<Keys>): Diagnostic[];
   /** What takes time to find, such as a missing program. Asked by `pegboard check`, and after an edit. */
-  examine?(tool: UserTool<Keys>, runner: () => Promise<Bound>): Mistake[] | Promise<Mistake[]>;
+  examine?(tool: UserTool<Keys>, runner: () => Promise<Bound>): Diagnostic[] | Promise<Diagnostic[]>;
   /** Asked once, when the runner is first needed. */
   bind(tool: UserTool<Keys>): Bound | Promise<Bound>;
 }
@@ -50,6 +50,6 @@ export interface Runner {
   retire?(): void;
 }
 
-export function warning(at: Mistake['at'], message: string, fix: string): Mistake {
+export function warning(at: Diagnostic['at'], message: string, fix: string): Diagnostic {
   return { at, message, fix, warning: true };
 }

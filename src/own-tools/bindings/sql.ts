@@ -4,7 +4,7 @@ import type { Dialect } from '../../sql/driver.js';
 import { bindNamed, isPositional, parseNamed, textOf, type NamedSql } from '../../sql/statement.js';
 import { parseUrl } from '../../sql/url.js';
 import { placeholdersIn } from '../placeholders.js';
-import type { Binding, Mistake, UserTool } from './binding.js';
+import type { Binding, Diagnostic, UserTool } from './binding.js';
 
 interface Keys {
   sql: { database: string; statement: string };
@@ -16,7 +16,7 @@ export default {
   mistakes(tool) {
     const { database, statement } = tool.keys.sql;
     const known = Object.keys(tool.schema.properties ?? {});
-    const inStatement = (message: string, fix: string): Mistake => ({ at: [...AT, 'statement'], message, fix });
+    const inStatement = (message: string, fix: string): Diagnostic => ({ at: [...AT, 'statement'], message, fix });
     const { names, stacked } = parseNamed(statement, dialectOf(tool));
     const mistakes = [
       ...[...new Set(names)]

@@ -2,9 +2,9 @@ import { isObject } from '../../core/json.js';
 import { propertySchema, type Schema } from '../../core/schema.js';
 import { didYouMean, quote } from '../../core/text.js';
 import { argumentsOf, parseTemplate, placeholdersIn } from '../placeholders.js';
-import { warning, type Mistake, type UserTool } from './binding.js';
+import { warning, type Diagnostic, type UserTool } from './binding.js';
 
-type At = Mistake['at'];
+type At = Diagnostic['at'];
 
 /** Every string within a value, with the keys that lead to it. */
 export function textsIn(value: unknown, at: At, found: [text: string, at: At][] = []): [text: string, at: At][] {
@@ -15,10 +15,10 @@ export function textsIn(value: unknown, at: At, found: [text: string, at: At][] 
 }
 
 /** Placeholders that name no argument, and variables that are not set, anywhere within `value`. */
-export function templateMistakes({ schema, variables }: UserTool<unknown>, value: unknown, at: At): Mistake[] {
+export function templateMistakes({ schema, variables }: UserTool<unknown>, value: unknown, at: At): Diagnostic[] {
   return textsIn(value, at).flatMap(([text, at]) => {
     if (!text.includes('{')) return [];
-    const unset: Mistake[] = [];
+    const unset: Diagnostic[] = [];
     const template = parseTemplate(text, {
       value(name, fallback) {
         if (fallback === undefined && variables.value(name, '') === '') {
@@ -32,7 +32,7 @@ export function templateMistakes({ schema, variables }: UserTool<unknown>, value
   });
 }
 
-export function unknownArguments(names: string[], schema: Schema, at: At): Mistake[] {
+export function unknownArguments(names: string[], schema: Schema, at: At): Diagnostic[] {
   return names
     .filter((name) => !propertySchema(schema, name))
     .map((name) => ({
@@ -45,12 +45,12 @@ export function unknownArguments(names: string[], schema: Schema, at: At): Mista
 }
 
 /** For a place where no argument may go. */
-export function forbidPlaceholders(value: unknown, at: At, message: string, fix: string): Mistake[] {
+export function forbidPlaceholders(value: unknown, at: At, message: string, fix: string): Diagnostic[] {
   return textsIn(value, at).flatMap(([text, at]) => (placeholdersIn(text).length > 0 ? { at, message, fix } : []));
 }
 
 /** For a text that cannot be left out, as others are when an argument is absent. */
-export function forbidOptional(text: string, schema: Schema, at: At, otherwise: string): Mistake[] {
+export function forbidOptional(text: string, schema: Schema, at: At, otherwise: string): Diagnostic[] {
   const isOptional = (name: string): boolean => {
     const argument = propertySchema(schema, name);
     return argument !== undefined && argument.default === undefined && !schema.required?.includes(name);

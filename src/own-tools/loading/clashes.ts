@@ -1,12 +1,15 @@
 import type { Entries } from '../../core/entries.js';
 import { quote } from '../../core/text.js';
+import type { FileDiagnostic } from './diagnostics.js';
 import type { LoadedFile } from './load.js';
-import type { Problem } from './problems.js';
 
 /** The entries of the files, without those whose name or URI is taken. Built-in ones come first, then files in order. */
-export function withoutClashes(files: LoadedFile[], builtin: Entries): { entries: Entries; problems: Problem[] } {
+export function withoutClashes(
+  files: LoadedFile[],
+  builtin: Entries,
+): { entries: Entries; problems: FileDiagnostic[] } {
   const owners = new Map(claimsOf(builtin).map((claim) => [claim, 'a built-in one']));
-  const problems: Problem[] = [];
+  const problems: FileDiagnostic[] = [];
   const kept = files.flatMap(({ place: { file }, entries = {} }) => {
     const claims = claimsOf(entries);
     const taken = claims.find((claim) => owners.has(claim));

@@ -1,13 +1,13 @@
 import type { Schema } from '../../core/schema.js';
 import { didYouMean, quote } from '../../core/text.js';
-import { warning, type Mistake } from '../bindings/binding.js';
+import { warning, type Diagnostic } from '../bindings/binding.js';
 
 /** Cursor allows 60 characters for the server's name and the tool's together. */
 const LONGEST_FITTING_NAME = 60 - 'pegboard'.length;
 
 /** What is sound JSON Schema, but makes one client or another reject the tool. It looks at one level only. */
-export function clientMistakes(schema: Schema, at: Mistake['at'], isRoot: boolean): Mistake[] {
-  const mistakes: Mistake[] = [];
+export function clientMistakes(schema: Schema, at: Diagnostic['at'], isRoot: boolean): Diagnostic[] {
+  const mistakes: Diagnostic[] = [];
   const reject = (key: string, what: string, fix: string): void =>
     void mistakes.push(warning([...at, key], `Some clients reject ${what}.`, fix));
   if (Array.isArray(schema.type)) reject('type', 'a list of types', 'Choose one, or use "anyOf".');
@@ -18,7 +18,7 @@ export function clientMistakes(schema: Schema, at: Mistake['at'], isRoot: boolea
   return mistakes;
 }
 
-export function nameMistakes(name: string): Mistake[] {
+export function nameMistakes(name: string): Diagnostic[] {
   if (!/^[\w-]{1,64}$/.test(name)) {
     const fix = 'Rename the file: up to 64 letters a to z, digits, _ and -.';
     return [{ at: [], message: `${quote(name)} cannot be a name.`, fix }];
@@ -28,7 +28,7 @@ export function nameMistakes(name: string): Mistake[] {
 }
 
 /** What keeps a model from filling the arguments in. */
-export function argumentMistakes({ properties = {}, required = [] }: Schema): Mistake[] {
+export function argumentMistakes({ properties = {}, required = [] }: Schema): Diagnostic[] {
   const names = Object.keys(properties);
   return [
     ...names

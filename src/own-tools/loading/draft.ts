@@ -1,7 +1,7 @@
 import type { Entries } from '../../core/entries.js';
 import type { JsonObject } from '../../core/json.js';
 import { quote } from '../../core/text.js';
-import type { Mistake, UserTool } from '../bindings/binding.js';
+import type { Diagnostic, UserTool } from '../bindings/binding.js';
 import type { BoundFile } from './implementation.js';
 import type { Inputs } from './inputs.js';
 
@@ -10,13 +10,13 @@ export type Checked<Keys> = UserTool<Keys> & { written: JsonObject; inputs: Inpu
 
 /** What a file would add to the catalog. It does so if none of its mistakes is worse than a warning. */
 export interface Draft {
-  mistakes: Mistake[];
+  mistakes: Diagnostic[];
   entries?: Partial<Entries>;
   bound?: BoundFile;
 }
 
 /** For a section that must have exactly one of some keys. */
-export function choiceMistakes(section: string, keys: object, choices: string[]): Mistake[] {
+export function choiceMistakes(section: string, keys: object, choices: string[]): Diagnostic[] {
   const [first, second] = choices.filter((choice) => choice in keys);
   if (first === undefined) {
     return [

@@ -1,7 +1,7 @@
+import { lazy } from '../../core/concurrency.js';
 import type { Entries } from '../../core/entries.js';
-import { once } from '../../core/once.js';
 import type { CallContext, Implementation } from '../../core/operation.js';
-import type { Output } from '../../core/output.js';
+import type { Output } from '../../core/result.js';
 import { moduleBinding, type ModuleKeys } from '../bindings/module/module.js';
 import type { Checked, Draft } from './draft.js';
 import { BoundFile } from './implementation.js';
@@ -18,7 +18,7 @@ export function draftHandled<Result>(
   return {
     mistakes: binding.mistakes!(file),
     entries: entriesWith(
-      once(() => bound.implement((output, _, context) => finish(output, context), { needsAllPaths: true })),
+      lazy(() => bound.implement((output, _, context) => finish(output, context), { needsAllPaths: true })),
     ),
     bound,
   };

@@ -1,12 +1,12 @@
+import { lazy } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
-import { once } from '../../core/once.js';
 import type { CallContext, Implementation } from '../../core/operation.js';
-import { Reply, type Output } from '../../core/output.js';
 import { RefusedPath, ResolvedPath } from '../../core/paths.js';
+import { Reply, type Output } from '../../core/result.js';
 import type { Schema, Validator } from '../../core/schema.js';
 import type { Workspace } from '../../workspace/workspace.js';
-import type { Binding, Mistake, Runner, UserTool } from '../bindings/binding.js';
+import type { Binding, Diagnostic, Runner, UserTool } from '../bindings/binding.js';
 
 /** An ajv for each schema, as one keeps all that it has compiled. Files were checked as they loaded. */
 export async function compileSchema(schema: Schema, { useDefaults = true } = {}): Promise<Validator> {
@@ -25,14 +25,14 @@ export class BoundFile {
   constructor(tool: UserTool<unknown>, binding: Binding<never>) {
     this.#tool = tool;
     this.#binding = binding;
-    this.#bind = once(async () => (this.#runner = await binding.bind(tool as never)));
+    this.#bind = lazy(async () => (this.#runner = await binding.bind(tool as never)));
   }
 
   get wasCalled(): boolean {
     return this.#wasCalled;
   }
 
-  async examine(): Promise<Mistake[]> {
+  async examine(): Promise<Diagnostic[]> {
     return (await this.#binding.examine?.(this.#tool as never, this.#bind)) ?? [];
   }
 

@@ -4,16 +4,16 @@ import { isObject, type JsonObject } from '../../core/json.js';
 import { limits } from '../../core/limits.js';
 import type { Schema } from '../../core/schema.js';
 import { count, quote } from '../../core/text.js';
-import type { Mistake } from '../bindings/binding.js';
+import type { Diagnostic } from '../bindings/binding.js';
 import { keysOf, valueAt } from '../bindings/pointer.js';
 import { clientMistakes } from './client-fit.js';
 import { metaMistakes } from './meta.js';
 import { pathMistakes } from './path-marks.js';
 
-type At = Mistake['at'];
+type At = Diagnostic['at'];
 
 /** A few references to references can stand for millions of schemas. */
-const MOST_SCHEMAS = 10_000;
+const MAX_SCHEMAS = 10_000;
 
 const HOLDS_ONE =
   /^((unevaluatedI|i)tems|(additional|unevaluated)Properties|propertyNames|contains|contentSchema|not|if|then|else)$/;
@@ -24,17 +24,17 @@ const ANNOTATION = /^(title|description|default|examples|deprecated|\$comment|x-
  * Checks a schema that stands at `top` in `file`, and returns it with every `$ref` inlined.
  * It needs no ajv, and what it lets through, ajv can compile and clients can be shown.
  */
-export function inlineSchema(root: JsonObject, file: JsonObject, top: At): { schema: Schema; mistakes: Mistake[] } {
-  const mistakes: Mistake[] = [];
+export function inlineSchema(root: JsonObject, file: JsonObject, top: At): { schema: Schema; mistakes: Diagnostic[] } {
+  const mistakes: Diagnostic[] = [];
   const refuse = (at: At, message: string, fix: string): void => void mistakes.push({ at, message, fix });
   const open = new Set<unknown>();
   const marked = new Map<Schema, At>();
   let seen = 0;
 
   function visit(node: unknown, at: At): unknown {
-    if (!isObject(node) || seen > MOST_SCHEMAS) return node;
-    if (++seen > MOST_SCHEMAS || open.size > limits.messageDepth) {
-      const message = `With each $ref in its place, this is over ${count(MOST_SCHEMAS, 'schema')} or ${limits.messageDepth} levels.`;
+    if (!isObject(node) || seen > MAX_SCHEMAS) return node;
+    if (++seen > MAX_SCHEMAS || open.size > limits.messageDepth) {
+      const message = `With each $ref in its place, this is over ${count(MAX_SCHEMAS, 'schema')} or ${limits.messageDepth} levels.`;
       return refuse(top, message, 'Describe less.');
     }
     const wrong = metaMistakes('keywords', node, at);
@@ -99,7 +99,7 @@ export function inlineSchema(root: JsonObject, file: JsonObject, top: At): { sch
   return { schema, mistakes };
 }
 
-function patternMistakes({ pattern = '', patternProperties = {} }: Schema, at: At): Mistake[] {
+function patternMistakes({ pattern = '', patternProperties = {} }: Schema, at: At): Diagnostic[] {
   return [pattern as string, ...Object.keys(patternProperties as object)].flatMap((source) => {
     try {
       new RegExp(source, 'u');

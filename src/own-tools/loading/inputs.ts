@@ -1,7 +1,6 @@
 import { readFileSync, statSync, type Stats } from 'node:fs';
-import { ToolError } from '../../core/errors.js';
+import { attempt, ToolError } from '../../core/errors.js';
 import { formatBytes } from '../../core/text.js';
-import { attempt } from '../../workspace/attempt.js';
 
 type Stamp = [inode: number, size: number, modified: number, changed: number];
 

@@ -6,8 +6,9 @@ import { isObject, type JsonObject } from '../../core/json.js';
 import { quote } from '../../core/text.js';
 import { Variables } from '../../core/variables.js';
 import { decodeText } from '../../formats/text/decode.js';
-import type { Mistake } from '../bindings/binding.js';
+import type { Diagnostic } from '../bindings/binding.js';
 import { argumentMistakes, nameMistakes } from './client-fit.js';
+import { locate, type FileDiagnostic } from './diagnostics.js';
 import type { Checked, Draft } from './draft.js';
 import { inlineSchema } from './inline.js';
 import { Inputs } from './inputs.js';
@@ -15,13 +16,12 @@ import { maskingOf, maskMistakes, usedVariables } from './masking.js';
 import { metaMistakes } from './meta.js';
 import { namedCode, type FoundPrograms } from './named-files.js';
 import { parseFile } from './parse.js';
-import type { FileKind, Place } from './places.js';
-import { locate, type Problem } from './problems.js';
 import { draftPrompt } from './prompt.js';
 import { draftResource } from './resource.js';
+import type { FileKind, SchemaFilePath } from './scan.js';
 import { draftTool } from './tool.js';
 
-const MOST_FILE_BYTES = 1024 * 1024;
+const MAX_FILE_BYTES = 1024 * 1024;
 /** Examining a file may take a process. */
 export const EXAMINED_AT_ONCE = 4;
 
@@ -33,16 +33,16 @@ const DRAFTS: Record<FileKind, (file: Checked<never>) => Draft> = {
 
 /** One version of one of the user's files. */
 export class LoadedFile {
-  readonly place: Place;
+  readonly place: SchemaFilePath;
   readonly inputs = new Inputs();
   /** The file and the code that it names, whether or not it loaded. */
   readonly guarded: string[];
-  readonly problems: Problem[];
+  readonly problems: FileDiagnostic[];
   #text = '';
   #draft: Draft | undefined;
   #unmasked = (): string[] => [];
 
-  constructor(place: Place, host: Host, programs: FoundPrograms = new Map()) {
+  constructor(place: SchemaFilePath, host: Host, programs: FoundPrograms = new Map()) {
     this.place = place;
     this.guarded = [place.file];
     try {
@@ -86,10 +86,10 @@ export class LoadedFile {
     this.#draft?.bound?.retire();
   }
 
-  #load(host: Host, programs: FoundPrograms): Problem[] {
+  #load(host: Host, programs: FoundPrograms): FileDiagnostic[] {
     const { file, kind, name } = this.place;
     const { inputs } = this;
-    const text = (this.#text = decodeText(inputs.read(file, MOST_FILE_BYTES), path.basename(file)));
+    const text = (this.#text = decodeText(inputs.read(file, MAX_FILE_BYTES), path.basename(file)));
     const { value, problem } = parseFile(file, text);
     const written = isObject(value) ? value : {};
     const { $schema, [`x-${kind}`]: keys, ...root } = written;
@@ -110,7 +110,7 @@ export class LoadedFile {
     if (keys === undefined) return [strayFile(this.place, written)];
 
     const { schema, mistakes: inSchema } = inlineSchema(root, written, []);
-    const mistakes: Mistake[] = [...nameMistakes(name), ...metaMistakes(kind, written), ...inSchema];
+    const mistakes: Diagnostic[] = [...nameMistakes(name), ...metaMistakes(kind, written), ...inSchema];
     if (mistakes.every(({ warning }) => warning)) {
       this.#draft = DRAFTS[kind]({
         name,
@@ -129,7 +129,7 @@ export class LoadedFile {
   }
 }
 
-function strayFile({ file, kind }: Place, written: JsonObject): Problem {
+function strayFile({ file, kind }: SchemaFilePath, written: JsonObject): FileDiagnostic {
   const actual = ['prompt', 'resource'].find((other) => `x-${other}` in written);
   const fix = actual
     ? `A ${actual} belongs in the subfolder ${actual}s.`

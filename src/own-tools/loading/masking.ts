@@ -2,7 +2,7 @@ import { isObject, type JsonObject } from '../../core/json.js';
 import { isSecretName } from '../../core/secrets.js';
 import { didYouMean, quote } from '../../core/text.js';
 import { credentialsIn, variablesIn, type Masking } from '../../core/variables.js';
-import { warning, type Mistake } from '../bindings/binding.js';
+import { warning, type Diagnostic } from '../bindings/binding.js';
 import { textsIn } from '../bindings/template-mistakes.js';
 
 /** The keys of a section in which variables are expanded. */
@@ -22,7 +22,7 @@ export function usedVariables(keys: JsonObject): string[] {
 }
 
 /** A misspelt name in `mask` would leave a secret in plain view. */
-export function maskMistakes(section: string, keys: JsonObject): Mistake[] {
+export function maskMistakes(section: string, keys: JsonObject): Diagnostic[] {
   if (!isObject(keys.mask)) return [];
   const used = usedVariables(keys);
   return Object.keys(keys.mask)
@@ -51,7 +51,7 @@ function credentialsOf(keys: JsonObject): string[] {
 }
 
 /** A header, `basicAuth`, or an `env` entry, field or JSON member with a name such as `password`. */
-function holdsCredentials([key, ...within]: Mistake['at']): boolean {
+function holdsCredentials([key, ...within]: Diagnostic['at']): boolean {
   if (key === 'http' && (within[0] === 'headers' || within[0] === 'basicAuth')) return true;
   return within.some((name) => isSecretName(String(name)));
 }

@@ -2,7 +2,7 @@ import type { DefinedError } from 'ajv';
 import { didYouMean, quote } from '../../core/text.js';
 import { explain } from '../../core/validation.js';
 import meta from '../../generated/validators/meta.cjs';
-import type { Mistake } from '../bindings/binding.js';
+import type { Diagnostic } from '../bindings/binding.js';
 import { keysOf } from '../bindings/pointer.js';
 
 const SCHEMA_IS_THE_FILE = 'The file itself is the schema of the arguments: move what this holds to the top.';
@@ -20,7 +20,7 @@ const TYPE_FIXES = new Map<unknown, string>([
 ]);
 
 /** What one of `schemas/meta/` finds wrong with `value`, which stands at `within` in its file. */
-export function metaMistakes(name: keyof typeof meta, value: unknown, within: Mistake['at'] = []): Mistake[] {
+export function metaMistakes(name: keyof typeof meta, value: unknown, within: Diagnostic['at'] = []): Diagnostic[] {
   if (meta[name](value)) return [];
   // These two only repeat the error that comes with them.
   const errors = (meta[name].errors as DefinedError[]).filter(
@@ -45,7 +45,7 @@ export function metaMistakes(name: keyof typeof meta, value: unknown, within: Mi
   });
 }
 
-function fixFor({ keyword, parentSchema }: DefinedError, at: Mistake['at']): string {
+function fixFor({ keyword, parentSchema }: DefinedError, at: Diagnostic['at']): string {
   if (keyword === 'required') return 'Add it.';
   if (keyword === 'pattern' && parentSchema?.description) return `It takes: ${parentSchema.description}`;
   return (keyword === 'type' && TYPE_FIXES.get(at.at(-1))) || 'Change it.';

@@ -5,7 +5,7 @@ import { isObject, type JsonObject } from '../../core/json.js';
 import { limits } from '../../core/limits.js';
 import type { Variables } from '../../core/variables.js';
 import { findProgram } from '../../system/process/programs.js';
-import { realPath } from '../../workspace/real-path.js';
+import { realPath } from '../../workspace/paths.js';
 import { localPath, programPath } from '../bindings/local-path.js';
 import { textsIn } from '../bindings/template-mistakes.js';
 import { parseTemplate } from '../placeholders.js';

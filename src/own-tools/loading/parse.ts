@@ -2,7 +2,7 @@ import { parse, printParseErrorCode, visit, type ParseError } from 'jsonc-parser
 import { nestsDeeperThan } from '../../core/json.js';
 import { limits } from '../../core/limits.js';
 import { quote } from '../../core/text.js';
-import { lineAt, type Problem } from './problems.js';
+import { lineAt, type FileDiagnostic } from './diagnostics.js';
 
 const OPTIONS = { allowTrailingComma: true };
 
@@ -18,7 +18,7 @@ const FIXES: Record<string, string> = {
 };
 
 /** JSON with comments and trailing commas. Despite a problem, `value` holds what could be made out. */
-export function parseFile(file: string, text: string): { value: unknown; problem?: Problem } {
+export function parseFile(file: string, text: string): { value: unknown; problem?: FileDiagnostic } {
   const errors: ParseError[] = [];
   const value = parseQuickly(text, errors);
   if (nestsDeeperThan(limits.messageDepth, value)) {
@@ -43,8 +43,8 @@ function parseQuickly(text: string, errors: ParseError[]): unknown {
 }
 
 /** JSON keeps the last of two equal keys, and says nothing. */
-export function repeatedKeys(file: string, text: string): Problem[] {
-  const problems: Problem[] = [];
+export function repeatedKeys(file: string, text: string): FileDiagnostic[] {
+  const problems: FileDiagnostic[] = [];
   const open: Set<string>[] = [];
   const onObjectProperty = (key: string, offset: number): void => {
     if (!open.at(-1)!.has(key)) return void open.at(-1)!.add(key);

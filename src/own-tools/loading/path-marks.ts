@@ -1,5 +1,5 @@
 import type { Schema } from '../../core/schema.js';
-import type { Mistake } from '../bindings/binding.js';
+import type { Diagnostic } from '../bindings/binding.js';
 
 /** The schemas below `schema` in which the call path looks for `x-path`. */
 export function searchedForPaths({ items, properties }: Schema, found: Schema[] = []): Schema[] {
@@ -11,11 +11,11 @@ export function searchedForPaths({ items, properties }: Schema, found: Schema[] 
 }
 
 /** `marked` are all the schemas that have an `x-path`. One that is not resolved would pass any path, unfenced. */
-export function pathMistakes(marked: Map<Schema, Mistake['at']>, args: Schema): Mistake[] {
+export function pathMistakes(marked: Map<Schema, Diagnostic['at']>, args: Schema): Diagnostic[] {
   if (marked.size === 0) return [];
   const searched = new Set(searchedForPaths({ properties: args.properties }));
   return [...marked].flatMap(([schema, at]) => {
-    const mistake = (message: string, fix: string): Mistake => ({ at: [...at, 'x-path'], message, fix });
+    const mistake = (message: string, fix: string): Diagnostic => ({ at: [...at, 'x-path'], message, fix });
     if (!searched.has(schema)) {
       return mistake(
         'A path here would not be checked.',

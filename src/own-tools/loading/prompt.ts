@@ -1,14 +1,12 @@
 import type { PromptMessage } from '../../core/entries.js';
 import { ToolError } from '../../core/errors.js';
 import { isObject } from '../../core/json.js';
-import type { Content, Output } from '../../core/output.js';
 import type { Redact } from '../../core/redact.js';
-import { boundResult, redactResult } from '../../core/result.js';
+import { boundResult, redactResult, type Content, type Output } from '../../core/result.js';
 import type { ModuleKeys } from '../bindings/module/module.js';
 import { textsIn, unknownArguments } from '../bindings/template-mistakes.js';
-import type { PromptFile } from '../entries.js';
+import { promptFrom, type PromptFile } from '../entries.js';
 import { placeholdersIn } from '../placeholders.js';
-import { promptFrom } from '../prompt-entry.js';
 import { choiceMistakes, type Checked, type Draft } from './draft.js';
 import { draftHandled } from './handled.js';
 import { compileSchema } from './implementation.js';

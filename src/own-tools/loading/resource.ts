@@ -1,18 +1,16 @@
 import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
-import type { Output, ResourceContents } from '../../core/output.js';
 import { ResolvedPath } from '../../core/paths.js';
-import { boundResult, redactResult, toResult } from '../../core/result.js';
+import { boundResult, redactResult, toResult, type Output, type ResourceContents } from '../../core/result.js';
 import { propertySchema, type Schema } from '../../core/schema.js';
 import { quote } from '../../core/text.js';
-import { realPath } from '../../workspace/real-path.js';
-import type { Mistake } from '../bindings/binding.js';
+import { realPath } from '../../workspace/paths.js';
+import type { Diagnostic } from '../bindings/binding.js';
 import { localPath } from '../bindings/local-path.js';
 import type { ModuleKeys } from '../bindings/module/module.js';
 import { forbidPlaceholders, unknownArguments } from '../bindings/template-mistakes.js';
-import type { ResourceFile } from '../entries.js';
+import { resourceFrom, type ResourceFile } from '../entries.js';
 import { placeholdersIn } from '../placeholders.js';
-import { resourceFrom } from '../resource-entry.js';
 import { choiceMistakes, type Checked, type Draft } from './draft.js';
 import { draftHandled } from './handled.js';
 import { compileSchema } from './implementation.js';
@@ -38,7 +36,7 @@ export function draftResource(file: Checked<Keys>): Draft {
 }
 
 /** What would make every read fail, as the URI is all that a client sends. */
-function uriMistakes({ variables }: UriTemplate, schema: Schema): Mistake[] {
+function uriMistakes({ variables }: UriTemplate, schema: Schema): Diagnostic[] {
   const names = variables.map(({ name }) => name);
   const unknown = unknownArguments(names, schema, URI);
   if (unknown.length > 0) return unknown;
@@ -85,7 +83,7 @@ function draftContents(file: Checked<Keys>, template: UriTemplate): Draft {
   return { mistakes: [...mistakes, ...fileMistakes(file)], entries: { resources: [resource] } };
 }
 
-function fileMistakes({ keys: { file }, folder, inputs }: Checked<Keys>): Mistake[] {
+function fileMistakes({ keys: { file }, folder, inputs }: Checked<Keys>): Diagnostic[] {
   const at = ['x-resource', 'file'];
   if (file === undefined) return [];
   const chosen = forbidPlaceholders(file, at, 'An argument could lead to any file.', 'Name one file, or use a module.');

@@ -1,13 +1,12 @@
+import { lazy } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
 import { isObject } from '../../core/json.js';
-import { once } from '../../core/once.js';
 import type { Implementation } from '../../core/operation.js';
-import { Reply, type Output } from '../../core/output.js';
 import type { Redact } from '../../core/redact.js';
-import { toResult } from '../../core/result.js';
+import { Reply, toResult, type Output } from '../../core/result.js';
 import type { Schema, Validator } from '../../core/schema.js';
 import { quote } from '../../core/text.js';
-import type { Mistake } from '../bindings/binding.js';
+import type { Diagnostic } from '../bindings/binding.js';
 import { bindings } from '../bindings/bindings.js';
 import { parseExactJson } from '../bindings/exact-json.js';
 import { excerpt } from '../bindings/excerpt.js';
@@ -51,12 +50,12 @@ export function draftTool(tool: Checked<ToolFile['x-tool']>): Draft {
       ...(output?.mistakes ?? []),
       ...(binding.mistakes?.(tool as never) ?? []),
     ],
-    entries: { tools: [Object.assign(toolFrom(name, file, once(implement)), { dryRun: () => bound.dryRun() })] },
+    entries: { tools: [Object.assign(toolFrom(name, file, lazy(implement)), { dryRun: () => bound.dryRun() })] },
     bound,
   };
 }
 
-function effectMistakes(effect: string, { properties }: Schema): Mistake[] {
+function effectMistakes(effect: string, { properties }: Schema): Diagnostic[] {
   const onlyReads = searchedForPaths({ properties }).every(({ 'x-path': access = 'read' }) => access === 'read');
   if (effect !== 'read' || onlyReads) return [];
   const message = 'The effect is "read", but an argument is a path to write.';

@@ -13,7 +13,7 @@ import { limits } from '../../core/limits.js';
 import { formatBytes, quote } from '../../core/text.js';
 import { decodeText } from '../../formats/text/decode.js';
 import { causeOf } from '../../workspace/file-error.js';
-import { isInside } from '../../workspace/spelling.js';
+import { isInside } from '../../workspace/paths.js';
 import { parseFile } from '../loading/parse.js';
 
 /** The parser knows the document's folder by this name, so that no character of the real one can mislead it. */

@@ -3,7 +3,7 @@ import { ToolError } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import { didYouMean, quote } from '../../core/text.js';
 import { nameMistakes } from '../loading/client-fit.js';
-import { schemaFileName } from '../loading/places.js';
+import { schemaFileName } from '../loading/scan.js';
 import { listOf, objectOf, textOf } from './document.js';
 import { shortHash, snakeCase } from './words.js';
 

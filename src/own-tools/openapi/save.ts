@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
 import { lstatSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { ToolError } from '../../core/errors.js';
-import { attempt } from '../../workspace/attempt.js';
+import { attempt, ToolError } from '../../core/errors.js';
 import { causeOf } from '../../workspace/file-error.js';
 import { copyEditorFiles, EDITOR_FOLDER } from '../starters/editor-files.js';
 import type { Imported } from './tool-file.js';

@@ -6,7 +6,7 @@ import { prose, sentences } from './words.js';
 const TYPE = /^(string|number|integer|boolean|array|object)$/;
 const DEEPEST = 6;
 /** One argument's schema is given fewer levels until it is this small. */
-const MOST_SCHEMAS = 100;
+const MAX_SCHEMAS = 100;
 
 const isPlain = (value: unknown): boolean => value === null || typeof value !== 'object';
 
@@ -51,7 +51,7 @@ export function choicesOf(schema: JsonObject): unknown[] {
  */
 export function argumentSchema(source: unknown, inJson: boolean): Schema {
   for (let depth = DEEPEST; ; depth--) {
-    const conversion = { inJson, left: MOST_SCHEMAS, open: new Set() };
+    const conversion = { inJson, left: MAX_SCHEMAS, open: new Set() };
     const schema = convert(source, depth, conversion);
     if (conversion.left > 0 || depth === 0) return schema;
   }

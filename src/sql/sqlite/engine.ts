@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { entryFile } from '../../system/install.js';
-import { WarmChildren } from '../../system/process/warm-children.js';
-import { expandHome } from '../../workspace/spelling.js';
+import { ProcessPool } from '../../system/process/pool.js';
+import { expandHome } from '../../workspace/paths.js';
 import { IDLE_SECONDS, QUERIES_AT_ONCE, type Engine, type Query, type Rows } from '../driver.js';
 import type { FileAddress } from '../url.js';
 import { catalog } from './catalog.js';
@@ -18,7 +18,7 @@ export default {
   catalog,
   open(address, host) {
     const file = path.resolve(expandHome(address.file, homedir()));
-    const children = new WarmChildren<Request, Rows>(host, {
+    const children = new ProcessPool<Request, Rows>(host, {
       file: entryFile('sqlite'),
       name: 'The SQLite process, which may use 1 GB of memory,',
       nodeFlags: ['--expose-gc'],

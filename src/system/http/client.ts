@@ -6,7 +6,7 @@ import { proxyFor } from './proxy.js';
 
 export type { HttpRequest, HttpResponse };
 
-const MOST_REDIRECTS = 10;
+const MAX_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const DEFAULT_HEADERS = { 'user-agent': `pegboard/${version}`, accept: '*/*', 'accept-encoding': 'gzip, br' };
 /** Any other header may be a credential, whatever its name. */
@@ -23,13 +23,13 @@ export function createHttpClient({ env }: Pick<Host, 'env'>): HttpClient {
   return async (first) => {
     const named = Object.entries(first.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value] as const);
     let request: HttpRequest = { ...first, headers: { ...DEFAULT_HEADERS, ...Object.fromEntries(named) } };
-    for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       const response = await exchange(request, proxyFor(request.url, env));
       const { location } = response.headers;
       if (!REDIRECTS.has(response.status) || location === undefined) return response;
       request = redirected(request, response.status, location);
     }
-    throw new ToolError('failed', `${first.url.host} redirected more than ${MOST_REDIRECTS} times.`);
+    throw new ToolError('failed', `${first.url.host} redirected more than ${MAX_REDIRECTS} times.`);
   };
 }
 

@@ -1,8 +1,8 @@
 import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
 import type { Socket } from 'node:net';
 import path from 'node:path';
+import { lazy } from '../../core/concurrency.js';
 import type { Host } from '../../core/host.js';
-import { once } from '../../core/once.js';
 
 /** The time that a program gets to remove its lock files before it is killed outright. */
 const GRACE_MS = 500;
@@ -27,9 +27,9 @@ interface StartOptions extends SpawnOptions {
 }
 
 /** Every process that Pegboard has running. None outlives it, however it ends. */
-export class Children {
+export class ChildProcesses {
   readonly #running = new Map<ChildProcess, { exited: Promise<unknown>; finishSeconds: number }>();
-  readonly #reaper = once(startReaper);
+  readonly #reaper = lazy(startReaper);
 
   constructor(host: Host) {
     host.onClose(() => Promise.all([...this.#running.keys()].map((child) => this.stop(child))));
@@ -72,7 +72,7 @@ export class Children {
   }
 }
 
-export const children = (host: Host): Children => new Children(host);
+export const children = (host: Host): ChildProcesses => new ChildProcesses(host);
 
 /** A killed server runs no handler, and a spinning child notices nothing, so a third process watches. */
 function startReaper(): Socket | undefined {

@@ -1,12 +1,11 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { codeOf } from '../../core/errors.js';
-import { once } from '../../core/once.js';
-import { attempt } from '../../workspace/attempt.js';
+import { lazy } from '../../core/concurrency.js';
+import { attempt, codeOf } from '../../core/errors.js';
 
 /** A process id means the same only on one machine and in one container. */
-const pidNamespace = once(() =>
+const pidNamespace = lazy(() =>
   createHash('sha256')
     .update(`${hostname()} ${attempt(() => readlinkSync('/proc/self/ns/pid'))}`)
     .digest('hex')

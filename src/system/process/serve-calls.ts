@@ -7,7 +7,7 @@ export interface Parent<Message> {
   ask: (message: Message) => Promise<unknown>;
 }
 
-/** The child's half of `WarmChildren`, for a `NAME.entry.ts` file. A `ToolError` reaches the caller as one. */
+/** The child's half of `ProcessPool`, for a `NAME.entry.ts` file. A `ToolError` reaches the caller as one. */
 export function serveCalls<Request, Reply, Message = never>(
   handle: (request: Request, parent: Parent<Message>) => Reply | Promise<Reply>,
 ): void {

@@ -1,4 +1,4 @@
-import { Pace } from '../../core/pace.js';
+import { Pacer } from '../../core/concurrency.js';
 import type { AnalyzeTextArgs, AnalyzeTextResult } from '../../generated/basics.js';
 import type { Context } from './context.js';
 import { segmentsOf } from './segments.js';
@@ -12,13 +12,13 @@ export default async function analyzeText(
   { signal, progress }: Context,
 ): Promise<AnalyzeTextResult> {
   const counting = countInSteps(text);
-  const pace = new Pace(signal);
+  const pacer = new Pacer(signal);
   for (;;) {
     const step = counting.next();
     if (step.done) return step.value;
-    if (!pace.isDue) continue;
+    if (!pacer.isDue) continue;
     progress(step.value, text.length);
-    await pace.rest();
+    await pacer.pause();
   }
 }
 

@@ -1,7 +1,7 @@
 import { statfs } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
-import { Reply } from '../../core/output.js';
+import { Reply } from '../../core/result.js';
 import { formatBytes } from '../../core/text.js';
 import type { GetSystemStatsArgs, GetSystemStatsResult } from '../../generated/basics.js';
 import type { Context } from './context.js';

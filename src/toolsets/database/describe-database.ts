@@ -1,13 +1,12 @@
 import { ToolError } from '../../core/errors.js';
-import { pageOfLines } from '../../core/paging.js';
-import { count, didYouMean, quote } from '../../core/text.js';
+import { count, didYouMean, pageOfLines, quote } from '../../core/text.js';
 import type { DescribeDatabaseArgs } from '../../generated/database.js';
 import type { Detail, Table } from '../../sql/database.js';
 import { bareName } from '../../sql/hints.js';
 import type { Context } from './context.js';
 
 /** More tables than this are only named, unless they were asked for. Then they come this many at a time. */
-const MOST_IN_FULL = 100;
+const MAX_IN_FULL = 100;
 
 export default async function describeDatabase(
   { database: name, table: wanted, offset }: DescribeDatabaseArgs,
@@ -19,8 +18,8 @@ export default async function describeDatabase(
   const database = databases.get(name);
   const all = await database.tables(signal);
   const tables = wanted ? matching(wanted, all) : all;
-  const inFull = Boolean(wanted) || all.length <= MOST_IN_FULL;
-  const page = tables.slice(offset, inFull ? offset + MOST_IN_FULL : undefined);
+  const inFull = Boolean(wanted) || all.length <= MAX_IN_FULL;
+  const page = tables.slice(offset, inFull ? offset + MAX_IN_FULL : undefined);
   const details = inFull ? await database.details(page, signal) : [];
 
   const amount = `${wanted ? `${tables.length} of ` : ''}${count(all.length, 'table or view', 'tables and views')}`;

@@ -1,5 +1,5 @@
-import { pageOfLines } from '../../core/paging.js';
 import type { ResolvedPath } from '../../core/paths.js';
+import { pageOfLines } from '../../core/text.js';
 import type { Change, ChangeOptions } from '../../workspace/changes/change.js';
 import type { Route, Transfer } from '../../workspace/changes/transfer.js';
 import type { Context } from './context.js';

@@ -1,4 +1,4 @@
-import { Pace } from '../../core/pace.js';
+import { Pacer } from '../../core/concurrency.js';
 import type { DirectoryTreeArgs } from '../../generated/files.js';
 import type { Context } from './context.js';
 import { parentKey, type Entry } from './listing/folder.js';
@@ -14,8 +14,8 @@ export default async function directoryTree(
   context: Context,
 ): Promise<string> {
   const scope = await openScope(context.workspace, path, options);
-  const pace = new Pace(context.signal);
-  const walkTo = (depth: number): Promise<Entry[]> => walk(scope, pace, { depth, limit: limit + 1, after: cursor });
+  const pacer = new Pacer(context.signal);
+  const walkTo = (depth: number): Promise<Entry[]> => walk(scope, pacer, { depth, limit: limit + 1, after: cursor });
 
   let levels = depth ?? 1;
   let entries = await walkTo(levels);

@@ -4,7 +4,7 @@ import { savedVersions, statsOf } from '../../workspace/info.js';
 import { typeOf } from '../../workspace/open.js';
 import type { Context } from './context.js';
 
-const MOST_VERSIONS = 50;
+const MAX_VERSIONS = 50;
 const BYTES_PER_VERSION = 150;
 
 export default async function getFileInfo(
@@ -12,7 +12,7 @@ export default async function getFileInfo(
   { host, workspace, maxBytes, nextPart }: Context,
 ): Promise<GetFileInfoResult> {
   const stats = await statsOf(path, workspace);
-  const end = offset + Math.min(MOST_VERSIONS, Math.floor(maxBytes / BYTES_PER_VERSION));
+  const end = offset + Math.min(MAX_VERSIONS, Math.floor(maxBytes / BYTES_PER_VERSION));
   const [versions, total] = await savedVersions(path, host, offset, end);
   if (!stats && total === 0) throw missing(path, workspace);
   return {

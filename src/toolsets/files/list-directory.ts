@@ -1,4 +1,4 @@
-import { Pace } from '../../core/pace.js';
+import { Pacer } from '../../core/concurrency.js';
 import { count } from '../../core/text.js';
 import type { ListDirectoryArgs } from '../../generated/files.js';
 import type { Context } from './context.js';
@@ -10,7 +10,7 @@ export default async function listDirectory(
   context: Context,
 ): Promise<string> {
   const listing = { sortBy, limit, after: cursor };
-  const { entries, total } = await listFolder(context.workspace, path, new Pace(context.signal), listing);
+  const { entries, total } = await listFolder(context.workspace, path, new Pacer(context.signal), listing);
   const detailed = details ?? sortBy !== 'name';
   const lines = entries.map((entry) => entryLine(nameOf(entry), entry) + (detailed ? detailsOf(path, entry) : ''));
   return pageText(

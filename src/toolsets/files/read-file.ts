@@ -1,5 +1,5 @@
 import { ToolError } from '../../core/errors.js';
-import { Reply } from '../../core/output.js';
+import { Reply } from '../../core/result.js';
 import { readContents, toContent } from '../../formats/contents.js';
 import type { ReadFileArgs } from '../../generated/files.js';
 import type { Context } from './context.js';

@@ -1,11 +1,11 @@
+import { Pacer } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
-import { Reply, type Content } from '../../core/output.js';
-import { Pace } from '../../core/pace.js';
 import { RefusedPath, type ResolvedPath } from '../../core/paths.js';
+import { Reply, type Content } from '../../core/result.js';
 import { clipBytes } from '../../core/text.js';
+import { withFile } from '../../formats/byte-source.js';
 import { MEDIA_BYTES, readContents, toContent, type Contents } from '../../formats/contents.js';
 import { kindOf } from '../../formats/kind.js';
-import { withFile } from '../../formats/source.js';
 import { pageWithin, viaReadFile } from '../../formats/text/text-page.js';
 import type { ReadMultipleFilesArgs } from '../../generated/files.js';
 import type { Context } from './context.js';
@@ -15,10 +15,10 @@ export default async function readMultipleFiles(
   context: Context,
 ): Promise<Reply> {
   const files = [];
-  const pace = new Pace(context.signal);
+  const pacer = new Pacer(context.signal);
   for (const path of paths) {
     files.push({ path, ...(await measure(path, context)), content: [] as Content[] });
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
   }
   let textLeft = context.maxBytes - Buffer.byteLength(paths.map(headingOf).join(''));
   let mediaLeft = MEDIA_BYTES;
@@ -36,7 +36,7 @@ export default async function readMultipleFiles(
       { type: 'text', text: headingOf(file.path) + text },
       ...toContent(contents).filter(({ type }) => type === 'image'),
     ];
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
   }
   return new Reply(files.flatMap(({ content }) => content));
 }

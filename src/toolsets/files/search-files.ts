@@ -1,4 +1,4 @@
-import { Pace } from '../../core/pace.js';
+import { Pacer } from '../../core/concurrency.js';
 import { count } from '../../core/text.js';
 import type { SearchFilesArgs } from '../../generated/files.js';
 import type { Context } from './context.js';
@@ -8,7 +8,7 @@ import { walk } from './listing/walk.js';
 import { entryLine, omissions, pageText, type Page } from './listing/wording.js';
 
 /** Matches past a page are counted, which answers "how many?" in one call. */
-const MOST_COUNTED = 10_000;
+const MAX_COUNTED = 10_000;
 /** A tree too large for one call is searched in parts, rather than lost to the deadline. */
 const PART_MS = 10_000;
 /** An absolute path, a Windows path or a regular expression. */
@@ -23,10 +23,10 @@ export default async function searchFiles(
   const pauseAt = performance.now() + PART_MS;
   let folders = 0;
   let unsearched: string | undefined;
-  const found = await walk(scope, new Pace(context.signal), {
+  const found = await walk(scope, new Pacer(context.signal), {
     wanted: ({ key }) => fits(key),
     after: cursor,
-    limit: MOST_COUNTED,
+    limit: MAX_COUNTED,
     stopsAt(folder) {
       context.progress(++folders);
       if (performance.now() > pauseAt) unsearched = folder;
@@ -35,7 +35,7 @@ export default async function searchFiles(
   });
 
   const lines = found.slice(0, limit).map((entry) => entryLine(scope.shownPath(entry.key), entry));
-  const countedAll = unsearched === undefined && found.length < MOST_COUNTED;
+  const countedAll = unsearched === undefined && found.length < MAX_COUNTED;
   const page: Page = {
     lines,
     none: NOT_A_GLOB.test(pattern) ? 'No matches. The pattern is a glob from path, such as src/**/*.ts.' : undefined,

@@ -1,8 +1,7 @@
+import { Semaphore } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
-import { pageOfLines } from '../../core/paging.js';
 import { ResolvedPath } from '../../core/paths.js';
-import { count } from '../../core/text.js';
-import { Turns } from '../../core/turns.js';
+import { count, pageOfLines } from '../../core/text.js';
 import type { GitCommitArgs } from '../../generated/git.js';
 import { makeCommit } from './committing.js';
 import type { Context } from './context.js';
@@ -20,7 +19,7 @@ export default function gitCommit(args: GitCommitArgs, context: Context): Promis
     [args.path, ...args.paths].filter((one) => one instanceof ResolvedPath).find(({ real }) => rootOf(real)) ??
     args.path;
   const root = rootOf(path.real) ?? '';
-  if (!commitTurns.has(root)) commitTurns.set(root, new Turns(1));
+  if (!commitTurns.has(root)) commitTurns.set(root, new Semaphore(1));
   const signal = AbortSignal.any([context.signal, context.shutdown]);
   return commitTurns.get(root)!.run(() => commitInTurn({ ...args, path }, { ...context, signal }));
 }

@@ -1,6 +1,5 @@
 import { ToolError } from '../../core/errors.js';
-import { pageOfLines } from '../../core/paging.js';
-import { clipBytes } from '../../core/text.js';
+import { clipBytes, pageOfLines } from '../../core/text.js';
 import type { GitLogArgs } from '../../generated/git.js';
 import { readable } from './bytes.js';
 import type { Context } from './context.js';

@@ -4,7 +4,7 @@ import { ToolError } from '../../core/errors.js';
 import { formatBytes, quote } from '../../core/text.js';
 import { KIND_BYTES } from '../../formats/kind.js';
 import type { GitShowArgs } from '../../generated/git.js';
-import { isInside } from '../../workspace/spelling.js';
+import { isInside } from '../../workspace/paths.js';
 import { readable, splitter, toText, type Bytes } from './bytes.js';
 import { addChanges, type DiffCommand } from './changes.js';
 import type { Context } from './context.js';

@@ -4,9 +4,8 @@ import { copyFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf, messageOf, ToolError } from '../../core/errors.js';
+import { attempt, codeOf, messageOf, ToolError } from '../../core/errors.js';
 import { identify, isRunning } from '../../system/process/identity.js';
-import { attempt } from '../../workspace/attempt.js';
 
 /** An editor's own `git status` holds the lock for a moment at a time. */
 const LOCK_WAIT_MS = 2000;

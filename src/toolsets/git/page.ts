@@ -1,6 +1,5 @@
 import type { CallContext } from '../../core/operation.js';
-import { pageOfLines } from '../../core/paging.js';
-import { clipBytes, count } from '../../core/text.js';
+import { clipBytes, count, pageOfLines } from '../../core/text.js';
 
 /** Keeps, of all the lines of an answer, those from `offset` on that one result can hold. */
 export class Page {

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { unescape } from 'node:querystring';
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
-import { expandHome, isInside } from '../../workspace/spelling.js';
+import { expandHome, isInside } from '../../workspace/paths.js';
 import { ALWAYS, readConfig } from './config.js';
 import type { Context } from './context.js';
 import { Git } from './git.js';

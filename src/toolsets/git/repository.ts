@@ -1,12 +1,11 @@
 import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs';
 import path from 'node:path';
-import { ToolError } from '../../core/errors.js';
+import { attempt, ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
-import { attempt } from '../../workspace/attempt.js';
 import { missing } from '../../workspace/file-error.js';
-import { isInside } from '../../workspace/spelling.js';
+import { isInside } from '../../workspace/paths.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import { recoverCommits } from './committing.js';
 import { ALWAYS, withoutFilters, withoutHooks, type Config } from './config.js';

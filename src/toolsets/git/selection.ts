@@ -1,10 +1,9 @@
 import { lstatSync } from 'node:fs';
 import path from 'node:path';
-import { ToolError } from '../../core/errors.js';
+import { attempt, ToolError } from '../../core/errors.js';
 import { RefusedPath, ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
-import { attempt } from '../../workspace/attempt.js';
-import { isInside } from '../../workspace/spelling.js';
+import { isInside } from '../../workspace/paths.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import { toText } from './bytes.js';
 import { refuseMissing, rootOf, type Repository } from './repository.js';

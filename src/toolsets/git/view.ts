@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { count } from '../../core/text.js';
-import { isInside } from '../../workspace/spelling.js';
+import { isInside } from '../../workspace/paths.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import { readable, toText, type Bytes } from './bytes.js';
 
@@ -20,7 +20,7 @@ export class View {
 
   /** Goes by the name alone: what a link there leads to today says nothing of what git holds under it. */
   allows(real: string): boolean {
-    return this.#workspace.contains(real) && !this.#workspace.hides(real);
+    return this.#workspace.contains(real) && !this.#workspace.isHidden(real);
   }
 
   shows(name: Bytes): boolean {

@@ -1,5 +1,5 @@
 import { ToolError } from '../../core/errors.js';
-import { Reply } from '../../core/output.js';
+import { Reply } from '../../core/result.js';
 import { quote } from '../../core/text.js';
 import type { CompareWeatherArgs, CompareWeatherResult } from '../../generated/weather.js';
 import type { Context } from './context.js';

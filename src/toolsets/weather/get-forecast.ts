@@ -1,5 +1,5 @@
 import { ToolError } from '../../core/errors.js';
-import type { Reply } from '../../core/output.js';
+import type { Reply } from '../../core/result.js';
 import type { GetForecastArgs, GetForecastResult } from '../../generated/weather.js';
 import type { Context } from './context.js';
 import { pageOfDays, parseDate } from './days.js';

@@ -1,4 +1,4 @@
-import { Reply } from '../../core/output.js';
+import { Reply } from '../../core/result.js';
 import type { GetWeatherArgs, GetWeatherResult } from '../../generated/weather.js';
 import type { Context } from './context.js';
 import { findPlace } from './places/find.js';

@@ -1,9 +1,8 @@
 import { accessSync, constants, lstatSync, mkdirSync, rmdirSync, type Stats } from 'node:fs';
 import path from 'node:path';
-import { ToolError } from '../../core/errors.js';
+import { attempt, ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { count, formatBytes, quote } from '../../core/text.js';
-import { attempt } from '../attempt.js';
 import type { Fence } from '../fence.js';
 import { causeOf, fileError, missing } from '../file-error.js';
 import { requireFile } from '../open.js';
@@ -133,7 +132,7 @@ export class Change {
     if (lost.length === 0) return;
     // Servers with other allowed folders share the store.
     const named = lost
-      .filter((real) => real && this.fence.contains(real) && !this.fence.hides(real))
+      .filter((real) => real && this.fence.contains(real) && !this.fence.isHidden(real))
       .slice(0, PATHS_NAMED);
     const others = lost.length > named.length ? [count(lost.length - named.length, 'other path')] : [];
     this.warn(

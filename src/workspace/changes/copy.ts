@@ -1,11 +1,11 @@
 import { accessSync, constants } from 'node:fs';
 import path from 'node:path';
-import { Pace } from '../../core/pace.js';
+import { Pacer } from '../../core/concurrency.js';
 import { ResolvedPath } from '../../core/paths.js';
 import { accessOf, isPermitted, noWiderThan, type Access } from '../access.js';
 import { fileError } from '../file-error.js';
 import { isRemoteRecord } from '../guarded-names.js';
-import { fold } from '../spelling.js';
+import { foldPath } from '../paths.js';
 import { copyTree, describe, isSpecial, withEntries, type Entry } from '../tree.js';
 import type { Change } from './change.js';
 import { ACL, writeContents } from './contents.js';
@@ -16,7 +16,7 @@ import { prepare, type Route, type Transfer } from './transfer.js';
 export async function copy(change: Change, route: Route): Promise<Transfer & { leftOut: number }> {
   const { source, destination } = route;
   const whole = await change.require(source);
-  const pace = new Pace(change.signal);
+  const pacer = new Pacer(change.signal);
   const entries: Entry[] = [];
   const left = new Set<string>();
   const staysBehind = secretsOf(change, route);
@@ -24,7 +24,7 @@ export async function copy(change: Change, route: Route): Promise<Transfer & { l
     const real = source.real + entry.tail;
     if (isSpecial(entry) || left.has(path.dirname(real)) || staysBehind(entry)) left.add(real);
     else entries.push(checkReadable(change, source, entry));
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
   }
   const tree = withEntries(whole, entries);
   const old = await prepare(change, route, tree, 'copied');
@@ -61,7 +61,7 @@ function secretsOf({ fence }: Change, { source, destination }: Route): (entry: E
   return ({ tail }) => {
     const real = source.real + tail;
     if (fence.standing(real) !== 'hidden') return false;
-    const isNeeded = fence.isInGitFolder(path.dirname(real)) || isRemoteRecord(fold(real));
+    const isNeeded = fence.isInGitFolder(path.dirname(real)) || isRemoteRecord(foldPath(real));
     return !isNeeded || afterwards.standing(destination.real + tail) !== 'hidden';
   };
 }

@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { promisify } from 'node:util';
-import { codeOf, ToolError } from '../../core/errors.js';
+import { attempt, codeOf, ToolError } from '../../core/errors.js';
 import { accessOf, canReadAcls, setAccess, type Access } from '../access.js';
-import { attempt } from '../attempt.js';
 import { rename } from './rename.js';
 
 /** Up to here, a trip to the thread pool costs more than the reading or writing does. */

@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { codeOf, ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
-import { asSeen, fold } from '../spelling.js';
+import { foldPath, normalizeName } from '../paths.js';
 import { copyTree, describe, isSpecial, type Tree } from '../tree.js';
 import type { Change } from './change.js';
 import { flush } from './durable.js';
@@ -59,7 +59,7 @@ async function respell(change: Change, { source, destination }: Route): Promise<
     path.basename(source.real),
     path.basename(destination.shown),
   ];
-  const loosely = (spelling: string): string => fold(asSeen(spelling));
+  const loosely = (spelling: string): string => foldPath(normalizeName(spelling));
   if (source.real !== destination.real || loosely(name) !== loosely(wanted)) return false;
   if (readdirSync(folder).includes(wanted)) return false;
   checkNotFixed(change, source);

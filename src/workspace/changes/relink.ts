@@ -1,9 +1,9 @@
 import { linkSync, lstatSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { Pace } from '../../core/pace.js';
+import { Pacer } from '../../core/concurrency.js';
+import { attempt } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { count } from '../../core/text.js';
-import { attempt } from '../attempt.js';
 import { inodeOf, type Entry, type Tree } from '../tree.js';
 import type { Change } from './change.js';
 import { startAlike } from './durable.js';
@@ -18,7 +18,7 @@ export async function relink(change: Change, target: ResolvedPath, saved: Tree):
   if (shared.length === 0) return linked;
   const twins = await findTwins(change, target, shared);
   const scratch = change.scratch(target, 'old');
-  const pace = new Pace(undefined);
+  const pacer = new Pacer(undefined);
   for (const { tail, inode } of shared) {
     const twin = twins.get(inode!);
     if (twin === undefined) continue;
@@ -28,7 +28,7 @@ export async function relink(change: Change, target: ResolvedPath, saved: Tree):
       linked.add(tail);
     });
     rmSync(scratch, { force: true });
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
   }
   if (linked.size < shared.length) {
     const files = count(shared.length - linked.size, 'file');
@@ -64,19 +64,19 @@ async function* filesAround({ fence }: Change, target: ResolvedPath): AsyncGener
   for (let folder = target.real; folder !== (folder = path.dirname(folder)) && fence.contains(folder);)
     starts.push(folder);
   const seen = new Set([target.real]);
-  const pace = new Pace(undefined);
+  const pacer = new Pacer(undefined);
   let left = MAX_SEARCHED;
   for (const start of [...starts, ...fence.folders]) {
     const folders = [start];
     for (const folder of folders) {
-      if (seen.has(folder) || fence.hides(folder)) continue;
+      if (seen.has(folder) || fence.isHidden(folder)) continue;
       seen.add(folder);
       for (const entry of attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
         const real = path.join(folder, entry.name);
         if (left-- === 0) return;
         if (entry.isDirectory()) folders.push(real);
         else if (entry.isFile() && real !== target.real) yield real;
-        if (pace.isDue) await pace.rest();
+        if (pacer.isDue) await pacer.pause();
       }
     }
   }

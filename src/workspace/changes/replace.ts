@@ -1,8 +1,8 @@
 import { accessSync, constants, lstatSync, renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
+import { Pacer } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
-import { Pace } from '../../core/pace.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
 import { fileError } from '../file-error.js';
@@ -65,7 +65,7 @@ export function checkNotFixed({ fence }: Change, { real, shown }: ResolvedPath):
 
 /** Refuses if any part of `tree`, at `target`, is hidden or protected. */
 export async function checkUnguarded({ fence, signal }: Change, target: ResolvedPath, tree: Tree): Promise<void> {
-  const pace = new Pace(signal);
+  const pacer = new Pacer(signal);
   for (const { tail } of tree.entries) {
     const standing = fence.standing(target.real + tail);
     if (standing !== 'open') {
@@ -73,7 +73,7 @@ export async function checkUnguarded({ fence, signal }: Change, target: Resolved
       const what = standing === 'hidden' ? 'something' : quote(tail.slice(1));
       throw fence.refusal(standing, target.real + tail, quote(target.shown) + (tail && ` holds ${what} that`));
     }
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
   }
 }
 

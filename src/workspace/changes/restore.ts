@@ -1,11 +1,10 @@
 import { constants, lstatSync, renameSync } from 'node:fs';
 import { truncate } from 'node:fs/promises';
 import path from 'node:path';
-import { ToolError } from '../../core/errors.js';
+import { attempt, ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { formatBytes, quote } from '../../core/text.js';
 import { accessOf, canReadAcls, isPermitted, noWiderThan, setAccess, type Access } from '../access.js';
-import { attempt } from '../attempt.js';
 import { baseOf } from '../store/appends.js';
 import { holdsContents, idOf, KEPT_DAYS, type Version } from '../store/layout.js';
 import { copyTree, describe, isSpecial, sharedFiles, type Tree } from '../tree.js';

@@ -1,12 +1,11 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import path from 'node:path';
+import { Pacer } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
-import { Pace } from '../../core/pace.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
 import { isParentOfGuarded } from '../guarded-names.js';
-import { realPath } from '../real-path.js';
-import { fold, isInside } from '../spelling.js';
+import { foldPath, isInside, realPath } from '../paths.js';
 import type { Tree } from '../tree.js';
 import type { Change } from './change.js';
 import { checkNotFixed, checkRemoval } from './replace.js';
@@ -75,7 +74,7 @@ function replacesOwnTarget({ source, destination }: Route): boolean {
 
 /** What a folder holds may travel with it only if it is as hidden, or as protected, at the end as at the start. */
 async function checkStandings({ fence, signal }: Change, route: Route, tree: Tree, verb: string): Promise<void> {
-  const pace = new Pace(signal);
+  const pacer = new Pacer(signal);
   const afterwards = fence.after(route.source.real, route.destination.real);
   for (const { tail, stats } of tree.entries) {
     const [from, to] = [route.source.real + tail, route.destination.real + tail];
@@ -86,9 +85,9 @@ async function checkStandings({ fence, signal }: Change, route: Route, tree: Tre
     }
     if (before !== after && after !== 'open') throw afterwards.refusal(after, to, `That would make ${arrival}, which`);
     // A link named `.claude` would turn an ordinary folder's files into settings.
-    if (stats.isSymbolicLink() && isParentOfGuarded(fold(to)) && !(tail && isParentOfGuarded(fold(from)))) {
+    if (stats.isSymbolicLink() && isParentOfGuarded(foldPath(to)) && !(tail && isParentOfGuarded(foldPath(from)))) {
       throw new ToolError('denied', `${arrival} cannot be a link, as programs take their settings from there.`);
     }
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
   }
 }

@@ -1,7 +1,7 @@
 // An append leaves the old contents in the file, so its version holds only their length and a digest.
 import { createHash } from 'node:crypto';
 import { closeSync, constants, lstatSync, openSync, readFileSync, readSync } from 'node:fs';
-import { attempt } from '../attempt.js';
+import { attempt } from '../../core/errors.js';
 import { holdsContents, type Version } from './layout.js';
 
 const SAMPLE_BYTES = 64 * 1024;

@@ -3,9 +3,9 @@ import * as fs from 'node:fs';
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { attempt } from '../../core/errors.js';
 import { identify, isRunning } from '../../system/process/identity.js';
-import { attempt } from '../attempt.js';
-import { fold, overlap } from '../spelling.js';
+import { foldPath, overlap } from '../paths.js';
 
 const HEARTBEAT_MS = 2000;
 const SILENT_MS = 10_000;
@@ -91,5 +91,5 @@ export async function clearScratch(claim: string, reals: string[]): Promise<void
 /** The names of a file with hard links are one file. */
 function keysOf(real: string): string[] {
   const stats = attempt(() => fs.lstatSync(real, { throwIfNoEntry: false }));
-  return stats?.isFile() && stats.nlink > 1 ? [fold(real), `${stats.dev}:${stats.ino}`] : [fold(real)];
+  return stats?.isFile() && stats.nlink > 1 ? [foldPath(real), `${stats.dev}:${stats.ino}`] : [foldPath(real)];
 }

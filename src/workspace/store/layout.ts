@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
 import type { Access } from '../access.js';
-import { asSeen } from '../spelling.js';
+import { normalizeName } from '../paths.js';
 
 export const FORMAT = '2';
 export const READ_FORMATS = ['1', FORMAT];
@@ -49,7 +49,7 @@ export function holdsContents({ kind }: Version): boolean {
 /** The first half is shared by the spellings of a name that look alike, so a deleted file is found by any of them. */
 export function keyOf(real: string): string {
   const hash = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
-  return hash(asSeen(real)) + hash(real);
+  return hash(normalizeName(real)) + hash(real);
 }
 
 export function shardOf(root: string, format: string, key: string): string {

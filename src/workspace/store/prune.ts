@@ -1,8 +1,8 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { readdir, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
-import { Pace } from '../../core/pace.js';
-import { attempt } from '../attempt.js';
+import { Pacer } from '../../core/concurrency.js';
+import { attempt } from '../../core/errors.js';
 import { footprintOf, survey } from '../tree.js';
 import {
   detailsFileOf,
@@ -43,21 +43,21 @@ export class Pruner {
 
   /** Removes what is too old, and then what is least needed until the rest fit. Those saved at `spared` times stay. */
   async prune(spared: number[]): Promise<Pruned> {
-    const pace = new Pace(undefined);
+    const pacer = new Pacer(undefined);
     const versions: Measured[] = [];
     for (const format of READ_FORMATS) {
       const folder = path.join(this.#root, format);
       for (const shard of (await readdir(folder).catch(() => [])).filter((name) => /^[\da-f]{2}$/.test(name))) {
-        for (const version of await sweep(path.join(folder, shard), pace)) {
+        for (const version of await sweep(path.join(folder, shard), pacer)) {
           versions.push({ ...version, footprint: version.footprint ?? (await this.#measure(version)) });
-          if (pace.isDue) await pace.rest();
+          if (pacer.isDue) await pacer.pause();
         }
       }
     }
     const pruned: Pruned = { bytes: sizeOf(versions), lost: [] };
     if (pruned.bytes <= MAX_BYTES) return pruned;
 
-    const tiers = await byNeed(versions, pace);
+    const tiers = await byNeed(versions, pacer);
     for (const [tier, slack] of [
       [tiers.superseded, SLACK_BYTES],
       [tiers.removed, LAST_SLACK_BYTES],
@@ -100,7 +100,7 @@ function sizeOf(versions: Measured[]): number {
  */
 async function byNeed(
   versions: Measured[],
-  pace: Pace,
+  pacer: Pacer,
 ): Promise<Record<'superseded' | 'removed' | 'last', Measured[]>> {
   // By the minute, so that no one sort takes long, however many there are.
   const minutes = new Map<number, Measured[]>();
@@ -118,7 +118,7 @@ async function byNeed(
       seen.add(version.key);
       if (isWhole) seenWhole.add(version.key);
     }
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
   }
   return { superseded: superseded.reverse(), removed: removed.reverse(), last: last.reverse() };
 }
@@ -146,7 +146,7 @@ function withoutNeedless(going: Measured[], bytes: number): Measured[] {
 }
 
 /** Clears one shard of expired versions and of what a killed server left, and returns the rest. */
-async function sweep(shard: string, pace: Pace): Promise<Version[]> {
+async function sweep(shard: string, pacer: Pacer): Promise<Version[]> {
   const now = Date.now() * 1000;
   const names = new Set(await readdir(shard));
   const kept: Version[] = [];
@@ -162,7 +162,7 @@ async function sweep(shard: string, pace: Pace): Promise<Version[]> {
       if (name === stem) kept.push(version);
       unusedLabels.delete(`${version.key}.path`);
     }
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
   }
   for (const label of unusedLabels) await discard(path.join(shard, label));
   return kept;

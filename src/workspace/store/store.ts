@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import type { Host } from '../../core/host.js';
-import { stateFolder } from '../places.js';
+import { stateFolder } from '../locations.js';
 import { Claims } from './claims.js';
 import { Versions } from './versions.js';
 

@@ -1,13 +1,12 @@
 import * as fs from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import path from 'node:path';
-import { messageOf } from '../../core/errors.js';
+import { Pacer } from '../../core/concurrency.js';
+import { attempt, messageOf } from '../../core/errors.js';
 import type { Log } from '../../core/log.js';
-import { Pace } from '../../core/pace.js';
 import { accessOf, type Access } from '../access.js';
-import { attempt } from '../attempt.js';
 import { flush } from '../changes/durable.js';
-import { realPath } from '../real-path.js';
+import { realPath } from '../paths.js';
 import {
   BLOCK_BYTES,
   copyTree,
@@ -87,11 +86,11 @@ export class Versions {
       if (how === 'move' && stats.isDirectory() && shared.size > 0) {
         await copyToPart(tree.entries.filter((entry) => entry.stats.isDirectory() || shared.has(entry)));
         if (take()) {
-          const pace = new Pace(undefined);
+          const pacer = new Pacer(undefined);
           for (const { tail } of shared) {
             // From here on the version is the only copy, so nothing may fail.
             attempt(() => fs.renameSync(part + tail, file + tail));
-            if (pace.isDue) await pace.rest();
+            if (pacer.isDue) await pacer.pause();
           }
           return { ...version, how };
         }

@@ -4,7 +4,7 @@ import { propertySchema, type Schema } from '../../../core/schema.js';
 import { quote } from '../../../core/text.js';
 import { findProgram } from '../../../system/process/programs.js';
 import { placeholdersIn } from '../../placeholders.js';
-import { warning, type Binding, type Mistake, type UserTool } from '../binding.js';
+import { warning, type Binding, type Diagnostic, type UserTool } from '../binding.js';
 import { localPath, programPath } from '../local-path.js';
 import { forbidOptional, templateMistakes, textsIn, unknownArguments } from '../template-mistakes.js';
 import type { Element } from './words.js';
@@ -49,7 +49,7 @@ export default {
   bind: async (tool) => (await import('./runner.js')).commandRunner(tool),
 } satisfies Binding<CommandKeys>;
 
-function missingProgram({ keys, folder, variables, host }: UserTool<CommandKeys>): Mistake[] {
+function missingProgram({ keys, folder, variables, host }: UserTool<CommandKeys>): Diagnostic[] {
   const program = programPath(folder, variables.expand(keys.command[0]));
   const path = keys.env?.PATH;
   if (findProgram(program, path ? { PATH: variables.expand(path) } : host.env)) return [];
@@ -59,7 +59,7 @@ function missingProgram({ keys, folder, variables, host }: UserTool<CommandKeys>
   return [warning([...AT, 0], `The program ${quote(keys.command[0])} was not found, or may not be run.`, fix)];
 }
 
-function missingScript({ keys: { command, cwd = '.' }, folder, variables }: UserTool<CommandKeys>): Mistake[] {
+function missingScript({ keys: { command, cwd = '.' }, folder, variables }: UserTool<CommandKeys>): Diagnostic[] {
   const [program, script] = command;
   if (!INTERPRETER.test(program) || typeof script !== 'string' || !SCRIPT.test(script)) return [];
   if (placeholdersIn(cwd + script).length > 0) return [];
@@ -68,7 +68,7 @@ function missingScript({ keys: { command, cwd = '.' }, folder, variables }: User
   return [warning([...AT, 1], `The script ${quote(script)} was not found.`, `Give its path from ${from}.`)];
 }
 
-function crowdedArrays(text: string, schema: Schema, at: Mistake['at']): Mistake[] {
+function crowdedArrays(text: string, schema: Schema, at: Diagnostic['at']): Diagnostic[] {
   const arrays = new Set(placeholdersIn(text).filter((name) => propertySchema(schema, name)?.type === 'array'));
   return arrays.size > 1
     ? [{ at, message: 'An element holds two arrays.', fix: 'Give each an element of its own.' }]
@@ -83,7 +83,7 @@ function freeText(text: string, schema: Schema, pathsToo = false): string[] {
   });
 }
 
-function textRunAsCode(command: CommandKeys['command'], schema: Schema): Mistake[] {
+function textRunAsCode(command: CommandKeys['command'], schema: Schema): Diagnostic[] {
   if (!INTERPRETER.test(command[0])) return [];
   const index = command.findIndex((element) => typeof element === 'string' && CODE_FLAG.test(element)) + 1;
   const code = command[index];

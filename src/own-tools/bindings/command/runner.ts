@@ -8,7 +8,7 @@ import type { Runner, UserTool } from '../binding.js';
 import { excerpt } from '../excerpt.js';
 import { localPath, programPath } from '../local-path.js';
 import type { CommandKeys } from './command.js';
-import { shellWord } from './shell-word.js';
+import { shellQuote } from './shell-word.js';
 import { compileWords } from './words.js';
 
 export function commandRunner({ keys, folder, schema, variables, host }: UserTool<CommandKeys>): Runner {
@@ -40,7 +40,7 @@ export function commandRunner({ keys, folder, schema, variables, host }: UserToo
     describe(args) {
       const command = commandFor(args);
       // Quoting would change a secret past recognition, so each word is redacted first.
-      const shown = (word: string): string => shellWord(variables.redact(word));
+      const shown = (word: string): string => shellQuote(variables.redact(word));
       return [
         `Would run: ${[program, ...command.args].map(shown).join(' ')}`,
         `cwd: ${command.cwd}`,

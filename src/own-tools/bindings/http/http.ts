@@ -1,7 +1,7 @@
 import { messageOf } from '../../../core/errors.js';
 import { quote } from '../../../core/text.js';
 import { loneArgument, parseTemplate } from '../../placeholders.js';
-import type { Binding, Mistake, UserTool } from '../binding.js';
+import type { Binding, Diagnostic, UserTool } from '../binding.js';
 import { forbidOptional, forbidPlaceholders, templateMistakes } from '../template-mistakes.js';
 import { parseUrl } from './url.js';
 
@@ -44,7 +44,7 @@ export default {
   bind: async (tool) => (await import('./runner.js')).httpRunner(tool),
 } satisfies Binding<{ http: HttpSpec }>;
 
-function urlMistakes({ keys: { http }, variables }: UserTool<{ http: HttpSpec }>): Mistake[] {
+function urlMistakes({ keys: { http }, variables }: UserTool<{ http: HttpSpec }>): Diagnostic[] {
   let unset = false;
   const value = (name: string, fallback?: string): string => {
     const text = variables.value(name, fallback ?? '');
@@ -61,9 +61,9 @@ function urlMistakes({ keys: { http }, variables }: UserTool<{ http: HttpSpec }>
   }
 }
 
-function bodyMistakes(http: HttpSpec): Mistake[] {
+function bodyMistakes(http: HttpSpec): Diagnostic[] {
   const [key, another] = (['json', 'form', 'body'] as const).filter((key) => http[key] !== undefined);
-  const mistake = (key: string, message: string, fix: string): Mistake[] => [{ at: [...AT, key], message, fix }];
+  const mistake = (key: string, message: string, fix: string): Diagnostic[] => [{ at: [...AT, key], message, fix }];
   if (key === undefined) return [];
   if (another) return mistake(another, `There is both ${quote(key)} and ${quote(another)}.`, 'Keep one body.');
   if (http.method === undefined) return mistake(key, 'A request with a body has no "method".', 'Add "method": "POST".');

@@ -1,8 +1,8 @@
 import { normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
 import { ToolError } from '../../../core/errors.js';
 import { isObject } from '../../../core/json.js';
-import { Reply, type Output } from '../../../core/output.js';
 import type { Redact } from '../../../core/redact.js';
+import { Reply, type Output } from '../../../core/result.js';
 import { formatBytes, quote } from '../../../core/text.js';
 import { kindOf } from '../../../formats/kind.js';
 import type { HttpResponse } from '../../../system/http/client.js';

@@ -2,7 +2,7 @@ import type { Context } from '../../../../schemas/meta/handler.js';
 import { ToolError } from '../../../core/errors.js';
 import { isObject } from '../../../core/json.js';
 import { limits } from '../../../core/limits.js';
-import type { Content } from '../../../core/output.js';
+import type { Content } from '../../../core/result.js';
 import { formatBytes } from '../../../core/text.js';
 import type { Answer } from './messages.js';
 

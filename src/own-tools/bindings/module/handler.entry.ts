@@ -4,11 +4,10 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { inspect } from 'node:util';
 import type { Context } from '../../../../schemas/meta/handler.js';
-import { ToolError } from '../../../core/errors.js';
+import { lazy } from '../../../core/concurrency.js';
+import { attempt, ToolError } from '../../../core/errors.js';
 import type { JsonObject } from '../../../core/json.js';
-import { once } from '../../../core/once.js';
 import { serveCalls, type Parent } from '../../../system/process/serve-calls.js';
-import { attempt } from '../../../workspace/attempt.js';
 import { answerOf, asJson, parts } from './answer.js';
 import { Containment } from './containment.js';
 import type { Answer, Code, Message, Request } from './messages.js';
@@ -56,7 +55,7 @@ async function load({ file, source, cacheFolder }: Code): Promise<Handler> {
 }
 
 function contextFor({ tell, ask }: Parent<Message>): Context {
-  const signal = once(() => {
+  const signal = lazy(() => {
     const controller = new AbortController();
     void ask({ kind: 'aborted' }).then((reason) => typeof reason === 'string' && controller.abort(new Error(reason)));
     return controller.signal;

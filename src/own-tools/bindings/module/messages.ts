@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../../core/json.js';
 import type { LogLevel, Question } from '../../../core/operation.js';
-import type { Content } from '../../../core/output.js';
+import type { Content } from '../../../core/result.js';
 
 /** A call's arguments, or one of two trials: that the handler loads, and that the process is free. */
 export type Request = JsonObject | 'load' | 'ping';

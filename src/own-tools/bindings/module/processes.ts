@@ -4,10 +4,10 @@ import { withDeadline } from '../../../core/deadline.js';
 import { ToolError } from '../../../core/errors.js';
 import type { JsonObject } from '../../../core/json.js';
 import type { CallContext } from '../../../core/operation.js';
-import { Reply, type Output } from '../../../core/output.js';
+import { Reply, type Output } from '../../../core/result.js';
 import { entryFile } from '../../../system/install.js';
-import { WarmChildren } from '../../../system/process/warm-children.js';
-import { stateFolder } from '../../../workspace/places.js';
+import { ProcessPool } from '../../../system/process/pool.js';
+import { stateFolder } from '../../../workspace/locations.js';
 import { fillMembers, parseMembers } from '../../placeholders.js';
 import type { Runner, UserTool } from '../binding.js';
 import { localPath } from '../local-path.js';
@@ -24,7 +24,7 @@ const HEAP_MB = 1024;
 
 /** The processes that run one handler, each a call at a time. */
 export class HandlerProcesses implements Runner {
-  readonly #children: WarmChildren<Request, Answer, Message>;
+  readonly #children: ProcessPool<Request, Answer, Message>;
   readonly #code: Code;
   readonly #name: string;
   #leavesWork = false;
@@ -34,7 +34,7 @@ export class HandlerProcesses implements Runner {
     const cacheFolder = path.join(stateFolder(host.env, homedir()), 'handlers');
     this.#code = { file, source: sources.get(file)!, cacheFolder };
     this.#name = `The handler ${path.basename(file)}`;
-    this.#children = new WarmChildren(host, {
+    this.#children = new ProcessPool(host, {
       file: entryFile('handler'),
       name: this.#name,
       cwd: localPath(folder, variables.expand(keys.cwd ?? '.')),

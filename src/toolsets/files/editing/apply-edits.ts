@@ -1,5 +1,5 @@
 // Edits work on UTF-8 bytes: what lies outside a match is copied, and never turned into text and back.
-import type { Pace } from '../../../core/pace.js';
+import type { Pacer } from '../../../core/concurrency.js';
 import { findMatches, growthOf, type Edit, type Match } from './matches.js';
 import { Spans, type Span } from './spans.js';
 import type { SpareBuffers } from './spare-buffers.js';
@@ -13,17 +13,22 @@ export interface Edited {
 }
 
 /** Each edit sees the text as the one before left it. */
-export async function applyEdits(original: Buffer, edits: Edit[], buffers: SpareBuffers, pace: Pace): Promise<Edited> {
+export async function applyEdits(
+  original: Buffer,
+  edits: Edit[],
+  buffers: SpareBuffers,
+  pacer: Pacer,
+): Promise<Edited> {
   let edited: Edited = { text: original, spans: [], replacements: 0 };
   for (const [index, edit] of edits.entries()) {
     const { text } = edited;
-    edited = await splice(edited, await findMatches(text, edit, `edits[${index}].oldText`, pace), buffers, pace);
+    edited = await splice(edited, await findMatches(text, edit, `edits[${index}].oldText`, pacer), buffers, pacer);
     if (text !== original) buffers.giveBack(text);
   }
   return edited;
 }
 
-async function splice(before: Edited, matches: Iterable<Match>, buffers: SpareBuffers, pace: Pace): Promise<Edited> {
+async function splice(before: Edited, matches: Iterable<Match>, buffers: SpareBuffers, pacer: Pacer): Promise<Edited> {
   const { text } = before;
   const spans = new Spans(before.spans);
   let { replacements } = before;
@@ -40,13 +45,13 @@ async function splice(before: Edited, matches: Iterable<Match>, buffers: SpareBu
   for (const match of matches) {
     const growth = growthOf(match);
     result = buffers.grow(result, written + growth + text.length - read, written);
-    while (!keepUpTo(match.start)) if (pace.isDue) await pace.rest();
+    while (!keepUpTo(match.start)) if (pacer.isDue) await pacer.pause();
     written += match.replacement.copy(result, written);
     read = match.end;
     spans.addChange(match.start, match.end, growth);
     replacements++;
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
   }
-  while (!keepUpTo(text.length)) if (pace.isDue) await pace.rest();
+  while (!keepUpTo(text.length)) if (pacer.isDue) await pacer.pause();
   return { text: result.subarray(0, written), spans: spans.finish(), replacements };
 }

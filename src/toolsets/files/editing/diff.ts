@@ -8,7 +8,7 @@ const CONTEXT_BYTES = 500;
 const MERGED_BYTES = 8 * 1024;
 const COMPARED_BYTES = 256 * 1024;
 /** Finding the shortest diff takes time that grows with the square of this. */
-const MOST_CHANGED_LINES = 200;
+const MAX_CHANGED_LINES = 200;
 
 /** The lines of a unified diff, up to the first past `most` characters. Only the text around `spans` is compared. */
 export function diffAround(before: Buffer, after: Buffer, spans: Span[], most: number): string[] {
@@ -51,7 +51,7 @@ function* hunksAround(before: Buffer, after: Buffer, spans: Span[]): Generator<s
 
 /** `oldLines` and `newLines` came before the two texts. */
 export function* hunksBetween(oldText: string, newText: string, oldLines = 0, newLines = 0): Generator<string> {
-  const options = { context: CONTEXT_LINES, maxEditLength: MOST_CHANGED_LINES };
+  const options = { context: CONTEXT_LINES, maxEditLength: MAX_CHANGED_LINES };
   const hunks = structuredPatch('', '', oldText, newText, '', '', options)?.hunks ?? [allChanged(oldText, newText)];
   const range = (start: number, lines: number): string => `${lines === 0 ? start - 1 : start},${lines}`;
   for (const hunk of hunks) {

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
 import { limits } from '../../../core/limits.js';
-import { Pace } from '../../../core/pace.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { formatBytes, quote } from '../../../core/text.js';
 import { encodingOf, type Encoding } from '../../../formats/text/decode.js';
@@ -41,13 +41,13 @@ export async function editText(
   const encoding = encodingOf(bytes, asked);
   requireText(target, bytes, encoding);
 
-  const pace = new Pace(change.signal);
-  const before = await asUtf8(target, bytes, encoding, pace);
-  const { text: after, spans, replacements } = await applyEdits(before, edits, buffers, pace);
+  const pacer = new Pacer(change.signal);
+  const before = await asUtf8(target, bytes, encoding, pacer);
+  const { text: after, spans, replacements } = await applyEdits(before, edits, buffers, pacer);
   if (after.equals(before)) return undefined;
   const mark = bytes.subarray(0, encoding.bomBytes);
-  const body = encoding.name === 'utf-8' ? [after] : await transcode(after, UTF_8, encoding, target.shown, pace);
-  const writing = writeContents(change, target, old, await joined(mark.length > 0 ? [mark, ...body] : body, pace));
+  const body = encoding.name === 'utf-8' ? [after] : await transcode(after, UTF_8, encoding, target.shown, pacer);
+  const writing = writeContents(change, target, old, await joined(mark.length > 0 ? [mark, ...body] : body, pacer));
   // The diff is made while the disk is at work.
   const diffing = nextTurn().then(() => diffAround(before, after, spans, diffBytes));
   await Promise.allSettled([writing, diffing]);
@@ -57,14 +57,14 @@ export async function editText(
 }
 
 /** The file's text without its byte order mark, if it will turn back into the same bytes. */
-async function asUtf8({ shown }: ResolvedPath, bytes: Buffer, encoding: Encoding, pace: Pace): Promise<Buffer> {
+async function asUtf8({ shown }: ResolvedPath, bytes: Buffer, encoding: Encoding, pacer: Pacer): Promise<Buffer> {
   const body = bytes.subarray(encoding.bomBytes);
   if (encoding.name === 'utf-8' && isUtf8(body)) return body;
-  const text = await joined(await transcode(body, encoding, UTF_8, shown, pace), pace);
+  const text = await joined(await transcode(body, encoding, UTF_8, shown, pacer), pacer);
   // Only the older encodings have two ways to write one character.
   if (encoding.name.startsWith('utf-16')) return text;
-  const again = await transcode(text, UTF_8, encoding, shown, pace).catch(() => []);
-  if ((await joined(again, pace)).equals(body)) return text;
+  const again = await transcode(text, UTF_8, encoding, shown, pacer).catch(() => []);
+  if ((await joined(again, pacer)).equals(body)) return text;
   throw new ToolError(
     'unsupported',
     `${quote(shown)} cannot be edited as ${encoding.name}: its text would not turn back into the same bytes.`,
@@ -73,13 +73,13 @@ async function asUtf8({ shown }: ResolvedPath, bytes: Buffer, encoding: Encoding
 }
 
 /** `Buffer.concat` with pauses, and with no copy of a lone part. */
-async function joined(parts: Buffer[], pace: Pace): Promise<Buffer> {
+async function joined(parts: Buffer[], pacer: Pacer): Promise<Buffer> {
   if (parts.length === 1) return parts[0]!;
   const whole = Buffer.allocUnsafe(parts.reduce((size, part) => size + part.length, 0));
   let written = 0;
   for (const part of parts) {
     written += part.copy(whole, written);
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
   }
   return whole;
 }

@@ -1,5 +1,5 @@
+import type { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
-import type { Pace } from '../../../core/pace.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
 import { kindOf } from '../../../formats/kind.js';
@@ -32,14 +32,14 @@ export async function transcode(
   from: Encoding,
   to: Encoding,
   shown: string,
-  pace: Pace,
+  pacer: Pacer,
 ): Promise<Buffer[]> {
   const decode = decoderFor(from, () => quote(shown));
   const slices: Buffer[] = [];
   for (let start = 0, end; start < bytes.length; start = end) {
     end = start + SLICE_BYTES;
     slices.push(await encode(decode(bytes.subarray(start, end), end < bytes.length), to));
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
   }
   return slices;
 }

@@ -1,4 +1,4 @@
-import type { Pace } from '../../../core/pace.js';
+import type { Pacer } from '../../../core/concurrency.js';
 
 /** `Buffer.indexOf` is linear up to this length of needle. Beyond it, repetitive text makes it quadratic. */
 const MAX_NATIVE_NEEDLE = 250;
@@ -14,12 +14,12 @@ export interface FindOptions {
  * Where `needle` starts in `text`, in linear time and with pauses for other calls. The native search skips to the
  * needle's first bytes, and Knuth-Morris-Pratt goes on from there.
  */
-export async function findBytes(text: Buffer, needle: Buffer, options: FindOptions, pace: Pace): Promise<number[]> {
+export async function findBytes(text: Buffer, needle: Buffer, options: FindOptions, pacer: Pacer): Promise<number[]> {
   const { limit, overlapping } = options;
   const starts: number[] = [];
   if (needle.length === 0 || needle.length > text.length) return starts;
   const head = needle.subarray(0, MAX_NATIVE_NEEDLE);
-  const borders = await bordersOf(needle, pace);
+  const borders = await bordersOf(needle, pacer);
   let at = 0;
   let matched = 0;
 
@@ -41,17 +41,17 @@ export async function findBytes(text: Buffer, needle: Buffer, options: FindOptio
 
   while (at < text.length && starts.length < limit) {
     searchUpTo(Math.min(text.length, at + SLICE_BYTES));
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
   }
   return starts;
 }
 
 /** For each prefix of `needle`, the length of the longest shorter prefix that it also ends with. */
-async function bordersOf(needle: Buffer, pace: Pace): Promise<Int32Array> {
+async function bordersOf(needle: Buffer, pacer: Pacer): Promise<Int32Array> {
   const borders = new Int32Array(needle.length);
   for (let at = 1; at < needle.length; at++) {
     borders[at] = extend(needle, borders, borders[at - 1]!, needle[at]!);
-    if (at % SLICE_BYTES === 0 && pace.isDue) await pace.rest();
+    if (at % SLICE_BYTES === 0 && pacer.isDue) await pacer.pause();
   }
   return borders;
 }

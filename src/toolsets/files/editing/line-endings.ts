@@ -1,4 +1,4 @@
-import type { Pace } from '../../../core/pace.js';
+import type { Pacer } from '../../../core/concurrency.js';
 import { findBytes } from './find-bytes.js';
 import { CR, LF } from './lines.js';
 
@@ -21,10 +21,10 @@ interface Dropped {
 }
 
 /** The part of a text in which `wanted` can be, with each CRLF as LF. Its longest line tells which part that is. */
-export async function viewWithLf(whole: Buffer, wanted: string, pace: Pace): Promise<SearchView> {
+export async function viewWithLf(whole: Buffer, wanted: string, pacer: Pacer): Promise<SearchView> {
   const longest = Buffer.from(wanted.split('\n').reduce((best, line) => (line.length > best.length ? line : best)));
   const margin = 2 * Buffer.byteLength(wanted) + 2;
-  const [first, second] = await findBytes(whole, longest, { limit: 2, overlapping: true }, pace);
+  const [first, second] = await findBytes(whole, longest, { limit: 2, overlapping: true }, pacer);
   const skipped = Math.max(0, (first ?? 0) - margin);
   const reachesEnd = second !== undefined || longest.length === 0;
   const original = whole.subarray(skipped, reachesEnd ? whole.length : (first ?? -margin) + margin);
@@ -32,7 +32,7 @@ export async function viewWithLf(whole: Buffer, wanted: string, pace: Pace): Pro
   const dropped: Dropped = { offsets: new Uint32Array(original.length >> 1), count: 0 };
   for (let start = 0; start < original.length; start += SLICE_BYTES) {
     copySlice(original, text, start, dropped);
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
   }
   let passed = 0;
   const toOriginal = (offset: number): number => {

@@ -1,4 +1,4 @@
-import type { Pace } from '../../../core/pace.js';
+import type { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
 import { limits } from '../../../core/limits.js';
 import { count, formatBytes } from '../../../core/text.js';
@@ -8,7 +8,7 @@ import { endingFinder, toLf, viewWithLf, withEndingsOf, type SearchView } from '
 import { CR } from './lines.js';
 import { foundMoreThanOnce, MAX_LINES_NAMED, notFound } from './mismatch.js';
 
-const MOST_MATCHES = 1_000_000;
+const MAX_MATCHES = 1_000_000;
 
 export interface Edit {
   oldText: string;
@@ -26,7 +26,7 @@ export interface Match {
  * Where an edit applies in a UTF-8 text, and what it puts there. The places come one at a time, as there may be a
  * million. `name` is the edit's `oldText`, for errors.
  */
-export async function findMatches(text: Buffer, edit: Edit, name: string, pace: Pace): Promise<Iterable<Match>> {
+export async function findMatches(text: Buffer, edit: Edit, name: string, pacer: Pacer): Promise<Iterable<Match>> {
   if (edit.oldText === '') {
     throw new ToolError('invalid_arguments', `${name} is empty.`, 'To add text, replace the line beside it with both.');
   }
@@ -36,15 +36,15 @@ export async function findMatches(text: Buffer, edit: Edit, name: string, pace: 
   const newText = oldText === edit.oldText ? edit.newText : toLf(edit.newText);
   const hasReturns = !isExact && text.includes(CR);
   const view: SearchView =
-    hasReturns && oldText.includes('\n') ? await viewWithLf(text, oldText, pace) : { text, toOriginal: (at) => at };
+    hasReturns && oldText.includes('\n') ? await viewWithLf(text, oldText, pacer) : { text, toOriginal: (at) => at };
 
   const wanted = utf8(oldText);
-  const options = edit.replaceAll ? { limit: MOST_MATCHES + 1 } : { limit: MAX_LINES_NAMED + 1, overlapping: true };
-  const starts = await findBytes(view.text, wanted, options, pace);
-  if (starts.length === 0) throw await notFound(text, oldText, name, pace);
+  const options = edit.replaceAll ? { limit: MAX_MATCHES + 1 } : { limit: MAX_LINES_NAMED + 1, overlapping: true };
+  const starts = await findBytes(view.text, wanted, options, pacer);
+  if (starts.length === 0) throw await notFound(text, oldText, name, pacer);
   if (!edit.replaceAll && starts.length > 1)
-    throw await foundMoreThanOnce(text, starts.map(view.toOriginal), name, pace);
-  if (starts.length > MOST_MATCHES) throw tooLarge(`${name} is found over ${count(MOST_MATCHES, 'time')}`);
+    throw await foundMoreThanOnce(text, starts.map(view.toOriginal), name, pacer);
+  if (starts.length > MAX_MATCHES) throw tooLarge(`${name} is found over ${count(MAX_MATCHES, 'time')}`);
 
   const plain = utf8(newText);
   const fitted = hasReturns && newText.includes('\n') ? fitterFor(text, newText) : undefined;

@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import type { Pace } from '../../../core/pace.js';
+import type { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
 import { findBytes } from './find-bytes.js';
 import { toLf } from './line-endings.js';
@@ -12,8 +12,13 @@ const PLACES_PER_CLUE = 8;
 const REACH_BYTES = 200;
 const SLICE_BYTES = 64 * 1024;
 
-export async function foundMoreThanOnce(text: Buffer, starts: number[], name: string, pace: Pace): Promise<ToolError> {
-  const lines = await lineNumbers(text, starts.slice(0, MAX_LINES_NAMED), pace);
+export async function foundMoreThanOnce(
+  text: Buffer,
+  starts: number[],
+  name: string,
+  pacer: Pacer,
+): Promise<ToolError> {
+  const lines = await lineNumbers(text, starts.slice(0, MAX_LINES_NAMED), pacer);
   const where =
     starts.length > lines.length ? `more than ${lines.length} times, first at` : `${lines.length} times, at`;
   return new ToolError(
@@ -23,12 +28,12 @@ export async function foundMoreThanOnce(text: Buffer, starts: number[], name: st
   );
 }
 
-export async function notFound(text: Buffer, oldText: string, name: string, pace: Pace): Promise<ToolError> {
-  const near = await nearestPassage(text, oldText.slice(0, COMPARED_CHARACTERS), pace);
+export async function notFound(text: Buffer, oldText: string, name: string, pacer: Pacer): Promise<ToolError> {
+  const near = await nearestPassage(text, oldText.slice(0, COMPARED_CHARACTERS), pacer);
   const fail = (hint: string): ToolError =>
     new ToolError('not_found', `Nothing was changed: ${name} is not found.`, hint);
   if (!near) return fail('Nothing in the file comes near it.');
-  const [line] = await lineNumbers(text, [near.start], pace);
+  const [line] = await lineNumbers(text, [near.start], pacer);
   const nearest = `The nearest match is at line ${line}`;
   if (!squeeze(near.passage).includes(squeeze(oldText))) return fail(`${nearest}:\n${near.passage}`);
   return fail(
@@ -37,7 +42,7 @@ export async function notFound(text: Buffer, oldText: string, name: string, pace
 }
 
 /** The line that each offset is on. Offsets must rise. */
-async function lineNumbers(text: Buffer, offsets: number[], pace: Pace): Promise<number[]> {
+async function lineNumbers(text: Buffer, offsets: number[], pacer: Pacer): Promise<number[]> {
   const lines: number[] = [];
   let [line, counted] = [1, 0];
   for (const offset of offsets) {
@@ -45,7 +50,7 @@ async function lineNumbers(text: Buffer, offsets: number[], pace: Pace): Promise
       const end = Math.min(offset, counted + SLICE_BYTES);
       line += lineEnds(text, counted, end);
       counted = end;
-      if (pace.isDue) await pace.rest();
+      if (pacer.isDue) await pacer.pause();
     }
     lines.push(line);
   }
@@ -66,15 +71,15 @@ function spelledOut(text: string): string {
 async function nearestPassage(
   text: Buffer,
   wanted: string,
-  pace: Pace,
+  pacer: Pacer,
 ): Promise<{ start: number; passage: string } | undefined> {
   const linesIn = (some: string): number => some.split('\n').length - 1;
   const target = squeeze(wanted).toLowerCase();
   let best: { start: number; passage: string; score: number } | undefined;
-  for (const clue of await cluesIn(wanted, text, pace)) {
+  for (const clue of await cluesIn(wanted, text, pacer)) {
     const above = wanted.slice(0, wanted.indexOf(clue));
     const below = wanted.slice(above.length).trimEnd();
-    for (const at of await findBytes(text, Buffer.from(clue), { limit: PLACES_PER_CLUE, overlapping: true }, pace)) {
+    for (const at of await findBytes(text, Buffer.from(clue), { limit: PLACES_PER_CLUE, overlapping: true }, pacer)) {
       const start = linesBack(text, at, linesIn(above), 2 * Buffer.byteLength(above) + REACH_BYTES);
       const end = linesOn(text, at, linesIn(below), 2 * Buffer.byteLength(below) + REACH_BYTES);
       const passage = toLf(text.toString('utf8', start, end)).replace(/\n$/, '');
@@ -83,13 +88,13 @@ async function nearestPassage(
       const score = distance(squeeze(passage).toLowerCase(), target) - 0.99 * surplus;
       if (score < (best?.score ?? target.length / 2 + 1)) best = { start, passage, score };
     }
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
   }
   return best;
 }
 
 /** The longest lines and words of `wanted`, and as much of the start and the end of its longest line as `text` holds. */
-async function cluesIn(wanted: string, text: Buffer, pace: Pace): Promise<Set<string>> {
+async function cluesIn(wanted: string, text: Buffer, pacer: Pacer): Promise<Set<string>> {
   const longest = (parts: string[]): string[] =>
     [...new Set(parts)].sort((a, b) => b.length - a.length).slice(0, CLUES_OF_A_KIND);
   const lines = longest(wanted.split('\n').map((line) => line.trim()));
@@ -102,7 +107,7 @@ async function cluesIn(wanted: string, text: Buffer, pace: Pace): Promise<Set<st
     let [found, absent] = [0, line.length + 1];
     while (absent - found > 1) {
       const length = (found + absent) >> 1;
-      const places = await findBytes(text, Buffer.from(part(length)), { limit: 1 }, pace);
+      const places = await findBytes(text, Buffer.from(part(length)), { limit: 1 }, pacer);
       if (places.length > 0) found = length;
       else absent = length;
     }

@@ -1,5 +1,5 @@
 /** More than a diff can show. The last takes in all the changes that follow. */
-const MOST_SPANS = 20_000;
+const MAX_SPANS = 20_000;
 
 /** A changed stretch of the new text, and how much longer it is than what it replaced. */
 export interface Span {
@@ -37,7 +37,7 @@ export class Spans {
 
   #add({ start, end, growth }: Span): Span {
     let span = this.#spans.at(-1);
-    if (!span || (start + this.#shift > span.end && this.#spans.length < MOST_SPANS)) {
+    if (!span || (start + this.#shift > span.end && this.#spans.length < MAX_SPANS)) {
       this.#spans.push((span = { start: start + this.#shift, end: 0, growth: 0 }));
     }
     span.end = Math.max(span.end, end + this.#shift);

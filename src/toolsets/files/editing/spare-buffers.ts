@@ -1,4 +1,4 @@
-const MOST_SPARES = 3;
+const MAX_SPARES = 3;
 const ROOM_TO_GROW = 64 * 1024;
 
 /**
@@ -29,7 +29,7 @@ export class SpareBuffers {
 
   /** Nothing may use the buffer afterwards. One that was not taken from here is ignored. */
   giveBack({ buffer }: Buffer): void {
-    if (this.#lent.delete(buffer)) this.#spares = [new WeakRef(buffer), ...this.#spares].slice(0, MOST_SPARES);
+    if (this.#lent.delete(buffer)) this.#spares = [new WeakRef(buffer), ...this.#spares].slice(0, MAX_SPARES);
   }
 }
 

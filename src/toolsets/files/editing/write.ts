@@ -1,5 +1,5 @@
+import { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
-import { Pace } from '../../../core/pace.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
 import { formatNamed, KIND_BYTES } from '../../../formats/kind.js';
@@ -72,10 +72,10 @@ async function append(
   if (Buffer.byteLength(text) !== text.length) {
     const start = await readStart(change, target, Buffer.allocUnsafe(Math.min(old.bytes, CHECKED_BYTES)));
     const decode = decoderFor(encoding, () => quote(target.shown));
-    const pace = new Pace(change.signal);
+    const pacer = new Pacer(change.signal);
     for (let at = 0; at < start.length; at += SLICE_BYTES) {
       decode(start.subarray(at, at + SLICE_BYTES), at + SLICE_BYTES < old.bytes);
-      if (pace.isDue) await pace.rest();
+      if (pacer.isDue) await pacer.pause();
     }
   }
   await appendContents(change, target, old, bytes);

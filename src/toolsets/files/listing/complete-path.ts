@@ -1,14 +1,14 @@
 import path from 'node:path';
+import { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
-import { Pace } from '../../../core/pace.js';
-import { asSeen } from '../../../workspace/spelling.js';
+import { normalizeName } from '../../../workspace/paths.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import { withSeparator, type Entry } from './folder.js';
 import { listFolder } from './listing.js';
 import { nameOf } from './wording.js';
 
 /** One more than the protocol lets an answer hold, which shows that there are more. */
-const MOST_PATHS = 101;
+const MAX_PATHS = 101;
 
 /** The ways in which a path can go on by one name. Outside the fence, the only ways are the allowed folders. */
 export async function completePath(workspace: Workspace, typed: string): Promise<string[]> {
@@ -31,12 +31,12 @@ export async function completeUriPath(workspace: Workspace, typed: string): Prom
 
 async function namesIn(workspace: Workspace, folder: string, start: string): Promise<string[]> {
   const fits = beginsWith(start);
-  const listing = { limit: MOST_PATHS, wanted: ({ name, kind }: Entry) => kind !== 'special' && fits(name) };
+  const listing = { limit: MAX_PATHS, wanted: ({ name, kind }: Entry) => kind !== 'special' && fits(name) };
   try {
     const { entries } = await listFolder(
       workspace,
       await workspace.resolve(folder, 'read'),
-      new Pace(undefined),
+      new Pacer(undefined),
       listing,
     );
     return entries.map(nameOf);
@@ -48,7 +48,7 @@ async function namesIn(workspace: Workspace, folder: string, start: string): Pro
 }
 
 function beginsWith(typed: string): (text: string) => boolean {
-  const fold = (text: string): string => asSeen(text).toLowerCase().replaceAll(path.sep, '/');
+  const fold = (text: string): string => normalizeName(text).toLowerCase().replaceAll(path.sep, '/');
   const start = fold(typed);
   return (text) => fold(text).startsWith(start);
 }

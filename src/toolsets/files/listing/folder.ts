@@ -1,11 +1,11 @@
 import { existsSync, opendirSync, readdirSync, statSync, type Dirent } from 'node:fs';
 import path from 'node:path';
+import type { Pacer } from '../../../core/concurrency.js';
 import { codeOf, ToolError } from '../../../core/errors.js';
-import type { Pace } from '../../../core/pace.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
 import { fileError, type View } from '../../../workspace/file-error.js';
-import { realPath } from '../../../workspace/real-path.js';
+import { realPath } from '../../../workspace/paths.js';
 
 const SMALL_FOLDER_BYTES = 32 * 1024;
 const ENTRIES_A_STEP = 128;
@@ -24,7 +24,7 @@ export interface Entry {
 export async function readFolder(
   real: string,
   prefix: string,
-  pace: Pace,
+  pacer: Pacer,
   visit: (entry: Entry) => void,
 ): Promise<void> {
   // Reading in one go is quicker, but cannot be paused. Where a folder's size is given as 0, it tells nothing.
@@ -35,9 +35,9 @@ export async function readFolder(
     const { name } = found;
     const kind = kindOfEntry(found, real);
     visit({ key: kind === 'folder' ? `${prefix}${name}/` : prefix + name, name, kind });
-    if (++read % ENTRIES_A_STEP === 0 && pace.isDue) await pace.rest();
+    if (++read % ENTRIES_A_STEP === 0 && pacer.isDue) await pacer.pause();
   }
-  if (pace.isDue) await pace.rest();
+  if (pacer.isDue) await pacer.pause();
 }
 
 function* inSteps(real: string): Generator<Dirent> {

@@ -1,11 +1,11 @@
 import picomatch from 'picomatch';
 import { ToolError } from '../../../core/errors.js';
 import { count, quote } from '../../../core/text.js';
-import { asSeen } from '../../../workspace/spelling.js';
+import { normalizeName } from '../../../workspace/paths.js';
 import { parentKey } from './folder.js';
 
 /** Each further `*` multiplies the time that a near miss can take. */
-const MOST_STARS_IN_A_NAME = 5;
+const MAX_STARS_IN_A_NAME = 5;
 const LONGEST_GLOB = 4096;
 
 export type KeyTest = (key: string) => boolean;
@@ -15,9 +15,9 @@ export function globTest(glob: string): KeyTest {
   if (glob.length > LONGEST_GLOB) {
     throw new ToolError('too_large', `A glob is over the limit of ${count(LONGEST_GLOB, 'character')}.`);
   }
-  const pattern = asSeen(glob).replace(/\/$/, '');
-  if (pattern.split(/[/,]/).some((name) => name.split(/\*+/).length - 1 > MOST_STARS_IN_A_NAME)) {
-    throw new ToolError('invalid_arguments', `${quote(glob)} has more than ${MOST_STARS_IN_A_NAME} * in one name.`);
+  const pattern = normalizeName(glob).replace(/\/$/, '');
+  if (pattern.split(/[/,]/).some((name) => name.split(/\*+/).length - 1 > MAX_STARS_IN_A_NAME)) {
+    throw new ToolError('invalid_arguments', `${quote(glob)} has more than ${MAX_STARS_IN_A_NAME} * in one name.`);
   }
   // Parentheses, bars and pluses are common in names, and picomatch would give them the meaning they have in a regex.
   const source = pattern.replace(/^\.?\//, '').replace(/(?<!\\)[()|+"]/g, '\\$&');
@@ -27,7 +27,7 @@ export function globTest(glob: string): KeyTest {
   return (key) => {
     const isFolder = key.endsWith('/');
     if (foldersOnly && !isFolder) return false;
-    return regex.test(asSeen(key.slice(wholeKey ? 0 : parentKey(key).length, isFolder ? -1 : undefined)));
+    return regex.test(normalizeName(key.slice(wholeKey ? 0 : parentKey(key).length, isFolder ? -1 : undefined)));
   };
 }
 
@@ -35,9 +35,9 @@ export function globTest(glob: string): KeyTest {
 export function nameTest(pattern: string): KeyTest {
   const matchesGlob = globTest(pattern);
   if (/[*?]/.test(pattern)) return matchesGlob;
-  const word = asSeen(pattern).toLowerCase();
+  const word = normalizeName(pattern).toLowerCase();
   return (key) => {
-    const text = asSeen(key).toLowerCase();
+    const text = normalizeName(key).toLowerCase();
     return text.includes(word, parentKey(text).length - word.length + 1) || matchesGlob(key);
   };
 }

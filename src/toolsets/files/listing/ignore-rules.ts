@@ -1,10 +1,10 @@
 import ignore, { type Ignore } from 'ignore';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { attempt } from '../../../workspace/attempt.js';
+import { attempt } from '../../../core/errors.js';
 import { folderKey, withSeparator } from './folder.js';
 
-const MOST_RULE_BYTES = 1024 * 1024;
+const MAX_RULE_BYTES = 1024 * 1024;
 
 /** The `.gitignore` rules in force in one folder. */
 export class IgnoreRules {
@@ -70,7 +70,7 @@ function repositoryOf(folder: string): string | undefined {
 function rulesIn(folder: string): string[] {
   const file = `${folder}.gitignore`;
   const stats = attempt(() => statSync(file, { throwIfNoEntry: false }));
-  if (!stats?.isFile() || stats.size > MOST_RULE_BYTES) return [];
+  if (!stats?.isFile() || stats.size > MAX_RULE_BYTES) return [];
   // Git too goes on without the rules that it cannot read.
   const lines = new TextDecoder().decode(attempt(() => readFileSync(file))).split(/\r?\n/);
   return lines.filter((line) => !/^(#|!?\/?\s*$)/.test(line)).flatMap(eachChoice);

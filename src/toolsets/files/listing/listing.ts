@@ -1,8 +1,8 @@
 import { lstatSync, type Stats } from 'node:fs';
-import type { Pace } from '../../../core/pace.js';
+import type { Pacer } from '../../../core/concurrency.js';
+import { attempt } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { formatBytes } from '../../../core/text.js';
-import { attempt } from '../../../workspace/attempt.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import { folderError, readFolder, withSeparator, type Entry } from './folder.js';
 import { Shortlist } from './shortlist.js';
@@ -21,13 +21,13 @@ export interface Listing {
 export async function listFolder(
   workspace: Workspace,
   folder: ResolvedPath,
-  pace: Pace,
+  pacer: Pacer,
   { limit, after = '', sortBy = 'name', wanted }: Listing,
 ): Promise<{ entries: Entry[]; total: number }> {
   await workspace.settled(folder);
   const hides = workspace.hidesIn(folder.real);
   const first = new Shortlist<Entry>(limit);
-  await readFolder(folder.real, '', pace, (entry) => {
+  await readFolder(folder.real, '', pacer, (entry) => {
     if (wanted?.(entry) === false || hides(entry.name)) return;
     // With the rank in front, a key is a cursor in any order.
     if (sortBy !== 'name') entry.key = `${TOP_RANK - measure(statsOf(folder, entry), sortBy)}/${entry.key}`;

@@ -1,7 +1,7 @@
 import { lstatSync, opendirSync, realpathSync } from 'node:fs';
 import path from 'node:path';
+import { attempt } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
-import { attempt } from '../../../workspace/attempt.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import { folderError, folderKey, parentKey, withSeparator } from './folder.js';
 import { globTest, type KeyTest } from './globs.js';
@@ -67,7 +67,7 @@ export class Scope {
     const parent = parentKey(key);
     const folder = this.#admitted(parent);
     const name = key.slice(parent.length);
-    if (!folder || folder.hides(name.endsWith('/') ? name.slice(0, -1) : name)) return false;
+    if (!folder || folder.isHidden(name.endsWith('/') ? name.slice(0, -1) : name)) return false;
     if (this.#excludes.some((excludes) => excludes(key))) return false;
     const ignored = name === '.git/' || name === '.git' || folder.rules?.ignores(name) === true;
     this.leftOutIgnored ||= ignored;

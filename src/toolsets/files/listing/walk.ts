@@ -1,4 +1,4 @@
-import type { Pace } from '../../../core/pace.js';
+import type { Pacer } from '../../../core/concurrency.js';
 import { causeOf } from '../../../workspace/file-error.js';
 import { readFolder, type Entry } from './folder.js';
 import type { Scope } from './scope.js';
@@ -20,14 +20,14 @@ export interface Walk {
 /** The first wanted entries of a scope, in the order of their keys. It follows no link, and stops when it has enough. */
 export async function walk(
   scope: Scope,
-  pace: Pace,
+  pacer: Pacer,
   { limit, after = '', depth = Infinity, wanted = () => true, stopsAt }: Walk,
 ): Promise<Entry[]> {
   const found: Entry[] = [];
 
   async function nextLot(folder: string, from: string): Promise<Shortlist<Entry>> {
     const lot = new Shortlist<Entry>(ENTRIES_A_LOT);
-    await readFolder(scope.realPath(folder), folder, pace, (entry) => {
+    await readFolder(scope.realPath(folder), folder, pacer, (entry) => {
       const { key } = entry;
       if (key <= from) return;
       const matters = entry.kind === 'folder' ? key > after || after.startsWith(key) : key > after && wanted(entry);

@@ -1,6 +1,5 @@
 import type { CallContext } from '../../../core/operation.js';
-import { pageOfLines } from '../../../core/paging.js';
-import { count, quote } from '../../../core/text.js';
+import { count, pageOfLines, quote } from '../../../core/text.js';
 import type { Entry } from './folder.js';
 import type { Scope } from './scope.js';
 

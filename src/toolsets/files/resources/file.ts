@@ -1,9 +1,9 @@
 import { pathToFileURL } from 'node:url';
+import { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
 import type { Caller } from '../../../core/operation.js';
-import { Pace } from '../../../core/pace.js';
 import { quote } from '../../../core/text.js';
-import { isInside } from '../../../workspace/spelling.js';
+import { isInside } from '../../../workspace/paths.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import { Scope } from '../listing/scope.js';
 import { walk } from '../listing/walk.js';
@@ -22,11 +22,11 @@ export async function listFiles(workspace: Workspace, cursor: string | undefined
   const [, first, after] = /^(\d+):(.*)$/s.exec(cursor || '0:') ?? [];
   if (first === undefined) throw new ToolError('invalid_arguments', `${quote(cursor)} is not a cursor of this list.`);
 
-  const pace = new Pace(caller.signal);
+  const pacer = new Pacer(caller.signal);
   const files: { uri: string; name: string; cursor: string }[] = [];
   for (let index = Number(first); index < folders.length && files.length <= FILES_A_PAGE; index++) {
     const scope = new Scope(workspace, allowed, folders[index]!);
-    const entries = await walk(scope, pace, {
+    const entries = await walk(scope, pacer, {
       limit: FILES_A_PAGE + 1 - files.length,
       after: index === Number(first) ? after : undefined,
       wanted: ({ kind }) => kind === 'file',

@@ -2,13 +2,15 @@ import path from 'node:path';
 import { ToolError } from '../../../core/errors.js';
 import type { CallContext } from '../../../core/operation.js';
 import { ResolvedPath } from '../../../core/paths.js';
-import { quote } from '../../../core/text.js';
-import { realPath } from '../../../workspace/real-path.js';
+import { count, formatBytes, quote } from '../../../core/text.js';
+import { withFile } from '../../../formats/byte-source.js';
+import { Lines } from '../../../formats/text/lines.js';
+import { lastLines, latestFitting, pageWithin } from '../../../formats/text/text-page.js';
+import { realPath } from '../../../workspace/paths.js';
 import type { Workspace } from '../../../workspace/workspace.js';
-import { latestPart } from './latest.js';
 
 /** The `--log-file`, which may lie outside the fence. */
-export interface LogFile {
+interface LogFile {
   named: string;
   /** Where that led at start-up. */
   real: string;
@@ -19,10 +21,37 @@ export async function locateLog(log: LogFile, workspace: Workspace): Promise<str
   const real = realPath(log.named) ?? log.named;
   if (real === log.real) return real;
   await workspace.folders();
-  if (path.dirname(real) === path.dirname(log.real) && !workspace.hides(real)) return real;
+  if (path.dirname(real) === path.dirname(log.real) && !workspace.isHidden(real)) return real;
   throw new ToolError('denied', `${quote(log.named)} now leads to another place than when Pegboard started.`);
 }
 
 export async function latestOfLog(log: LogFile, workspace: Workspace, context: CallContext): Promise<string> {
   return latestPart(new ResolvedPath(await locateLog(log, workspace), log.named, 'read'), context, workspace);
+}
+
+const NOTE_BYTES = 150;
+
+/**
+ * As many of a log's last lines as a result may hold. A log is often caught in the middle of a character, and its
+ * reader can name no encoding, so bad bytes are marked and not refused.
+ */
+function latestPart(file: ResolvedPath, context: CallContext, workspace: Workspace): Promise<string> {
+  return withFile(file, workspace, async (source) => {
+    const lines = new Lines(source, undefined, { strict: false });
+    const room = context.maxBytes - NOTE_BYTES;
+    const { texts, complete } = await latestFitting(lines, Infinity, room);
+    // The log may lie outside the folders, so no tool is offered for the rest of a huge line.
+    const text =
+      texts.reverse().join('') ||
+      (await lastLines(
+        lines,
+        1,
+        pageWithin(context, room, () => 'It is the last.'),
+      ));
+    const notes = [
+      !complete && `[The last ${count(texts.length || 1, 'line')} of ${formatBytes(source.size)}.]\n`,
+      text.includes('\ufffd') && `[\ufffd stands for bytes that are not valid ${lines.encoding.name}.]\n`,
+    ];
+    return notes.filter(Boolean).join('') + text;
+  });
 }

@@ -1,10 +1,10 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
+import { Pacer } from '../../../core/concurrency.js';
+import { attempt } from '../../../core/errors.js';
 import type { Host } from '../../../core/host.js';
-import { Pace } from '../../../core/pace.js';
 import { KIND_BYTES } from '../../../formats/kind.js';
-import { attempt } from '../../../workspace/attempt.js';
-import { firstBytes } from '../../../workspace/places.js';
+import { firstBytes } from '../../../workspace/locations.js';
 import type { Entry } from '../listing/folder.js';
 import { globTest, type KeyTest } from '../listing/globs.js';
 import type { Scope } from '../listing/scope.js';
@@ -44,20 +44,20 @@ export async function findMatchingFiles(
   const { scope, signal, only, glob } = search;
   const fitsGlob = glob ? globTest(glob) : () => true;
   const counts = (key: string): boolean => key === only || (fitsGlob(key) && scope.includes(key));
-  const pace = new Pace(signal);
+  const pacer = new Pacer(signal);
   const inFolder = (signal: AbortSignal, readsRules: boolean): Promise<Counts> =>
     countMatches({ ...search, signal }, ['--debug', ...pruningFlags(search, readsRules)], ['']);
   const runs: Counts[] = [];
   if (only === undefined)
     runs.push(await (scope.rules ? despiteStallingRules(scope, signal, inFolder) : inFolder(signal, false)));
-  const asText = only === undefined ? await textFilesAmong(runs[0]!.withNul, counts, scope, pace) : [only];
+  const asText = only === undefined ? await textFilesAmong(runs[0]!.withNul, counts, scope, pacer) : [only];
   while (asText.length > 0) runs.push(await countMatches(search, ['--text'], takeRun(asText)));
   const output = runs.map((run) => run.output).join('');
 
   const first = new Shortlist<MatchingFiles['first'][number]>(limit);
   const total = { files: 0, lines: 0 };
   for (const [, key = '', lines] of output.matchAll(/\.\/([^\0]+)\0(\d+)/g)) {
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
     if (!counts(key)) continue;
     // A name that is not valid UTF-8 can be neither shown nor opened again.
     if (key.includes('\uFFFD') && !existsSync(scope.realPath(key))) {
@@ -69,7 +69,7 @@ export async function findMatchingFiles(
     if (wanted(key)) first.add({ key, lines: Number(lines) });
   }
   for (const key of runs.flatMap((run) => run.unreadable)) {
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
     const stats = attempt(() => lstatSync(scope.realPath(key)));
     if (stats?.isDirectory()) {
       if (scope.includes(`${key}/`)) scope.unreadable.add(`${key}/`);
@@ -83,14 +83,14 @@ export async function hasFileForGlob({ scope, glob, signal }: FileSearch): Promi
   if (!glob) return true;
   const fits = globTest(glob);
   const wanted = ({ kind, key }: Entry): boolean => kind === 'file' && fits(key);
-  return (await walk(scope, new Pace(signal), { wanted, limit: 1 })).length > 0;
+  return (await walk(scope, new Pacer(signal), { wanted, limit: 1 })).length > 0;
 }
 
 /** The others are noted in the scope. */
-async function textFilesAmong(keys: string[], counts: KeyTest, scope: Scope, pace: Pace): Promise<string[]> {
+async function textFilesAmong(keys: string[], counts: KeyTest, scope: Scope, pacer: Pacer): Promise<string[]> {
   const texts = [];
   for (const key of keys) {
-    if (pace.isDue) await pace.rest();
+    if (pacer.isDue) await pacer.pause();
     if (!counts(key) || !scope.confirmFile(key)) continue;
     const start = firstBytes(scope.realPath(key), KIND_BYTES);
     if (start && kindToSearch(start, key) === 'text') texts.push(key);

@@ -1,11 +1,10 @@
 import { statSync } from 'node:fs';
 import path from 'node:path';
-import { ToolError } from '../../../core/errors.js';
+import { attempt, ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
+import { withFile } from '../../../formats/byte-source.js';
 import { KIND_BYTES, kindOf, type FileKind } from '../../../formats/kind.js';
-import { withFile } from '../../../formats/source.js';
-import { attempt } from '../../../workspace/attempt.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import { openScope, Scope, type ScopeOptions } from '../listing/scope.js';
 import type { FileSearch } from './matching-files.js';

@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Pace } from '../../../core/pace.js';
-import { attempt } from '../../../workspace/attempt.js';
+import { Pacer } from '../../../core/concurrency.js';
+import { attempt } from '../../../core/errors.js';
 import type { Scope } from '../listing/scope.js';
 import { walk } from '../listing/walk.js';
 
@@ -20,7 +20,7 @@ export async function despiteStallingRules<T>(
 ): Promise<T> {
   const [stalled, over] = [new AbortController(), new AbortController()];
   void sleep(PATIENCE_MS, undefined, { signal: over.signal })
-    .then(async () => (await hasStallingRules(scope, new Pace(over.signal))) && stalled.abort())
+    .then(async () => (await hasStallingRules(scope, new Pacer(over.signal))) && stalled.abort())
     .catch(() => {});
   try {
     return await search(AbortSignal.any([signal, stalled.signal]), true);
@@ -32,10 +32,10 @@ export async function despiteStallingRules<T>(
   }
 }
 
-async function hasStallingRules(scope: Scope, pace: Pace): Promise<boolean> {
+async function hasStallingRules(scope: Scope, pacer: Pacer): Promise<boolean> {
   let found = stallsAtOrAbove(scope.root);
   const stopsAt = (key: string): boolean => (found = stallsAt(scope.realPath(key)));
-  if (!found) await walk(scope, pace, { limit: 1, wanted: () => false, stopsAt });
+  if (!found) await walk(scope, pacer, { limit: 1, wanted: () => false, stopsAt });
   return found;
 }
 

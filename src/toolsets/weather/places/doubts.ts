@@ -4,14 +4,14 @@ import { quote } from '../../../core/text.js';
 import { isArea, townsAmong, type Area, type Place } from './place.js';
 import { countryName, labelOf } from './table.js';
 
-const MOST_NAMED = 4;
+const MAX_NAMED = 4;
 const TOO_WIDE = 'is too wide to have one weather.';
 
 /** Areas first, and then towns in the order given. */
 export function runnersUp(found: (Place | Area)[], chosen?: Place): string[] {
   const labels = new Set([...found.filter(isArea).map(describeArea), ...townsAmong(found).map(labelOf)]);
   if (chosen) labels.delete(labelOf(chosen));
-  return [...labels].slice(0, MOST_NAMED);
+  return [...labels].slice(0, MAX_NAMED);
 }
 
 export function oneOf(places: Place[]): string {
@@ -23,7 +23,7 @@ export function ambiguous(name: string, places: Place[]): ToolError {
 }
 
 export function tooWide(found: (Place | Area)[]): ToolError {
-  const [areas, towns] = [found.filter(isArea).slice(0, MOST_NAMED), townsAmong(found)];
+  const [areas, towns] = [found.filter(isArea).slice(0, MAX_NAMED), townsAmong(found)];
   const examples = new Set(areas.map((area) => quote(`${area.mainTown}, ${labelOf(area)}`)));
   const namesakes = towns.length > 0 ? `, as in ${oneOf(towns)}` : '';
   return new ToolError(

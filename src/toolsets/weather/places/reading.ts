@@ -15,7 +15,7 @@ interface Qualifier {
 }
 
 /** Each may cost a request. */
-const MOST_READINGS = 3;
+const MAX_READINGS = 3;
 /** Territories with a code of their own, which people also place in the larger country. */
 const PART_OF: Record<string, string> = {
   HK: 'CN',
@@ -34,7 +34,7 @@ export function readingsOf(typed: string): Reading[] {
   const [name = '', ...rest] = parts.map((part) => part.replace(/\s+/g, ' ').trim()).filter(Boolean);
   const qualifiers = rest.flatMap(qualifiersIn);
   return splits(name)
-    .slice(0, MOST_READINGS)
+    .slice(0, MAX_READINGS)
     .map(([head, ...tail]) => ({ name: head!, qualifiers: [...tail.map(qualifier), ...qualifiers] }));
 }
 

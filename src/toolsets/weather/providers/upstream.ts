@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Semaphore } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
 import { RateLimit } from '../../../core/rate-limit.js';
 import { count } from '../../../core/text.js';
-import { Turns } from '../../../core/turns.js';
 import type { HttpClient, HttpResponse } from '../../../system/http/client.js';
 import { Flights } from './flights.js';
 
@@ -34,13 +34,13 @@ export interface Aged<T> {
 const BACKOFF_MS = [200, 800];
 /** A longer wait is the caller's to decide on. */
 const LONGEST_WAIT_MS = 2000;
-const MOST_KEPT = 200;
+const MAX_KEPT = 200;
 
 /** A service that we only read from, and ask as seldom and as gently as we can. */
 export class Upstream {
   readonly #send: HttpClient;
   readonly #rules: UpstreamRules;
-  readonly #turns: Turns;
+  readonly #turns: Semaphore;
   readonly #rates: RateLimit[];
   readonly #kept: LRUCache<string, { value: unknown; at: number }>;
   readonly #flights = new Flights();
@@ -48,9 +48,9 @@ export class Upstream {
   constructor(send: HttpClient, rules: UpstreamRules) {
     this.#send = send;
     this.#rules = rules;
-    this.#turns = new Turns(rules.atOnce);
+    this.#turns = new Semaphore(rules.atOnce);
     this.#rates = rules.rates.map((rate) => new RateLimit(rate));
-    this.#kept = new LRUCache({ max: MOST_KEPT });
+    this.#kept = new LRUCache({ max: MAX_KEPT });
   }
 
   async get<T>(query: Query<T>): Promise<Aged<T>> {

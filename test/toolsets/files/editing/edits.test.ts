@@ -1,14 +1,14 @@
 import { expect, test } from '@jest/globals';
 import { applyPatch } from 'diff';
 import fc from 'fast-check';
-import { Pace } from '../../../../src/core/pace.js';
+import { Pacer } from '../../../../src/core/concurrency.js';
 import { applyEdits } from '../../../../src/toolsets/files/editing/apply-edits.js';
 import { diffAround } from '../../../../src/toolsets/files/editing/diff.js';
 import { SpareBuffers } from '../../../../src/toolsets/files/editing/spare-buffers.js';
 
 const textOf = (pieces, limits) => fc.array(fc.constantFrom(...pieces), limits).map((parts) => parts.join(''));
 const buffers = new SpareBuffers();
-const edited = (text, edits) => applyEdits(Buffer.from(text), edits, buffers, new Pace());
+const edited = (text, edits) => applyEdits(Buffer.from(text), edits, buffers, new Pacer());
 const toLf = (text) => text.replaceAll('\r\n', '\n');
 
 test('an edit changes no byte outside its match, whatever the line endings', async () => {

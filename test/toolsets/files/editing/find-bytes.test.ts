@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { Pace } from '../../../../src/core/pace.js';
+import { Pacer } from '../../../../src/core/concurrency.js';
 import { findBytes } from '../../../../src/toolsets/files/editing/find-bytes.js';
 
 test('repetitive needles of any length are found where indexOf finds them, across slices too', async () => {
@@ -18,7 +18,7 @@ test('repetitive needles of any length are found where indexOf finds them, acros
     for (let at = text.indexOf(needle); at !== -1; at = text.indexOf(needle, at + (overlapping ? 1 : needle.length))) {
       expected.push(at);
     }
-    expect(await findBytes(text, Buffer.from(needle), { limit: Infinity, overlapping }, new Pace())).toEqual(expected);
+    expect(await findBytes(text, Buffer.from(needle), { limit: Infinity, overlapping }, new Pacer())).toEqual(expected);
   };
   await fc.assert(fc.asyncProperty(padding, runs(8), runs(3), fc.boolean(), agrees), { seed: 1, numRuns: 300 });
 });

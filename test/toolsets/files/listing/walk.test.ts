@@ -1,6 +1,6 @@
 import { expect, jest, test } from '@jest/globals';
 import { Dirent, symlinkSync } from 'node:fs';
-import { Pace } from '../../../../src/core/pace.js';
+import { Pacer } from '../../../../src/core/concurrency.js';
 import { Scope } from '../../../../src/toolsets/files/listing/scope.js';
 import { walk } from '../../../../src/toolsets/files/listing/walk.js';
 import { tempFolder } from '../../../support/folders.js';
@@ -13,7 +13,7 @@ function scopeOfKeys() {
 }
 
 const keysOf = async (scope, options) =>
-  (await walk(scope, new Pace(), { limit: 99, ...options })).map(({ key }) => key);
+  (await walk(scope, new Pacer(), { limit: 99, ...options })).map(({ key }) => key);
 
 test('a walk goes on from any key, whether or not it still exists', async () => {
   const scope = scopeOfKeys();
@@ -35,9 +35,9 @@ test('walks that each stop at the first folder they can still see everything onc
 });
 
 test('a cancel ends a walk at its next pause', async () => {
-  const pace = new Pace(AbortSignal.abort(new Error('cancelled')));
+  const pacer = new Pacer(AbortSignal.abort(new Error('cancelled')));
   const slowly = () => !!Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
-  await expect(walk(scopeOfKeys(), pace, { limit: 99, wanted: slowly })).rejects.toThrow('cancelled');
+  await expect(walk(scopeOfKeys(), pacer, { limit: 99, wanted: slowly })).rejects.toThrow('cancelled');
 });
 
 test('a junction that Node on Windows reports as a folder is a link, and is not entered', async () => {
@@ -49,7 +49,7 @@ test('a junction that Node on Windows reports as a folder is a link, and is not 
     return !this.isFile();
   });
   try {
-    const entries = await walk(scope, new Pace(), { limit: 99 });
+    const entries = await walk(scope, new Pacer(), { limit: 99 });
     expect(entries.map(({ key }) => key)).toEqual([...KEYS, 'junction']);
     expect(entries.at(-1).kind).toBe('link');
   } finally {

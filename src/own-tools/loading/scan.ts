@@ -1,14 +1,14 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { codeOf, messageOf } from '../../core/errors.js';
-import { realPath } from '../../workspace/real-path.js';
+import { realPath } from '../../workspace/paths.js';
 import { localPath } from '../bindings/local-path.js';
-import type { Problem } from './problems.js';
+import type { FileDiagnostic } from './diagnostics.js';
 
 export type FileKind = 'tool' | 'prompt' | 'resource';
 
 /** Where one of the user's files is, and what that makes it. */
-export interface Place {
+export interface SchemaFilePath {
   file: string;
   kind: FileKind;
   name: string;
@@ -31,15 +31,15 @@ export function schemaFileName(fileName: string): string | undefined {
 
 export interface Listing {
   /** The schema files, in a fixed order. */
-  places: Place[];
+  places: SchemaFilePath[];
   /** The folders that were listed, and the files directly in them that are not links. */
   folders: string[];
   plainFiles: Set<string>;
-  problems: Problem[];
+  problems: FileDiagnostic[];
 }
 
 /** A folder that is named twice counts once. */
-export function listFolders(given: string[]): Listing {
+export function scanToolFolders(given: string[]): Listing {
   const listing: Listing = { places: [], folders: [], plainFiles: new Set(), problems: [] };
   const named = given.map((folder) => localPath('.', folder));
   for (const top of new Map(named.map((folder) => [realPath(folder), folder])).values()) {

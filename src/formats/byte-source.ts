@@ -13,7 +13,7 @@ const START_BYTES = 64 * 1024;
 const readLater = promisify(read);
 
 /** Bytes that can be read in any order: an open file, or the text of a document. */
-export interface Source {
+export interface ByteSource {
   shown: string;
   size: number;
   start: Buffer;
@@ -22,13 +22,13 @@ export interface Source {
 }
 
 /** What long work needs of its call. */
-export type Call = Pick<CallContext, 'signal' | 'progress'>;
+export type Cancellable = Pick<CallContext, 'signal' | 'progress'>;
 
 /** Keeps a file open while `use` runs, once the changes already asked of it are done. */
 export async function withFile<T>(
   file: ResolvedPath,
   workspace: Workspace,
-  use: (source: Source, stats: Stats) => T | Promise<T>,
+  use: (source: ByteSource, stats: Stats) => T | Promise<T>,
 ): Promise<T> {
   await workspace.settled(file);
   const { fd, stats } = openForReading(file, workspace);
@@ -36,7 +36,7 @@ export async function withFile<T>(
     // Some file systems give the size of every file as 0.
     const first = Buffer.allocUnsafe(Math.min(stats.size || START_BYTES, START_BYTES));
     const start = first.subarray(0, readSync(fd, first, 0, first.length, 0));
-    const source: Source = {
+    const source: ByteSource = {
       shown: file.shown,
       size: start.length < START_BYTES ? start.length : Math.max(start.length, stats.size),
       start,
@@ -51,7 +51,7 @@ export async function withFile<T>(
   }
 }
 
-export function sourceInMemory(bytes: Buffer, shown: string): Source {
+export function sourceInMemory(bytes: Buffer, shown: string): ByteSource {
   return {
     shown,
     size: bytes.length,
@@ -63,14 +63,19 @@ export function sourceInMemory(bytes: Buffer, shown: string): Source {
   };
 }
 
-export async function bytesBetween(source: Source, from: number, to: number): Promise<Buffer> {
+export async function bytesBetween(source: ByteSource, from: number, to: number): Promise<Buffer> {
   const end = Math.min(to, source.size);
   if (end <= source.start.length || end <= from) return source.start.subarray(from, end);
   return source.read(Buffer.allocUnsafeSlow(end - from), from);
 }
 
 /** The bytes from `from` to the end, in pieces that share one buffer: each is good until the next is asked for. */
-export async function* chunksOf(source: Source, from: number, chunkBytes: number, call: Call): AsyncGenerator<Buffer> {
+export async function* chunksOf(
+  source: ByteSource,
+  from: number,
+  chunkBytes: number,
+  call: Cancellable,
+): AsyncGenerator<Buffer> {
   const buffer = Buffer.allocUnsafeSlow(Math.min(chunkBytes, source.size));
   for (let position = from; position < source.size;) {
     call.signal.throwIfAborted();

@@ -1,15 +1,15 @@
 import type * as mcp from '@modelcontextprotocol/sdk/types.js';
 import { completeArgument } from '../catalog/completion.js';
-import type { Dispatcher } from '../catalog/dispatcher.js';
+import type { Dispatcher } from '../catalog/view.js';
 import type { PromptMessage } from '../core/entries.js';
 import { ToolError } from '../core/errors.js';
 import type { Caller } from '../core/operation.js';
-import type { ToolResult } from '../core/output.js';
+import type { ToolResult } from '../core/result.js';
 import { isTemplate } from '../core/uri-template.js';
 import { errorCodes, ProtocolError } from './errors.js';
 import { promptListing, resourceListing, templateListing, toolListing } from './listings.js';
 
-const MOST_COMPLETIONS = 100;
+const MAX_COMPLETIONS = 100;
 
 /** What each MCP method does, whichever SDK or transport brought the request. */
 export class Handlers {
@@ -79,10 +79,10 @@ export class Handlers {
         ? this.#dispatcher.findPrompt(ref.name)
         : [...catalog.get('resources').values()].find(({ uri }) => uri === ref.uri);
     const values = entry ? await completeArgument(entry, argument.name, argument.value, host) : [];
-    const hasMore = values.length > MOST_COMPLETIONS;
+    const hasMore = values.length > MAX_COMPLETIONS;
     // A huge folder is not counted to its end.
     return {
-      completion: { values: values.slice(0, MOST_COMPLETIONS), total: hasMore ? undefined : values.length, hasMore },
+      completion: { values: values.slice(0, MAX_COMPLETIONS), total: hasMore ? undefined : values.length, hasMore },
     };
   }
 }

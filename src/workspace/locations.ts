@@ -1,10 +1,9 @@
 import { closeSync, constants, existsSync, lstatSync, openSync, readdirSync, readSync } from 'node:fs';
 import path from 'node:path';
+import { attempt } from '../core/errors.js';
 import type { Environment } from '../core/host.js';
 import { entryFile, installFolder } from '../system/install.js';
-import { attempt } from './attempt.js';
-import { realPath } from './real-path.js';
-import { expandHome, fold } from './spelling.js';
+import { expandHome, foldPath, realPath } from './paths.js';
 
 const IN_KEYNOTE_PACKAGE = ['Index.zip', 'Index/Document.iwa', 'index.apxl', 'index.apxl.gz'];
 
@@ -30,7 +29,7 @@ export function runningCode(): string[] {
 export function spellingsOf(place: string): string[] {
   const named = path.resolve(place);
   const spellings = [named, realPath(named, { keepLink: true }), realPath(named)];
-  return [...new Set(spellings.map((spelling) => fold(spelling ?? named)))];
+  return [...new Set(spellings.map((spelling) => foldPath(spelling ?? named)))];
 }
 
 /** The links directly in a folder. Many people's `~/.zshrc` or `~/.aws` is one, to a place with an everyday name. */

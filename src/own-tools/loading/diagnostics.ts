@@ -1,8 +1,8 @@
 import { findNodeAtLocation, parseTree, type Node } from 'jsonc-parser';
-import type { Mistake } from '../bindings/binding.js';
+import type { Diagnostic } from '../bindings/binding.js';
 
 /** A mistake in a folder of tools, as people are told of it. */
-export interface Problem {
+export interface FileDiagnostic {
   file: string;
   /** From 1. Absent where the whole file or folder is meant. */
   line?: number;
@@ -12,7 +12,7 @@ export interface Problem {
   warning?: true;
 }
 
-export function formatProblem({ file, line, message, fix, warning }: Problem): string {
+export function formatDiagnostic({ file, line, message, fix, warning }: FileDiagnostic): string {
   return `${file}${line ? `:${line}` : ''}: ${warning ? 'warning' : 'error'}: ${message} ${fix}`;
 }
 
@@ -21,13 +21,13 @@ export function lineAt(text: string, offset: number): number {
 }
 
 /** Gives each mistake its line, or that of the nearest thing around it. A repeated mistake is told once. */
-export function locate(mistakes: Mistake[], file: string, text: string): Problem[] {
+export function locate(mistakes: Diagnostic[], file: string, text: string): FileDiagnostic[] {
   if (mistakes.length === 0) return [];
   const tree = parseTree(text, [], { allowTrailingComma: true })!;
-  const nearest = (at: Mistake['at']): Node => findNodeAtLocation(tree, at) ?? nearest(at.slice(0, -1));
+  const nearest = (at: Diagnostic['at']): Node => findNodeAtLocation(tree, at) ?? nearest(at.slice(0, -1));
   const problems = mistakes.map(({ at, ...rest }) => {
     const node = nearest(at);
     return { file, line: lineAt(text, (node.parent?.type === 'property' ? node.parent : node).offset), ...rest };
   });
-  return [...new Map(problems.map((problem) => [formatProblem(problem), problem])).values()];
+  return [...new Map(problems.map((problem) => [formatDiagnostic(problem), problem])).values()];
 }

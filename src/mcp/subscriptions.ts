@@ -1,13 +1,13 @@
-import type { Notification } from '@modelcontextprotocol/sdk/types.js';
-import type { Dispatcher } from '../catalog/dispatcher.js';
+import type { JSONRPCRequest, Notification } from '@modelcontextprotocol/sdk/types.js';
+import type { Dispatcher } from '../catalog/view.js';
 import { ToolError } from '../core/errors.js';
 import { sendAndForget } from './caller.js';
-import { Handlers } from './handlers.js';
+import { Handlers } from './methods.js';
 
-const MOST_SUBSCRIPTIONS = 1000;
+const MAX_SUBSCRIPTIONS = 1000;
 
 /** Tells one client, until stopped, of changes to the lists and to the resources that it has subscribed to. */
-export class News {
+export class Subscriptions {
   readonly #handlers: Handlers;
   readonly #tell: (notification: Notification) => void;
   readonly #stopListening: () => void;
@@ -24,8 +24,8 @@ export class News {
 
   async subscribe(uri: string): Promise<void> {
     if (!this.#watches.has(uri) && !this.#stopped) {
-      if (this.#watches.size >= MOST_SUBSCRIPTIONS) {
-        throw new ToolError('too_large', `A client may subscribe to at most ${MOST_SUBSCRIPTIONS} resources.`);
+      if (this.#watches.size >= MAX_SUBSCRIPTIONS) {
+        throw new ToolError('too_large', `A client may subscribe to at most ${MAX_SUBSCRIPTIONS} resources.`);
       }
       const changed = (): void => this.#tell({ method: 'notifications/resources/updated', params: { uri } });
       const watch = this.#handlers.watchResource(uri, changed);
@@ -49,4 +49,20 @@ export class News {
     this.#stopListening();
     for (const uri of this.#watches.keys()) this.unsubscribe(uri);
   }
+}
+
+/** The resources that a `subscriptions/listen` request names. The SDK refuses a malformed one afterwards. */
+export function listenedUris({ params }: JSONRPCRequest): string[] {
+  const uris = (params?.notifications as { resourceSubscriptions?: unknown } | undefined)?.resourceSubscriptions;
+  return Array.isArray(uris) ? uris.filter((uri) => typeof uri === 'string') : [];
+}
+
+/** Returns `request` less the resources that cannot be watched, so that its acknowledgement promises only the rest. */
+export async function watchListened(request: JSONRPCRequest, subscriptions: Subscriptions): Promise<JSONRPCRequest> {
+  const uris = listenedUris(request);
+  if (uris.length === 0) return request;
+  const outcomes = await Promise.allSettled(uris.map((uri) => subscriptions.subscribe(uri)));
+  const resourceSubscriptions = uris.filter((_, index) => outcomes[index]?.status === 'fulfilled');
+  const notifications = { ...(request.params?.notifications as object), resourceSubscriptions };
+  return { ...request, params: { ...request.params, notifications } };
 }

@@ -1,26 +1,26 @@
 import type { ServerResponse } from 'node:http';
 import { limits } from '../../core/limits.js';
 import { count, formatBytes } from '../../core/text.js';
-import { tooBusy } from './refusal.js';
+import { tooBusy } from '../errors.js';
 
-const MOST_REQUESTS = 4096;
-const MOST_BODY_BYTES = 4 * limits.messageBytes;
+const MAX_REQUESTS = 4096;
+const MAX_BODY_BYTES = 4 * limits.messageBytes;
 
 /** One request's share of the limits, which it gives back when its response closes. */
-export interface Pass {
+export interface Permit {
   /** Calls `end` once the response is complete or the client has gone. */
   onEnd: (end: () => void) => void;
   /** Counts one more message that the request carries. */
   holdRequest: () => void;
   holdBytes: (bytes: number) => void;
-  /** Counts the request as a stream of news, which is owed no reply. */
+  /** Counts the request as a stream of subscriptions, which is owed no reply. */
   holdStream: () => void;
   /** Keeps the share past the response, until the returned function is called. */
   outlast: () => () => void;
 }
 
 /** Counts what is under way, and refuses what would take it past a limit. */
-export class Traffic {
+export class AdmissionControl {
   readonly #maxStreams: number;
   #requests = 0;
   #streams = 0;
@@ -35,13 +35,13 @@ export class Traffic {
     return this.#requests > this.#streams;
   }
 
-  admit(response: ServerResponse): Pass {
+  admit(response: ServerResponse): Permit {
     const onEnd = (end: () => void): void => (response.closed ? end() : void response.on('close', end));
     let holders = 0;
     let heldRequests = 1;
     let heldBytes = 0;
     const checkRoom = (): void => {
-      if (this.#requests - this.#streams >= MOST_REQUESTS) throw tooBusy(count(MOST_REQUESTS, 'open request'));
+      if (this.#requests - this.#streams >= MAX_REQUESTS) throw tooBusy(count(MAX_REQUESTS, 'open request'));
     };
     const outlast = (): (() => void) => {
       if (holders++ === 0) this.#requests += heldRequests;
@@ -59,7 +59,7 @@ export class Traffic {
     };
     const holdBytes = (bytes: number): void => {
       if (holders === 0) return;
-      if (this.#bodyBytes + bytes > MOST_BODY_BYTES) throw tooBusy(`${formatBytes(MOST_BODY_BYTES)} of open requests`);
+      if (this.#bodyBytes + bytes > MAX_BODY_BYTES) throw tooBusy(`${formatBytes(MAX_BODY_BYTES)} of open requests`);
       this.#bodyBytes += bytes;
       heldBytes += bytes;
     };

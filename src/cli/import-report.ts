@@ -1,11 +1,11 @@
-import { columns } from '../../cli/terminal.js';
-import { count } from '../../core/text.js';
-import { shellWord } from '../bindings/command/shell-word.js';
-import { textsIn } from '../bindings/template-mistakes.js';
-import { parseTemplate } from '../placeholders.js';
-import { tagsOf, type Operation } from './operations.js';
-import type { Saved } from './save.js';
-import type { Imported } from './tool-file.js';
+import { count } from '../core/text.js';
+import { shellQuote } from '../own-tools/bindings/command/shell-word.js';
+import { textsIn } from '../own-tools/bindings/template-mistakes.js';
+import { tagsOf, type Operation } from '../own-tools/openapi/operations.js';
+import type { Saved } from '../own-tools/openapi/save.js';
+import type { Imported } from '../own-tools/openapi/tool-file.js';
+import { parseTemplate } from '../own-tools/placeholders.js';
+import { columns } from './terminal.js';
 
 /** More tools than this are too many for some clients, and for a model to choose from. */
 const MANY_TOOLS = 40;
@@ -34,7 +34,7 @@ export function outcome(tools: Imported[], { written, unchanged, kept }: Saved, 
     ...section('Kept, as they were edited or are not from this API (--overwrite replaces them):', kept),
     `Wrote ${count(written.length, 'tool')} to ${folder}.${same}${many}`,
     ...section('They read these environment variables:', variablesOf(tools)),
-    `Next:\n  pegboard check ${shellWord(folder)}`,
+    `Next:\n  pegboard check ${shellQuote(folder)}`,
   ];
 }
 

@@ -1,12 +1,78 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
+import { Semaphore } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
 import type { Environment, Host } from '../../core/host.js';
+import { staleInstall } from '../install.js';
 import { children } from './children.js';
 import { sendOutcome, valueOf, type Outcome, type ToChild, type ToParent } from './messages.js';
 import { childEnv } from './run.js';
 
-export interface ChildOptions {
+interface ProcessPoolOptions extends ChildOptions {
+  /** How many children may run. Further calls wait. */
+  atOnce?: number;
+  /** A child that has had no call for this long ends. */
+  idleSeconds?: number;
+}
+
+/**
+ * Node processes that stay up between calls, for work that may spin, crash or have to be killed. A child has one call
+ * at a time, so ending it fails no other. Children start when needed. Values cross as by `structuredClone`.
+ */
+export class ProcessPool<Request, Reply, Message = never> {
+  readonly #host: Host;
+  readonly #options: ProcessPoolOptions;
+  readonly #turns: Semaphore;
+  /** The last used comes last and is taken first, so that those a burst started run out of time. */
+  #idle: { child: PooledProcess; timer: NodeJS.Timeout }[] = [];
+
+  constructor(host: Host, options: ProcessPoolOptions) {
+    this.#host = host;
+    this.#options = options;
+    this.#turns = new Semaphore(options.atOnce ?? 8);
+  }
+
+  call(request: Request, options: CallOptions<Message> = {}): Promise<Reply> {
+    return this.#turns.run(async () => {
+      options.signal?.throwIfAborted();
+      const idle = this.#idle;
+      const child = this.#take();
+      try {
+        return (await child.call(request, options)) as Reply;
+      } finally {
+        if (child.usable && idle === this.#idle) this.#keep(child);
+        else child.stop();
+      }
+    });
+  }
+
+  /** Ends the present children, each once its call is done. Later calls get new ones. */
+  retire(): void {
+    for (const { child, timer } of this.#idle) {
+      clearTimeout(timer);
+      child.stop();
+    }
+    this.#idle = [];
+  }
+
+  #take(): PooledProcess {
+    for (let kept; (kept = this.#idle.pop());) {
+      clearTimeout(kept.timer);
+      if (kept.child.usable) return kept.child;
+    }
+    // Another release's program may not understand this one's messages.
+    const stale = staleInstall();
+    if (stale) throw stale;
+    return new PooledProcess(this.#host, this.#options);
+  }
+
+  #keep(child: PooledProcess): void {
+    const timer = setTimeout(() => child.stop(), (this.#options.idleSeconds ?? 300) * 1000).unref();
+    this.#idle.push({ child, timer });
+  }
+}
+
+interface ChildOptions {
   /** A program that calls `serveCalls`, as a rule `entryFile(NAME)`. */
   file: string;
   /** What an error calls it, at the start of a sentence: `The SQLite process`. */
@@ -20,7 +86,7 @@ export interface ChildOptions {
   onPrint?: (text: string) => void;
 }
 
-export interface CallOptions<Message> {
+interface CallOptions<Message> {
   /** Kills the child, and rejects with the signal's reason. */
   signal?: AbortSignal;
   /** Takes what the child tells or asks during the call. What it returns or throws is the answer. */
@@ -32,8 +98,8 @@ interface Call extends CallOptions<never> {
   reject: (reason: unknown) => void;
 }
 
-/** One Node process of a `WarmChildren`. It takes one call at a time, and keeps the server alive only during one. */
-export class WarmChild {
+/** One Node process of a `ProcessPool`. It takes one call at a time, and keeps the server alive only during one. */
+class PooledProcess {
   readonly #host: Host;
   readonly #process: ChildProcess;
   #calls = 0;

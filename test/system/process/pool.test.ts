@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { ToolError } from '../../../src/core/errors.js';
-import { WarmChildren } from '../../../src/system/process/warm-children.js';
+import { ProcessPool } from '../../../src/system/process/pool.js';
 import { onCleanup } from '../../support/cleanup.js';
 import { eventually } from '../../support/server.js';
 import { isRunning, newHost, program } from './fixtures.js';
@@ -25,7 +25,7 @@ beforeAll(() => {
     serveCalls(([job, value], parent) => jobs[job](value, parent));`);
 });
 
-const newPool = (options) => new WarmChildren(newHost(), { file, name: 'The child', ...options });
+const newPool = (options) => new ProcessPool(newHost(), { file, name: 'The child', ...options });
 
 test('one child serves call after call, with exact values and errors', async () => {
   const pool = newPool();
@@ -86,8 +86,8 @@ test('an idle child ends', async () => {
 function startParent(call) {
   const parent = program(`
     import { Host } from './src/core/host.js';
-    import { WarmChildren } from './src/system/process/warm-children.js';
-    const pool = new WarmChildren(new Host({}, process.env, {}, () => {}), { file: ${JSON.stringify(file)} });
+    import { ProcessPool } from './src/system/process/pool.js';
+    const pool = new ProcessPool(new Host({}, process.env, {}, () => {}), { file: ${JSON.stringify(file)} });
     ${call}`);
   const child = spawn(process.execPath, [parent]);
   onCleanup(() => child.kill('SIGKILL'));

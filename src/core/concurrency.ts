@@ -1,0 +1,56 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+
+/** Lets a set number of jobs run at once. The rest wait, in order of arrival. */
+export class Semaphore {
+  readonly #waiting = new Set<() => void>();
+  #free: number;
+
+  constructor(atOnce: number) {
+    this.#free = atOnce;
+  }
+
+  async run<T>(job: () => Promise<T>): Promise<T> {
+    if (this.#free > 0) this.#free--;
+    else await new Promise<void>((start) => this.#waiting.add(start));
+    try {
+      return await job();
+    } finally {
+      this.#passOn();
+    }
+  }
+
+  #passOn(): void {
+    const [next] = this.#waiting;
+    if (!next) return void this.#free++;
+    this.#waiting.delete(next);
+    next();
+  }
+}
+
+const SLICE_MS = 4;
+
+/** For long synchronous work: `if (pacer.isDue) await pacer.rest()` lets other calls in, and stops a cancelled one. */
+export class Pacer {
+  readonly #signal: AbortSignal | undefined;
+  #since = performance.now();
+
+  constructor(signal: AbortSignal | undefined) {
+    this.#signal = signal;
+  }
+
+  get isDue(): boolean {
+    return performance.now() - this.#since > SLICE_MS;
+  }
+
+  async pause(): Promise<void> {
+    await nextTurn();
+    this.#signal?.throwIfAborted();
+    this.#since = performance.now();
+  }
+}
+
+/** Puts off `create` until its value is first needed, and keeps the value. */
+export function lazy<T>(create: () => T): () => T {
+  let kept: { value: T } | undefined;
+  return () => (kept ??= { value: create() }).value;
+}
