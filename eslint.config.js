@@ -5,7 +5,7 @@ import { readdirSync } from 'node:fs';
 import tseslint from 'typescript-eslint';
 
 /** A folder may import only those after it. */
-const layers = ['cli', 'mcp', 'catalog', 'toolsets', 'bindings', 'io', 'core'];
+const layers = ['cli', 'mcp', 'catalog', 'toolsets', 'own-tools', 'formats', 'sql', 'workspace', 'system', 'core'];
 const toolsets = readdirSync(new URL('src/toolsets', import.meta.url));
 
 const noFolders = (folders, message) => ({ regex: `^(\\.\\./)+(${folders.join('|')})/`, message });
@@ -21,7 +21,6 @@ function importRule(layer, folder = layer, more = []) {
 function toolsetRule(toolset) {
   const others = toolsets.filter((other) => other !== toolset);
   const patterns = [noFolders(others, 'Toolsets never import each other.')];
-  if (toolset === 'files') patterns.push({ regex: '^(node:)?fs($|/)', message: "Reach users' files through io/." });
   return importRule('toolsets', `toolsets/${toolset}`, patterns);
 }
 

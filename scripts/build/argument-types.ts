@@ -7,7 +7,7 @@ export function typeName(tool: string): string {
 }
 
 export function outputOf(file: Schema): Schema | undefined {
-  return (file['x-tool'] as { output?: Schema }).output;
+  return (file['x-tool'] as { output?: Schema } | undefined)?.output;
 }
 
 /** `NameArgs` for each tool, as its handler gets them, and `NameResult` for each output schema. */

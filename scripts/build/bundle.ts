@@ -3,7 +3,6 @@ import { hash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
-import { leanSdk } from './lean-sdk.js';
 
 const target = 'node20.19';
 
@@ -23,7 +22,6 @@ export async function bundle(folder: string, dev: boolean): Promise<Metafile> {
     mainFields: ['module', 'main'],
     target,
     external: [...Object.keys(manifest.dependencies), 'pg-native'],
-    plugins: [leanSdk],
     legalComments: 'none',
     metafile: true,
     write: false,

@@ -1,5 +1,5 @@
 import type { Options } from 'ajv';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
 import { argumentTypes, outputOf, typeName } from './argument-types.js';
@@ -15,6 +15,7 @@ export async function generate(): Promise<void> {
   writeValidators('meta', schemas.meta, { useDefaults: false });
   writeValidators('prompts', schemas.prompts);
   writeValidators('resources', schemas.resources);
+  write('generated/resources.ts', await argumentTypes(schemas.resources));
   for (const [toolset, files] of Object.entries(schemas.toolsets)) {
     writeValidators(toolset, files);
     write(`generated/${toolset}.ts`, await argumentTypes(files));
@@ -40,32 +41,53 @@ function toolsetModule(toolset: string, files: SchemaFiles): string {
   const rows = names.map((name) => {
     const type = `types.${typeName(name)}`;
     const result = outputOf(files[name]!) ? `${type}Result | Reply<${type}Result>` : 'string | Reply';
-    return `  ${name}: [validators.${name}, ${name} satisfies Handler<${type}Args, Context, ${result}>],`;
+    return `  ${name}: bind<${type}Args, ${result}>(validators.${name}, ${name}),`;
   });
-  return `import type { Reply } from '../../core/result.js';
+  return `import { bindHandler as bind } from '../../core/operation.js';
+import type { Reply } from '../../core/result.js';
 import type * as types from '../../generated/${toolset}.js';
 import validators from '../../generated/validators/${toolset}.cjs';
-import { createServices, type Context } from '../../toolsets/${toolset}/context.js';
-import { bindToolset, type Handler } from '../toolset.js';
 ${imports.join('\n')}
 
-export default bindToolset(createServices, {
+export default {
 ${rows.join('\n')}
-});`;
+};`;
 }
 
-function indexModule({ toolsets, prompts, resources }: BuiltinSchemas): string {
+/** A resource with no `text` is answered by `resources/NAME.ts` in one of the toolsets. */
+function resourceHandlerRows({ toolsets, resources }: BuiltinSchemas): string[] {
+  return Object.keys(resources).flatMap((name) =>
+    Object.keys(toolsets)
+      .map((toolset) => `toolsets/${toolset}/resources/${name}`)
+      .filter((module) => existsSync(`src/${module}.ts`))
+      .map(
+        (module) =>
+          `  ${name}: (): Promise<ResourceHandler<types.${typeName(name)}Args>> => import('../../${module}.js'),`,
+      ),
+  );
+}
+
+function indexModule(schemas: BuiltinSchemas): string {
+  const { toolsets, prompts, resources } = schemas;
   const rows = Object.entries(toolsets).map(
     ([name, files]) => `  ${name}: { files: ${JSON.stringify(files)}, load: () => import('./${name}.js') },`,
   );
   return `import type { PromptFile, ResourceFile, ToolFile } from '../../own-tools/entries.js';
-import type { Toolset } from '../toolset.js';
+import type { ResourceHandler } from '../../core/entries.js';
+import type { Implementation } from '../../core/operation.js';
+import type { Output } from '../../core/result.js';
+import type * as types from '../../generated/resources.js';
+
+type Toolset = Record<string, Implementation<Output>>;
 
 export const toolsets: Record<string, { files: Record<string, ToolFile>; load: () => Promise<{ default: Toolset }> }> = {
 ${rows.join('\n')}
 };
 export const promptFiles: Record<string, PromptFile> = ${JSON.stringify(prompts)};
-export const resourceFiles: Record<string, ResourceFile> = ${JSON.stringify(resources)};`;
+export const resourceFiles: Record<string, ResourceFile> = ${JSON.stringify(resources)};
+export const resourceHandlers: Record<string, () => Promise<ResourceHandler<never>>> = {
+${resourceHandlerRows(schemas).join('\n')}
+};`;
 }
 
 function writeValidators(name: string, files: SchemaFiles, options?: Options): void {

@@ -1,38 +1,55 @@
 import { lazy } from '../core/concurrency.js';
-import type { Entries } from '../core/entries.js';
-import type { Host } from '../core/host.js';
-import type { Tool } from '../core/operation.js';
+import type { Resource, Source, Tool } from '../core/entries.js';
+import type { Settings } from '../core/host.js';
 import type { Validator } from '../core/schema.js';
-import { promptFrom, resourceFrom, toolFrom } from '../own-tools/entries.js';
-import { resourcesOnDisk } from './file-resources.js';
-import { promptFiles, resourceFiles, toolsets } from './generated/index.js';
+import { promptFrom, resourceFrom, toolFrom, type ResourceFile } from '../own-tools/entries.js';
+import { pathOfUri } from '../workspace/file-uri.js';
+import { promptFiles, resourceFiles, resourceHandlers, toolsets } from './generated/index.js';
 
 export const toolsetNames = Object.keys(toolsets);
 
-/** The entries of the toolsets that are on. No handler or validator is loaded until it is called. */
-export function builtinEntries(host: Host): Entries {
-  const isOn = ({ toolset }: { toolset?: string }): boolean => !toolset || host.settings.toolsets.includes(toolset);
+/** Of every toolset, on or off. */
+export function builtinToolNames(): string[] {
+  return Object.values(toolsets).flatMap(({ files }) => Object.keys(files));
+}
+
+/** The entries of `schemas/` whose toolsets are on. No handler or validator is loaded until it is called. */
+export function builtinSource(settings: Settings): Source {
+  const isOn = ({ toolset }: { toolset?: string }): boolean => !toolset || settings.toolsets.includes(toolset);
   return {
-    tools: host.settings.toolsets.flatMap((toolset) => toolsOf(toolset, host)),
-    prompts: Object.entries(promptFiles)
-      .filter(([, file]) => isOn(file['x-prompt']))
-      .map(([name, file]) => promptFrom(name, file, validator('prompts', name), host)),
-    resources: Object.entries(resourceFiles)
-      .filter(([, file]) => isOn(file['x-resource']))
-      .flatMap(([name, file]) => {
-        const compile = validator('resources', name);
-        const create = resourcesOnDisk[name];
-        return create ? (create(name, file, compile, host) ?? []) : resourceFrom(name, file, compile);
-      }),
+    entries: {
+      tools: settings.toolsets.flatMap(toolsOf),
+      prompts: Object.entries(promptFiles)
+        .filter(([, file]) => isOn(file['x-prompt']))
+        .map(([name, file]) => promptFrom(name, file, validator('prompts', name))),
+      resources: Object.entries(resourceFiles)
+        .filter(([name, file]) => isOn(file['x-resource']) && (name !== 'log' || settings.logFile))
+        .map(([name, file]) => resourceOf(name, file)),
+    },
   };
 }
 
-function toolsOf(toolset: string, host: Host): Tool[] {
+function toolsOf(toolset: string): Tool[] {
   const { files, load } = toolsets[toolset]!;
-  const implementations = lazy(async () => (await load()).default(host));
+  const implementations = lazy(load);
   return Object.entries(files).map(([name, file]) =>
-    toolFrom(name, file, async () => (await implementations())[name]!),
+    toolFrom(name, file, async () => (await implementations()).default[name]!),
   );
+}
+
+function resourceOf(name: string, file: ResourceFile): Resource {
+  const handler = resourceHandlers[name];
+  const resource = resourceFrom(
+    name,
+    file,
+    validator('resources', name),
+    handler && (async (args, context) => (await handler()).default(args as never, context)),
+  );
+  // A file: URI is not matched as a template, since drive letters, shares and slashes have rules of their own.
+  if (resource.uri.startsWith('file:')) {
+    resource.match = (uri) => (/^file:\//i.test(uri) ? { path: pathOfUri(uri) } : undefined);
+  }
+  return { ...resource, handler };
 }
 
 function validator(kind: 'prompts' | 'resources', name: string): () => Promise<Validator> {

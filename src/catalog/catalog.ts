@@ -1,50 +1,68 @@
-import type { Entries } from '../core/entries.js';
+import { CallPath } from '../core/call-path.js';
+import type { Entries, Source } from '../core/entries.js';
+import type { Host } from '../core/host.js';
+import type { Caller } from '../core/operation.js';
+import { staleInstall } from '../system/install.js';
+import { Workspace } from '../workspace/workspace.js';
+import { CatalogView, type Table } from './view.js';
 
-export type Kind = keyof Entries;
+type Kind = keyof Entries;
 
 const KINDS: Kind[] = ['tools', 'prompts', 'resources'];
 
-/** The dispatch table: the built-in entries, then the user's, which may change while the server runs. */
+/** The dispatch table: every source's tools, prompts and resources by name. Callers use it through `viewFor`. */
 export class Catalog {
-  readonly builtin: Entries;
+  readonly host: Host;
+  readonly #sources: Source[];
+  readonly #callPath: CallPath;
   readonly #listeners = new Set<(kind: Kind) => void>();
-  #table: { [K in Kind]: Map<string, Entries[K][number]> };
+  #table: Table;
 
-  constructor(builtin: Entries) {
-    this.builtin = builtin;
-    this.#table = {
-      tools: byName(builtin.tools),
-      prompts: byName(builtin.prompts),
-      resources: byName(builtin.resources),
-    };
+  constructor(host: Host, sources: Source[]) {
+    this.host = host;
+    this.#sources = sources;
+    this.#callPath = new CallPath(host, host.service(Workspace), staleInstall);
+    this.#table = tableOf(sources);
   }
 
-  get<K extends Kind>(kind: K): ReadonlyMap<string, Entries[K][number]> {
-    return this.#table[kind];
+  /** What `caller` may see and call. It is cheap, so make one for each request. */
+  viewFor(caller: Caller): CatalogView {
+    return new CatalogView(this, this.#callPath, caller);
   }
 
-  /** Replaces all the user's entries, whose names must be free. An entry that has not changed must be the same object. */
-  setUserEntries({ tools, prompts, resources }: Entries): void {
+  /** Every entry, whatever a caller's rights. */
+  get table(): Table {
+    return this.#table;
+  }
+
+  /** From now on, keeps the table in step with the sources. */
+  watch(): void {
+    for (const source of this.#sources) source.watch?.(() => this.#reload());
+  }
+
+  /** Returns the function that removes the listener. */
+  onChange(listener: (kind: Kind) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  #reload(): void {
     const before = this.#table;
-    this.#table = {
-      tools: byName([...this.builtin.tools, ...tools]),
-      prompts: byName([...this.builtin.prompts, ...prompts]),
-      resources: byName([...this.builtin.resources, ...resources]),
-    };
+    this.#table = tableOf(this.#sources);
     for (const kind of KINDS) {
       const now = this.#table[kind];
       const same = now.size === before[kind].size && [...before[kind]].every(([name, old]) => now.get(name) === old);
       if (!same) this.#listeners.forEach((listener) => listener(kind));
     }
   }
-
-  /** Returns the function that stops the listening. */
-  onChange(listener: (kind: Kind) => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
-  }
 }
 
-function byName<Entry extends { name: string }>(entries: Entry[]): Map<string, Entry> {
-  return new Map(entries.map((entry) => [entry.name, entry]));
+function tableOf(sources: Source[]): Table {
+  const byName = <Entry extends { name: string }>(pick: (entries: Entries) => Entry[]): Map<string, Entry> =>
+    new Map(sources.flatMap(({ entries }) => pick(entries)).map((entry) => [entry.name, entry]));
+  return {
+    tools: byName(({ tools }) => tools),
+    prompts: byName(({ prompts }) => prompts),
+    resources: byName(({ resources }) => resources),
+  };
 }

@@ -1,9 +1,7 @@
-import { builtinEntries } from '../catalog/builtin.js';
+import { builtinSource } from '../catalog/builtin.js';
 import { Catalog } from '../catalog/catalog.js';
-import { Dispatcher } from '../catalog/view.js';
 import { Host, type Environment, type Settings } from '../core/host.js';
 import { createLog } from '../core/log.js';
-import { Workspace } from '../workspace/workspace.js';
 
 /** A server is `live`: it logs each call, and follows changes to the user's tools. */
 interface Mode {
@@ -11,20 +9,22 @@ interface Mode {
 }
 
 /** Puts the parts together, lends them to `use`, and closes them after it. */
-export function withDispatcher<T>(
+export function withCatalog<T>(
   settings: Settings,
   env: Environment,
   { live }: Mode,
-  use: (dispatcher: Dispatcher) => T | Promise<T>,
+  use: (catalog: Catalog) => T | Promise<T>,
 ): Promise<T> {
   return withHost(settings, env, { live }, async (host) => {
-    const catalog = new Catalog(builtinEntries(host));
+    const builtin = builtinSource(settings);
+    const sources = [builtin];
     if (settings.toolFolders.length > 0) {
       const { ToolFolders } = await import('../own-tools/folders.js');
-      const folders = new ToolFolders(catalog, host, { warns: live });
-      if (live) folders.watch();
+      sources.push(new ToolFolders(host, builtin.entries, { warns: live }));
     }
-    return use(new Dispatcher(catalog, host));
+    const catalog = new Catalog(host, sources);
+    if (live) catalog.watch();
+    return use(catalog);
   });
 }
 
@@ -35,7 +35,7 @@ export async function withHost<T>(
   use: (host: Host) => Promise<T>,
 ): Promise<T> {
   const log = createLog(() => process.stderr);
-  const host = new Host(settings, env, live ? log : { ...log, info() {} }, (host) => new Workspace(host));
+  const host = new Host(settings, env, live ? log : { ...log, info() {} });
   try {
     return await use(host);
   } finally {

@@ -1,7 +1,10 @@
+import { homedir } from 'node:os';
+import path from 'node:path';
 import { toolsetNames } from '../catalog/builtin.js';
 import type { Environment, Settings } from '../core/host.js';
 import { limits } from '../core/limits.js';
 import { didYouMean, quote } from '../core/text.js';
+import { expandHome, realPath } from '../workspace/paths.js';
 import { UsageError } from './command.js';
 import type { Flags, FlagValues } from './flags.js';
 
@@ -45,9 +48,15 @@ export function readSettings(folders: string[], flags: FlagValues, env: Environm
     allow: flags.list('allow'),
     deny: flags.list('deny'),
     gitHooks: flags.isOn('git-hooks'),
-    logFile: flags.text('log-file'),
+    logFile: locateLogFile(flags.text('log-file')),
     maxResultBytes: flags.integer('max-result-bytes', 1000, limits.outputBytes) ?? limits.resultBytes,
   };
+}
+
+function locateLogFile(typed: string | undefined): Settings['logFile'] {
+  if (!typed) return undefined;
+  const named = path.resolve(expandHome(typed, homedir()));
+  return { named, real: realPath(named) ?? named };
 }
 
 function readToolsets(lists: string[], hasDatabases: boolean): string[] {

@@ -1,11 +1,12 @@
 import { Semaphore } from './concurrency.js';
 import { RunningContext } from './context.js';
-import { withDeadline } from './deadline.js';
+import { withDeadline, type TimeLimited } from './deadline.js';
+import type { Tool } from './entries.js';
 import { stackOf, ToolError } from './errors.js';
+import type { Host } from './host.js';
 import type { JsonObject } from './json.js';
 import { limits } from './limits.js';
-import type { Log } from './log.js';
-import type { Caller, Operation, Tool } from './operation.js';
+import type { Caller, Operation } from './operation.js';
 import { resolvePaths, type PathResolver } from './paths.js';
 import { RateLimit } from './rate-limit.js';
 import type { Redact } from './redact.js';
@@ -13,27 +14,25 @@ import { withoutClientArgument } from './repair.js';
 import { boundResult, boundText, redactResult, toResult, type ToolResult } from './result.js';
 import { validArguments } from './validation.js';
 
-export interface CallPathOptions {
-  paths: PathResolver;
-  log: Log;
-  maxResultBytes: number;
-  /** Tells why Pegboard's own code cannot be expected to load, if there is such a reason. */
-  staleInstall?: () => ToolError | undefined;
-}
-
 /** The steps that every call takes once the catalog has looked it up and found it allowed. */
 export class CallPath {
-  readonly #options: CallPathOptions;
-  readonly #turns = new Semaphore(limits.runningCalls);
-  readonly #rateLimits = new WeakMap<object, RateLimit>();
+  readonly #host: Host;
+  readonly #paths: PathResolver;
+  readonly #staleInstall: (() => ToolError | undefined) | undefined;
+  readonly #running = new Semaphore(limits.runningCalls);
+  /** By the operation's own limit, so that an edited tool file starts afresh, and then by the caller's name. */
+  readonly #rateLimits = new WeakMap<object, Map<string, RateLimit>>();
 
-  constructor(options: CallPathOptions) {
-    this.#options = options;
+  /** `staleInstall` tells whether an unexpected failure comes from an update of Pegboard, and not from a bug. */
+  constructor(host: Host, paths: PathResolver, staleInstall?: () => ToolError | undefined) {
+    this.#host = host;
+    this.#paths = paths;
+    this.#staleInstall = staleInstall;
   }
 
   /** Never rejects: a failure is a result with `isError`. */
   async callTool(tool: Tool, args: JsonObject, caller: Caller): Promise<ToolResult> {
-    const { maxResultBytes } = this.#options;
+    const { maxResultBytes } = this.#host.settings;
     try {
       return await this.perform(tool, args, caller, (output, redact) => {
         const result = toResult(output, tool.outputSchema !== undefined);
@@ -46,51 +45,64 @@ export class CallPath {
   }
 
   /** Rejects only with a `ToolError` that is fit to show. `finish` redacts and bounds the operation's output. */
-  async perform<Output, Result>(
+  perform<Output, Result>(
     operation: Operation<Output>,
     received: JsonObject,
     caller: Caller,
     finish: (output: Output, redact?: Redact) => Result,
   ): Promise<Result> {
     const { name, schema, effect = 'read' } = operation;
-    const { paths, log, maxResultBytes: maxBytes } = this.#options;
+    const sent = withoutClientArgument(received, schema);
+    let redact: Redact | undefined;
+    const run = async (signal: () => AbortSignal, throwIfStopped: () => void): Promise<Result> => {
+      const implementation = await operation.load();
+      redact = implementation.redact;
+      const args = validArguments(sent, schema, implementation.validate, effect === 'read');
+      const resolved = await resolvePaths(args, schema, this.#paths);
+      // Loading, or waiting for the client's roots, may have outlasted the call.
+      throwIfStopped();
+      this.#rateLimitOf(operation, caller)?.enforce(name);
+      const context = new RunningContext({ name, sent, caller, host: this.#host, signal, redact });
+      return finish(await implementation.run(resolved, context), redact);
+    };
+    return this.#logged(
+      name,
+      () => this.#running.run(() => withDeadline(operation, caller.signal, run)),
+      (text) => redact?.(text) ?? text,
+    );
+  }
+
+  /** The deadline and the log alone, for a request that has no arguments to check, such as a completion. */
+  supervise<T>(request: TimeLimited, caller: Caller, work: (signal: () => AbortSignal) => Promise<T>): Promise<T> {
+    return this.#logged(request.name, () => withDeadline(request, caller.signal, work));
+  }
+
+  async #logged<T>(name: string, work: () => Promise<T>, redact: Redact = (text) => text): Promise<T> {
     const started = performance.now();
     let outcome = 'ok';
-    let redact: Redact | undefined;
     try {
-      const sent = withoutClientArgument(received, schema);
-      const output = await this.#turns.run(() =>
-        withDeadline(operation, caller.signal, async (signal) => {
-          const implementation = await operation.load();
-          redact = implementation.redact;
-          const args = validArguments(sent, schema, implementation.validate, effect === 'read');
-          const resolved = await resolvePaths(args, schema, paths);
-          // Loading, or waiting for the client's roots, may have outlasted the call.
-          if (outcome !== 'ok') signal().throwIfAborted();
-          this.#rateLimitOf(operation)?.enforce(name);
-          return implementation.run(resolved, new RunningContext({ name, sent, caller, maxBytes, signal, redact }));
-        }),
-      );
-      return finish(output, redact);
+      return await work();
     } catch (error) {
       const failure = this.#explain(name, error, redact);
       outcome = failure.code;
       throw failure;
     } finally {
-      log.info(`${name} ${outcome} ${(performance.now() - started).toFixed(1)} ms`);
+      this.#host.log.info(`${name} ${outcome} ${(performance.now() - started).toFixed(1)} ms`);
     }
   }
 
-  #rateLimitOf({ rateLimit }: Operation<unknown>): RateLimit | undefined {
-    if (rateLimit && !this.#rateLimits.has(rateLimit)) this.#rateLimits.set(rateLimit, new RateLimit(rateLimit));
-    return rateLimit && this.#rateLimits.get(rateLimit);
+  #rateLimitOf({ rateLimit }: Operation<unknown>, { identity }: Caller): RateLimit | undefined {
+    if (!rateLimit) return undefined;
+    const byCaller = this.#rateLimits.get(rateLimit) ?? new Map<string, RateLimit>();
+    this.#rateLimits.set(rateLimit, byCaller);
+    if (!byCaller.has(identity.name)) byCaller.set(identity.name, new RateLimit(rateLimit));
+    return byCaller.get(identity.name);
   }
 
-  #explain(name: string, error: unknown, redact: Redact = (text) => text): ToolError {
-    if (error instanceof ToolError) return new ToolError(error.code, redact(error.explanation));
-    const stale = this.#options.staleInstall?.();
-    if (stale) return new ToolError(stale.code, stale.explanation);
-    this.#options.log.warn(redact(`${name} hit a bug: ${stackOf(error)}`));
+  #explain(name: string, error: unknown, redact: Redact): ToolError {
+    const expected = error instanceof ToolError ? error : this.#staleInstall?.();
+    if (expected) return new ToolError(expected.code, redact(expected.explanation));
+    this.#host.log.warn(redact(`${name} hit a bug: ${stackOf(error)}`));
     return new ToolError('failed', `${name} failed because of a bug in Pegboard.`, "The server's log has the details.");
   }
 }

@@ -1,29 +1,32 @@
 import { ToolError } from './errors.js';
+import type { Host } from './host.js';
 import { mapStrings, type JsonObject } from './json.js';
 import type { CallContext, Caller, LogLevel, Question } from './operation.js';
 import type { Redact } from './redact.js';
 
 const PROGRESS_INTERVAL_MS = 40;
 
-export interface RunningCall {
+interface RunningCall {
   name: string;
   /** The arguments as the caller sent them. */
   sent: JsonObject;
   caller: Caller;
-  maxBytes: number;
+  host: Host;
   signal: () => AbortSignal;
   redact: Redact | undefined;
 }
 
-/** A class, so that its members can be taken apart by a handler and the signal is still made on demand. */
+/** Its functions are bound, so that a handler can destructure them. The signal is made only when it is read. */
 export class RunningContext implements CallContext {
+  readonly host: Host;
   readonly maxBytes: number;
   readonly #call: RunningCall;
   #reported = { done: -Infinity, at: -Infinity };
 
   constructor(call: RunningCall) {
     this.#call = call;
-    this.maxBytes = call.maxBytes;
+    this.host = call.host;
+    this.maxBytes = call.host.settings.maxResultBytes;
   }
 
   get signal(): AbortSignal {

@@ -3,18 +3,25 @@ import { ToolError } from './errors.js';
 import { limits } from './limits.js';
 import type { Operation } from './operation.js';
 
+export type TimeLimited = Pick<Operation<unknown>, 'name' | 'effect' | 'timeoutSeconds'>;
+
 /**
  * Runs `work` until it ends, the deadline passes or `cancel` aborts. The last two reject at once, and abort the
- * work's signal. The signal is made on demand, as most calls never look at it and it is dear to make.
+ * work's signal. The signal is made on demand, as most calls never look at it and it is costly to make.
  */
 export function withDeadline<T>(
-  { name, effect = 'read', timeoutSeconds: seconds = limits.callSeconds }: Omit<Operation<unknown>, 'schema' | 'load'>,
+  { name, effect = 'read', timeoutSeconds: seconds = limits.callSeconds }: TimeLimited,
   cancel: AbortSignal | undefined,
-  work: (signal: () => AbortSignal) => Promise<T>,
+  work: (signal: () => AbortSignal, throwIfStopped: () => void) => Promise<T>,
 ): Promise<T> {
   return new Promise((resolve, reject) => {
     const controller = lazy(() => new AbortController());
+    let stopped: ToolError | undefined;
+    const throwIfStopped = (): void => {
+      if (stopped) throw stopped;
+    };
     const stop = (reason: ToolError): void => {
+      stopped = reason;
       finish();
       controller().abort(reason);
       reject(reason);
@@ -32,7 +39,7 @@ export function withDeadline<T>(
 
     if (cancel?.aborted) return onCancel();
     cancel?.addEventListener('abort', onCancel);
-    work(() => controller().signal)
+    work(() => controller().signal, throwIfStopped)
       .then(resolve, reject)
       .finally(finish);
   });

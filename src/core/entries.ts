@@ -1,10 +1,20 @@
+import type { Host } from './host.js';
 import type { JsonObject } from './json.js';
-import type { Caller, Operation, Tool } from './operation.js';
-import type { Content, ResourceContents } from './result.js';
+import type { CallContext, Effect, Operation } from './operation.js';
+import type { Content, Output, ResourceContents } from './result.js';
+import type { Schema } from './schema.js';
 
-export interface CatalogTool extends Tool {
-  /** Loads, in place of `load`, what only says what a call would do. */
-  dryRun?: Tool['load'];
+export interface Tool extends Operation<Output> {
+  effect: Effect;
+  outputSchema?: Schema;
+  /** Whether it reaches beyond this machine, where that is known. */
+  openWorld?: boolean;
+  /** Whether it may send the client log messages or questions while it runs. */
+  interactive?: boolean;
+  /** Whether it changes nothing before its last question, and so can safely be run again with the answers. */
+  asksFirst?: boolean;
+  /** Used in place of `load`, for an implementation that only says what a call would do. */
+  dryRun?: Operation<Output>['load'];
 }
 
 export interface PromptMessage {
@@ -14,13 +24,9 @@ export interface PromptMessage {
 
 export type Prompt = Operation<PromptMessage[]>;
 
-export interface ResourceListing {
-  uri: string;
-  name: string;
-  title?: string;
-  description?: string;
-  mimeType?: string;
-  size?: number;
+export interface ResourcePage {
+  resources: { uri: string; name: string }[];
+  nextCursor?: string;
 }
 
 export interface Resource extends Operation<ResourceContents> {
@@ -29,15 +35,29 @@ export interface Resource extends Operation<ResourceContents> {
   mimeType?: string;
   /** The arguments that `uri` holds, if it is one of this resource's. */
   match(uri: string): JsonObject | undefined;
-  /** A page of the URIs that a template stands for. */
-  list?(cursor: string | undefined, caller: Caller): Promise<{ resources: ResourceListing[]; nextCursor?: string }>;
-  /** Calls `changed` until the returned function is called. */
-  watch?(args: JsonObject, changed: () => void): Promise<() => void>;
+  /** Loads its code, for a built-in resource that has any. */
+  handler?: () => Promise<ResourceHandler<never>>;
 }
 
-/** What one source adds to the catalog. */
+/** What the module behind a built-in resource exports. */
+export interface ResourceHandler<Args> {
+  default: (args: Args, context: CallContext) => Promise<ResourceContents>;
+  /** A page of the URIs that its template stands for. */
+  list?: (cursor: string | undefined, host: Host, signal: AbortSignal) => Promise<ResourcePage>;
+  /** Calls `changed` until the returned function is called. `args` are as the URI has them, with no path resolved. */
+  watch?: (args: JsonObject, host: Host, changed: () => void) => Promise<() => void>;
+}
+
 export interface Entries {
-  tools: CatalogTool[];
+  tools: Tool[];
   prompts: Prompt[];
   resources: Resource[];
+}
+
+/** Where the catalog gets entries from: the built-in toolsets, or the user's tool folders. */
+export interface Source {
+  /** No name may be another source's. An entry that has not changed must stay the same object. */
+  readonly entries: Entries;
+  /** From now on, calls `changed` whenever `entries` may have changed. */
+  watch?(changed: () => void): void;
 }

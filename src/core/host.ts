@@ -1,4 +1,3 @@
-import type { Workspace } from '../workspace/workspace.js';
 import type { Log } from './log.js';
 
 export interface Settings {
@@ -12,32 +11,31 @@ export interface Settings {
   allow: string[];
   deny: string[];
   gitHooks: boolean;
-  logFile: string | undefined;
+  /** As named, and where that led at start-up. */
+  logFile: { named: string; real: string } | undefined;
   maxResultBytes: number;
 }
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-/** What toolsets and bindings get from the process that they run in. */
+/** The running Pegboard as its parts see it: settings, environment, log, shared services and shutdown. */
 export class Host {
   readonly settings: Settings;
   readonly env: Environment;
   readonly log: Log;
-  readonly workspace: Workspace;
   readonly #services = new Map<unknown, unknown>();
   readonly #closers: (() => unknown)[] = [];
 
-  constructor(settings: Settings, env: Environment, log: Log, createWorkspace: (host: Host) => Workspace) {
+  constructor(settings: Settings, env: Environment, log: Log) {
     this.settings = settings;
     this.env = env;
     this.log = log;
-    this.workspace = createWorkspace(this);
   }
 
-  /** The one instance that `create` makes, shared by all who ask. Whoever asks imports it, so start-up does not. */
-  service<T>(create: (host: Host) => T): T {
-    if (!this.#services.has(create)) this.#services.set(create, create(this));
-    return this.#services.get(create) as T;
+  /** The one instance of a class, made on first use. Whoever asks imports the class, so start-up does not load it. */
+  service<T>(Service: new (host: Host) => T): T {
+    if (!this.#services.has(Service)) this.#services.set(Service, new Service(this));
+    return this.#services.get(Service) as T;
   }
 
   /** `close` runs before the process ends, on a signal too. */

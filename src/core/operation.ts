@@ -1,6 +1,6 @@
+import type { Host } from './host.js';
 import type { JsonObject } from './json.js';
 import type { Redact } from './redact.js';
-import type { Output } from './result.js';
 import type { Schema, Validator } from './schema.js';
 
 export type Effect = 'read' | 'write' | 'destructive';
@@ -14,15 +14,24 @@ export interface Question {
   key?: string;
 }
 
-/** Whoever made a call: a client on some transport, or the command line. */
+export interface Identity {
+  name: string;
+  /** `write` lets it see and call the tools that change things. */
+  rights: { write: boolean };
+}
+
+/** Whoever made a call, a client on some transport or the command line, and the ways to reach them meanwhile. */
 export interface Caller {
+  identity: Identity;
   signal?: AbortSignal;
   progress?: (done: number, total?: number, message?: string) => void;
   log?: (level: LogLevel, data: unknown) => void;
   ask?: (question: Question, signal: AbortSignal) => Promise<JsonObject>;
 }
 
+/** What a handler gets beside its arguments. */
 export interface CallContext {
+  readonly host: Host;
   /** Aborts on a cancel or at the deadline, with a `ToolError` as its reason. */
   readonly signal: AbortSignal;
   /** Bytes of text that the result may hold. */
@@ -43,6 +52,14 @@ export interface Implementation<Result> {
   redact?: Redact;
 }
 
+/** Joins a built-in handler to its validator, which is what makes the arguments `Args`. */
+export function bindHandler<Args, Result>(
+  validate: Validator,
+  handle: (args: Args, context: CallContext) => Result | Promise<Result>,
+): Implementation<Result> {
+  return { validate, run: handle as Implementation<Result>['run'] };
+}
+
 /** What tools, prompts and resources have in common, and all that the call path needs of them. */
 export interface Operation<Result> {
   name: string;
@@ -54,11 +71,4 @@ export interface Operation<Result> {
   rateLimit?: { calls: number; perSeconds: number };
   /** Called for every call, so it keeps what it loaded. */
   load(): Promise<Implementation<Result>>;
-}
-
-export interface Tool extends Operation<Output> {
-  effect: Effect;
-  outputSchema?: Schema;
-  /** Whether it reaches beyond this machine, where that is known. */
-  openWorld?: boolean;
 }

@@ -3,6 +3,7 @@ import { limits } from '../core/limits.js';
 import type { ResolvedPath } from '../core/paths.js';
 import type { Content } from '../core/result.js';
 import { formatBytes, quote } from '../core/text.js';
+import { Workspace } from '../workspace/workspace.js';
 import { bytesBetween, withFile, type ByteSource } from './byte-source.js';
 import type { Image } from './image/image.js';
 import { kindOf } from './kind.js';
@@ -27,7 +28,7 @@ export type Contents =
 /** What a file holds, within the room of `page`. The libraries for all but text are loaded when first needed. */
 export function readContents(file: ResolvedPath, wanted: Wanted, page: PageBudget, host: Host): Promise<Contents> {
   const { encoding, mediaBytes = MEDIA_BYTES } = wanted;
-  return withFile(file, host.workspace, async (source, stats): Promise<Contents> => {
+  return withFile(file, host.service(Workspace), async (source, stats): Promise<Contents> => {
     const found = kindOf(source.start, file.real, encoding);
     if (found.kind === 'image') {
       const { fittedImage } = await import('./image/image.js');

@@ -7,9 +7,11 @@ import { extract } from './extract/extractor.js';
 import type { DocumentFormat } from './kind.js';
 
 /** So that reading a long document part by part extracts it once. */
-function recentTexts(): LRUCache<string, Buffer> {
-  const sizeCalculation = (text: Buffer): number => text.length + 1;
-  return new LRUCache({ max: 16, maxSize: limits.wholeFileBytes, sizeCalculation, ttl: 300_000, ttlAutopurge: true });
+class RecentTexts extends LRUCache<string, Buffer> {
+  constructor() {
+    const sizeCalculation = (text: Buffer): number => text.length + 1;
+    super({ max: 16, maxSize: limits.wholeFileBytes, sizeCalculation, ttl: 300_000, ttlAutopurge: true });
+  }
 }
 
 /** A document's text, in UTF-8. */
@@ -20,7 +22,7 @@ export async function documentText(
   format: DocumentFormat,
   call: Cancellable,
 ): Promise<ByteSource> {
-  const recent = host.service(recentTexts);
+  const recent = host.service(RecentTexts);
   const key = [source.shown, stats.dev, stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join();
   const text = recent.get(key) ?? (await extract(host, source, { job: format }, call));
   recent.set(key, text);

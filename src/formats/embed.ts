@@ -1,7 +1,6 @@
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { ToolError } from '../core/errors.js';
-import type { Host } from '../core/host.js';
 import type { CallContext } from '../core/operation.js';
 import type { ResolvedPath } from '../core/paths.js';
 import type { ResourceContents } from '../core/result.js';
@@ -22,12 +21,11 @@ const TEXT_TYPES = new Map([
 export async function embedFile(
   file: ResolvedPath,
   context: CallContext,
-  host: Host,
   maxBytes = context.maxBytes,
 ): Promise<ResourceContents> {
   const uri = pathToFileURL(file.real).href;
   const page = pageWithin(context, maxBytes, viaReadFile({ path: file.shown }));
-  const contents = await readContents(file, { blob: true }, page, host);
+  const contents = await readContents(file, { blob: true }, page, context.host);
   if (contents.kind === 'image') return { uri, mimeType: contents.mimeType, blob: contents.bytes.toString('base64') };
   if (contents.kind !== 'binary') {
     return {

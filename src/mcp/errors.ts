@@ -1,5 +1,8 @@
-import { ToolError } from '../core/errors.js';
-import { ErrorResponse } from './messages.js';
+import type { RequestId } from '@modelcontextprotocol/sdk/types.js';
+import { stackOf, ToolError } from '../core/errors.js';
+import type { Host } from '../core/host.js';
+import { staleInstall } from '../system/install.js';
+import type { RequestSchema } from './protocol.js';
 
 export const errorCodes = {
   parse: -32700,
@@ -33,9 +36,43 @@ export function asProtocolError(error: unknown): unknown {
   );
 }
 
-export function malformedRequest(method: string, issues: { path: PropertyKey[]; message: string }[]): ProtocolError {
+/** Logs an unexpected failure outside any call, and returns what to tell the client. */
+export function explainBug(error: unknown, { log }: Host): string {
+  const stale = staleInstall();
+  if (stale) return stale.explanation;
+  log.warn(`A request hit a bug: ${stackOf(error)}`);
+  return "The request failed because of a bug in Pegboard. The server's log has the details.";
+}
+
+/** For `catch`. The protocol has a code of its own for a resource that does not exist. */
+export function asResourceError(uri: string): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof ToolError && error.code === 'not_found')) throw error;
+    throw new ProtocolError(errorCodes.resourceNotFound, error.explanation, { uri });
+  };
+}
+
+export function malformedRequest(
+  { shape }: RequestSchema,
+  issues: { path: PropertyKey[]; message: string }[],
+): ProtocolError {
   const problems = issues.slice(0, 3).map(({ path, message }) => `${['params', ...path].join('.')}: ${message}`);
-  return new ProtocolError(errorCodes.invalidParams, `Malformed ${method} request. ${problems.join('; ')}.`);
+  return new ProtocolError(
+    errorCodes.invalidParams,
+    `Malformed ${shape.method.value} request. ${problems.join('; ')}.`,
+  );
+}
+
+/** The reply to input that cannot be handed to a server. */
+export class ErrorResponse {
+  readonly jsonrpc = '2.0';
+  readonly id: RequestId | null;
+  readonly error: { code: number; message: string };
+
+  constructor(code: number, message: string, id: RequestId | null = null) {
+    this.id = id;
+    this.error = { code, message };
+  }
 }
 
 /** Ends a request with an HTTP status, and a JSON-RPC error that says why. */

@@ -1,8 +1,11 @@
 import type * as mcp from '@modelcontextprotocol/sdk/types.js';
-import type { Prompt, Resource } from '../core/entries.js';
+import type { CatalogView } from '../catalog/view.js';
+import type { Prompt, Resource, Tool } from '../core/entries.js';
 import { isObject } from '../core/json.js';
-import type { Tool } from '../core/operation.js';
 import type { Schema } from '../core/schema.js';
+import { isTemplate } from '../core/uri-template.js';
+
+const MAX_COMPLETIONS = 100;
 
 export function toolListing({ name, schema, effect, outputSchema, openWorld }: Tool): mcp.Tool {
   const { title, description, ...inputSchema } = clientSchema(schema);
@@ -30,13 +33,35 @@ export function promptListing({ name, schema }: Prompt): mcp.Prompt {
   return { name, title, description, arguments: promptArguments };
 }
 
-export function resourceListing({ name, uri, mimeType, schema: { title, description } }: Resource): mcp.Resource {
-  return { uri, name, title, description, mimeType };
+export async function listResources(view: CatalogView, cursor: string | undefined): Promise<mcp.ListResourcesResult> {
+  const fixed = cursor ? [] : view.resources().filter(({ uri }) => !isTemplate(uri));
+  const { resources, nextCursor } = await view.listTemplateUris(cursor);
+  return { resources: [...fixed.map(resourceListing), ...resources], nextCursor };
 }
 
-export function templateListing(resource: Resource): mcp.ResourceTemplate {
-  const { uri, ...listing } = resourceListing(resource);
-  return { uriTemplate: uri, ...listing };
+export function listTemplates(view: CatalogView): mcp.ListResourceTemplatesResult {
+  const templates = view.resources().filter(({ uri }) => isTemplate(uri));
+  return {
+    resourceTemplates: templates.map(resourceListing).map(({ uri, ...rest }) => ({ uriTemplate: uri, ...rest })),
+  };
+}
+
+export async function complete(
+  view: CatalogView,
+  { ref, argument }: mcp.CompleteRequest['params'],
+): Promise<mcp.CompleteResult> {
+  const entry =
+    ref.type === 'ref/prompt' ? view.findPrompt(ref.name) : view.resources().find(({ uri }) => uri === ref.uri);
+  const values = entry ? await view.complete(entry, argument.name, argument.value) : [];
+  const hasMore = values.length > MAX_COMPLETIONS;
+  // A huge folder is not counted to its end.
+  return {
+    completion: { values: values.slice(0, MAX_COMPLETIONS), total: hasMore ? undefined : values.length, hasMore },
+  };
+}
+
+function resourceListing({ name, uri, mimeType, schema: { title, description } }: Resource): mcp.Resource {
+  return { uri, name, title, description, mimeType };
 }
 
 /** Keywords whose keys are the author's names, and keywords that hold values, where `x-` means nothing special. */

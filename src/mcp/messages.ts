@@ -11,19 +11,7 @@ import { messageOf } from '../core/errors.js';
 import { isObject, nestsDeeperThan } from '../core/json.js';
 import { limits } from '../core/limits.js';
 import { formatBytes } from '../core/text.js';
-import { errorCodes } from './errors.js';
-
-/** The reply to input that cannot be handed to a server. */
-export class ErrorResponse {
-  readonly jsonrpc = '2.0';
-  readonly id: RequestId | null;
-  readonly error: { code: number; message: string };
-
-  constructor(code: number, message: string, id: RequestId | null = null) {
-    this.id = id;
-    this.error = { code, message };
-  }
-}
+import { errorCodes, ErrorResponse } from './errors.js';
 
 export type Incoming = JSONRPCMessage | ErrorResponse;
 
@@ -50,10 +38,14 @@ export function cancelledId(message: JSONRPCMessage): RequestId | undefined {
 
 /** From 2026-07-28 on there is no handshake, and each request names its revision. */
 export function namesItsRevision(message: JSONRPCMessage): boolean {
-  return 'method' in message && message.params?._meta?.['io.modelcontextprotocol/protocolVersion'] !== undefined;
+  return revisionOf(message) !== undefined;
 }
 
-/** Whether it opens a stream of news, which has no reply for as long as the client wants the news. */
+export function revisionOf(message: JSONRPCMessage): unknown {
+  return 'method' in message ? message.params?._meta?.['io.modelcontextprotocol/protocolVersion'] : undefined;
+}
+
+/** Whether it opens a subscription, which has no reply for as long as it lasts. */
 export function isListen(message: JSONRPCMessage): message is JSONRPCRequest & { method: 'subscriptions/listen' } {
   return isRequest(message) && message.method === 'subscriptions/listen';
 }
@@ -101,7 +93,7 @@ function check(value: unknown): Incoming {
   if (!('id' in value)) return isJSONRPCNotification(message) ? message : invalid('"params" must be an object.');
   if (typeof id !== 'string' && !Number.isSafeInteger(id)) return invalid('"id" must be a string or an integer.');
   const request = { ...message, id };
-  // Only `_meta` can still be at fault in an object of params, and the SDK's check is dear.
+  // Only `_meta` can still be at fault in an object of params, and the SDK's check is costly.
   if ((isObject(params) && !('_meta' in params)) || isJSONRPCRequest(request)) return request as JSONRPCRequest;
   return new ErrorResponse(
     errorCodes.invalidParams,

@@ -3,6 +3,7 @@ import { RootsListChangedNotificationSchema } from '@modelcontextprotocol/sdk/ty
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '../core/errors.js';
 import type { Host } from '../core/host.js';
+import { Workspace } from '../workspace/workspace.js';
 
 const ROOTS_TIMEOUT_MS = 5000;
 
@@ -18,21 +19,21 @@ export function foldersOf(roots: { uri: string }[]): string[] {
 }
 
 /** Lets the client's roots stand in for folders. Only for a client on this machine. */
-export function followRoots(server: Server, { workspace, log }: Host): void {
+export function followRoots(server: Server, host: Host): void {
   async function listRoots(): Promise<string[]> {
     if (!server.getClientCapabilities()?.roots) return [];
     try {
       const { roots } = await server.listRoots(undefined, { timeout: ROOTS_TIMEOUT_MS });
       return foldersOf(roots);
     } catch (error) {
-      log.warn(`The client's roots could not be read: ${messageOf(error)}`);
+      host.log.warn(`The client's roots could not be read: ${messageOf(error)}`);
       // So that the next call asks again.
       follow();
       return [];
     }
   }
 
-  const follow = (): void => workspace.followRoots(listRoots);
+  const follow = (): void => host.service(Workspace).followRoots(listRoots);
   follow();
   server.oninitialized = follow;
   server.setNotificationHandler(RootsListChangedNotificationSchema, follow);

@@ -8,61 +8,44 @@ import {
   ListResourceTemplatesRequestSchema,
   ListToolsRequestSchema,
   ReadResourceRequestSchema,
-  SetLevelRequestSchema,
-  SubscribeRequestSchema,
-  UnsubscribeRequestSchema,
 } from '@modelcontextprotocol/sdk/types.js';
-import type { Dispatcher } from '../catalog/view.js';
-import { capabilities, serverInfo } from './identity.js';
-import { Peer, StrictServer } from './legacy-server.js';
-import { Handlers } from './methods.js';
+import type { Catalog } from '../catalog/catalog.js';
+import type { Identity } from '../core/operation.js';
+import { asResourceError } from './errors.js';
+import { LegacyServer } from './legacy.js';
+import { complete, listResources, listTemplates, promptListing, toolListing } from './listings.js';
+import { capabilities, method, serverInfo } from './protocol.js';
 import { Subscriptions } from './subscriptions.js';
 
-/** The SDK's low-level `Server` for one client of a revision up to 2025-11-25, wired to the dispatch table. */
-export function createServer(dispatcher: Dispatcher): Server {
-  const server = new StrictServer(serverInfo, { capabilities });
-  const handlers = new Handlers(dispatcher);
-  const peer = new Peer(server);
+/** What each MCP method does, on either SDK generation. `view` is the dispatch table as the caller may use it. */
+export const methods = [
+  // All on one page, as some clients read no further.
+  method(ListToolsRequestSchema, (view) => ({ tools: view.tools().map(toolListing) })),
+  method(CallToolRequestSchema, (view, { name, arguments: args = {} }) => view.callTool(name, args)),
+  method(ListResourcesRequestSchema, (view, params) => listResources(view, params?.cursor)),
+  method(ReadResourceRequestSchema, async (view, { uri }) => ({
+    contents: [await view.readResource(uri).catch(asResourceError(uri))],
+  })),
+  method(ListPromptsRequestSchema, (view) => ({ prompts: view.prompts().map(promptListing) })),
+  method(GetPromptRequestSchema, (view, { name, arguments: args = {} }) => view.getPrompt(name, args)),
+  method(ListResourceTemplatesRequestSchema, listTemplates),
+  method(CompleteRequestSchema, complete),
+];
 
-  server.setRequestHandler(ListToolsRequestSchema, () => handlers.listTools());
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {
-    const result = await handlers.callTool(params, peer.callerOf(extra));
-    return { ...result, content: result.content.map((part) => peer.fit(part)) };
-  });
-  server.setRequestHandler(ListPromptsRequestSchema, () => handlers.listPrompts());
-  server.setRequestHandler(GetPromptRequestSchema, async ({ params }, extra) => {
-    const { description, messages } = await handlers.getPrompt(params, peer.callerOf(extra));
-    return { description, messages: messages.map(({ role, content }) => ({ role, content: peer.fit(content) })) };
-  });
-  server.setRequestHandler(ListResourcesRequestSchema, ({ params }, extra) =>
-    handlers.listResources(params, peer.callerOf(extra)),
-  );
-  server.setRequestHandler(ListResourceTemplatesRequestSchema, () => handlers.listResourceTemplates());
-  server.setRequestHandler(ReadResourceRequestSchema, ({ params }, extra) =>
-    handlers.readResource(params, peer.callerOf(extra)),
-  );
-  server.setRequestHandler(CompleteRequestSchema, ({ params }) => handlers.complete(params));
-  server.setRequestHandler(SetLevelRequestSchema, ({ params }) => {
-    peer.logLevel = params.level;
-    return {};
-  });
-
-  server.onrevision = (revision) => (peer.revision = revision);
+/** The low-level `Server` of `@modelcontextprotocol/sdk`, for one client of a revision up to 2025-11-25. */
+export function createServer(catalog: Catalog, identity: Identity): LegacyServer {
+  const server = new LegacyServer(serverInfo, { capabilities });
+  for (const { schema, handle } of methods) {
+    server.setRequestHandler(schema, ({ params }, extra) =>
+      handle(catalog.viewFor(server.callerOf(identity, extra)), params),
+    );
+  }
   return server;
 }
 
-/** The same for a client that stays, and so can be told of changes. */
-export function createSessionServer(dispatcher: Dispatcher): Server {
-  const server = createServer(dispatcher);
-  const news = new Subscriptions(dispatcher, (notification) => server.notification(notification));
-  server.setRequestHandler(SubscribeRequestSchema, async ({ params }) => {
-    await news.subscribe(params.uri);
-    return {};
-  });
-  server.setRequestHandler(UnsubscribeRequestSchema, ({ params }) => {
-    news.unsubscribe(params.uri);
-    return {};
-  });
-  server.onclose = () => news.stop();
+/** The same for a client that stays connected, and so can be told of changes. */
+export function createSessionServer(catalog: Catalog, identity: Identity): Server {
+  const server = createServer(catalog, identity);
+  server.serveSubscriptions(new Subscriptions(catalog, identity, (notification) => server.notification(notification)));
   return server;
 }

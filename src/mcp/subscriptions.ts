@@ -1,25 +1,25 @@
 import type { JSONRPCRequest, Notification } from '@modelcontextprotocol/sdk/types.js';
-import type { Dispatcher } from '../catalog/view.js';
+import type { Catalog } from '../catalog/catalog.js';
+import type { CatalogView } from '../catalog/view.js';
 import { ToolError } from '../core/errors.js';
-import { sendAndForget } from './caller.js';
-import { Handlers } from './methods.js';
+import type { Identity } from '../core/operation.js';
+import { asResourceError } from './errors.js';
+import { sendAndForget } from './protocol.js';
 
 const MAX_SUBSCRIPTIONS = 1000;
 
 /** Tells one client, until stopped, of changes to the lists and to the resources that it has subscribed to. */
 export class Subscriptions {
-  readonly #handlers: Handlers;
+  readonly #view: CatalogView;
   readonly #tell: (notification: Notification) => void;
   readonly #stopListening: () => void;
   readonly #watches = new Map<string, Promise<() => void>>();
   #stopped = false;
 
-  constructor(dispatcher: Dispatcher, notify: (notification: Notification) => Promise<void>) {
-    this.#handlers = new Handlers(dispatcher);
+  constructor(catalog: Catalog, identity: Identity, notify: (notification: Notification) => Promise<void>) {
+    this.#view = catalog.viewFor({ identity });
     this.#tell = (notification) => sendAndForget(notify(notification));
-    this.#stopListening = dispatcher.catalog.onChange((kind) =>
-      this.#tell({ method: `notifications/${kind}/list_changed` }),
-    );
+    this.#stopListening = catalog.onChange((kind) => this.#tell({ method: `notifications/${kind}/list_changed` }));
   }
 
   async subscribe(uri: string): Promise<void> {
@@ -28,7 +28,7 @@ export class Subscriptions {
         throw new ToolError('too_large', `A client may subscribe to at most ${MAX_SUBSCRIPTIONS} resources.`);
       }
       const changed = (): void => this.#tell({ method: 'notifications/resources/updated', params: { uri } });
-      const watch = this.#handlers.watchResource(uri, changed);
+      const watch = this.#view.watchResource(uri, changed).catch(asResourceError(uri));
       this.#watches.set(uri, watch);
       watch.catch(() => this.#watches.delete(uri));
     }

@@ -1,6 +1,5 @@
-import { builtinEntries } from '../catalog/builtin.js';
 import { Semaphore } from '../core/concurrency.js';
-import type { Resource } from '../core/entries.js';
+import type { Entries, Resource } from '../core/entries.js';
 import type { Host } from '../core/host.js';
 import { isObject } from '../core/json.js';
 import type { Schema } from '../core/schema.js';
@@ -25,10 +24,9 @@ export interface Report {
 }
 
 /** All that is wrong in the host's tool folders, by file and line. It loads each handler, but calls nothing. */
-export async function checkFolders(host: Host): Promise<Report> {
+export async function checkFolders(host: Host, builtin: Entries): Promise<Report> {
   const { places, problems: inFolders } = scanToolFolders(host.settings.toolFolders);
   const files = places.map((place) => new LoadedFile(place, host));
-  const builtin = builtinEntries(host);
   const { entries, problems: clashes } = withoutClashes(files, builtin);
   const shadowed = shadowedTemplates(files, [...builtin.resources, ...entries.resources]);
   const turns = new Semaphore(EXAMINED_AT_ONCE);

@@ -1,14 +1,14 @@
+// The three kinds of schema file, as `schemas/meta/` describes them, and the catalog entry that each becomes. Built-in
+// files take the same way as users'.
 import { lazy } from '../core/concurrency.js';
-import type { Prompt, PromptMessage, Resource } from '../core/entries.js';
-import type { Host } from '../core/host.js';
+import type { Prompt, PromptMessage, Resource, Tool } from '../core/entries.js';
 import type { JsonObject } from '../core/json.js';
-import type { CallContext, Effect, Implementation, Tool } from '../core/operation.js';
+import type { CallContext, Effect, Implementation } from '../core/operation.js';
 import type { Content, Output, ResourceContents } from '../core/result.js';
 import type { Schema, Validator } from '../core/schema.js';
 import { matchSimpleTemplate } from '../core/uri-template.js';
+import { Workspace } from '../workspace/workspace.js';
 import { fillText } from './placeholders.js';
-
-/** The three kinds of schema file, as `schemas/meta/` describes them. */
 
 export interface ToolFile extends Schema {
   'x-tool': {
@@ -17,6 +17,7 @@ export interface ToolFile extends Schema {
     rateLimit?: { calls: number; perSeconds: number };
     output?: Schema;
     openWorld?: boolean;
+    asksFirst?: boolean;
   };
 }
 
@@ -32,11 +33,11 @@ export interface ResourceFile extends Schema {
 }
 
 export function toolFrom(name: string, file: ToolFile, load: () => Promise<Implementation<Output>>): Tool {
-  const { effect, timeoutSeconds, rateLimit, output, openWorld } = file['x-tool'];
-  return { name, schema: file, effect, timeoutSeconds, rateLimit, outputSchema: output, openWorld, load };
+  const { effect, timeoutSeconds, rateLimit, output, openWorld, asksFirst } = file['x-tool'];
+  return { name, schema: file, effect, timeoutSeconds, rateLimit, outputSchema: output, openWorld, asksFirst, load };
 }
 
-export function promptFrom(name: string, file: PromptFile, compile: () => Promise<Validator>, host: Host): Prompt {
+export function promptFrom(name: string, file: PromptFile, compile: () => Promise<Validator>): Prompt {
   async function run(args: JsonObject, context: CallContext): Promise<PromptMessage[]> {
     const messages = file['x-prompt'].messages
       .map(({ role, text = '', file }) => ({ role, text: fillText(text, args), path: file && fillText(file, args) }))
@@ -48,8 +49,8 @@ export function promptFrom(name: string, file: PromptFile, compile: () => Promis
 
     async function embed(path: string): Promise<Content> {
       const { embedFile } = await import('../formats/embed.js');
-      const resolved = await host.workspace.resolve(path, 'read');
-      return { type: 'resource', resource: await embedFile(resolved, context, host, share) };
+      const resolved = await context.host.service(Workspace).resolve(path, 'read');
+      return { type: 'resource', resource: await embedFile(resolved, context, share) };
     }
 
     return Promise.all(

@@ -1,8 +1,9 @@
-import type { Catalog } from '../catalog/catalog.js';
 import { Semaphore } from '../core/concurrency.js';
+import type { Entries, Source } from '../core/entries.js';
 import { stackOf } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import { count } from '../core/text.js';
+import { Workspace } from '../workspace/workspace.js';
 import { withoutClashes } from './loading/clashes.js';
 import { formatDiagnostic, type FileDiagnostic } from './loading/diagnostics.js';
 import { EXAMINED_AT_ONCE, LoadedFile } from './loading/load.js';
@@ -19,9 +20,10 @@ interface Versions {
   good?: LoadedFile;
 }
 
-/** Keeps the catalog in step with the `--tools` folders. */
-export class ToolFolders {
-  readonly #catalog: Catalog;
+/** The catalog's source for the `--tools` folders. */
+export class ToolFolders implements Source {
+  entries: Entries = { tools: [], prompts: [], resources: [] };
+  readonly #builtin: Entries;
   readonly #host: Host;
   readonly #warns: boolean;
   readonly #examining = new Semaphore(EXAMINED_AT_ONCE);
@@ -29,26 +31,32 @@ export class ToolFolders {
   #listing: Listing = scanToolFolders([]);
   #told = new Set<string>();
   #closed = false;
+  #changed: (() => void) | undefined;
 
-  /** Errors are always logged, and warnings if `warns`. */
-  constructor(catalog: Catalog, host: Host, { warns }: { warns: boolean }) {
-    this.#catalog = catalog;
+  /** A file whose name `builtin` has is left out. Errors are always logged, and warnings if `warns`. */
+  constructor(host: Host, builtin: Entries, { warns }: { warns: boolean }) {
+    this.#builtin = builtin;
     this.#host = host;
     this.#warns = warns;
     host.onClose(() => (this.#closed = true));
     this.#scan();
   }
 
+  watch(changed: () => void): void {
+    this.#changed = changed;
+    this.#poll();
+  }
+
   /**
    * Polls, which costs a `stat` a file. Watchers miss folders that do not exist yet, links that are turned elsewhere,
    * and changes on network or container mounts.
    */
-  watch(wait = POLL_MS.least): void {
+  #poll(wait = POLL_MS.least): void {
     setTimeout(() => {
       if (this.#closed) return;
       const started = performance.now();
       this.#scan();
-      this.watch(Math.min(POLL_MS.most, Math.max(POLL_MS.least, (performance.now() - started) * 100)));
+      this.#poll(Math.min(POLL_MS.most, Math.max(POLL_MS.least, (performance.now() - started) * 100)));
     }, wait).unref();
   }
 
@@ -58,7 +66,7 @@ export class ToolFolders {
     let changed = JSON.stringify(listing.problems) !== JSON.stringify(this.#listing.problems);
     const programs: FoundPrograms = new Map();
     this.#listing = listing;
-    this.#host.workspace.protect('tool folders', listing.folders);
+    this.#host.service(Workspace).protect('tool folders', listing.folders);
     this.#files = new Map();
     for (const place of listing.places) {
       const known = before.get(place.file);
@@ -99,7 +107,7 @@ export class ToolFolders {
   #protect(files: LoadedFile[]): void {
     // The protection of a folder covers its plain files, at far less cost than finding where each leads.
     const named = files.flatMap(({ guarded }) => guarded).filter((file) => !this.#listing.plainFiles.has(file));
-    this.#host.workspace.protect('code that tools name', new Set(named));
+    this.#host.service(Workspace).protect('code that tools name', new Set(named));
   }
 
   #publish(): void {
@@ -107,9 +115,10 @@ export class ToolFolders {
     this.#protect(all.flatMap(({ latest, good = latest }) => [latest, good]));
     const { entries, problems: clashes } = withoutClashes(
       all.flatMap(({ good }) => good ?? []),
-      this.#catalog.builtin,
+      this.#builtin,
     );
-    this.#catalog.setUserEntries(entries);
+    this.entries = entries;
+    this.#changed?.();
     const inFiles = all.flatMap(({ latest, good }) =>
       latest.problems.map((problem) =>
         good && !problem.warning ? { ...problem, fix: `${problem.fix} The last good version stays in use.` } : problem,

@@ -29,5 +29,3 @@ export class Databases {
     return this.#opened.get(name)!;
   }
 }
-
-export const databases = (host: Host): Databases => new Databases(host);

@@ -3,7 +3,7 @@ import { attempt, codeOf } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import type { ResolvedPath } from '../core/paths.js';
 import { fileError } from './file-error.js';
-import type { Workspace } from './workspace.js';
+import { Workspace } from './workspace.js';
 
 export interface SavedVersion {
   version: string;
@@ -36,10 +36,13 @@ export async function savedVersions(
   start: number,
   end: number,
 ): Promise<[SavedVersion[], number]> {
-  const [{ openStore }, { idOf }] = await Promise.all([import('./store/store.js'), import('./store/layout.js')]);
-  const { versions } = host.service(openStore);
+  const [{ Store }, { idOf }] = await Promise.all([import('./store/store.js'), import('./store/layout.js')]);
+  const { versions } = host.service(Store);
   // A link may have taken the place of what was saved.
-  const link = await host.workspace.resolve(file.shown, 'entry').catch(() => file);
+  const link = await host
+    .service(Workspace)
+    .resolve(file.shown, 'entry')
+    .catch(() => file);
   const found = await Promise.all([...new Set([file.real, link.real])].map((real) => versions.of(real)));
   const all = found
     .flat()

@@ -4,6 +4,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { createAjv } from '../../src/core/ajv.js';
 import { CallPath } from '../../src/core/call-path.js';
 import { ToolError } from '../../src/core/errors.js';
+import { Host } from '../../src/core/host.js';
 import { ResolvedPath } from '../../src/core/paths.js';
 import { Reply } from '../../src/core/result.js';
 import { pageOfLines } from '../../src/core/text.js';
@@ -40,10 +41,10 @@ function setUp(run = (args) => args, { redact, ...settings } = {}) {
     if (path.startsWith('..')) throw new ToolError('denied', 'Outside.');
     return new ResolvedPath(`/root/${path}`, path, access);
   };
-  const callPath = new CallPath({ paths: { resolve }, log, maxResultBytes: 1000 });
+  const callPath = new CallPath(new Host({ maxResultBytes: 1000 }, {}, log), { resolve });
   const tool = { name: 'probe', effect: 'read', schema, load: async () => ({ validate, run, redact }), ...settings };
   const call = async (args = {}, caller = {}) => {
-    const result = await callPath.callTool(tool, args, caller);
+    const result = await callPath.callTool(tool, args, { identity: { name: 'ann' }, ...caller });
     return { ...result, text: result.content[0].text };
   };
   return { call, logged };
@@ -143,6 +144,7 @@ test('a call over the rate limit is told when to try again', async () => {
   const { call } = setUp(() => 'ran', { rateLimit: { calls: 2, perSeconds: 600 } });
   expect([(await call()).text, (await call()).text]).toEqual(['ran', 'ran']);
   expect((await call()).text).toMatch(/2 calls in 600 s. Try again in [\d.]+ s/);
+  expect((await call({}, { identity: { name: 'bob' } })).text).toBe('ran');
 });
 
 test('a call that is refused for its arguments does not use up the rate limit', async () => {

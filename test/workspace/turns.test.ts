@@ -69,12 +69,7 @@ describe('changes take turns', () => {
     const folder = tempFolder({ a: 'old' });
     const file = new ResolvedPath(path.join(folder, 'a'), 'a', 'write');
     const settings = { folders: [folder], allow: [], deny: [], toolFolders: [] };
-    const { workspace } = new Host(
-      settings,
-      { PEGBOARD_STATE_DIR: tempFolder() },
-      console,
-      (host) => new Workspace(host),
-    );
+    const workspace = new Host(settings, { PEGBOARD_STATE_DIR: tempFolder() }, console).service(Workspace);
     const changing = workspace.change([file], {}, async (change) => {
       const old = await findWritable(change, file);
       writeFiles(folder, { a: "the editor's" });

@@ -1,9 +1,10 @@
+import { ownerIdentity } from '../../catalog/view.js';
 import { messageOf, ToolError } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { Caller } from '../../core/operation.js';
 import type { Content } from '../../core/result.js';
 import { didYouMean, formatBytes, quote } from '../../core/text.js';
-import { withDispatcher } from '../assemble.js';
+import { withCatalog } from '../assemble.js';
 import { UsageError, type Command } from '../command.js';
 import { folderFlag, readSettings, settingFlags } from '../settings.js';
 import { stopSignal } from '../signals.js';
@@ -26,13 +27,14 @@ export default {
     if (!name) throw new UsageError('Name the tool to call. "pegboard list" shows them.');
     if (extra.length > 0) throw new UsageError(`Unexpected ${quote(extra[0])}. Put the JSON in quotes, or use --arg.`);
     const args = { ...parseJsonArguments(json), ...Object.fromEntries(flags.list('arg').map(parsePair)) };
-    return withDispatcher(readSettings(flags.list('dir'), flags, env), env, { live: false }, async (dispatcher) => {
-      if (!dispatcher.catalog.get('tools').has(name)) {
-        const meant = didYouMean(name, [...dispatcher.catalog.get('tools').keys()]);
+    return withCatalog(readSettings(flags.list('dir'), flags, env), env, { live: false }, async (catalog) => {
+      if (!catalog.table.tools.has(name)) {
+        const meant = didYouMean(name, [...catalog.table.tools.keys()]);
         throw new ToolError('not_found', `Unknown tool ${quote(name)}. ${meant ?? OTHER_TOOLS}`);
       }
       const line = progressLine(name);
       const caller: Caller = {
+        identity: ownerIdentity(catalog.host.settings),
         signal: stopSignal(),
         progress: line.update,
         log(level, data) {
@@ -44,7 +46,7 @@ export default {
         },
       };
       const step = flags.isOn('dry-run') ? 'dryRun' : 'callTool';
-      const result = await dispatcher[step](name, args, caller).finally(line.clear);
+      const result = await catalog.viewFor(caller)[step](name, args).finally(line.clear);
       if (flags.isOn('json')) print(JSON.stringify(result, null, 2));
       else (result.isError ? printError : print)(result.content.map(asText).join('\n'));
       return result.isError ? 1 : 0;

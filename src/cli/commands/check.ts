@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { builtinSource } from '../../catalog/builtin.js';
 import { count } from '../../core/text.js';
 import { checkFolders, type Report } from '../../own-tools/check.js';
 import { formatDiagnostic } from '../../own-tools/loading/diagnostics.js';
@@ -22,11 +23,8 @@ export default {
     const settings = readSettings([], flags, env);
     const toolFolders = positionals.length > 0 ? positionals : settings.toolFolders;
     if (toolFolders.length === 0) throw new UsageError('Name the folder to check.');
-    const { files, problems, unmasked } = await withHost(
-      { ...settings, toolFolders },
-      env,
-      { live: false },
-      checkFolders,
+    const { files, problems, unmasked } = await withHost({ ...settings, toolFolders }, env, { live: false }, (host) =>
+      checkFolders(host, builtinSource(host.settings).entries),
     );
     if (flags.isOn('json')) {
       print(JSON.stringify({ files, problems, unmasked }, null, 2));

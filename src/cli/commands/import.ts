@@ -1,3 +1,4 @@
+import { builtinToolNames } from '../../catalog/builtin.js';
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
 import { localPath } from '../../own-tools/bindings/local-path.js';
@@ -52,7 +53,7 @@ export default {
     const { envPrefix, ...access } = accessFlags(flags);
 
     const { document, problems } = await readDocument(file);
-    const all = operationsOf(document, flags.text('prefix') ?? '');
+    const all = operationsOf(document, flags.text('prefix') ?? '', builtinToolNames());
     if (all.length === 0) throw new ToolError('not_found', `${file} has no operations.`, problems[0]);
     const picked = new Set([...withTags(all, flags.list('tag')), ...withNames(all, flags.list('name'))]);
     const chosen = picked.size > 0 ? [...picked] : all;

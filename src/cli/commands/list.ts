@@ -1,6 +1,7 @@
-import type { Tool } from '../../core/operation.js';
+import { ownerIdentity } from '../../catalog/view.js';
+import type { Tool } from '../../core/entries.js';
 import { toolListing } from '../../mcp/listings.js';
-import { withDispatcher } from '../assemble.js';
+import { withCatalog } from '../assemble.js';
 import type { Command } from '../command.js';
 import { folderFlag, readSettings, settingFlags } from '../settings.js';
 import { print } from '../terminal.js';
@@ -11,20 +12,15 @@ export default {
   flags: { json: { help: 'Print the tools as tools/list gives them.' }, ...folderFlag, ...settingFlags },
   examples: ['pegboard list', 'pegboard list --tools ~/tools --toolsets none --json'],
   run: ({ flags, positionals, env }) =>
-    withDispatcher(
-      readSettings([...positionals, ...flags.list('dir')], flags, env),
-      env,
-      { live: false },
-      (dispatcher) => {
-        const tools = dispatcher.tools();
-        print(
-          flags.isOn('json')
-            ? JSON.stringify({ tools: tools.map(toolListing) }, null, 2)
-            : tools.map(describe).join('\n'),
-        );
-        return 0;
-      },
-    ),
+    withCatalog(readSettings([...positionals, ...flags.list('dir')], flags, env), env, { live: false }, (catalog) => {
+      const tools = catalog.viewFor({ identity: ownerIdentity(catalog.host.settings) }).tools();
+      print(
+        flags.isOn('json')
+          ? JSON.stringify({ tools: tools.map(toolListing) }, null, 2)
+          : tools.map(describe).join('\n'),
+      );
+      return 0;
+    }),
 } satisfies Command;
 
 function describe({ name, effect, schema: { properties = {}, required = [], description = '' } }: Tool): string {

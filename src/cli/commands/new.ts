@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { toolsets } from '../../catalog/generated/index.js';
+import { builtinToolNames } from '../../catalog/builtin.js';
 import { codeOf, messageOf, ToolError } from '../../core/errors.js';
 import { didYouMean, quote } from '../../core/text.js';
 import { shellQuote } from '../../own-tools/bindings/command/shell-word.js';
@@ -48,7 +48,7 @@ function checkName(name: string): void {
     throw new UsageError(`${quote(name)} will not do as a name. Use a few letters a to z, digits, _ and -.`);
   }
   if (!schemaFileName(`${name}.json`)) throw new UsageError(`${name}.json is taken for another program's file.`);
-  if (Object.values(toolsets).some(({ files }) => Object.hasOwn(files, name))) {
+  if (builtinToolNames().includes(name)) {
     throw new UsageError(`${quote(name)} is the name of a built-in tool.`);
   }
 }

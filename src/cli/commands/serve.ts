@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import type { Dispatcher } from '../../catalog/view.js';
+import type { Catalog } from '../../catalog/catalog.js';
 import { nearest, quote } from '../../core/text.js';
 import type { HttpOptions } from '../../mcp/http/guard.js';
 import { serveStdio } from '../../mcp/stdio/serve.js';
-import { withDispatcher } from '../assemble.js';
+import { withCatalog } from '../assemble.js';
 import { UsageError, type Command } from '../command.js';
 import { httpFlags, readHttpOptions } from '../http-settings.js';
 import { readSettings, settingFlags } from '../settings.js';
@@ -30,8 +30,8 @@ export default {
     refuseMistypedCommand(positionals[0]);
     const ownToken = env.PEGBOARD_TOKEN?.trim();
     const http = flags.isOn('http') && readHttpOptions(flags, ownToken || crypto.randomUUID());
-    await withDispatcher(readSettings(positionals, flags, env), env, { live: true }, (dispatcher) =>
-      http ? overHttp(dispatcher, http, !ownToken) : overStdio(dispatcher),
+    await withCatalog(readSettings(positionals, flags, env), env, { live: true }, (catalog) =>
+      http ? overHttp(catalog, http, !ownToken) : overStdio(catalog),
     );
     return 0;
   },
@@ -45,18 +45,18 @@ function refuseMistypedCommand(first = ''): void {
   throw new UsageError(`There is no ${meant === first ? '' : 'command or '}folder named ${quote(first)}. ${hint}`);
 }
 
-async function overStdio(dispatcher: Dispatcher): Promise<void> {
+async function overStdio(catalog: Catalog): Promise<void> {
   if (process.stdin.isTTY) printError(BY_HAND_HINT);
-  await Promise.race([serveStdio(dispatcher, process.stdin, process.stdout), once(stopSignal(), 'abort')]);
+  await Promise.race([serveStdio(catalog, process.stdin, process.stdout), once(stopSignal(), 'abort')]);
 }
 
-async function overHttp(dispatcher: Dispatcher, options: HttpOptions, showToken: boolean): Promise<void> {
+async function overHttp(catalog: Catalog, options: HttpOptions, showToken: boolean): Promise<void> {
   const { host, token } = options;
   const stopped = once(stopSignal(), 'abort');
-  const service = await (await import('../../mcp/http/serve.js')).serveHttp(dispatcher, options);
+  const service = await (await import('../../mcp/http/serve.js')).serveHttp(catalog, options);
   if (token && showToken) printError(`Token: ${token} (set PEGBOARD_TOKEN to keep one across restarts)`);
   printError(`Pegboard is serving http://${host.includes(':') ? `[${host}]` : host}:${service.port}/mcp`);
   await stopped;
-  dispatcher.host.log.info('Stopping, once the calls under way are answered.');
+  catalog.host.log.info('Stopping, once the calls under way are answered.');
   await service.drain();
 }

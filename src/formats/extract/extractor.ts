@@ -10,13 +10,10 @@ import { MEMORY_BYTES } from './memory-cap.js';
 
 type ReplyTo<Job extends keyof Jobs> = Awaited<ReturnType<Jobs[Job]>>;
 
-function extractors(host: Host): ProcessPool<Request, unknown, Message> {
-  return new ProcessPool(host, {
-    file: entryFile('extract'),
-    name: 'The extracting process',
-    atOnce: 2,
-    idleSeconds: 30,
-  });
+class Extractors extends ProcessPool<Request, unknown, Message> {
+  constructor(host: Host) {
+    super(host, { file: entryFile('extract'), name: 'The extracting process', atOnce: 2, idleSeconds: 30 });
+  }
 }
 
 /** Hands a whole file to a child process, where parsing it holds up no other call and can be stopped at any moment. */
@@ -37,7 +34,7 @@ export async function extract<Job extends keyof Jobs>(
   const onMessage = (message: Message): unknown =>
     'read' in message ? bytesBetween(source, ...message.read) : progress(...message.progress);
   try {
-    return (await host.service(extractors).call({ ...request, shown, size }, { signal, onMessage })) as ReplyTo<Job>;
+    return (await host.service(Extractors).call({ ...request, shown, size }, { signal, onMessage })) as ReplyTo<Job>;
   } catch (error) {
     // The child's own refusals have other codes, so this one means that it died.
     if (!(error instanceof ToolError) || error.code !== 'failed') throw error;

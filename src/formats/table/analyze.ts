@@ -3,6 +3,7 @@ import { ToolError } from '../../core/errors.js';
 import type { Host } from '../../core/host.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
+import { Workspace } from '../../workspace/workspace.js';
 import { sourceInMemory, withFile, type ByteSource, type Cancellable } from '../byte-source.js';
 import { describeBinary } from '../contents.js';
 import { kindOf } from '../kind.js';
@@ -23,7 +24,7 @@ export function analyzeTable(
   call: Cancellable,
   host: Host,
 ): Promise<TableSummary> {
-  return withFile(file, host.workspace, async (source) => {
+  return withFile(file, host.service(Workspace), async (source) => {
     const found = kindOf(source.start, file.real, options.encoding);
     if (found.kind === 'text') return summarize(source, options, call);
     if (found.kind !== 'document' || found.format !== 'xlsx') {

@@ -13,7 +13,7 @@ export interface Permit {
   /** Counts one more message that the request carries. */
   holdRequest: () => void;
   holdBytes: (bytes: number) => void;
-  /** Counts the request as a stream of subscriptions, which is owed no reply. */
+  /** Counts the request as a notification stream, which is owed no reply. */
   holdStream: () => void;
   /** Keeps the share past the response, until the returned function is called. */
   outlast: () => () => void;

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
+import type { Identity } from '../../core/operation.js';
 import { RateLimit } from '../../core/rate-limit.js';
 import { count, quote } from '../../core/text.js';
 import { HttpError } from '../errors.js';
@@ -14,13 +15,15 @@ const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
 /** Decides who may come in. Each check throws an `HttpRefusal`. */
 export class Guard {
   readonly #options: HttpOptions;
+  readonly #owner: Identity;
   readonly #hosts: Set<string>;
   readonly #token: Buffer | undefined;
   readonly #rates: LRUCache<string, RateLimit>;
 
-  constructor(options: HttpOptions) {
+  constructor(options: HttpOptions, owner: Identity) {
     const { host, allowedHosts, token, requestsPerSecond: calls } = options;
     this.#options = options;
+    this.#owner = owner;
     this.#hosts = new Set([...LOOPBACK_NAMES, host.toLowerCase(), ...allowedHosts]);
     this.#token = token === undefined ? undefined : digest(token);
     this.#rates = new LRUCache({ max: MAX_ADDRESSES, memoMethod: () => new RateLimit({ calls, perSeconds: 1 }) });
@@ -40,10 +43,10 @@ export class Guard {
     );
   }
 
-  checkToken({ headers: { authorization = '' } }: IncomingMessage): void {
-    if (!this.#token) return;
+  authenticate({ headers: { authorization = '' } }: IncomingMessage): Identity {
+    if (!this.#token) return this.#owner;
     const [, given] = /^Bearer +(.+)$/i.exec(authorization) ?? [];
-    if (given !== undefined && timingSafeEqual(digest(given), this.#token)) return;
+    if (given !== undefined && timingSafeEqual(digest(given), this.#token)) return this.#owner;
     const message = given
       ? 'The bearer token is wrong.'
       : 'Send the token in the header "Authorization: Bearer TOKEN".';

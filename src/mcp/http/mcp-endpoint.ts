@@ -1,6 +1,6 @@
 import { isInitializeRequest, type JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
-import type { Dispatcher } from '../../catalog/view.js';
-import { isObject } from '../../core/json.js';
+import type { Catalog } from '../../catalog/catalog.js';
+import type { Identity } from '../../core/operation.js';
 import { HttpError } from '../errors.js';
 import { isRequest, namesItsRevision } from '../messages.js';
 import type { ModernEndpoint } from '../modern/http.js';
@@ -15,27 +15,27 @@ const SESSION_HEADER = 'mcp-session-id';
 
 /** `/mcp`: Streamable HTTP, with a session for a client that makes a handshake and no state for any other. */
 export class McpEndpoint {
-  readonly #dispatcher: Dispatcher;
+  readonly #catalog: Catalog;
   readonly #token: string | undefined;
   readonly #sessions: Sessions;
   #modern: Promise<ModernEndpoint> | undefined;
 
-  constructor(dispatcher: Dispatcher, options: HttpOptions) {
-    this.#dispatcher = dispatcher;
+  constructor(catalog: Catalog, options: HttpOptions) {
+    this.#catalog = catalog;
     this.#token = options.token;
     this.#sessions = new Sessions(options);
   }
 
-  async post(post: Post): Promise<Response> {
-    if (isModern(post)) return (await this.#loadModern()).post(post);
+  async post(post: Post, identity: Identity): Promise<Response> {
+    if (isModern(post)) return (await this.#loadModern()).post(post, identity);
     const { request, messages, takesEvents, permit } = post;
-    if (messages.some(isHandshake)) return this.#startSession(post);
-    const streams = takesEvents && messages.some((message) => this.#maySpeakFirst(message));
+    if (messages.some(isHandshake)) return this.#startSession(post, identity);
+    const streams = takesEvents && messages.some((message) => this.#needsStream(message));
     const id = request.headers.get(SESSION_HEADER);
     if (id) return this.#sessions.use(id, permit).post(post, streams);
     // A server of its own keeps this call apart from all others. Hanging up is the only way to cancel it.
     const transport = new StreamableTransport();
-    await createServer(this.#dispatcher).connect(transport);
+    await createServer(this.#catalog, identity).connect(transport);
     const response = transport.post(post, streams);
     permit.onEnd(() => transport.isBusy && void transport.close());
     return response;
@@ -60,13 +60,13 @@ export class McpEndpoint {
 
   #loadModern(): Promise<ModernEndpoint> {
     return (this.#modern ??= import('../modern/http.js').then(
-      ({ ModernEndpoint }) => new ModernEndpoint(this.#dispatcher, this.#token),
+      ({ ModernEndpoint }) => new ModernEndpoint(this.#catalog, this.#token),
     ));
   }
 
-  async #startSession(post: Post): Promise<Response> {
+  async #startSession(post: Post, identity: Identity): Promise<Response> {
     const transport = new StreamableTransport();
-    await createSessionServer(this.#dispatcher).connect(transport);
+    await createSessionServer(this.#catalog, identity).connect(transport);
     try {
       const response = await transport.post(post, false);
       if (response.ok) response.headers.set(SESSION_HEADER, this.#sessions.add(transport));
@@ -78,14 +78,13 @@ export class McpEndpoint {
     }
   }
 
-  /** Progress needs a token, and only a user's module logs or asks. Other calls have nothing to send but their reply. */
-  #maySpeakFirst(message: JSONRPCMessage): boolean {
+  /** Whether progress, logs or questions may come ahead of the reply, which then has to be an event stream. */
+  #needsStream(message: JSONRPCMessage): boolean {
     if (!isRequest(message)) return false;
     const { method, params } = message;
     if (params?._meta?.progressToken !== undefined || method === 'prompts/get' || method === 'resources/read')
       return true;
-    const settings = this.#dispatcher.catalog.get('tools').get(params?.name as string)?.schema['x-tool'];
-    return isObject(settings) && 'module' in settings;
+    return this.#catalog.table.tools.get(params?.name as string)?.interactive === true;
   }
 }
 

@@ -1,8 +1,8 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import type { IncomingMessage } from 'node:http';
 import { limits } from '../../core/limits.js';
-import { errorCodes, HttpError } from '../errors.js';
-import { ErrorResponse, parseMessages, refuseTooLong } from '../messages.js';
+import { errorCodes, ErrorResponse, HttpError } from '../errors.js';
+import { parseMessages, refuseTooLong } from '../messages.js';
 import type { Permit } from './admission.js';
 
 /** A POST whose body has been read and checked. */

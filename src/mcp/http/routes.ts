@@ -1,6 +1,7 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { IncomingMessage } from 'node:http';
-import type { Dispatcher } from '../../catalog/view.js';
+import type { Catalog } from '../../catalog/catalog.js';
+import { ownerIdentity } from '../../catalog/view.js';
 import { quote } from '../../core/text.js';
 import { HttpError } from '../errors.js';
 import { AdmissionControl, type Permit } from './admission.js';
@@ -18,11 +19,11 @@ export class Routes {
   readonly #mcp: McpEndpoint;
   readonly #sse: SseEndpoint;
 
-  constructor(dispatcher: Dispatcher, options: HttpOptions) {
+  constructor(catalog: Catalog, options: HttpOptions) {
     this.admission = new AdmissionControl(options.maxStreams);
-    this.#guard = new Guard(options);
-    this.#mcp = new McpEndpoint(dispatcher, options);
-    this.#sse = new SseEndpoint(dispatcher, options.replica);
+    this.#guard = new Guard(options, ownerIdentity(catalog.host.settings));
+    this.#mcp = new McpEndpoint(catalog, options);
+    this.#sse = new SseEndpoint(catalog, options.replica);
   }
 
   /** Rejects with an `HttpRefusal`. */
@@ -37,18 +38,18 @@ export class Routes {
       outgoing.setHeader('access-control-expose-headers', 'mcp-session-id, retry-after, www-authenticate');
       if (method === 'OPTIONS') return preflight(headers['access-control-request-headers']);
     }
-    this.#guard.checkToken(incoming);
+    const identity = this.#guard.authenticate(incoming);
     this.#guard.checkRate(incoming);
     const permit = this.admission.admit(outgoing);
     switch (`${method} ${path}`) {
       case 'POST /mcp':
-        return this.#mcp.post(await this.#read(request, incoming, permit));
+        return this.#mcp.post(await this.#read(request, incoming, permit), identity);
       case 'GET /mcp':
         return this.#mcp.get(request, permit);
       case 'DELETE /mcp':
         return this.#mcp.delete(request, permit);
       case 'GET /sse':
-        return this.#sse.open(outgoing, permit);
+        return this.#sse.open(outgoing, permit, identity);
       case 'POST /messages':
         return this.#sse.post(await this.#read(request, incoming, permit));
     }

@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Dispatcher } from '../../catalog/view.js';
-import { codeOf, messageOf, stackOf, ToolError } from '../../core/errors.js';
+import type { Catalog } from '../../catalog/catalog.js';
+import { codeOf, messageOf, ToolError } from '../../core/errors.js';
 import { limits } from '../../core/limits.js';
-import { HttpError } from '../errors.js';
+import { explainBug, HttpError } from '../errors.js';
 import type { HttpOptions } from './guard.js';
 import { Routes } from './routes.js';
 
@@ -23,16 +23,13 @@ export interface HttpService {
   drain(): Promise<void>;
 }
 
-export async function serveHttp(dispatcher: Dispatcher, options: HttpOptions): Promise<HttpService> {
-  const { log } = dispatcher.host;
-  const routes = new Routes(dispatcher, options);
+export async function serveHttp(catalog: Catalog, options: HttpOptions): Promise<HttpService> {
+  const { log } = catalog.host;
+  const routes = new Routes(catalog, options);
   let draining = false;
 
   function explain(error: unknown): Response {
-    if (error instanceof HttpError) return error.response;
-    log.warn(`A request hit a bug: ${stackOf(error)}`);
-    return new HttpError(500, "The request failed because of a bug in Pegboard. The server's log has the details.")
-      .response;
+    return (error instanceof HttpError ? error : new HttpError(500, explainBug(error, catalog.host))).response;
   }
 
   const listener = getRequestListener(async (request, bindings) => {

@@ -2,8 +2,9 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import type { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import type { RequestId } from '@modelcontextprotocol/sdk/types.js';
 import type { ServerResponse } from 'node:http';
-import type { Dispatcher } from '../../catalog/view.js';
+import type { Catalog } from '../../catalog/catalog.js';
 import { limits } from '../../core/limits.js';
+import type { Identity } from '../../core/operation.js';
 import { cancelledId, isRequest } from '../messages.js';
 import { createSessionServer } from '../server.js';
 import type { Permit } from './admission.js';
@@ -20,16 +21,16 @@ interface Session {
 
 /** `/sse` and `/messages`: the transport of 2024-11-05. A session lasts as long as its stream. */
 export class SseEndpoint {
-  readonly #dispatcher: Dispatcher;
+  readonly #catalog: Catalog;
   readonly #postTo: string;
   readonly #sessions = new Map<string, Session>();
 
-  constructor(dispatcher: Dispatcher, replica: string | undefined) {
-    this.#dispatcher = dispatcher;
+  constructor(catalog: Catalog, replica: string | undefined) {
+    this.#catalog = catalog;
     this.#postTo = replica ? `/messages?replica=${replica}` : '/messages';
   }
 
-  async open(response: ServerResponse, { holdStream, onEnd }: Permit): Promise<Response> {
+  async open(response: ServerResponse, { holdStream, onEnd }: Permit, identity: Identity): Promise<Response> {
     holdStream();
     const { SSEServerTransport } = await import('@modelcontextprotocol/sdk/server/sse.js');
     const transport = new SSEServerTransport(this.#postTo, response.setHeader('x-accel-buffering', 'no'));
@@ -41,7 +42,7 @@ export class SseEndpoint {
       if (response.writableLength > limits.messageBytes) response.destroy();
       return send(message);
     };
-    await createSessionServer(this.#dispatcher).connect(transport);
+    await createSessionServer(this.#catalog, identity).connect(transport);
     this.#sessions.set(transport.sessionId, session);
     const keepAlive = setInterval(() => response.writableEnded || response.write(': keepalive\n\n'), KEEP_ALIVE_MS);
     onEnd(() => {

@@ -1,9 +1,9 @@
 import { WebStandardStreamableHTTPServerTransport as SdkTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
 import type { Transport, TransportSendOptions } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage, RequestId } from '@modelcontextprotocol/sdk/types.js';
-import { sendAndForget } from '../caller.js';
-import { errorCodes, HttpError } from '../errors.js';
-import { cancelledId, ErrorResponse, isRequest } from '../messages.js';
+import { errorCodes, ErrorResponse, HttpError } from '../errors.js';
+import { cancelledId, isRequest } from '../messages.js';
+import { sendAndForget } from '../protocol.js';
 import type { Permit } from './admission.js';
 import type { Post } from './post.js';
 
@@ -20,7 +20,7 @@ interface Exchange {
 
 /**
  * One client's Streamable HTTP. Each HTTP request gets one of the SDK's transports to itself: a shared one would have
- * to answer all calls with a stream, which is dear, or all with JSON, and would never end a cancelled call's response.
+ * to answer all calls with a stream, which is costly, or all with JSON, and would never end a cancelled call's response.
  */
 export class StreamableTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;

@@ -1,10 +1,17 @@
 import type { JSONRPCRequest } from '@modelcontextprotocol/sdk/types.js';
-import { createMcpHandler, type McpHttpHandler, type Server, type ServerEvent } from '@modelcontextprotocol/server';
-import type { Dispatcher } from '../../catalog/view.js';
+import {
+  createMcpHandler,
+  type AuthInfo,
+  type McpHttpHandler,
+  type McpServerFactory,
+  type ServerEvent,
+} from '@modelcontextprotocol/server';
+import type { Catalog } from '../../catalog/catalog.js';
+import type { Identity } from '../../core/operation.js';
 import type { Post } from '../http/post.js';
 import { isListen } from '../messages.js';
 import { Subscriptions, watchListened } from '../subscriptions.js';
-import { modernServers } from './server.js';
+import { modernServerFactory } from './server.js';
 
 const EVENT_KINDS: Record<string, ServerEvent['kind']> = {
   'notifications/tools/list_changed': 'tools_list_changed',
@@ -15,21 +22,22 @@ const EVENT_KINDS: Record<string, ServerEvent['kind']> = {
 
 /** `/mcp` for clients of 2026-07-28. */
 export class ModernEndpoint {
-  readonly #dispatcher: Dispatcher;
-  readonly #createServer: () => Server;
+  readonly #catalog: Catalog;
+  readonly #createServer: McpServerFactory;
   readonly #calls: McpHttpHandler;
   readonly #listens = new Set<McpHttpHandler>();
 
-  constructor(dispatcher: Dispatcher, secret: string | undefined) {
-    this.#dispatcher = dispatcher;
-    this.#createServer = modernServers(dispatcher, { secret });
+  constructor(catalog: Catalog, secret: string | undefined) {
+    this.#catalog = catalog;
+    const createServer = modernServerFactory(catalog, { secret });
+    this.#createServer = ({ authInfo }) => createServer(authInfo?.extra?.identity as Identity);
     this.#calls = createMcpHandler(this.#createServer, { legacy: 'reject' });
   }
 
-  post(post: Post): Promise<Response> {
+  post(post: Post, identity: Identity): Promise<Response> {
     const { request, body } = post;
-    if (!Array.isArray(body) && isListen(body)) return this.#listen(post, body);
-    return this.#calls.fetch(request, { parsedBody: body });
+    if (!Array.isArray(body) && isListen(body)) return this.#listen(post, body, identity);
+    return this.#calls.fetch(request, { parsedBody: body, authInfo: authInfoOf(identity) });
   }
 
   async close(): Promise<void> {
@@ -37,10 +45,10 @@ export class ModernEndpoint {
   }
 
   /** Each has a handler of its own, and so hears only its own watches. */
-  async #listen({ request, permit }: Post, message: JSONRPCRequest): Promise<Response> {
+  async #listen({ request, permit }: Post, message: JSONRPCRequest, identity: Identity): Promise<Response> {
     permit.holdStream();
     const handler = createMcpHandler(this.#createServer, { legacy: 'reject' });
-    const subscriptions = new Subscriptions(this.#dispatcher, ({ method, params }) =>
+    const subscriptions = new Subscriptions(this.#catalog, identity, ({ method, params }) =>
       Promise.resolve(handler.bus.publish({ kind: EVENT_KINDS[method], uri: params?.uri } as ServerEvent)),
     );
     this.#listens.add(handler);
@@ -48,6 +56,14 @@ export class ModernEndpoint {
       subscriptions.stop();
       this.#listens.delete(handler);
     });
-    return handler.fetch(request, { parsedBody: await watchListened(message, subscriptions) });
+    return handler.fetch(request, {
+      parsedBody: await watchListened(message, subscriptions),
+      authInfo: authInfoOf(identity),
+    });
   }
+}
+
+/** The SDK's way to carry a request's caller to the server that is made for it. */
+function authInfoOf(identity: Identity): AuthInfo {
+  return { token: '', clientId: identity.name, scopes: [], extra: { identity } };
 }

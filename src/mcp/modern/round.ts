@@ -11,7 +11,7 @@ import { hash } from 'node:crypto';
 import { ToolError } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Question } from '../../core/operation.js';
-import { questionForms, unanswerable } from '../caller.js';
+import { questionForms, unanswerable } from '../protocol.js';
 
 /** How long a call may go on after an open question, so that those asked together travel together. */
 const GATHER_MS = 20;

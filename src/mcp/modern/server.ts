@@ -1,87 +1,75 @@
-import {
-  createRequestStateCodec,
-  Server,
-  type InputRequiredResult,
-  type ServerContext,
-} from '@modelcontextprotocol/server';
+import { createRequestStateCodec, Server, type ServerContext } from '@modelcontextprotocol/server';
 import { hash, randomUUID } from 'node:crypto';
-import type { Dispatcher } from '../../catalog/view.js';
+import type { Catalog } from '../../catalog/catalog.js';
+import type { Tool } from '../../core/entries.js';
 import { ToolError } from '../../core/errors.js';
-import { isObject } from '../../core/json.js';
-import type { Caller, Tool } from '../../core/operation.js';
-import { progressTo, sendAndForget } from '../caller.js';
-import { asProtocolError } from '../errors.js';
-import { capabilities, serverInfo } from '../identity.js';
-import { Handlers } from '../methods.js';
+import type { Caller, Identity } from '../../core/operation.js';
+import { asProtocolError, malformedRequest } from '../errors.js';
+import { capabilities, progressTo, sendAndForget, serverInfo, type Method } from '../protocol.js';
+import { methods } from '../server.js';
 import { Round, type Transcript } from './round.js';
 
 const ANSWER_WITHIN_SECONDS = 3600;
+/** The methods whose result may be a set of questions for the client. */
+const MULTI_ROUND_METHODS = new Set(['tools/call', 'prompts/get', 'resources/read']);
 
-export interface ModernOptions {
+interface ModernOptions {
   /** Replicas that share it accept each other's `requestState`. */
   secret?: string;
   /** Runs before each call. A question that it leaves open puts the call off. */
   prepare?: (round: Round) => void;
 }
 
-/** Makes the second generation's low-level `Server`, for clients of 2026-07-28, wired to the same handlers. */
-export function modernServers(dispatcher: Dispatcher, { secret = randomUUID(), prepare }: ModernOptions): () => Server {
-  const handlers = new Handlers(dispatcher);
+/** Makes the low-level `Server` of `@modelcontextprotocol/server`, for clients of 2026-07-28, on the same table of methods. */
+export function modernServerFactory(
+  catalog: Catalog,
+  { secret = randomUUID(), prepare }: ModernOptions,
+): (identity: Identity) => Server {
   const key = hash('sha256', `requestState ${secret}`, 'buffer');
   const codec = createRequestStateCodec<Transcript>({ key, ttlSeconds: ANSWER_WITHIN_SECONDS });
   const options = { capabilities, requestState: { verify: codec.verify.bind(codec) } };
 
-  function inRounds<Result extends object>(
+  async function serve(
+    { handle }: Method,
+    params: { name?: string },
+    identity: Identity,
     context: ServerContext,
-    work: (caller: Caller) => Promise<Result>,
-    tool?: Tool,
-  ): Promise<Result | InputRequiredResult> {
-    const { _meta, notify, log } = context.mcpReq;
+  ): Promise<object> {
+    const { method, signal, _meta, notify, log } = context.mcpReq;
+    if (!MULTI_ROUND_METHODS.has(method)) return handle(catalog.viewFor({ identity, signal }), params);
+    const tool = method === 'tools/call' ? catalog.table.tools.get(params.name!) : undefined;
     const round = new Round(context);
     prepare?.(round);
     const callerWith = (signal: AbortSignal): Caller => ({
+      identity,
       signal,
       progress: progressTo(_meta?.progressToken, notify),
       log: (level, data) => sendAndForget(log(level, data)),
       ask: (question, stopped) =>
-        tool && !mayStartOver(tool) ? Promise.reject(cannotStartOver(tool)) : round.ask(question, stopped),
+        tool && tool.effect !== 'read' && !tool.asksFirst
+          ? Promise.reject(cannotStartOver(tool))
+          : round.ask(question, stopped),
     });
-    return round.run((signal) => work(callerWith(signal)), codec).catch(rethrow);
+    return round.run(async (signal) => handle(catalog.viewFor(callerWith(signal)), params), codec);
   }
 
-  return () => {
+  return (identity) => {
     const server = new Server(serverInfo, options);
-    server.setRequestHandler('tools/list', () => handlers.listTools() as never);
-    server.setRequestHandler('tools/call', ({ params }, context) =>
-      inRounds(
-        context,
-        (caller) => handlers.callTool(params, caller),
-        dispatcher.catalog.get('tools').get(params.name),
-      ),
-    );
-    server.setRequestHandler('prompts/list', () => handlers.listPrompts());
-    server.setRequestHandler('prompts/get', ({ params }, context) =>
-      inRounds(context, (caller) => handlers.getPrompt(params, caller)),
-    );
-    server.setRequestHandler('resources/list', ({ params }, { mcpReq: { signal } }) =>
-      handlers.listResources(params, { signal }).catch(rethrow),
-    );
-    server.setRequestHandler('resources/templates/list', () => handlers.listResourceTemplates());
-    server.setRequestHandler('resources/read', ({ params }, context) =>
-      inRounds(context, (caller) => handlers.readResource(params, caller)),
-    );
-    server.setRequestHandler('completion/complete', ({ params }) => handlers.complete(params).catch(rethrow));
+    for (const method of methods) {
+      const name = method.schema.shape.method.value;
+      server.setRequestHandler(name, ({ params }, context) => serve(method, params, identity, context) as never);
+      server.use(name, async (request, context, next) => {
+        try {
+          return await next(request, context);
+        } catch (error) {
+          // The SDK answers malformed params with zod's whole report.
+          const issues = method.schema.shape.params.safeParse(request.params).error?.issues;
+          throw issues ? malformedRequest(method.schema, issues) : asProtocolError(error);
+        }
+      });
+    }
     return server;
   };
-}
-
-function rethrow(error: unknown): never {
-  throw asProtocolError(error);
-}
-
-function mayStartOver({ effect, schema }: Tool): boolean {
-  const settings = schema['x-tool'];
-  return effect === 'read' || (isObject(settings) && settings.asksFirst === true);
 }
 
 function cannotStartOver({ name }: Tool): ToolError {

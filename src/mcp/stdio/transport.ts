@@ -2,15 +2,8 @@ import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage, RequestId } from '@modelcontextprotocol/sdk/types.js';
 import type { Readable, Writable } from 'node:stream';
 import { limits } from '../../core/limits.js';
-import {
-  cancelledId,
-  ErrorResponse,
-  isListen,
-  isRequest,
-  parseMessages,
-  refuseTooLong,
-  type Incoming,
-} from '../messages.js';
+import { ErrorResponse } from '../errors.js';
+import { cancelledId, isListen, isRequest, parseMessages, refuseTooLong, type Incoming } from '../messages.js';
 import { LineSplitter, TOO_LONG, type Line } from './lines.js';
 
 /** Each request that the server has may yield a reply, which must be held until the client reads it. */

@@ -47,11 +47,11 @@ export default {
   },
 
   async bind({ keys, schema, variables, host }) {
-    const [{ databases }, { answer }] = await Promise.all([
+    const [{ Databases }, { answer }] = await Promise.all([
       import('../../sql/databases.js'),
       import('../../sql/answer.js'),
     ]);
-    const database = host.service(databases).get(keys.sql.database);
+    const database = host.service(Databases).get(keys.sql.database);
     const parsed = parseNamed(keys.sql.statement, database.dialect);
     const sql: NamedSql = { ...parsed, pieces: parsed.pieces.map((piece) => variables.expand(piece)) };
     const access = keys.effect === 'read' ? 'read' : 'write';

@@ -5,7 +5,7 @@ import type { CallContext, Implementation } from '../../core/operation.js';
 import { RefusedPath, ResolvedPath } from '../../core/paths.js';
 import { Reply, type Output } from '../../core/result.js';
 import type { Schema, Validator } from '../../core/schema.js';
-import type { Workspace } from '../../workspace/workspace.js';
+import { Workspace } from '../../workspace/workspace.js';
 import type { Binding, Diagnostic, Runner, UserTool } from '../bindings/binding.js';
 
 /** An ajv for each schema, as one keeps all that it has compiled. Files were checked as they loaded. */
@@ -45,7 +45,7 @@ export class BoundFile {
     finish: (output: Output, notes: string[], context: CallContext) => Result,
     { needsAllPaths = false } = {},
   ): Promise<Implementation<Result>> {
-    const { workspace } = this.#tool.host;
+    const workspace = this.#tool.host.service(Workspace);
     return this.#with(async (runner, { args, paths, refusals }, context) => {
       if (needsAllPaths && refusals[0]) throw refusals[0];
       const run = async (): Promise<Output> => runner.run(args, context);

@@ -12,7 +12,7 @@ import { draftHandled } from './handled.js';
 import { compileSchema } from './implementation.js';
 
 export function draftPrompt(file: Checked<PromptFile['x-prompt'] & Partial<ModuleKeys>>): Draft {
-  const { name, keys, schema, variables, host } = file;
+  const { name, keys, schema, variables } = file;
   const mistakes = choiceMistakes('x-prompt', keys, ['messages', 'module']);
   if (mistakes.length > 0) return { mistakes };
   if (keys.module !== undefined) {
@@ -26,7 +26,7 @@ export function draftPrompt(file: Checked<PromptFile['x-prompt'] & Partial<Modul
   const texts = textsIn(keys.messages, ['x-prompt', 'messages']);
   return {
     mistakes: texts.flatMap(([text, at]) => unknownArguments(placeholdersIn(text), schema, at)),
-    entries: { prompts: [promptFrom(name, { ...schema, 'x-prompt': keys }, () => compileSchema(schema), host)] },
+    entries: { prompts: [promptFrom(name, { ...schema, 'x-prompt': keys }, () => compileSchema(schema))] },
   };
 }
 

@@ -95,10 +95,10 @@ function fileMistakes({ keys: { file }, folder, inputs }: Checked<Keys>): Diagno
 }
 
 /** The author chose the file, so it need not be in the allowed folders. */
-async function readNamedFile({ keys, folder, host }: Checked<Keys>, context: CallContext): Promise<ResourceContents> {
+async function readNamedFile({ keys, folder }: Checked<Keys>, context: CallContext): Promise<ResourceContents> {
   const { embedFile } = await import('../../formats/embed.js');
   const file = localPath(folder, keys.file!);
-  const contents = await embedFile(new ResolvedPath(realPath(file) ?? file, file, 'read'), context, host);
+  const contents = await embedFile(new ResolvedPath(realPath(file) ?? file, file, 'read'), context);
   return { ...contents, mimeType: keys.mimeType ?? contents.mimeType };
 }
 

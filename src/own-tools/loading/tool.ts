@@ -50,7 +50,14 @@ export function draftTool(tool: Checked<ToolFile['x-tool']>): Draft {
       ...(output?.mistakes ?? []),
       ...(binding.mistakes?.(tool as never) ?? []),
     ],
-    entries: { tools: [Object.assign(toolFrom(name, file, lazy(implement)), { dryRun: () => bound.dryRun() })] },
+    entries: {
+      tools: [
+        Object.assign(toolFrom(name, file, lazy(implement)), {
+          dryRun: () => bound.dryRun(),
+          interactive: chosen === 'module',
+        }),
+      ],
+    },
     bound,
   };
 }

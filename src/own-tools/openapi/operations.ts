@@ -1,4 +1,3 @@
-import { toolsets } from '../../catalog/generated/index.js';
 import { ToolError } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import { didYouMean, quote } from '../../core/text.js';
@@ -21,8 +20,8 @@ export interface Operation {
 }
 
 /** Names are given over the whole document, so that they are the same whichever operations are chosen. */
-export function operationsOf(document: JsonObject, prefix: string): Operation[] {
-  const taken = new Set(Object.values(toolsets).flatMap(({ files }) => Object.keys(files)));
+export function operationsOf(document: JsonObject, prefix: string, reservedNames: string[]): Operation[] {
+  const taken = new Set(reservedNames);
   const paths = Object.entries(objectOf(document.paths)).filter(([path]) => !path.startsWith('x-'));
   return paths.flatMap(([path, item]) =>
     Object.entries(objectOf(item))

@@ -12,25 +12,28 @@ const DEFAULT_HEADERS = { 'user-agent': `pegboard/${version}`, accept: '*/*', 'a
 /** Any other header may be a credential, whatever its name. */
 const HARMLESS_HEADERS = new Set([...Object.keys(DEFAULT_HEADERS), 'accept-language']);
 
-/**
- * Sends one request and follows its redirects. It resolves for every status, and rejects with the signal's reason or
- * a `ToolError`, which names the host but never the path or query, where keys travel.
- */
-export type HttpClient = (request: HttpRequest) => Promise<HttpResponse>;
+export class HttpClient {
+  readonly #env: Host['env'];
 
-/** For `host.service`. `Upstream` adds retries, sharing, caching and rate limits for those who want them. */
-export function createHttpClient({ env }: Pick<Host, 'env'>): HttpClient {
-  return async (first) => {
+  constructor({ env }: Pick<Host, 'env'>) {
+    this.#env = env;
+  }
+
+  /**
+   * Sends one request and follows its redirects. It resolves for every status, and rejects with the signal's reason or
+   * a `ToolError`, which names the host but never the path or query, where keys travel.
+   */
+  async send(first: HttpRequest): Promise<HttpResponse> {
     const named = Object.entries(first.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value] as const);
     let request: HttpRequest = { ...first, headers: { ...DEFAULT_HEADERS, ...Object.fromEntries(named) } };
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      const response = await exchange(request, proxyFor(request.url, env));
+      const response = await exchange(request, proxyFor(request.url, this.#env));
       const { location } = response.headers;
       if (!REDIRECTS.has(response.status) || location === undefined) return response;
       request = redirected(request, response.status, location);
     }
     throw new ToolError('failed', `${first.url.host} redirected more than ${MAX_REDIRECTS} times.`);
-  };
+  }
 }
 
 function redirected(request: HttpRequest, status: number, location: string): HttpRequest {

@@ -72,8 +72,6 @@ export class ChildProcesses {
   }
 }
 
-export const children = (host: Host): ChildProcesses => new ChildProcesses(host);
-
 /** A killed server runs no handler, and a spinning child notices nothing, so a third process watches. */
 function startReaper(): Socket | undefined {
   const reaper = spawn('/bin/sh', ['-c', REAPER], { cwd: '/', detached: true, stdio: ['pipe', 'ignore', 'ignore'] });

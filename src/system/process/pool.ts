@@ -4,7 +4,7 @@ import { Semaphore } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
 import type { Environment, Host } from '../../core/host.js';
 import { staleInstall } from '../install.js';
-import { children } from './children.js';
+import { ChildProcesses } from './children.js';
 import { sendOutcome, valueOf, type Outcome, type ToChild, type ToParent } from './messages.js';
 import { childEnv } from './run.js';
 
@@ -108,7 +108,7 @@ class PooledProcess {
 
   constructor(host: Host, { file, name, cwd, env, nodeFlags = [], onPrint }: ChildOptions) {
     const output = onPrint ? 'pipe' : 'ignore';
-    const child = host.service(children).start(process.execPath, [...nodeFlags, file], {
+    const child = host.service(ChildProcesses).start(process.execPath, [...nodeFlags, file], {
       cwd,
       env: childEnv(host, env),
       stdio: ['ignore', output, output, 'ipc'],
@@ -155,7 +155,7 @@ class PooledProcess {
   stop(reason?: unknown): void {
     this.#usable = false;
     this.#call?.reject(reason);
-    void this.#host.service(children).stop(this.#process);
+    void this.#host.service(ChildProcesses).stop(this.#process);
   }
 
   /** A send fails only if the child is gone, which its `exit` or `error` event reports better. */

@@ -5,7 +5,7 @@ import { codeOf, messageOf, ToolError } from '../../core/errors.js';
 import type { Environment, Host } from '../../core/host.js';
 import { limits } from '../../core/limits.js';
 import { formatBytes, quote } from '../../core/text.js';
-import { children, systemProgram } from './children.js';
+import { ChildProcesses, systemProgram } from './children.js';
 import { minimalEnv } from './environment.js';
 import { batchArguments, findProgram } from './programs.js';
 
@@ -43,11 +43,9 @@ export interface Finished {
   stderr: Buffer;
 }
 
-const baseEnv = (host: Host): Environment => minimalEnv(host.env);
-
 /** What a child's environment is, given what is added for it. */
 export function childEnv(host: Host, added?: Environment): Environment {
-  return { ...host.service(baseEnv), ...added };
+  return { ...minimalEnv(host.env), ...added };
 }
 
 /** Runs a program, without a shell, to its end. Any exit code resolves: what it means is for the caller to say. */
@@ -64,7 +62,7 @@ export async function runProcess(host: Host, command: Command): Promise<Finished
   const end = (failure?: unknown): void => {
     if (ended) return;
     ended = { failure };
-    void host.service(children).stop(child).then(release);
+    void host.service(ChildProcesses).stop(child).then(release);
   };
   const collect = (chunks: Buffer[], chunk: Buffer): void => {
     if ((bytes += chunk.length) <= limits.outputBytes) return void chunks.push(chunk);
@@ -121,7 +119,7 @@ async function start(host: Host, command: Command): Promise<ChildProcess> {
   const batch = process.platform === 'win32' && /\.(bat|cmd)$/i.test(file);
   const [started, words] = batch ? [systemProgram('cmd.exe'), batchArguments(file, args)] : [file, args];
   try {
-    const child = host.service(children).start(started, words, {
+    const child = host.service(ChildProcesses).start(started, words, {
       cwd,
       env,
       stdio: [stdin === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],

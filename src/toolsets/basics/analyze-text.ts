@@ -1,6 +1,6 @@
 import { Pacer } from '../../core/concurrency.js';
+import type { CallContext } from '../../core/operation.js';
 import type { AnalyzeTextArgs, AnalyzeTextResult } from '../../generated/basics.js';
-import type { Context } from './context.js';
 import { segmentsOf } from './segments.js';
 import { sentencesOf } from './sentences.js';
 
@@ -9,7 +9,7 @@ const ONE_UNIT_EACH = /^[\t\n -\u02ff\u0370-\u0482\u3041-\u3096\u30a1-\u30ff\u4e
 
 export default async function analyzeText(
   { text }: AnalyzeTextArgs,
-  { signal, progress }: Context,
+  { signal, progress }: CallContext,
 ): Promise<AnalyzeTextResult> {
   const counting = countInSteps(text);
   const pacer = new Pacer(signal);

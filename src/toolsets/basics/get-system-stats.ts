@@ -1,16 +1,18 @@
 import { statfs } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
+import type { CallContext } from '../../core/operation.js';
 import { Reply } from '../../core/result.js';
 import { formatBytes } from '../../core/text.js';
 import type { GetSystemStatsArgs, GetSystemStatsResult } from '../../generated/basics.js';
-import type { Context } from './context.js';
+import { Workspace } from '../../workspace/workspace.js';
 import { memoryStats } from './memory.js';
 
 export default async function getSystemStats(
   _: GetSystemStatsArgs,
-  { workspace, signal }: Context,
+  { host, signal }: CallContext,
 ): Promise<Reply<GetSystemStatsResult>> {
+  const workspace = host.service(Workspace);
   const [folder = path.parse(process.execPath).root] = await workspace.folders();
   const { bsize, blocks, bavail } = await statfs(folder);
   const stats: GetSystemStatsResult = {

@@ -1,17 +1,19 @@
 import { ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
 import { count, didYouMean, pageOfLines, quote } from '../../core/text.js';
 import type { DescribeDatabaseArgs } from '../../generated/database.js';
 import type { Detail, Table } from '../../sql/database.js';
+import { Databases } from '../../sql/databases.js';
 import { bareName } from '../../sql/hints.js';
-import type { Context } from './context.js';
 
 /** More tables than this are only named, unless they were asked for. Then they come this many at a time. */
 const MAX_IN_FULL = 100;
 
 export default async function describeDatabase(
   { database: name, table: wanted, offset }: DescribeDatabaseArgs,
-  { databases, signal, maxBytes, nextPart }: Context,
+  { host, signal, maxBytes, nextPart }: CallContext,
 ): Promise<string> {
+  const databases = host.service(Databases);
   if (!name && !wanted && databases.names.length > 1) {
     return `There are ${databases.names.length} databases: ${databases.names.join(', ')}. Give one as "database".`;
   }

@@ -1,7 +1,7 @@
 import { ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
 import { clipBytes, count } from '../../core/text.js';
 import type { AnalyzeCsvFileArgs, AnalyzeCsvFileResult } from '../../generated/files.js';
-import type { Context } from './context.js';
 
 const CELL_BYTES = 200;
 /** No column's summary is shorter. */
@@ -9,7 +9,7 @@ const LEAST_COLUMN_BYTES = 30;
 
 export default async function analyzeCsvFile(
   { path, fromColumn = 1, ...options }: AnalyzeCsvFileArgs,
-  context: Context,
+  context: CallContext,
 ): Promise<AnalyzeCsvFileResult> {
   const { analyzeTable } = await import('../../formats/table/analyze.js');
   const { rows, columns, firstRows, notes } = await analyzeTable(path, options, context, context.host);

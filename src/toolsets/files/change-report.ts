@@ -1,16 +1,18 @@
+import type { CallContext } from '../../core/operation.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { pageOfLines } from '../../core/text.js';
 import type { Change, ChangeOptions } from '../../workspace/changes/change.js';
 import type { Route, Transfer } from '../../workspace/changes/transfer.js';
-import type { Context } from './context.js';
+import { Workspace } from '../../workspace/workspace.js';
 
 /** Makes a change. Returns its outcome, and the sentences that must follow the result's summary. */
 export async function runChange<T>(
-  { workspace, signal }: Context,
+  { host, signal }: CallContext,
   paths: ResolvedPath[],
   { dryRun, permanent }: ChangeOptions,
   work: (change: Change) => Promise<T>,
 ): Promise<[outcome: T, warnings: string]> {
+  const workspace = host.service(Workspace);
   let warnings = '';
   const warn = (sentence: string): void => void (warnings += ` ${sentence}`);
   const outcome = await workspace.change(paths, { dryRun, permanent, signal, warn }, work);

@@ -1,11 +1,13 @@
+import type { CallContext } from '../../core/operation.js';
 import type { CreateDirectoryArgs } from '../../generated/files.js';
 import { makeFolder } from '../../workspace/changes/make-folder.js';
-import type { Context } from './context.js';
+import { Workspace } from '../../workspace/workspace.js';
 
 export default async function createDirectory(
   { path, dryRun }: CreateDirectoryArgs,
-  { workspace, signal }: Context,
+  { host, signal }: CallContext,
 ): Promise<string> {
+  const workspace = host.service(Workspace);
   const isNew = await workspace.change([path], { dryRun, signal }, (change) => makeFolder(change, path));
   return isNew ? `${dryRun ? 'Would create' : 'Created'} ${path.shown}.` : `${path.shown} is already there.`;
 }

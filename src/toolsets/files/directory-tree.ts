@@ -1,6 +1,7 @@
 import { Pacer } from '../../core/concurrency.js';
+import type { CallContext } from '../../core/operation.js';
 import type { DirectoryTreeArgs } from '../../generated/files.js';
-import type { Context } from './context.js';
+import { Workspace } from '../../workspace/workspace.js';
 import { parentKey, type Entry } from './listing/folder.js';
 import { openScope } from './listing/scope.js';
 import { walk } from './listing/walk.js';
@@ -11,9 +12,9 @@ const NOTE_BYTES = 500;
 
 export default async function directoryTree(
   { path, depth, limit, cursor, ...options }: DirectoryTreeArgs,
-  context: Context,
+  context: CallContext,
 ): Promise<string> {
-  const scope = await openScope(context.workspace, path, options);
+  const scope = await openScope(context.host.service(Workspace), path, options);
   const pacer = new Pacer(context.signal);
   const walkTo = (depth: number): Promise<Entry[]> => walk(scope, pacer, { depth, limit: limit + 1, after: cursor });
 

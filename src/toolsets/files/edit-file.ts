@@ -1,14 +1,14 @@
+import type { CallContext } from '../../core/operation.js';
 import { count } from '../../core/text.js';
 import type { EditFileArgs } from '../../generated/files.js';
 import { runChange, withDiff } from './change-report.js';
-import type { Context } from './context.js';
 import { editText } from './editing/edit.js';
-import { createSpareBuffers } from './editing/spare-buffers.js';
+import { SpareBuffers } from './editing/spare-buffers.js';
 
-export default async function editFile(args: EditFileArgs, context: Context): Promise<string> {
+export default async function editFile(args: EditFileArgs, context: CallContext): Promise<string> {
   const { path, dryRun } = args;
   const [edited, warnings] = await runChange(context, [path], args, (change) =>
-    editText(change, path, { ...args, diffBytes: context.maxBytes }, context.host.service(createSpareBuffers)),
+    editText(change, path, { ...args, diffBytes: context.maxBytes }, context.host.service(SpareBuffers)),
   );
   if (!edited) return `The edits leave ${path.shown} as it is.`;
   const summary = `${dryRun ? 'Would make' : 'Made'} ${count(edited.replacements, 'replacement')} in ${path.shown}.`;

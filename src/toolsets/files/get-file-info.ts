@@ -1,16 +1,18 @@
+import type { CallContext } from '../../core/operation.js';
 import type { GetFileInfoArgs, GetFileInfoResult } from '../../generated/files.js';
 import { missing } from '../../workspace/file-error.js';
 import { savedVersions, statsOf } from '../../workspace/info.js';
 import { typeOf } from '../../workspace/open.js';
-import type { Context } from './context.js';
+import { Workspace } from '../../workspace/workspace.js';
 
 const MAX_VERSIONS = 50;
 const BYTES_PER_VERSION = 150;
 
 export default async function getFileInfo(
   { path, offset = 0 }: GetFileInfoArgs,
-  { host, workspace, maxBytes, nextPart }: Context,
+  { host, maxBytes, nextPart }: CallContext,
 ): Promise<GetFileInfoResult> {
+  const workspace = host.service(Workspace);
   const stats = await statsOf(path, workspace);
   const end = offset + Math.min(MAX_VERSIONS, Math.floor(maxBytes / BYTES_PER_VERSION));
   const [versions, total] = await savedVersions(path, host, offset, end);

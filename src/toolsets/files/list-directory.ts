@@ -1,16 +1,22 @@
 import { Pacer } from '../../core/concurrency.js';
+import type { CallContext } from '../../core/operation.js';
 import { count } from '../../core/text.js';
 import type { ListDirectoryArgs } from '../../generated/files.js';
-import type { Context } from './context.js';
+import { Workspace } from '../../workspace/workspace.js';
 import { detailsOf, listFolder } from './listing/listing.js';
 import { entryLine, nameOf, pageText } from './listing/wording.js';
 
 export default async function listDirectory(
   { path, details, sortBy, limit, cursor }: ListDirectoryArgs,
-  context: Context,
+  context: CallContext,
 ): Promise<string> {
   const listing = { sortBy, limit, after: cursor };
-  const { entries, total } = await listFolder(context.workspace, path, new Pacer(context.signal), listing);
+  const { entries, total } = await listFolder(
+    context.host.service(Workspace),
+    path,
+    new Pacer(context.signal),
+    listing,
+  );
   const detailed = details ?? sortBy !== 'name';
   const lines = entries.map((entry) => entryLine(nameOf(entry), entry) + (detailed ? detailsOf(path, entry) : ''));
   return pageText(

@@ -1,10 +1,10 @@
 import { ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
 import { Reply } from '../../core/result.js';
 import { readContents, toContent } from '../../formats/contents.js';
 import type { ReadFileArgs } from '../../generated/files.js';
-import type { Context } from './context.js';
 
-export default async function readFile(args: ReadFileArgs, context: Context): Promise<Reply> {
+export default async function readFile(args: ReadFileArgs, context: CallContext): Promise<Reply> {
   const { path, head, tail, offset, limit = head, skipBytes, encoding } = args;
   if ((head !== undefined && head !== limit) || (tail !== undefined && (offset || limit || skipBytes))) {
     throw new ToolError(

@@ -1,5 +1,6 @@
 import { Pacer } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
 import { RefusedPath, type ResolvedPath } from '../../core/paths.js';
 import { Reply, type Content } from '../../core/result.js';
 import { clipBytes } from '../../core/text.js';
@@ -8,11 +9,11 @@ import { MEDIA_BYTES, readContents, toContent, type Contents } from '../../forma
 import { kindOf } from '../../formats/kind.js';
 import { pageWithin, viaReadFile } from '../../formats/text/text-page.js';
 import type { ReadMultipleFilesArgs } from '../../generated/files.js';
-import type { Context } from './context.js';
+import { Workspace } from '../../workspace/workspace.js';
 
 export default async function readMultipleFiles(
   { paths, encoding }: ReadMultipleFilesArgs,
-  context: Context,
+  context: CallContext,
 ): Promise<Reply> {
   const files = [];
   const pacer = new Pacer(context.signal);
@@ -48,8 +49,9 @@ function headingOf({ shown }: ResolvedPath | RefusedPath): string {
 /** A file that fails here fails again when it is read, and is reported then. */
 async function measure(
   path: ResolvedPath | RefusedPath,
-  { workspace }: Context,
+  { host }: CallContext,
 ): Promise<{ size: number; isImage?: boolean }> {
+  const workspace = host.service(Workspace);
   if (path instanceof RefusedPath) return { size: 0 };
   return withFile(path, workspace, ({ size, start }) => {
     const { kind } = kindOf(start, path.real);
@@ -61,7 +63,7 @@ async function read(
   path: ResolvedPath | RefusedPath,
   maxBytes: number,
   wanted: { encoding?: string; mediaBytes: number },
-  context: Context,
+  context: CallContext,
 ): Promise<Contents> {
   try {
     if (path instanceof RefusedPath) throw path.error;

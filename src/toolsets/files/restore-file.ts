@@ -1,13 +1,17 @@
+import type { CallContext } from '../../core/operation.js';
 import type { RestoreFileArgs } from '../../generated/files.js';
 import { isLink } from '../../workspace/info.js';
+import { Workspace } from '../../workspace/workspace.js';
 import { runChange, undoNote } from './change-report.js';
-import type { Context } from './context.js';
 
-export default async function restoreFile(args: RestoreFileArgs, context: Context): Promise<string> {
+export default async function restoreFile(args: RestoreFileArgs, context: CallContext): Promise<string> {
   const { path, dryRun } = args;
   // A link may have replaced what was saved, or a change may have gone through it. Not every link can be followed.
   const followed = isLink(path)
-    ? await context.workspace.resolve(path.shown, 'write').catch(() => undefined)
+    ? await context.host
+        .service(Workspace)
+        .resolve(path.shown, 'write')
+        .catch(() => undefined)
     : undefined;
   const targets = followed ? [path, followed] : [path];
   const [{ version, size, replaced }, warnings] = await runChange(context, targets, args, async (change) => {

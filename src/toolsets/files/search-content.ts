@@ -1,8 +1,9 @@
 import { ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
 import { count, quote } from '../../core/text.js';
 import { encodingOf } from '../../formats/text/decode.js';
 import type { SearchContentArgs } from '../../generated/files.js';
-import type { Context } from './context.js';
+import { Workspace } from '../../workspace/workspace.js';
 import { omissions, pageText, spell, type Page } from './listing/wording.js';
 import { findMatchingFiles, hasFileForGlob, type FileSearch, type MatchingFiles } from './search/matching-files.js';
 import { findMatchingLines, type Match } from './search/matching-lines.js';
@@ -10,8 +11,9 @@ import { openTarget } from './search/search-target.js';
 
 type Found = Page & Pick<MatchingFiles, 'total'>;
 
-export default async function searchContent(args: SearchContentArgs, context: Context): Promise<string> {
-  const { host, workspace, signal } = context;
+export default async function searchContent(args: SearchContentArgs, context: CallContext): Promise<string> {
+  const { host, signal } = context;
+  const workspace = host.service(Workspace);
   const { path, glob, excludePatterns } = args;
   const encoding = args.encoding ? encodingOf(new Uint8Array(), args.encoding).name : undefined;
   const target = await openTarget(workspace, path, args);

@@ -1,7 +1,8 @@
 import { Pacer } from '../../core/concurrency.js';
+import type { CallContext } from '../../core/operation.js';
 import { count } from '../../core/text.js';
 import type { SearchFilesArgs } from '../../generated/files.js';
-import type { Context } from './context.js';
+import { Workspace } from '../../workspace/workspace.js';
 import { nameTest } from './listing/globs.js';
 import { openScope } from './listing/scope.js';
 import { walk } from './listing/walk.js';
@@ -16,10 +17,10 @@ const NOT_A_GLOB = /^[/~^]|[\\|]|.\.[*+].|\$$/;
 
 export default async function searchFiles(
   { path, pattern, limit, cursor, ...options }: SearchFilesArgs,
-  context: Context,
+  context: CallContext,
 ): Promise<string> {
   const fits = nameTest(pattern);
-  const scope = await openScope(context.workspace, path, options);
+  const scope = await openScope(context.host.service(Workspace), path, options);
   const pauseAt = performance.now() + PART_MS;
   let folders = 0;
   let unsearched: string | undefined;

@@ -1,10 +1,10 @@
+import type { CallContext } from '../../core/operation.js';
 import { formatBytes } from '../../core/text.js';
 import type { WriteFileArgs } from '../../generated/files.js';
 import { runChange, undoNote, withDiff } from './change-report.js';
-import type { Context } from './context.js';
 import { writeText } from './editing/write.js';
 
-export default async function writeFile(args: WriteFileArgs, context: Context): Promise<string> {
+export default async function writeFile(args: WriteFileArgs, context: CallContext): Promise<string> {
   const { path, append, dryRun } = args;
   const [{ bytes, oldBytes, diff }, warnings] = await runChange(context, [path], args, (change) =>
     writeText(change, path, args),

@@ -2,7 +2,7 @@
 import { lstatSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf, ToolError } from '../../core/errors.js';
-import type { Context } from './context.js';
+import type { CallContext } from '../../core/operation.js';
 import type { Draft } from './draft.js';
 import { succeeded, type Git } from './git.js';
 import { IndexFile, readRecord } from './index-file.js';
@@ -28,7 +28,7 @@ export async function makeCommit(
   message: string,
   index: IndexFile,
   repository: Repository,
-  { host, signal }: Context,
+  { host, signal }: CallContext,
 ): Promise<Commit> {
   const { git, writingGit, config } = repository;
   // A copy knows which files are unchanged, where a new index would have git read them all.
@@ -65,7 +65,7 @@ export async function makeCommit(
 }
 
 /** Completes or undoes each commit whose server was killed, and removes its locks. */
-export async function recoverCommits(repository: Repository, { host, signal }: Context): Promise<void> {
+export async function recoverCommits(repository: Repository, { host, signal }: CallContext): Promise<void> {
   for await (const index of IndexFile.adoptAbandoned(repository.gitFolder, signal)) {
     try {
       const { begun } = index;

@@ -1,8 +1,9 @@
 import { ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
 import type { ResolvedPath } from '../../core/paths.js';
+import { Workspace } from '../../workspace/workspace.js';
 import type { Bytes } from './bytes.js';
 import { withoutHooks } from './config.js';
-import type { Context } from './context.js';
 import type { IndexFile } from './index-file.js';
 import { refuseFilters } from './programs.js';
 import { underWay, type Repository } from './repository.js';
@@ -24,7 +25,7 @@ export async function draftCommit(
   dryRun: boolean,
   index: IndexFile,
   repository: Repository,
-  { host }: Context,
+  { host }: CallContext,
 ): Promise<Draft> {
   const { git, writingGit, view, config, emptyTree } = repository;
   const operation = underWay(repository);
@@ -33,7 +34,7 @@ export async function draftCommit(
     throw new ToolError('conflict', message, 'The user must finish or abort it with git first.');
   }
   const nextIndex = await index.copy('next');
-  const finding = changesIn(named, repository, host.workspace);
+  const finding = changesIn(named, repository, host.service(Workspace));
   const [{ entries: changes, head: parent, branch }] = await Promise.all([
     finding,
     host.settings.gitHooks || refuseFilters(finding.then(namesToStore), repository),

@@ -1,10 +1,11 @@
-import { Semaphore } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
 import { ResolvedPath } from '../../core/paths.js';
 import { count, pageOfLines } from '../../core/text.js';
 import type { GitCommitArgs } from '../../generated/git.js';
+import { Workspace } from '../../workspace/workspace.js';
+import { CommitQueue } from './commit-queue.js';
 import { makeCommit } from './committing.js';
-import type { Context } from './context.js';
 import { draftCommit } from './draft.js';
 import { IndexFile } from './index-file.js';
 import { HOOKS, refuseHooks, refuseSettings, SETTINGS } from './programs.js';
@@ -12,20 +13,20 @@ import { openRepository, rootOf } from './repository.js';
 import { namedFile } from './selection.js';
 import { describeStaged } from './staging.js';
 
-export default function gitCommit(args: GitCommitArgs, context: Context): Promise<string> {
-  const { commitTurns } = context;
+export default function gitCommit(args: GitCommitArgs, context: CallContext): Promise<string> {
   // The first allowed folder often holds several repositories. Then the files say which one is meant.
   const path =
     [args.path, ...args.paths].filter((one) => one instanceof ResolvedPath).find(({ real }) => rootOf(real)) ??
     args.path;
   const root = rootOf(path.real) ?? '';
-  if (!commitTurns.has(root)) commitTurns.set(root, new Semaphore(1));
-  const signal = AbortSignal.any([context.signal, context.shutdown]);
-  return commitTurns.get(root)!.run(() => commitInTurn({ ...args, path }, { ...context, signal }));
+  return context.host
+    .service(CommitQueue)
+    .run(root, context.signal, (signal) => commitInTurn({ ...args, path }, { ...context, signal }));
 }
 
-async function commitInTurn({ path, paths, message, dryRun }: GitCommitArgs, context: Context): Promise<string> {
-  const { workspace, settings } = context.host;
+async function commitInTurn({ path, paths, message, dryRun }: GitCommitArgs, context: CallContext): Promise<string> {
+  const { settings } = context.host;
+  const workspace = context.host.service(Workspace);
   if (!message.trim()) throw new ToolError('invalid_arguments', '"message" is empty.');
   const files = await Promise.all(paths.map((file) => namedFile(file, workspace)));
   const repository = await openRepository(path, context);

@@ -1,14 +1,15 @@
 import { ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
 import { quote } from '../../core/text.js';
 import type { GitDiffArgs } from '../../generated/git.js';
+import { Workspace } from '../../workspace/workspace.js';
 import { addChanges, type DiffCommand } from './changes.js';
-import type { Context } from './context.js';
 import type { Git } from './git.js';
 import { Page } from './page.js';
 import { openRepository, refuseMissing } from './repository.js';
 import { atHead, rangeOf } from './revisions.js';
 
-export default async function gitDiff(args: GitDiffArgs, context: Context): Promise<string> {
+export default async function gitDiff(args: GitDiffArgs, context: CallContext): Promise<string> {
   const { path, revision, staged, summary, offset } = args;
   const repository = await openRepository(path, context);
   const { git, emptyTree } = repository;
@@ -21,7 +22,7 @@ export default async function gitDiff(args: GitDiffArgs, context: Context): Prom
       (head) => add(changesSince(head, staged)),
       () => add(changesSince(emptyTree, staged)),
     );
-  if (page.isEmpty && !revision) refuseMissing(path, context.host.workspace);
+  if (page.isEmpty && !revision) refuseMissing(path, context.host.service(Workspace));
   return page.text(staged || revision ? 'No changes.' : 'No changes to tracked files.');
 }
 

@@ -1,12 +1,12 @@
 import { ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
 import { clipBytes, pageOfLines } from '../../core/text.js';
 import type { GitLogArgs } from '../../generated/git.js';
 import { readable } from './bytes.js';
-import type { Context } from './context.js';
 import { openRepository, type Repository } from './repository.js';
 import { atHead, rangeOf } from './revisions.js';
 
-export default async function gitLog(args: GitLogArgs, context: Context): Promise<string> {
+export default async function gitLog(args: GitLogArgs, context: CallContext): Promise<string> {
   const repository = await openRepository(args.path, context);
   const list = (commits: string): Promise<string> => listCommits(commits, args, repository, context);
   if (!args.revision) return atHead(repository.git, list, () => 'No commits yet.');
@@ -18,7 +18,7 @@ async function listCommits(
   commits: string,
   { path, message, author, limit, offset }: GitLogArgs,
   repository: Repository,
-  context: Context,
+  context: CallContext,
 ): Promise<string> {
   const command = [
     ...['rev-list', '--format=%h %as %an: %s', `--skip=${offset}`, `--max-count=${limit + 1}`],

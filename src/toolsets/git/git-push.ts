@@ -1,21 +1,22 @@
 import { setImmediate } from 'node:timers/promises';
 import { ToolError } from '../../core/errors.js';
 import type { Environment } from '../../core/host.js';
+import type { CallContext } from '../../core/operation.js';
 import { quote } from '../../core/text.js';
 import type { GitPushArgs } from '../../generated/git.js';
 import type { Finished } from '../../system/process/run.js';
-import type { Context } from './context.js';
+import { CommitQueue } from './commit-queue.js';
 import { complaint } from './git.js';
 import { chooseRemote, guardPush, protocolOf, pushUrls } from './remote.js';
 import { openRepository, rootOf, type Repository } from './repository.js';
 
 const ONE_BRANCH = ['--porcelain', '--no-force', '--no-follow-tags', '--no-recurse-submodules'];
 
-export default async function gitPush({ path, dryRun, ...asked }: GitPushArgs, context: Context): Promise<string> {
+export default async function gitPush({ path, dryRun, ...asked }: GitPushArgs, context: CallContext): Promise<string> {
   const { settings, env } = context.host;
   // A push sent right after a commit means that commit too. By the next tick, that one is in line.
   await setImmediate();
-  await context.commitTurns.get(rootOf(path.real) ?? '')?.run(() => Promise.resolve());
+  await context.host.service(CommitQueue).drained(rootOf(path.real) ?? '');
   const repository = await openRepository(path, context);
   const { writingGit, config } = repository;
   const branch = await chooseBranch(asked.branch, repository);

@@ -1,19 +1,20 @@
 import { existsSync, statSync } from 'node:fs';
 import nodePath from 'node:path';
 import { ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
 import { formatBytes, quote } from '../../core/text.js';
 import { KIND_BYTES } from '../../formats/kind.js';
 import type { GitShowArgs } from '../../generated/git.js';
 import { isInside } from '../../workspace/paths.js';
+import { Workspace } from '../../workspace/workspace.js';
 import { readable, splitter, toText, type Bytes } from './bytes.js';
 import { addChanges, type DiffCommand } from './changes.js';
-import type { Context } from './context.js';
 import { succeeded } from './git.js';
 import { Page } from './page.js';
 import { openRepository, type Repository } from './repository.js';
 import { atHead, commitsOf, splitAtColon } from './revisions.js';
 
-export default async function gitShow(args: GitShowArgs, context: Context): Promise<string> {
+export default async function gitShow(args: GitShowArgs, context: CallContext): Promise<string> {
   const { path, revision, summary, offset } = args;
   const repository = await openRepository(path, context);
   const page = new Page(offset, context);
@@ -49,14 +50,14 @@ function describeIds([id, ...parents]: string[]): string[] {
 }
 
 /** As in git, the path starts at the root, or with `./` at the call's folder. */
-async function resolveFile(file: string, { root, view, scope }: Repository, { host }: Context): Promise<string> {
+async function resolveFile(file: string, { root, view, scope }: Repository, { host }: CallContext): Promise<string> {
   const folder =
     existsSync(scope.real) && statSync(scope.real).isDirectory() ? scope.real : nodePath.dirname(scope.real);
   // Unlike join, resolve drops a trailing slash, so that the name that is checked is the one that is looked up.
   const real = nodePath.resolve(/^\.\.?\//.test(file) ? folder : root, `./${file}`);
   if (isInside(root, real) && view.allows(real) && !/\p{Cc}/u.test(file)) return real;
   // The fence says best why a file is hidden.
-  if (host.workspace.contains(real)) await host.workspace.resolve(real, 'read');
+  if (host.service(Workspace).contains(real)) await host.service(Workspace).resolve(real, 'read');
   const hint = 'After the colon, a path starts at the root of the repository. Begin it with ./ to start at "path".';
   throw new ToolError('denied', `${quote(file)} is not a path that may be read.`, hint);
 }

@@ -1,17 +1,18 @@
+import type { CallContext } from '../../core/operation.js';
 import type { GitStatusArgs } from '../../generated/git.js';
+import { Workspace } from '../../workspace/workspace.js';
 import { describeChange } from './changes.js';
-import type { Context } from './context.js';
 import { Page } from './page.js';
 import { openRepository, refuseMissing, underWay } from './repository.js';
 import { readStatus, type Entry, type Status } from './status.js';
 import type { View } from './view.js';
 
-export default async function gitStatus({ path, offset }: GitStatusArgs, context: Context): Promise<string> {
+export default async function gitStatus({ path, offset }: GitStatusArgs, context: CallContext): Promise<string> {
   const repository = await openRepository(path, context);
   const { root, git, view } = repository;
   const options = ['--ahead-behind', '--renames', '--untracked-files=normal'];
   const status = await readStatus(git, [...options, ...view.pathspecs(path.real)]);
-  if (status.entries.length === 0) refuseMissing(path, context.host.workspace);
+  if (status.entries.length === 0) refuseMissing(path, context.host.service(Workspace));
 
   const page = new Page(offset, context);
   page.add(describeBranch(status));

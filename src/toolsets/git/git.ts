@@ -55,7 +55,7 @@ export class Git {
   /** Resolves whatever the exit code. */
   attempt(args: string[], more: Pick<Command, 'stdin' | 'onOutput' | 'onStart'> = {}): Promise<Finished> {
     const { cwd, signal, finishSeconds, overrides = {} } = this.#options;
-    const env = { ...this.#host.service(baseEnv), ...this.#options.env };
+    const env = { ...baseEnv(this.#host), ...this.#options.env };
     // Unlike -c, these variables can set a key with "=" in it, such as that of a filter named so.
     let count = Number(env.GIT_CONFIG_COUNT ?? 0);
     for (const [key, value] of Object.entries(overrides)) {

@@ -3,10 +3,11 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { unescape } from 'node:querystring';
 import { ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
 import { quote } from '../../core/text.js';
 import { expandHome, isInside } from '../../workspace/paths.js';
+import { Workspace } from '../../workspace/workspace.js';
 import { ALWAYS, readConfig } from './config.js';
-import type { Context } from './context.js';
 import { Git } from './git.js';
 import { startingAt } from './layout.js';
 import { HOOKS, refusal, refuseHooks, refuseSettings, SETTINGS } from './programs.js';
@@ -51,7 +52,11 @@ export function protocolOf(url: string): string {
 }
 
 /** Refuses a push that would run or skip a program that is not the user's. Returns the options that hold it to that. */
-export async function guardPush(urls: string[], repository: Repository, { host, signal }: Context): Promise<string[]> {
+export async function guardPush(
+  urls: string[],
+  repository: Repository,
+  { host, signal }: CallContext,
+): Promise<string[]> {
   const { config, root } = repository;
   refuseHooks(HOOKS.push, repository);
   refuseSettings(SETTINGS.anyRemote, config);
@@ -67,7 +72,7 @@ export async function guardPush(urls: string[], repository: Repository, { host, 
   const nearby = urls
     .filter((url) => protocolOf(url) === 'file')
     .flatMap((url) => gitFoldersAt(url, root))
-    .filter((folder) => host.workspace.contains(folder) || isInside(root, folder));
+    .filter((folder) => host.service(Workspace).contains(folder) || isInside(root, folder));
   for (const folder of nearby) {
     const git = new Git(host, { cwd: path.dirname(folder), signal, env: { GIT_DIR: folder } });
     const hooksFolder = startingAt(folder, await git.text(['rev-parse', '--git-path', 'hooks']));

@@ -2,14 +2,14 @@ import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { attempt, ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
 import { missing } from '../../workspace/file-error.js';
 import { isInside } from '../../workspace/paths.js';
-import type { Workspace } from '../../workspace/workspace.js';
+import { Workspace } from '../../workspace/workspace.js';
 import { recoverCommits } from './committing.js';
 import { ALWAYS, withoutFilters, withoutHooks, type Config } from './config.js';
-import type { Context } from './context.js';
 import { Git } from './git.js';
 import { readLayout, startingAt } from './layout.js';
 import { View } from './view.js';
@@ -40,9 +40,10 @@ const UNDER_WAY = {
 };
 
 /** The repository that holds `scope`. */
-export async function openRepository(scope: ResolvedPath, context: Context): Promise<Repository> {
+export async function openRepository(scope: ResolvedPath, context: CallContext): Promise<Repository> {
   const { host, signal } = context;
-  const { workspace, settings } = host;
+  const { settings } = host;
+  const workspace = host.service(Workspace);
   await workspace.settled(scope);
   const root = rootOf(scope.real);
   if (root === undefined) {

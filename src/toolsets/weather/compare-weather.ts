@@ -1,17 +1,18 @@
 import { ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
 import { Reply } from '../../core/result.js';
 import { quote } from '../../core/text.js';
 import type { CompareWeatherArgs, CompareWeatherResult } from '../../generated/weather.js';
-import type { Context } from './context.js';
 import type { Choice } from './places/choose.js';
 import { findPlace } from './places/find.js';
 import { labelOf } from './places/table.js';
+import { Providers } from './providers/providers.js';
 import { UNITS } from './units.js';
 import { creditData, creditLine, describeConditions, describeTime, doubts, placeData } from './wording.js';
 
 export default async function compareWeather(
   { cities, units }: CompareWeatherArgs,
-  context: Context,
+  context: CallContext,
 ): Promise<Reply<CompareWeatherResult>> {
   const { choices, failed } = await findEach(cities, context);
   const failures = failed.map(({ city, error }) => `Left out ${quote(city)}: ${error}`);
@@ -19,7 +20,7 @@ export default async function compareWeather(
     throw new ToolError('not_found', `None of the cities could be used.\n${failures.join('\n')}`);
 
   const places = choices.map(({ place }) => place);
-  const report = await context.provider.current(places, units, context.signal);
+  const report = await context.host.service(Providers).provider.current(places, units, context.signal);
   const ranked = choices
     .map((choice, index) => ({ choice, label: labelOf(choice.place), now: report.value[index]! }))
     .sort((a, b) => (b.now.temperature ?? -1000) - (a.now.temperature ?? -1000));
@@ -43,8 +44,9 @@ export default async function compareWeather(
 
 async function findEach(
   cities: string[],
-  { provider, signal }: Context,
+  { host, signal }: CallContext,
 ): Promise<{ choices: Choice[]; failed: CompareWeatherResult['failed'] }> {
+  const { provider } = host.service(Providers);
   const outcomes = await Promise.all(
     cities.map((city) =>
       findPlace(city, provider, signal).catch((error: unknown) => {

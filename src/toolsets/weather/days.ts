@@ -1,7 +1,7 @@
 import { ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
 import { Reply } from '../../core/result.js';
 import { quote } from '../../core/text.js';
-import type { Context } from './context.js';
 
 const DAY_MS = 86_400_000;
 
@@ -27,7 +27,7 @@ export function addDays(date: string, days: number): string {
  * how to go on from the next date.
  */
 export function pageOfDays<Day extends { date: string }, Frame extends object>(
-  { maxBytes, nextPart }: Context,
+  { maxBytes, nextPart }: CallContext,
   frame: Frame,
   days: Day[],
   describe: (days: Day[]) => string,

@@ -1,15 +1,17 @@
+import type { CallContext } from '../../core/operation.js';
 import { Reply } from '../../core/result.js';
 import type { GetAirQualityArgs, GetAirQualityResult } from '../../generated/weather.js';
-import type { Context } from './context.js';
 import { findPlace } from './places/find.js';
+import { Providers } from './providers/providers.js';
 import { amount, creditData, describeTime, pageAbout, placeData } from './wording.js';
 
 const UNIT = 'μg/m³';
 
 export default async function getAirQuality(
   { city }: GetAirQualityArgs,
-  { provider, signal }: Context,
+  { host, signal }: CallContext,
 ): Promise<Reply<GetAirQualityResult>> {
+  const { provider } = host.service(Providers);
   const choice = await findPlace(city, provider, signal);
   const report = await provider.air(choice.place, signal);
   const { time, indexes, pollutants } = report.value;

@@ -1,19 +1,21 @@
 import { ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
 import type { Reply } from '../../core/result.js';
 import type { GetForecastArgs, GetForecastResult } from '../../generated/weather.js';
-import type { Context } from './context.js';
 import { pageOfDays, parseDate } from './days.js';
 import { hourOf, offsetOf } from './local-time.js';
 import { findPlace } from './places/find.js';
 import type { ForecastDay } from './providers/provider.js';
+import { Providers } from './providers/providers.js';
 import { UNITS, type UnitLabels } from './units.js';
 import { amount, creditData, describeDay, inWords, pageAbout, placeData } from './wording.js';
 
 export default async function getForecast(
   { city, start, ...request }: GetForecastArgs,
-  context: Context,
+  context: CallContext,
 ): Promise<Reply<GetForecastResult>> {
-  const { provider, signal } = context;
+  const { host, signal } = context;
+  const { provider } = host.service(Providers);
   const first = start ? parseDate('start', start) : '';
   const choice = await findPlace(city, provider, signal);
   const report = await provider.forecast(choice.place, request, signal);

@@ -1,9 +1,10 @@
 import { ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
 import type { Reply } from '../../core/result.js';
 import type { GetWeatherHistoryArgs, GetWeatherHistoryResult } from '../../generated/weather.js';
-import type { Context } from './context.js';
 import { addDays, pageOfDays, parseDate } from './days.js';
 import { findPlace } from './places/find.js';
+import { Providers } from './providers/providers.js';
 import { UNITS } from './units.js';
 import { creditData, describeDay, pageAbout, placeData } from './wording.js';
 
@@ -13,9 +14,10 @@ const DAYS_A_REQUEST = 366;
 
 export default async function getWeatherHistory(
   { city, units, ...span }: GetWeatherHistoryArgs,
-  context: Context,
+  context: CallContext,
 ): Promise<Reply<GetWeatherHistoryResult>> {
-  const { provider, archive, signal } = context;
+  const { host, signal } = context;
+  const { provider, archive } = host.service(Providers);
   const start = parseDate('start', span.start);
   const end = span.end ? parseDate('end', span.end) : start;
   checkSpan(start, end);

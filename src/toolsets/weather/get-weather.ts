@@ -1,14 +1,16 @@
+import type { CallContext } from '../../core/operation.js';
 import { Reply } from '../../core/result.js';
 import type { GetWeatherArgs, GetWeatherResult } from '../../generated/weather.js';
-import type { Context } from './context.js';
 import { findPlace } from './places/find.js';
+import { Providers } from './providers/providers.js';
 import { UNITS } from './units.js';
 import { creditData, describeConditions, describeTime, pageAbout, placeData } from './wording.js';
 
 export default async function getWeather(
   { city, units }: GetWeatherArgs,
-  { provider, signal }: Context,
+  { host, signal }: CallContext,
 ): Promise<Reply<GetWeatherResult>> {
+  const { provider } = host.service(Providers);
   const choice = await findPlace(city, provider, signal);
   const report = await provider.current([choice.place], units, signal);
   const now = report.value[0]!;

@@ -3,7 +3,7 @@ import type { ResolvedPath } from '../../core/paths.js';
 import type { Fence } from '../fence.js';
 import { fileError } from '../file-error.js';
 import { clearScratch } from '../store/claims.js';
-import { openStore } from '../store/store.js';
+import { Store } from '../store/store.js';
 import { Change, type ChangeOptions } from './change.js';
 
 /** Runs one change under a claim on its paths. A system error is explained as one about the last of them. */
@@ -14,7 +14,7 @@ export async function takeTurn<T>(
   options: ChangeOptions,
   work: (change: Change) => T | Promise<T>,
 ): Promise<T> {
-  const { claims, versions } = host.service(openStore);
+  const { claims, versions } = host.service(Store);
   const reals = paths.map(({ real }) => real);
 
   async function run(claim: string): Promise<T> {

@@ -4,15 +4,15 @@ import { stateFolder } from '../locations.js';
 import { Claims } from './claims.js';
 import { Versions } from './versions.js';
 
-export interface Store {
-  claims: Claims;
-  versions: Versions;
-}
+/** What a user's servers share, in the state folder. */
+export class Store {
+  readonly claims: Claims;
+  readonly versions: Versions;
 
-/** For `host.service`: what a user's servers share, in the state folder. */
-export function openStore(host: Host): Store {
-  const state = stateFolder(host.env, homedir());
-  const versions = new Versions(state, host.log);
-  host.onClose(() => versions.close());
-  return { claims: new Claims(state), versions };
+  constructor(host: Host) {
+    const state = stateFolder(host.env, homedir());
+    this.claims = new Claims(state);
+    this.versions = new Versions(state, host.log);
+    host.onClose(() => this.versions.close());
+  }
 }

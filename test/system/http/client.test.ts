@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { once } from 'node:events';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
-import { createHttpClient } from '../../../src/system/http/client.js';
+import { HttpClient } from '../../../src/system/http/client.js';
 import { proxyFor } from '../../../src/system/http/proxy.js';
 import { onCleanup } from '../../support/cleanup.js';
 import { listen } from '../../support/loopback.js';
@@ -15,7 +15,7 @@ async function serve(answer) {
 }
 
 function send(url, { env = {}, signal = new AbortController().signal, ...request } = {}) {
-  return createHttpClient({ env })({ url: new URL(url), signal, ...request });
+  return new HttpClient({ env }).send({ url: new URL(url), signal, ...request });
 }
 
 const redirect = (status, location) => (request, response) =>

@@ -7,7 +7,7 @@ import { tempFolder } from '../../support/folders.js';
 import { projectFolder } from '../../support/server.js';
 
 export function newHost(env = process.env) {
-  const host = new Host({}, env, { flush() {} }, () => undefined);
+  const host = new Host({}, env, { flush() {} });
   onCleanup(() => host.close());
   return host;
 }

@@ -87,7 +87,7 @@ function startParent(call) {
   const parent = program(`
     import { Host } from './src/core/host.js';
     import { ProcessPool } from './src/system/process/pool.js';
-    const pool = new ProcessPool(new Host({}, process.env, {}, () => {}), { file: ${JSON.stringify(file)} });
+    const pool = new ProcessPool(new Host({}, process.env, {}), { file: ${JSON.stringify(file)} });
     ${call}`);
   const child = spawn(process.execPath, [parent]);
   onCleanup(() => child.kill('SIGKILL'));

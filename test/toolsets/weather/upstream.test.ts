@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolError } from '../../../src/core/errors.js';
-import { createHttpClient } from '../../../src/system/http/client.js';
+import { HttpClient } from '../../../src/system/http/client.js';
 import { Upstream } from '../../../src/toolsets/weather/providers/upstream.js';
 import { onCleanup } from '../../support/cleanup.js';
 import { listen } from '../../support/loopback.js';
@@ -11,7 +11,7 @@ import { eventually } from '../../support/server.js';
 async function setUp(answer, rules) {
   const { origin, requests, close } = await listen(answer);
   onCleanup(close);
-  const upstream = new Upstream(createHttpClient({ env: {} }), {
+  const upstream = new Upstream(new HttpClient({ env: {} }), {
     name: 'It',
     atOnce: 2,
     rates: [],

@@ -1,14 +1,15 @@
-import { createHttpClient } from '../../../system/http/client.js';
+import { HttpClient } from '../../../system/http/client.js';
 import type { Runner, UserTool } from '../binding.js';
 import type { HttpSpec } from './http.js';
 import { readReply } from './reply.js';
 import { compileRequest } from './request.js';
 
 export function httpRunner({ keys: { http }, variables, host }: UserTool<{ http: HttpSpec }>): Runner {
-  const send = host.service(createHttpClient);
+  const client = host.service(HttpClient);
   const requestFor = compileRequest(http, variables);
   return {
-    run: async (args, { signal }) => readReply(await send({ ...requestFor(args), signal }), http, variables.redact),
+    run: async (args, { signal }) =>
+      readReply(await client.send({ ...requestFor(args), signal }), http, variables.redact),
 
     describe(args) {
       const { method, url, headers, body } = requestFor(args);

@@ -32,8 +32,3 @@ export class SpareBuffers {
     if (this.#lent.delete(buffer)) this.#spares = [new WeakRef(buffer), ...this.#spares].slice(0, MAX_SPARES);
   }
 }
-
-/** For `host.service`. */
-export function createSpareBuffers(): SpareBuffers {
-  return new SpareBuffers();
-}

@@ -1,8 +1,9 @@
 import path from 'node:path';
 import { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
+import type { Host } from '../../../core/host.js';
 import { normalizeName } from '../../../workspace/paths.js';
-import type { Workspace } from '../../../workspace/workspace.js';
+import { Workspace } from '../../../workspace/workspace.js';
 import { withSeparator, type Entry } from './folder.js';
 import { listFolder } from './listing.js';
 import { nameOf } from './wording.js';
@@ -11,32 +12,33 @@ import { nameOf } from './wording.js';
 const MAX_PATHS = 101;
 
 /** The ways in which a path can go on by one name. Outside the fence, the only ways are the allowed folders. */
-export async function completePath(workspace: Workspace, typed: string): Promise<string[]> {
+export async function completePath(host: Host, typed: string, signal: AbortSignal): Promise<string[]> {
+  const workspace = host.service(Workspace);
   const cut = Math.max(typed.lastIndexOf('/'), typed.lastIndexOf(path.sep)) + 1;
   const folders = (await workspace.folders()).map(withSeparator);
   const towards = folders.filter(beginsWith(typed)).filter((folder) => folder.length > typed.length);
-  const names = await namesIn(workspace, typed.slice(0, cut), typed.slice(cut));
+  const names = await namesIn(workspace, typed.slice(0, cut), typed.slice(cut), signal);
   const inside = names.map((name) => typed.slice(0, cut) + name);
   // A relative path reaches the first folder's files, so that folder need not be offered as well.
   return [...new Set([...inside, ...towards.filter((folder) => typed !== '' || folder !== folders[0])])];
 }
 
 /** For `file:///{+path}`, where the path is absolute, with forward slashes, and lacks its first. */
-export async function completeUriPath(workspace: Workspace, typed: string): Promise<string[]> {
-  const folders = (await workspace.folders()).map(withSeparator);
+export async function completeUriPath(host: Host, typed: string, signal: AbortSignal): Promise<string[]> {
+  const folders = (await host.service(Workspace).folders()).map(withSeparator);
   const absolute = path.sep === '/' && !typed.startsWith('/') ? `/${typed}` : typed;
-  const paths = typed === '' ? folders : await completePath(workspace, absolute);
+  const paths = typed === '' ? folders : await completePath(host, absolute, signal);
   return paths.map((found) => found.replaceAll(path.sep, '/').replace(/^\//, typed.startsWith('/') ? '/' : ''));
 }
 
-async function namesIn(workspace: Workspace, folder: string, start: string): Promise<string[]> {
+async function namesIn(workspace: Workspace, folder: string, start: string, signal: AbortSignal): Promise<string[]> {
   const fits = beginsWith(start);
   const listing = { limit: MAX_PATHS, wanted: ({ name, kind }: Entry) => kind !== 'special' && fits(name) };
   try {
     const { entries } = await listFolder(
       workspace,
       await workspace.resolve(folder, 'read'),
-      new Pacer(undefined),
+      new Pacer(signal),
       listing,
     );
     return entries.map(nameOf);

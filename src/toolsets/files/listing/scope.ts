@@ -13,7 +13,7 @@ export interface ScopeOptions {
 }
 
 /** A folder that is taken in. It has rules unless `includeIgnored` is set. */
-type Admitted = { rules: IgnoreRules | undefined; hides: (name: string) => boolean };
+type Admitted = { rules: IgnoreRules | undefined; isHidden: (name: string) => boolean };
 
 /** The scope of a folder that a caller named. Throws a `ToolError` if it is not one that can be read. */
 export async function openScope(workspace: Workspace, folder: ResolvedPath, options: ScopeOptions): Promise<Scope> {
@@ -50,7 +50,7 @@ export class Scope {
     this.#workspace = workspace;
     this.#shownPrefix = folderKey(allowed[0] ?? real, real) ?? this.root.replaceAll(path.sep, '/');
     this.#excludes = (options.excludePatterns ?? []).map(globTest);
-    this.#folders.set('', { rules: this.rules, hides: workspace.hidesIn(real) });
+    this.#folders.set('', { rules: this.rules, isHidden: workspace.hidesIn(real) });
   }
 
   realPath(key: string): string {
@@ -91,6 +91,6 @@ export class Scope {
   #admit(key: string): Admitted {
     const parent = parentKey(key);
     const rules = this.#admitted(parent)?.rules?.within(key.slice(parent.length, -1));
-    return { rules, hides: this.#workspace.hidesIn(this.realPath(key)) };
+    return { rules, isHidden: this.#workspace.hidesIn(this.realPath(key)) };
   }
 }

@@ -1,32 +1,39 @@
 import path from 'node:path';
 import { ToolError } from '../../../core/errors.js';
+import type { Host } from '../../../core/host.js';
+import type { JsonObject } from '../../../core/json.js';
 import type { CallContext } from '../../../core/operation.js';
 import { ResolvedPath } from '../../../core/paths.js';
+import type { ResourceContents } from '../../../core/result.js';
 import { count, formatBytes, quote } from '../../../core/text.js';
 import { withFile } from '../../../formats/byte-source.js';
 import { Lines } from '../../../formats/text/lines.js';
 import { lastLines, latestFitting, pageWithin } from '../../../formats/text/text-page.js';
+import type { LogArgs } from '../../../generated/resources.js';
 import { realPath } from '../../../workspace/paths.js';
-import type { Workspace } from '../../../workspace/workspace.js';
+import { Workspace } from '../../../workspace/workspace.js';
+import { watchFile } from './watch.js';
 
-/** The `--log-file`, which may lie outside the fence. */
-interface LogFile {
-  named: string;
-  /** Where that led at start-up. */
-  real: string;
+/** The end of the `--log-file`, which may lie outside the fence. */
+export default async function read(_: LogArgs, context: CallContext): Promise<ResourceContents> {
+  const { host } = context;
+  const file = new ResolvedPath(await locateLog(host), host.settings.logFile!.named, 'read');
+  return { uri: 'log://app', mimeType: 'text/plain', text: await latestPart(file, context, host.service(Workspace)) };
+}
+
+export function watch(_: JsonObject, host: Host, changed: () => void): Promise<() => void> {
+  return watchFile(() => locateLog(host), changed);
 }
 
 /** Log rotation may turn a link to a neighbouring file. A link to anywhere else is not what the user offered. */
-export async function locateLog(log: LogFile, workspace: Workspace): Promise<string> {
+async function locateLog(host: Host): Promise<string> {
+  const log = host.settings.logFile!;
+  const workspace = host.service(Workspace);
   const real = realPath(log.named) ?? log.named;
   if (real === log.real) return real;
   await workspace.folders();
   if (path.dirname(real) === path.dirname(log.real) && !workspace.isHidden(real)) return real;
   throw new ToolError('denied', `${quote(log.named)} now leads to another place than when Pegboard started.`);
-}
-
-export async function latestOfLog(log: LogFile, workspace: Workspace, context: CallContext): Promise<string> {
-  return latestPart(new ResolvedPath(await locateLog(log, workspace), log.named, 'read'), context, workspace);
 }
 
 const NOTE_BYTES = 150;

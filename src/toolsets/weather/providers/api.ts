@@ -2,7 +2,7 @@ import { ToolError } from '../../../core/errors.js';
 import type { Host } from '../../../core/host.js';
 import { isObject } from '../../../core/json.js';
 import { quote } from '../../../core/text.js';
-import { createHttpClient, type HttpResponse } from '../../../system/http/client.js';
+import { HttpClient, type HttpResponse } from '../../../system/http/client.js';
 import { UnexpectedReply } from './fields.js';
 import { Upstream, type Aged, type UpstreamRules } from './upstream.js';
 
@@ -34,7 +34,7 @@ export class Api {
     this.#host = host;
     this.#rules = rules;
     this.#key = setting(host, rules.key.variable);
-    this.#upstream = new Upstream(host.service(createHttpClient), rules);
+    this.#upstream = new Upstream(host.service(HttpClient), rules);
   }
 
   get<T>(

@@ -38,15 +38,15 @@ const MAX_KEPT = 200;
 
 /** A service that we only read from, and ask as seldom and as gently as we can. */
 export class Upstream {
-  readonly #send: HttpClient;
+  readonly #client: HttpClient;
   readonly #rules: UpstreamRules;
   readonly #turns: Semaphore;
   readonly #rates: RateLimit[];
   readonly #kept: LRUCache<string, { value: unknown; at: number }>;
   readonly #flights = new Flights();
 
-  constructor(send: HttpClient, rules: UpstreamRules) {
-    this.#send = send;
+  constructor(client: HttpClient, rules: UpstreamRules) {
+    this.#client = client;
     this.#rules = rules;
     this.#turns = new Semaphore(rules.atOnce);
     this.#rates = rules.rates.map((rate) => new RateLimit(rate));
@@ -94,7 +94,7 @@ export class Upstream {
     };
     const timer = setTimeout(giveUp, trySeconds * 1000);
     signal.addEventListener('abort', giveUp);
-    return this.#send({ url, signal: attempt.signal }).finally(() => clearTimeout(timer));
+    return this.#client.send({ url, signal: attempt.signal }).finally(() => clearTimeout(timer));
   }
 
   #countCall(): void {

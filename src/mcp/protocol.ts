@@ -1,13 +1,47 @@
+// What the adapters of both SDK generations share.
+import type { AnyObjectSchema, SchemaOutput } from '@modelcontextprotocol/sdk/server/zod-compat.js';
 import {
   CreateMessageResultWithToolsSchema,
   ElicitResultSchema,
   ListRootsResultSchema,
+  type CallToolRequestSchema,
   type ClientCapabilities,
   type Notification,
   type ProgressToken,
+  type Result,
 } from '@modelcontextprotocol/sdk/types.js';
+import type { CatalogView } from '../catalog/view.js';
 import { ToolError } from '../core/errors.js';
 import type { Caller, Question } from '../core/operation.js';
+import { version } from '../generated/version.js';
+
+export const serverInfo = { name: 'pegboard', title: 'Pegboard', version };
+
+export const capabilities = {
+  tools: { listChanged: true },
+  prompts: { listChanged: true },
+  resources: { listChanged: true, subscribe: true },
+  completions: {},
+  logging: {},
+};
+
+/** Every request schema has this one's outline: a `method` and `params`. */
+export type RequestSchema = typeof CallToolRequestSchema;
+
+type ParamsOf<Schema> = SchemaOutput<Schema> extends { params?: unknown } ? SchemaOutput<Schema>['params'] : never;
+
+export interface Method {
+  schema: RequestSchema;
+  handle: (view: CatalogView, params: unknown) => Result | Promise<Result>;
+}
+
+/** A row of the table of methods. It checks `handle` against the schema, and gives all rows one type. */
+export function method<Schema extends AnyObjectSchema>(
+  schema: Schema,
+  handle: (view: CatalogView, params: ParamsOf<Schema>) => Result | Promise<Result>,
+): Method {
+  return { schema, handle } as unknown as Method;
+}
 
 /** Nothing waits for a notification, and a client that has gone has no use for it. */
 export function sendAndForget(sending: Promise<unknown>): void {
