@@ -2,7 +2,7 @@ import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import net from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Catalog } from '../../catalog/catalog.js';
 import { codeOf, messageOf, ToolError } from '../../core/errors.js';
 import { limits } from '../../core/limits.js';
@@ -46,6 +46,7 @@ export async function serveHttp(catalog: Catalog, options: HttpOptions): Promise
   server.on('error', (error) => log.warn(`A connection could not be accepted: ${error.message}`));
 
   async function drain(): Promise<void> {
+    await acceptWaiting(server);
     draining = true;
     // http.Server's own `close` would also drop idle connections, and with them any request that is on its way.
     const closed = new Promise((resolve) => net.Server.prototype.close.call(server, resolve));
@@ -59,6 +60,18 @@ export async function serveHttp(catalog: Catalog, options: HttpOptions): Promise
   }
 
   return { port: (server.address() as net.AddressInfo).port, drain };
+}
+
+/** Closing a listener resets the connections that the system has completed and Node has yet to accept, one a turn. */
+async function acceptWaiting(server: Server): Promise<void> {
+  let accepted = true;
+  server.on('connection', () => (accepted = true));
+  for (const deadline = Date.now() + LINGER_MS; accepted && Date.now() < deadline;) {
+    accepted = false;
+    // Two turns, so that a whole poll for connections lies between.
+    await nextTurn();
+    await nextTurn();
+  }
 }
 
 async function listen(server: Server, { host, port }: HttpOptions): Promise<void> {
