@@ -1,10 +1,24 @@
-import { build, transform, type Metafile } from 'esbuild';
+import { build, transform, type Metafile, type Plugin } from 'esbuild';
 import { hash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
 
 const target = 'node20.19';
+
+/**
+ * `src/mcp/legacy.ts` gives the SDK's `Server` a validator, so its default one never runs. That one imports ajv, which
+ * would then load at start-up. If the SDK is rearranged, this matches nothing, and only that time is lost.
+ */
+const withoutSdkValidator: Plugin = {
+  name: 'without-sdk-validator',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^ajv(-formats)?$/ }, ({ importer }) =>
+      /modelcontextprotocol.sdk.*ajv-provider/.test(importer) ? { path: 'unused', namespace: 'unused' } : undefined,
+    );
+    bundler.onLoad({ filter: /^/, namespace: 'unused' }, () => ({ contents: 'export default undefined;' }));
+  },
+};
 
 /**
  * Bundles all but the package's `dependencies`. Each `import()` starts a file of its own, so that start-up reads only
@@ -22,6 +36,7 @@ export async function bundle(folder: string, dev: boolean): Promise<Metafile> {
     mainFields: ['module', 'main'],
     target,
     external: [...Object.keys(manifest.dependencies), 'pg-native'],
+    plugins: [withoutSdkValidator],
     legalComments: 'none',
     metafile: true,
     write: false,

@@ -5,7 +5,7 @@ import type { ResolvedPath } from '../core/paths.js';
 import { count, quote } from '../core/text.js';
 
 const LONGEST_PATH = 4096;
-const WINDOWS_DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)/i;
+const WINDOWS_DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d\xb9\xb2\xb3]) *(\.|$)/i;
 
 export function expandHome(typed: string, home: string): string {
   return typed.replace(/^~(?=$|[\\/])/, () => home);
