@@ -5,8 +5,8 @@ export class Semaphore {
   readonly #waiting = new Set<() => void>();
   #free: number;
 
-  constructor(atOnce: number) {
-    this.#free = atOnce;
+  constructor(permits: number) {
+    this.#free = permits;
   }
 
   async run<T>(job: () => Promise<T>): Promise<T> {
@@ -29,7 +29,7 @@ export class Semaphore {
 
 const SLICE_MS = 4;
 
-/** For long synchronous work: `if (pacer.isDue) await pacer.rest()` lets other calls in, and stops a cancelled one. */
+/** For long synchronous work: `if (pacer.isDue) await pacer.pause()` lets other calls run, and throws if cancelled. */
 export class Pacer {
   readonly #signal: AbortSignal | undefined;
   #since = performance.now();
@@ -49,7 +49,7 @@ export class Pacer {
   }
 }
 
-/** Puts off `create` until its value is first needed, and keeps the value. */
+/** Calls `create` on first use, and returns that same value from then on. */
 export function lazy<T>(create: () => T): () => T {
   let kept: { value: T } | undefined;
   return () => (kept ??= { value: create() }).value;

@@ -19,7 +19,7 @@ export function createLog(open: () => Writable): Log {
     const lines = pending.map(([time, level, message]) => `${new Date(time).toISOString()} ${level} ${message}\n`);
     pending = [];
     const stream = open();
-    // A client that never reads stderr must not make us hoard it.
+    // A client that never reads stderr must not make the buffer grow without end.
     if (stream.writableLength < MAX_UNREAD_BYTES) stream.write(lines.join(''));
   }
 

@@ -18,7 +18,7 @@ export class ResolvedPath {
   }
 }
 
-/** Stands in a list of paths to read for one that the fence refused. */
+/** In a list of paths to read, takes the place of one that the fence refused, so that the others are still read. */
 export class RefusedPath {
   readonly shown: string;
   readonly error: ToolError;

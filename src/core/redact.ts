@@ -16,14 +16,14 @@ export function createRedact(labelBySecret: ReadonlyMap<string, string>): Redact
   if (secrets.length === 0) return (text) => text;
   // A label stands for itself, so that redacting twice is the same as once.
   const labels = [...new Set(labelBySecret.values())].map(escapePattern);
-  const groups = secrets.map(({ text }) => `(${text.replace(/[^A-Za-z\d]/gu, spellingsOf)})`);
+  const groups = secrets.map(({ text }) => `(${text.replace(/[^A-Za-z\d]/gu, encodingsOf)})`);
   const pattern = new RegExp([...labels, ...groups].join('|'), 'g');
   return (text) =>
     text.replace(pattern, (found, ...groups: unknown[]) => secrets.find((_, index) => groups[index])?.label ?? found);
 }
 
 /** Encoders differ in which characters they escape, so each character may take any of its forms. */
-function spellingsOf(character: string): string {
+function encodingsOf(character: string): string {
   const hex = (code: number, digits: number): string =>
     code
       .toString(16)

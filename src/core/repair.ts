@@ -16,7 +16,7 @@ export function withoutClientArgument(args: JsonObject, schema: Schema): JsonObj
   return Object.fromEntries(Object.entries(args).filter(([name]) => name !== CLIENT_ARGUMENT));
 }
 
-/** A copy of the arguments with the slips that have only one reading put right. Text is never altered. */
+/** A copy of the arguments with unambiguous type mistakes corrected, such as "3" for 3. Text is never altered. */
 export function repairArguments(args: JsonObject, schema: Schema): JsonObject {
   return repairObject(args, schema, '');
 }

@@ -21,7 +21,7 @@ export function redactResult({ content, structuredContent }: ToolResult, redact:
   };
 }
 
-/** The backstop behind handlers, which page their own results so that they can say how to go on. */
+/** A last resort: handlers page their own results, so that they can say how to get the rest. */
 export function boundResult(result: ToolResult, maxBytes: number): ToolResult {
   if (result.structuredContent) {
     refuseOver(maxBytes, Buffer.byteLength(JSON.stringify(result.structuredContent)), 'data');

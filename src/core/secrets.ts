@@ -30,7 +30,7 @@ const CLASS_CHANGE = /[a-z](?=[A-Z\d])|[A-Z](?=\d|[A-Z][a-z])|\d(?=[A-Za-z])/g;
 
 /** How far before and after a variable its use is looked for. */
 const MAX_CONTEXT = 200;
-/** What stands before a credential, whatever its name. */
+/** Text that marks the value after it as a credential, whatever the variable's name. */
 const CREDENTIAL_LEADS = [
   /\b(bearer|basic|password|identified by) +["']?$/i,
   /\s(-H|--header|--proxy-header)[ =]?["']?([\w-]+: *([\w-]+[ =])?)?$/,

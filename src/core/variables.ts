@@ -7,7 +7,7 @@ export const VARIABLE = /\$\$\{(?!\{)|\$\{(?<variable>[A-Za-z_]\w*)(?::-(?<fallb
 
 /** What a variable's name and value do not tell about whether it is a secret. */
 export interface Masking {
-  /** The author's own word, by name. */
+  /** The tool file's `mask` setting, by variable name. */
   overrides?: Readonly<Record<string, unknown>>;
   /** The names of the variables that are used as credentials. Asked on first need. */
   credentials?: () => ReadonlySet<string>;

@@ -18,7 +18,7 @@ export function foldersOf(roots: { uri: string }[]): string[] {
   });
 }
 
-/** Lets the client's roots stand in for folders. Only for a client on this machine. */
+/** Uses the client's roots as the allowed folders, where none were named. Only for a client on this machine. */
 export function followRoots(server: Server, host: Host): void {
   async function listRoots(): Promise<string[]> {
     if (!server.getClientCapabilities()?.roots) return [];

@@ -11,15 +11,15 @@ const MAX_SUBSCRIPTIONS = 1000;
 /** Tells one client, until stopped, of changes to the lists and to the resources that it has subscribed to. */
 export class Subscriptions {
   readonly #view: CatalogView;
-  readonly #tell: (notification: Notification) => void;
+  readonly #notify: (notification: Notification) => void;
   readonly #stopListening: () => void;
   readonly #watches = new Map<string, Promise<() => void>>();
   #stopped = false;
 
   constructor(catalog: Catalog, identity: Identity, notify: (notification: Notification) => Promise<void>) {
     this.#view = catalog.viewFor({ identity });
-    this.#tell = (notification) => sendAndForget(notify(notification));
-    this.#stopListening = catalog.onChange((kind) => this.#tell({ method: `notifications/${kind}/list_changed` }));
+    this.#notify = (notification) => sendAndForget(notify(notification));
+    this.#stopListening = catalog.onChange((kind) => this.#notify({ method: `notifications/${kind}/list_changed` }));
   }
 
   async subscribe(uri: string): Promise<void> {
@@ -27,7 +27,7 @@ export class Subscriptions {
       if (this.#watches.size >= MAX_SUBSCRIPTIONS) {
         throw new ToolError('too_large', `A client may subscribe to at most ${MAX_SUBSCRIPTIONS} resources.`);
       }
-      const changed = (): void => this.#tell({ method: 'notifications/resources/updated', params: { uri } });
+      const changed = (): void => this.#notify({ method: 'notifications/resources/updated', params: { uri } });
       const watch = this.#view.watchResource(uri, changed).catch(asResourceError(uri));
       this.#watches.set(uri, watch);
       watch.catch(() => this.#watches.delete(uri));

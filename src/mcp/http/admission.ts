@@ -16,7 +16,7 @@ export interface Permit {
   /** Counts the request as a notification stream, which is owed no reply. */
   holdStream: () => void;
   /** Keeps the share past the response, until the returned function is called. */
-  outlast: () => () => void;
+  retain: () => () => void;
 }
 
 /** Counts what is under way, and refuses what would take it past a limit. */
@@ -70,6 +70,6 @@ export class AdmissionControl {
     };
     checkRoom();
     onEnd(outlast());
-    return { onEnd, holdRequest, holdBytes, holdStream, outlast };
+    return { onEnd, holdRequest, holdBytes, holdStream, retain: outlast };
   }
 }

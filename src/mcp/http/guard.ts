@@ -12,7 +12,7 @@ const MAX_ADDRESSES = 1000;
 /** Digests have one length, so comparing them does not give away the token's. */
 const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
 
-/** Decides who may come in. Each check throws an `HttpRefusal`. */
+/** Checks each request's host, origin, token and rate. Each check throws an `HttpRefusal`. */
 export class Guard {
   readonly #options: HttpOptions;
   readonly #owner: Identity;
@@ -29,7 +29,7 @@ export class Guard {
     this.#rates = new LRUCache({ max: MAX_ADDRESSES, memoMethod: () => new RateLimit({ calls, perSeconds: 1 }) });
   }
 
-  /** Keeps out web pages, which can reach a private address under a name of their own. */
+  /** Against DNS rebinding and cross-site requests, by which a web page could reach a private address. */
   checkSource({ headers: { host = '', origin }, socket }: IncomingMessage): void {
     const name = host.toLowerCase().replace(/:\d+$/, '');
     const ownAddress = socket.localAddress?.replace(/^::ffff:/, '');

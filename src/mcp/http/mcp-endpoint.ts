@@ -28,7 +28,7 @@ export class McpEndpoint {
 
   async post(post: Post, identity: Identity): Promise<Response> {
     if (isModern(post)) return (await this.#loadModern()).post(post, identity);
-    const { request, messages, takesEvents, permit } = post;
+    const { request, messages, acceptsEventStream: takesEvents, permit } = post;
     if (messages.some(isHandshake)) return this.#startSession(post, identity);
     const streams = takesEvents && messages.some((message) => this.#needsStream(message));
     const id = request.headers.get(SESSION_HEADER);

@@ -11,7 +11,7 @@ export interface Post {
   body: JSONRPCMessage | JSONRPCMessage[];
   messages: JSONRPCMessage[];
   /** Whether the client asked for events by name. A wildcard, as curl sends, gets plain JSON. */
-  takesEvents: boolean;
+  acceptsEventStream: boolean;
   permit: Permit;
 }
 
@@ -28,7 +28,7 @@ export async function readPost(request: Request, incoming: IncomingMessage, perm
     request.headers.set('accept', 'application/json, text/event-stream');
   }
   if (type !== 'application/json') request.headers.set('content-type', 'application/json');
-  return { request, body: parsed, messages, takesEvents, permit } as Post;
+  return { request, body: parsed, messages, acceptsEventStream: takesEvents, permit } as Post;
 }
 
 function readBody(incoming: IncomingMessage, { holdBytes }: Permit): Promise<Buffer> {

@@ -60,7 +60,7 @@ export class SseEndpoint {
     for (const message of messages) {
       settle(session, isRequest(message) ? message.id : cancelledId(message));
       // The POST ends at once, but its calls count against the limits, and hold up a stop, until they are answered.
-      if (isRequest(message)) session.unanswered.set(message.id, permit.outlast());
+      if (isRequest(message)) session.unanswered.set(message.id, permit.retain());
       await session.transport.handleMessage(message);
     }
     return new Response(null, { status: 202 });

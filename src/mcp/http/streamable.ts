@@ -12,7 +12,7 @@ interface Exchange {
   streams: boolean;
   /** Answers the POST when all its requests were cancelled, and so get no reply. */
   abandon: () => void;
-  /** Those of its requests that were not cancelled. */
+  /** How many of its requests were not cancelled. */
   wanted: number;
   /** Its calls count against the limits, and hold up a stop, even if the client has hung up. */
   releases: (() => void)[];
@@ -27,7 +27,7 @@ export class StreamableTransport implements Transport {
   onclose?: () => void;
   readonly #exchanges = new Map<RequestId | undefined, Exchange>();
   /** The client's GET stream, for what belongs to no call. */
-  #standing: SdkTransport | undefined;
+  #getStream: SdkTransport | undefined;
 
   get isBusy(): boolean {
     return this.#exchanges.size > 0;
@@ -54,7 +54,7 @@ export class StreamableTransport implements Transport {
       sdkTransport.onmessage = (message) => {
         if (isRequest(message)) {
           this.#exchanges.set(message.id, exchange);
-          exchange.releases.push(permit.outlast());
+          exchange.releases.push(permit.retain());
         } else {
           this.#cancel(cancelledId(message));
         }
@@ -66,8 +66,8 @@ export class StreamableTransport implements Transport {
 
   /** A client that reconnects replaces its stream, whose end we may not have heard of. */
   get(request: Request, { onEnd }: Permit): Promise<Response> {
-    void this.#standing?.close();
-    const sdkTransport = (this.#standing = new SdkTransport());
+    void this.#getStream?.close();
+    const sdkTransport = (this.#getStream = new SdkTransport());
     onEnd(() => void sdkTransport.close());
     return sdkTransport.handleRequest(request);
   }
@@ -78,12 +78,12 @@ export class StreamableTransport implements Transport {
     if (isReply) this.#forget(message.id);
     await (isReply || exchange?.streams
       ? exchange?.sdkTransport.send(message, options)
-      : this.#standing?.send(message));
+      : this.#getStream?.send(message));
   }
 
   async close(): Promise<void> {
     for (const id of this.#exchanges.keys()) this.#fail(id, 'The session ended before the request was answered.');
-    await this.#standing?.close();
+    await this.#getStream?.close();
     this.onclose?.();
   }
 

@@ -44,7 +44,7 @@ export class ModernEndpoint {
     await Promise.all([this.#calls, ...this.#listens].map((handler) => handler.close()));
   }
 
-  /** Each has a handler of its own, and so hears only its own watches. */
+  /** Each subscription gets a handler of its own, so that it is notified only of the resources that it named. */
   async #listen({ request, permit }: Post, message: JSONRPCRequest, identity: Identity): Promise<Response> {
     permit.holdStream();
     const handler = createMcpHandler(this.#createServer, { legacy: 'reject' });

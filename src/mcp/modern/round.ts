@@ -27,9 +27,9 @@ export class Round {
   readonly #request: ServerContext['mcpReq'];
   readonly #transcript = new Map<string, Transcript[string]>();
   readonly #open = new Map<string, { method: string; params?: JsonObject }>();
-  readonly #stopper = new AbortController();
+  readonly #controller = new AbortController();
   /** The capability that a question needed, and the client has not declared. */
-  #lacking: string | undefined;
+  #missingCapability: string | undefined;
 
   constructor({ mcpReq }: ServerContext) {
     this.#request = mcpReq;
@@ -60,12 +60,12 @@ export class Round {
   async ask(question: Question, signal: AbortSignal): Promise<JsonObject> {
     const refusal = unanswerable(question, this.declared);
     if (refusal) {
-      this.#lacking = questionForms[question.kind].capability;
+      this.#missingCapability = questionForms[question.kind].capability;
       throw refusal;
     }
     const answer = this.answerTo(question);
     if (answer) return answer;
-    setTimeout(() => this.#stopper.abort(), GATHER_MS);
+    setTimeout(() => this.#controller.abort(), GATHER_MS);
     await new Promise((stopped) => signal.addEventListener('abort', stopped));
     throw new ToolError('cancelled', 'The call starts over once the client has answered.');
   }
@@ -80,8 +80,8 @@ export class Round {
       const requestState = await codec.mint(Object.fromEntries(this.#transcript));
       return inputRequired({ inputRequests: Object.fromEntries(this.#open) as InputRequests, requestState });
     }
-    if (this.#lacking && (outcome.status === 'rejected' || 'isError' in outcome.value)) {
-      throw new MissingRequiredClientCapabilityError({ requiredCapabilities: { [this.#lacking]: {} } });
+    if (this.#missingCapability && (outcome.status === 'rejected' || 'isError' in outcome.value)) {
+      throw new MissingRequiredClientCapabilityError({ requiredCapabilities: { [this.#missingCapability]: {} } });
     }
     if (outcome.status === 'rejected') throw outcome.reason;
     return outcome.value;
@@ -93,10 +93,10 @@ export class Round {
   ): Promise<PromiseSettledResult<Result> | undefined> {
     const cancel = this.#request.signal;
     if (cancel.aborted) return undefined;
-    const stop = (): void => this.#stopper.abort();
+    const stop = (): void => this.#controller.abort();
     cancel.addEventListener('abort', stop);
-    const [outcome] = await Promise.allSettled([work(this.#stopper.signal)]);
+    const [outcome] = await Promise.allSettled([work(this.#controller.signal)]);
     cancel.removeEventListener('abort', stop);
-    return this.#stopper.signal.aborted ? undefined : outcome;
+    return this.#controller.signal.aborted ? undefined : outcome;
   }
 }

@@ -44,7 +44,7 @@ export function serveModern(
   };
 }
 
-/** This revision does not announce a change of roots, so while they stand in for folders each call asks for them. */
+/** This revision does not announce a change of roots, so while they are the allowed folders, each call asks for them. */
 function rootsFollower(host: Host): ((round: Round) => void) | undefined {
   if (host.settings.folders.length > 0) return undefined;
   let followed: string | undefined;

@@ -1,6 +1,6 @@
 const NEWLINE = 0x0a;
 
-/** Stands for a line that passed the limit. The rest of it is skipped as it arrives. */
+/** Takes the place of a line over the limit. The rest of it is skipped as it arrives. */
 export const TOO_LONG = Symbol('too long');
 
 export type Line = Buffer | typeof TOO_LONG;

@@ -22,8 +22,8 @@ interface Exchange {
 }
 
 /**
- * Newline-delimited JSON-RPC. Unlike the SDK's transport it answers every bad line and batch, reads no faster than
- * it is served, and at end of input closes only once each request has its reply.
+ * Newline-delimited JSON-RPC. Unlike the SDK's transport it answers every bad line and batch, bounds how far it
+ * reads ahead, and at end of input closes only once each request has its reply.
  */
 export class StdioTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
