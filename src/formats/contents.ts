@@ -6,10 +6,10 @@ import { formatBytes, quote } from '../core/text.js';
 import { Workspace } from '../workspace/workspace.js';
 import { bytesBetween, withFile, type ByteSource } from './byte-source.js';
 import type { Image } from './image/image.js';
-import { kindOf } from './kind.js';
+import { detectFormat } from './registry.js';
 import { decodeText } from './text/decode.js';
-import { Lines } from './text/lines.js';
-import { firstLines, lastLines, type PageBudget, type Range } from './text/text-page.js';
+import { LineReader } from './text/line-reader.js';
+import { firstLines, lastLines, type PageBudget, type Range } from './text/paging.js';
 
 /** The bytes that one result's images may have. Base64 adds a third, and the rest is left for its text. */
 export const MEDIA_BYTES = 0.6 * limits.mediaResultBytes;
@@ -29,7 +29,7 @@ export type Contents =
 export function readContents(file: ResolvedPath, wanted: Wanted, page: PageBudget, host: Host): Promise<Contents> {
   const { encoding, mediaBytes = MEDIA_BYTES } = wanted;
   return withFile(file, host.service(Workspace), async (source, stats): Promise<Contents> => {
-    const found = kindOf(source.start, file.real, encoding);
+    const found = detectFormat(source.start, file.real, encoding);
     if (found.kind === 'image') {
       const { fittedImage } = await import('./image/image.js');
       return fittedImage(host, source, found.mimeType, mediaBytes, page);
@@ -63,7 +63,7 @@ export async function describeBinary({ shown, size, start }: ByteSource): Promis
 }
 
 function textOf(source: ByteSource, { encoding, tail, ...range }: Wanted, page: PageBudget): string | Promise<string> {
-  if (tail !== undefined) return lastLines(new Lines(source, encoding), tail, page);
+  if (tail !== undefined) return lastLines(new LineReader(source, encoding), tail, page);
   const isWhole = (range.offset ?? range.limit ?? range.skipBytes) === undefined && source.size === source.start.length;
   if (isWhole && source.size <= page.maxBytes) {
     try {
@@ -73,5 +73,5 @@ function textOf(source: ByteSource, { encoding, tail, ...range }: Wanted, page: 
       // Read line by line, it fails again, with the line's number.
     }
   }
-  return firstLines(new Lines(source, encoding), range, page);
+  return firstLines(new LineReader(source, encoding), range, page);
 }

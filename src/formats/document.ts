@@ -4,7 +4,7 @@ import type { Host } from '../core/host.js';
 import { limits } from '../core/limits.js';
 import { sourceInMemory, type ByteSource, type Cancellable } from './byte-source.js';
 import { extract } from './extract/extractor.js';
-import type { DocumentFormat } from './kind.js';
+import type { DocumentFormat } from './registry.js';
 
 /** So that reading a long document part by part extracts it once. */
 class RecentTexts extends LRUCache<string, Buffer> {

@@ -6,7 +6,7 @@ import type { ResolvedPath } from '../core/paths.js';
 import type { ResourceContents } from '../core/result.js';
 import { formatBytes } from '../core/text.js';
 import { MEDIA_BYTES, readContents } from './contents.js';
-import { pageWithin, viaReadFile } from './text/text-page.js';
+import { pageBudget, viaReadFile } from './text/paging.js';
 
 const TEXT_TYPES = new Map([
   ['.csv', 'text/csv'],
@@ -24,7 +24,7 @@ export async function embedFile(
   maxBytes = context.maxBytes,
 ): Promise<ResourceContents> {
   const uri = pathToFileURL(file.real).href;
-  const page = pageWithin(context, maxBytes, viaReadFile({ path: file.shown }));
+  const page = pageBudget(context, maxBytes, viaReadFile({ path: file.shown }));
   const contents = await readContents(file, { blob: true }, page, context.host);
   if (contents.kind === 'image') return { uri, mimeType: contents.mimeType, blob: contents.bytes.toString('base64') };
   if (contents.kind !== 'binary') {

@@ -6,7 +6,7 @@ import { quote } from '../../core/text.js';
 import { Workspace } from '../../workspace/workspace.js';
 import { sourceInMemory, withFile, type ByteSource, type Cancellable } from '../byte-source.js';
 import { describeBinary } from '../contents.js';
-import { kindOf } from '../kind.js';
+import { detectFormat } from '../registry.js';
 import { PLAIN_CSV, type Dialect } from './dialect.js';
 import { rowsOf } from './rows.js';
 import { Table, type TableSummary } from './table.js';
@@ -25,7 +25,7 @@ export function analyzeTable(
   host: Host,
 ): Promise<TableSummary> {
   return withFile(file, host.service(Workspace), async (source) => {
-    const found = kindOf(source.start, file.real, options.encoding);
+    const found = detectFormat(source.start, file.real, options.encoding);
     if (found.kind === 'text') return summarize(source, options, call);
     if (found.kind !== 'document' || found.format !== 'xlsx') {
       const what = found.kind === 'binary' ? await describeBinary(source) : `${quote(file.shown)} is for read_file.`;

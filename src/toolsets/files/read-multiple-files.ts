@@ -6,8 +6,8 @@ import { Reply, type Content } from '../../core/result.js';
 import { clipBytes } from '../../core/text.js';
 import { withFile } from '../../formats/byte-source.js';
 import { MEDIA_BYTES, readContents, toContent, type Contents } from '../../formats/contents.js';
-import { kindOf } from '../../formats/kind.js';
-import { pageWithin, viaReadFile } from '../../formats/text/text-page.js';
+import { detectFormat } from '../../formats/registry.js';
+import { pageBudget, viaReadFile } from '../../formats/text/paging.js';
 import type { ReadMultipleFilesArgs } from '../../generated/files.js';
 import { Workspace } from '../../workspace/workspace.js';
 
@@ -54,7 +54,7 @@ async function measure(
   const workspace = host.service(Workspace);
   if (path instanceof RefusedPath) return { size: 0 };
   return withFile(path, workspace, ({ size, start }) => {
-    const { kind } = kindOf(start, path.real);
+    const { kind } = detectFormat(start, path.real);
     return { size: kind === 'text' || kind === 'document' ? size : 0, isImage: kind === 'image' };
   }).catch(() => ({ size: 0 }));
 }
@@ -67,7 +67,7 @@ async function read(
 ): Promise<Contents> {
   try {
     if (path instanceof RefusedPath) throw path.error;
-    const page = pageWithin(context, maxBytes, viaReadFile({ path: path.shown, encoding: wanted.encoding }));
+    const page = pageBudget(context, maxBytes, viaReadFile({ path: path.shown, encoding: wanted.encoding }));
     return await readContents(path, wanted, page, context.host);
   } catch (error) {
     context.signal.throwIfAborted();

@@ -3,7 +3,7 @@ import nodePath from 'node:path';
 import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
 import { formatBytes, quote } from '../../core/text.js';
-import { KIND_BYTES } from '../../formats/kind.js';
+import { SNIFF_BYTES } from '../../formats/registry.js';
 import type { GitShowArgs } from '../../generated/git.js';
 import { isInside } from '../../workspace/paths.js';
 import { Workspace } from '../../workspace/workspace.js';
@@ -87,7 +87,7 @@ async function addFile(commit: string, real: string, repository: Repository, pag
   const split = splitter('\n', (line) => page.add(readable(line)));
   let isText = false;
   const onOutput = (chunk: Buffer): 'stop' | void => {
-    if (!isText && chunk.subarray(0, KIND_BYTES).includes(0)) {
+    if (!isText && chunk.subarray(0, SNIFF_BYTES).includes(0)) {
       page.add(`A binary file of ${formatBytes(size)}.`);
       return 'stop';
     }

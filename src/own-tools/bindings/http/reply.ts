@@ -4,7 +4,7 @@ import { isObject } from '../../../core/json.js';
 import type { Redact } from '../../../core/redact.js';
 import { Reply, type Output } from '../../../core/result.js';
 import { formatBytes, quote } from '../../../core/text.js';
-import { kindOf } from '../../../formats/kind.js';
+import { detectFormat } from '../../../formats/registry.js';
 import type { HttpResponse } from '../../../system/http/client.js';
 import { asText } from '../../placeholders.js';
 import { parseExactJson } from '../exact-json.js';
@@ -17,7 +17,7 @@ export function readReply(response: HttpResponse, { failure, select, fields }: H
   const { headers, body } = response;
   const status = `HTTP ${response.status} ${response.statusText}`.trim();
   const charset = /charset="?([\w-]+)/i.exec(headers['content-type'] ?? '')?.[1];
-  const content = kindOf(body, '', charset);
+  const content = detectFormat(body, '', charset);
   const text =
     content.kind === 'text'
       ? decode(body, charset)

@@ -2,7 +2,7 @@ import type { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
-import { kindOf } from '../../../formats/kind.js';
+import { detectFormat } from '../../../formats/registry.js';
 import { decoderFor, type Encoding } from '../../../formats/text/decode.js';
 
 /** As much as is decoded without a pause. */
@@ -55,7 +55,7 @@ function requireWhole(text: string): string {
 
 /** `start` is the file's first bytes. */
 export function requireText({ real, shown }: ResolvedPath, start: Buffer, { name }: Encoding): void {
-  const found = kindOf(start, real, name.startsWith('utf-16') ? name : undefined);
+  const found = detectFormat(start, real, name.startsWith('utf-16') ? name : undefined);
   if (found.kind === 'text') return;
   const what = { image: 'an image', document: 'a document', binary: 'a binary file' }[found.kind];
   throw new ToolError(

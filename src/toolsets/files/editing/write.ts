@@ -2,7 +2,7 @@ import { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
-import { formatNamed, KIND_BYTES } from '../../../formats/kind.js';
+import { formatByExtension, SNIFF_BYTES } from '../../../formats/registry.js';
 import { decoderFor, encodingOf, type Encoding } from '../../../formats/text/decode.js';
 import type { Change } from '../../../workspace/changes/change.js';
 import { appendContents, findWritable, readStart, writeContents } from '../../../workspace/changes/contents.js';
@@ -34,7 +34,7 @@ export async function writeText(change: Change, target: ResolvedPath, writing: W
     throw new ToolError('invalid_arguments', `${quote(target.shown)} names a folder.`, "Add the file's name.");
   }
   const old = await findWritable(change, target);
-  const start = old ? await readStart(change, target, Buffer.allocUnsafe(KIND_BYTES)) : Buffer.alloc(0);
+  const start = old ? await readStart(change, target, Buffer.allocUnsafe(SNIFF_BYTES)) : Buffer.alloc(0);
   const encoding = encodingOf(start, writing.encoding);
   requireText(target, start, encoding);
   if (!old?.bytes) requireTextName(target, writing.content);
@@ -51,7 +51,7 @@ export async function writeText(change: Change, target: ResolvedPath, writing: W
 
 /** Otherwise the caller would believe that it had made a document. A PDF can be all text. */
 function requireTextName({ real, shown }: ResolvedPath, content: string): void {
-  const format = formatNamed(real);
+  const format = formatByExtension(real);
   if (!format || (format === 'pdf' && content.startsWith('%PDF-'))) return;
   throw new ToolError(
     'unsupported',

@@ -7,8 +7,8 @@ import { ResolvedPath } from '../../../core/paths.js';
 import type { ResourceContents } from '../../../core/result.js';
 import { count, formatBytes, quote } from '../../../core/text.js';
 import { withFile } from '../../../formats/byte-source.js';
-import { Lines } from '../../../formats/text/lines.js';
-import { lastLines, latestFitting, pageWithin } from '../../../formats/text/text-page.js';
+import { LineReader } from '../../../formats/text/line-reader.js';
+import { lastLines, lastLinesWithin, pageBudget } from '../../../formats/text/paging.js';
 import type { LogArgs } from '../../../generated/resources.js';
 import { realPath } from '../../../workspace/paths.js';
 import { Workspace } from '../../../workspace/workspace.js';
@@ -44,16 +44,16 @@ const NOTE_BYTES = 150;
  */
 function latestPart(file: ResolvedPath, context: CallContext, workspace: Workspace): Promise<string> {
   return withFile(file, workspace, async (source) => {
-    const lines = new Lines(source, undefined, { strict: false });
+    const lines = new LineReader(source, undefined, { strict: false });
     const room = context.maxBytes - NOTE_BYTES;
-    const { texts, complete } = await latestFitting(lines, Infinity, room);
+    const { texts, complete } = await lastLinesWithin(lines, Infinity, room);
     // The log may lie outside the folders, so no tool is offered for the rest of a huge line.
     const text =
       texts.reverse().join('') ||
       (await lastLines(
         lines,
         1,
-        pageWithin(context, room, () => 'It is the last.'),
+        pageBudget(context, room, () => 'It is the last.'),
       ));
     const notes = [
       !complete && `[The last ${count(texts.length || 1, 'line')} of ${formatBytes(source.size)}.]\n`,

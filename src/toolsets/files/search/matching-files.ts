@@ -3,7 +3,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { Pacer } from '../../../core/concurrency.js';
 import { attempt } from '../../../core/errors.js';
 import type { Host } from '../../../core/host.js';
-import { KIND_BYTES } from '../../../formats/kind.js';
+import { SNIFF_BYTES } from '../../../formats/registry.js';
 import { firstBytes } from '../../../workspace/locations.js';
 import type { Entry } from '../listing/folder.js';
 import { globTest, type KeyTest } from '../listing/globs.js';
@@ -92,7 +92,7 @@ async function textFilesAmong(keys: string[], counts: KeyTest, scope: Scope, pac
   for (const key of keys) {
     if (pacer.isDue) await pacer.pause();
     if (!counts(key) || !scope.confirmFile(key)) continue;
-    const start = firstBytes(scope.realPath(key), KIND_BYTES);
+    const start = firstBytes(scope.realPath(key), SNIFF_BYTES);
     if (start && kindToSearch(start, key) === 'text') texts.push(key);
     else scope.binary.add(key);
   }

@@ -4,7 +4,7 @@ import { attempt, ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
 import { withFile } from '../../../formats/byte-source.js';
-import { KIND_BYTES, kindOf, type FileKind } from '../../../formats/kind.js';
+import { detectFormat, SNIFF_BYTES, type DetectedFormat } from '../../../formats/registry.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import { openScope, Scope, type ScopeOptions } from '../listing/scope.js';
 import type { FileSearch } from './matching-files.js';
@@ -15,10 +15,10 @@ const NUL_BLOCKS = /\0{16,}|\0+$/g;
 const BINARY_BYTE = /(?![\b-\r])[\0-\cZ]/;
 
 /** As `kindOf`, but text stays text around a block of NULs, such as a crash leaves in a log. */
-export function kindToSearch(start: Buffer, name: string, encoding?: string): FileKind['kind'] {
-  const { kind } = kindOf(start, name, encoding);
+export function kindToSearch(start: Buffer, name: string, encoding?: string): DetectedFormat['kind'] {
+  const { kind } = detectFormat(start, name, encoding);
   if (kind !== 'binary') return kind;
-  const rest = start.toString('latin1', 0, KIND_BYTES).replace(NUL_BLOCKS, '');
+  const rest = start.toString('latin1', 0, SNIFF_BYTES).replace(NUL_BLOCKS, '');
   return rest.includes('\n') && !BINARY_BYTE.test(rest) ? 'text' : 'binary';
 }
 

@@ -9,7 +9,7 @@ const SCAN_BYTES = 512 * 1024;
  * A text's lines, found in its bytes so that those passed over are never decoded. A line ends after a line feed or,
  * in a text whose start has none, a carriage return. Each is a byte of its own in every encoding but UTF-16.
  */
-export class Lines {
+export class LineReader {
   readonly source: ByteSource;
   readonly encoding: Encoding;
   readonly unitBytes: 1 | 2;

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../core/json.js';
 import type { CallContext } from '../../core/operation.js';
 import { count, formatBytes } from '../../core/text.js';
 import { bytesBetween, type Cancellable } from '../byte-source.js';
-import type { Lines } from './lines.js';
+import type { LineReader } from './line-reader.js';
 
 /** Room for the figures and words of a note, beside its `nextPart`. */
 const NOTE_BYTES = 200;
@@ -20,7 +20,7 @@ export interface Range {
 export type PageBudget = Cancellable & Pick<CallContext, 'maxBytes' | 'nextPart'>;
 
 /** A part of a call's room, with its own way to go on. */
-export function pageWithin(call: Cancellable, maxBytes: number, nextPart: PageBudget['nextPart']): PageBudget {
+export function pageBudget(call: Cancellable, maxBytes: number, nextPart: PageBudget['nextPart']): PageBudget {
   return {
     maxBytes,
     nextPart,
@@ -38,7 +38,7 @@ export function viaReadFile(args: JsonObject): PageBudget['nextPart'] {
 }
 
 /** The lines of `range`, exactly. If they do not all fit, those that do, and a note on how to go on. */
-export async function firstLines(lines: Lines, range: Range, page: PageBudget): Promise<string> {
+export async function firstLines(lines: LineReader, range: Range, page: PageBudget): Promise<string> {
   const { offset = 1, limit = Infinity, skipBytes = 0 } = range;
   const { source } = lines;
   const from = (await lines.startOf(offset, page)) + skipBytes;
@@ -72,8 +72,8 @@ export async function firstLines(lines: Lines, range: Range, page: PageBudget): 
 }
 
 /** The last `wanted` lines, exactly. If they do not all fit, the latest that do, and a note on how to get the others. */
-export async function lastLines(lines: Lines, wanted: number, page: PageBudget): Promise<string> {
-  const { texts, complete } = await latestFitting(lines, wanted, page.maxBytes);
+export async function lastLines(lines: LineReader, wanted: number, page: PageBudget): Promise<string> {
+  const { texts, complete } = await lastLinesWithin(lines, wanted, page.maxBytes);
   if (complete) return texts.reverse().join('');
 
   const shown = fitting(texts, roomBeside(page));
@@ -87,8 +87,8 @@ export async function lastLines(lines: Lines, wanted: number, page: PageBudget):
 }
 
 /** Up to `wanted` whole lines within `maxBytes`, the last one first. */
-export async function latestFitting(
-  lines: Lines,
+export async function lastLinesWithin(
+  lines: LineReader,
   wanted: number,
   maxBytes: number,
 ): Promise<{ texts: string[]; complete: boolean }> {
@@ -103,7 +103,12 @@ export async function latestFitting(
 }
 
 /** Line by line, so that an error can name its line, and bad bytes outside the range do no harm. */
-function decodeWhileFitting(lines: Lines, pieces: Buffer[], room: number, where: (index: number) => string): string[] {
+function decodeWhileFitting(
+  lines: LineReader,
+  pieces: Buffer[],
+  room: number,
+  where: (index: number) => string,
+): string[] {
   const texts: string[] = [];
   const decode = lines.lineDecoder(() => where(texts.length));
   for (const piece of pieces) {
@@ -124,7 +129,7 @@ function roomBeside({ maxBytes, nextPart }: PageBudget): number {
 }
 
 /** As much of a long line as fits, and always something, so that following the note makes headway. */
-function startOfLine(lines: Lines, line: Buffer, room: number, number: number): { text: string; bytes: number } {
+function startOfLine(lines: LineReader, line: Buffer, room: number, number: number): { text: string; bytes: number } {
   const least = Math.min(line.length, CHARACTER_BYTES);
   let bytes = Math.max(least, Math.min(line.length, room));
   for (let failures = 0; ;) {
