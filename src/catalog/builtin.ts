@@ -3,7 +3,7 @@ import type { Resource, Source, Tool } from '../core/entries.js';
 import type { Settings } from '../core/host.js';
 import type { Validator } from '../core/schema.js';
 import { promptFrom, resourceFrom, toolFrom, type ResourceFile } from '../own-tools/entries.js';
-import { pathOfUri } from '../workspace/file-uri.js';
+import { pathOfUri } from '../workspace/paths.js';
 import { promptFiles, resourceFiles, resourceHandlers, toolsets } from './generated/index.js';
 
 export const toolsetNames = Object.keys(toolsets);

@@ -1,5 +1,7 @@
 import path from 'node:path';
+import { lazy } from '../core/concurrency.js';
 import { ToolError } from '../core/errors.js';
+import type { Settings } from '../core/host.js';
 import { ResolvedPath } from '../core/paths.js';
 import type { PathAccess } from '../core/schema.js';
 import { quote } from '../core/text.js';
@@ -9,18 +11,18 @@ import { GitFolders, isGitHead, isUnderGitHead } from './git-folders.js';
 import type { Glob } from './globs.js';
 import { affectsNames, isRunByOthers, isSecret, mayBeSecret } from './guarded-names.js';
 import { isPresent } from './info.js';
-import { isKeynoteDeck, spellingsOf, type Locate } from './locations.js';
-import { absolutePath, confirmUnmoved, covers, foldPath, isInside, overlap, realPath } from './paths.js';
+import { isKeynoteDeck, linksIn, runningCode, spellingsOf, type Locate } from './locations.js';
+import { absolutePath, confirmUnmoved, covers, expandHome, foldPath, isInside, overlap, realPath } from './paths.js';
 
 export const NO_FOLDER =
   'No folder is allowed. Start Pegboard with one, as in: pegboard ~/notes (for pegboard call: --dir ~/notes)';
 
 const KEY_EXTENSION = /\.key(?![a-z])/;
 
-export type Standing = 'hidden' | 'protected' | 'open';
+type Standing = 'hidden' | 'protected' | 'open';
 
 /** Places are folded. */
-export interface Rules {
+interface Rules {
   /** Real paths. */
   folders: string[];
   /** The folders, and the other paths by which they were named. */
@@ -214,4 +216,49 @@ export class Fence {
 
 function isAmong(places: string[], folded: string): boolean {
   return places.some((place) => covers(place, folded));
+}
+
+const STATE_PARTS = ['versions', 'locks', 'backups', 'app'];
+
+interface Surroundings {
+  settings: Pick<Settings, 'allow' | 'deny' | 'toolFolders'>;
+  home: string;
+  state: string;
+  /** Folded places that others have asked to protect, as they are at the moment. */
+  protectedPlaces: () => string[];
+}
+
+export async function buildFence(
+  given: string[],
+  { settings, home, state, protectedPlaces }: Surroundings,
+): Promise<Fence> {
+  const named = given.map((folder) => path.resolve(expandHome(folder, home)));
+  // Found once, so that no link made later can widen the fence.
+  const folders = [...new Set(named.map((folder) => realPath(folder) ?? folder))];
+  const spellings = [...new Set([...folders, ...named])];
+
+  const links = [home, path.join(home, '.config'), ...folders].flatMap(linksIn);
+  const linked = (isGuarded: (folded: string) => boolean): string[] =>
+    links.filter((link) => isGuarded(foldPath(link)));
+  const toolFolders = settings.toolFolders.map((folder) => expandHome(folder, home));
+  const fixed = lazy(() => [...runningCode(), ...toolFolders, ...linked(isRunByOthers)].flatMap(spellingsOf));
+  // A state folder such as /tmp may hold the user's own folders.
+  const isShared = folders.some((folder) => spellingsOf(state).some((place) => covers(place, foldPath(folder))));
+
+  return new Fence({
+    folders,
+    spellings,
+    home,
+    allow: await compileGlobs(settings.allow, spellings, home),
+    deny: await compileGlobs(settings.deny, spellings, home),
+    state: (isShared ? STATE_PARTS.map((name) => path.join(state, name)) : [state]).flatMap(spellingsOf),
+    linkedSecrets: linked(isSecret).flatMap(spellingsOf),
+    protectedPlaces: () => [...fixed(), ...protectedPlaces()],
+  });
+}
+
+async function compileGlobs(globs: string[], folders: string[], home: string): Promise<Glob[]> {
+  if (globs.length === 0) return [];
+  const { compileGlob } = await import('./globs.js');
+  return globs.filter(Boolean).map((glob) => compileGlob(glob, folders, home));
 }

@@ -5,7 +5,7 @@ import { Pacer } from '../core/concurrency.js';
 import { ToolError } from '../core/errors.js';
 import { count, formatBytes } from '../core/text.js';
 import { accessOf, setAccess, type Access } from './access.js';
-import { flush } from './changes/durable.js';
+import { flush } from './durable-writes.js';
 
 const COPIES_AT_ONCE = 8;
 export const BLOCK_BYTES = 4096;

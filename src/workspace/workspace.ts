@@ -4,12 +4,10 @@ import { lazy } from '../core/concurrency.js';
 import type { Host } from '../core/host.js';
 import type { PathResolver, ResolvedPath } from '../core/paths.js';
 import type { PathAccess } from '../core/schema.js';
-import { buildFence } from './build-fence.js';
 import type { Change, ChangeOptions } from './changes/change.js';
-import type { Fence } from './fence.js';
+import { buildFence, type Fence } from './fence.js';
 import { spellingsOf, stateFolder } from './locations.js';
-import { confirmUnmoved, foldPath } from './paths.js';
-import { ChangeQueue } from './queue.js';
+import { confirmUnmoved, foldPath, overlap } from './paths.js';
 
 const CLOSING_MS = 3000;
 
@@ -18,7 +16,7 @@ export class Workspace implements PathResolver {
   readonly #host: Host;
   readonly #queue = new ChangeQueue();
   readonly #protected = new Map<string, string[]>();
-  readonly #loadTurns = lazy(() => import('./changes/turn.js'));
+  readonly #loadTurns = lazy(() => import('./changes/change.js'));
   #listRoots: (() => Promise<string[]>) | undefined;
   #building: Promise<Fence> | undefined;
   #latest: Fence | undefined;
@@ -122,5 +120,31 @@ export class Workspace implements PathResolver {
     const folders = (await this.#listRoots?.()) ?? settings.folders;
     const protectedPlaces = (): string[] => [...this.#protected.values()].flat();
     return buildFence(folders, { settings, home, state: stateFolder(env, home), protectedPlaces });
+  }
+}
+
+/** This server's changes. Those that touch the same files, or the folders around them, run in order of arrival. */
+class ChangeQueue {
+  readonly #changes = new Set<{ paths: string[]; done: Promise<unknown> }>();
+
+  get isEmpty(): boolean {
+    return this.#changes.size === 0;
+  }
+
+  /** `paths` are folded. */
+  run<T>(paths: string[], work: () => Promise<T>): Promise<T> {
+    const result = Promise.all(this.pending(paths)).then(work);
+    const forget = (): unknown => this.#changes.delete(change);
+    const change = { paths, done: result.then(forget, forget) };
+    this.#changes.add(change);
+    return result;
+  }
+
+  async drained(): Promise<void> {
+    await Promise.all([...this.#changes].map(({ done }) => done));
+  }
+
+  pending(paths: string[]): Promise<unknown>[] {
+    return [...this.#changes].filter((change) => overlap(change.paths, paths)).map(({ done }) => done);
   }
 }

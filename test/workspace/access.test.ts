@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { chmodSync, chownSync, linkSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { replaceFile } from '../../src/workspace/changes/durable.js';
+import { replaceFile } from '../../src/workspace/durable-writes.js';
 import {
   accessOf,
   canBeNobody,

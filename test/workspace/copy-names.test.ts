@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { existsSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { buildFence } from '../../src/workspace/build-fence.js';
+import { buildFence } from '../../src/workspace/fence.js';
 import { docx, paragraph } from '../support/documents.js';
 import { tempFolder } from '../support/folders.js';
 import { gitSetup } from '../support/git.js';

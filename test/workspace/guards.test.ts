@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { existsSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { buildFence } from '../../src/workspace/build-fence.js';
+import { buildFence } from '../../src/workspace/fence.js';
 import { tempFolder, writeFiles } from '../support/folders.js';
 import { connect, projectFolder } from '../support/server.js';
 import { contentsOf, sharedServer } from '../support/workspace.js';

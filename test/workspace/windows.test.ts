@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { posix, win32 } from 'node:path';
-import { patiently } from '../../src/workspace/changes/rename.js';
+import { patiently } from '../../src/workspace/durable-writes.js';
 import { isRunByOthers, isSecret } from '../../src/workspace/guarded-names.js';
 import { absolutePath, foldPath, isInside } from '../../src/workspace/paths.js';
 

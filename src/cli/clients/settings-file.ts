@@ -6,7 +6,7 @@ import { messageOf, ToolError } from '../../core/errors.js';
 import type { Environment } from '../../core/host.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import { lineAt } from '../../own-tools/loading/diagnostics.js';
-import { replaceFile } from '../../workspace/changes/durable.js';
+import { replaceFile } from '../../workspace/durable-writes.js';
 import { stateFolder } from '../../workspace/locations.js';
 import type { Place } from './clients.js';
 import { ENTRY_NAME, SyntaxFault, type Format } from './format.js';

@@ -1,6 +1,6 @@
 import type { CallContext } from '../../core/operation.js';
 import type { DeleteFileArgs } from '../../generated/files.js';
-import { remove } from '../../workspace/changes/remove.js';
+import { remove } from '../../workspace/changes/replace.js';
 import { runChange, undoNote } from './change-report.js';
 
 export default async function deleteFile(args: DeleteFileArgs, context: CallContext): Promise<string> {

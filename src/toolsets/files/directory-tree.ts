@@ -3,9 +3,9 @@ import type { CallContext } from '../../core/operation.js';
 import type { DirectoryTreeArgs } from '../../generated/files.js';
 import { Workspace } from '../../workspace/workspace.js';
 import { parentKey, type Entry } from './listing/folder.js';
+import { entryLine, nameOf, omissions, pageText, spell } from './listing/output.js';
 import { openScope } from './listing/scope.js';
 import { walk } from './listing/walk.js';
-import { entryLine, nameOf, omissions, pageText, spell } from './listing/wording.js';
 
 /** Left free for the notes under a tree. */
 const NOTE_BYTES = 500;

@@ -3,8 +3,8 @@ import type { CallContext } from '../../core/operation.js';
 import { count } from '../../core/text.js';
 import type { ListDirectoryArgs } from '../../generated/files.js';
 import { Workspace } from '../../workspace/workspace.js';
-import { detailsOf, listFolder } from './listing/listing.js';
-import { entryLine, nameOf, pageText } from './listing/wording.js';
+import { detailsOf, listFolder } from './listing/folder.js';
+import { entryLine, nameOf, pageText } from './listing/output.js';
 
 export default async function listDirectory(
   { path, details, sortBy, limit, cursor }: ListDirectoryArgs,

@@ -4,7 +4,7 @@ import { count, quote } from '../../core/text.js';
 import { encodingOf } from '../../formats/text/decode.js';
 import type { SearchContentArgs } from '../../generated/files.js';
 import { Workspace } from '../../workspace/workspace.js';
-import { omissions, pageText, spell, type Page } from './listing/wording.js';
+import { omissions, pageText, spell, type Page } from './listing/output.js';
 import { findMatchingFiles, hasFileForGlob, type FileSearch, type MatchingFiles } from './search/matching-files.js';
 import { findMatchingLines, type Match } from './search/matching-lines.js';
 import { openTarget } from './search/search-target.js';

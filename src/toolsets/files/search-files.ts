@@ -4,9 +4,9 @@ import { count } from '../../core/text.js';
 import type { SearchFilesArgs } from '../../generated/files.js';
 import { Workspace } from '../../workspace/workspace.js';
 import { nameTest } from './listing/globs.js';
+import { entryLine, omissions, pageText, type Page } from './listing/output.js';
 import { openScope } from './listing/scope.js';
 import { walk } from './listing/walk.js';
-import { entryLine, omissions, pageText, type Page } from './listing/wording.js';
 
 /** Matches past a page are counted, which answers "how many?" in one call. */
 const MAX_COUNTED = 10_000;

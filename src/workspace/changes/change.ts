@@ -1,13 +1,15 @@
 import { accessSync, constants, lstatSync, mkdirSync, rmdirSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { attempt, ToolError } from '../../core/errors.js';
+import type { Host } from '../../core/host.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { count, formatBytes, quote } from '../../core/text.js';
 import type { Fence } from '../fence.js';
 import { causeOf, fileError, missing } from '../file-error.js';
 import { requireFile } from '../open.js';
-import { scratchPath, type ScratchUse } from '../store/claims.js';
+import { clearScratch, scratchPath, type ScratchUse } from '../store/file-locks.js';
 import { MAX_BYTES, type Kind } from '../store/layout.js';
+import { Store } from '../store/store.js';
 import type { Saved, Saving, Versions } from '../store/versions.js';
 import { footprintOf, isSpecial, survey, type Entry, type Tree } from '../tree.js';
 
@@ -200,4 +202,33 @@ function absentFolders(real: string): string[] {
   // With the separator, a file fails as not being a folder.
   accessSync(real + path.sep, constants.W_OK);
   return [];
+}
+
+/** Runs one change under a claim on its paths. A system error is explained as one about the last of them. */
+export async function takeTurn<T>(
+  host: Host,
+  fence: Fence,
+  paths: ResolvedPath[],
+  options: ChangeOptions,
+  work: (change: Change) => T | Promise<T>,
+): Promise<T> {
+  const { claims, versions } = host.service(Store);
+  const reals = paths.map(({ real }) => real);
+
+  async function run(claim: string): Promise<T> {
+    options.signal?.throwIfAborted();
+    for (const file of paths) fence.confirm(file);
+    const change = new Change(fence, versions, claim, options);
+    try {
+      return await Promise.resolve(change)
+        .then(work)
+        .finally(() => clearScratch(claim, reals))
+        .finally(() => change.makeRoom());
+    } catch (error) {
+      change.removeMadeFolders();
+      throw paths.length > 0 ? fileError(error, paths.at(-1)!, fence) : error;
+    }
+  }
+
+  return options.dryRun ? run('dry-run') : claims.holding(reals, options.signal, run);
 }

@@ -5,11 +5,11 @@ import { codeOf, ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
 import { accessOf, noWiderThan, setAccess, type Access } from '../access.js';
+import { growing, rewrite, SYNC_BYTES, writeAll, writeNew, writing, type Contents } from '../durable-writes.js';
 import { openForReading, requireFile } from '../open.js';
 import type { Kind } from '../store/layout.js';
 import type { Tree } from '../tree.js';
 import type { Change } from './change.js';
-import { growing, rewrite, SYNC_BYTES, writeAll, writeNew, writing, type Contents } from './durable.js';
 import { replace } from './replace.js';
 
 const { O_APPEND, O_NOFOLLOW, O_NONBLOCK, O_WRONLY, W_OK } = fs.constants;

@@ -3,13 +3,13 @@ import path from 'node:path';
 import { Pacer } from '../../core/concurrency.js';
 import { ResolvedPath } from '../../core/paths.js';
 import { accessOf, isPermitted, noWiderThan, type Access } from '../access.js';
+import { flush } from '../durable-writes.js';
 import { fileError } from '../file-error.js';
 import { isRemoteRecord } from '../guarded-names.js';
 import { foldPath } from '../paths.js';
 import { copyTree, describe, isSpecial, withEntries, type Entry } from '../tree.js';
 import type { Change } from './change.js';
 import { ACL, writeContents } from './contents.js';
-import { flush } from './durable.js';
 import { replace } from './replace.js';
 import { prepare, type Route, type Transfer } from './transfer.js';
 

@@ -3,11 +3,10 @@ import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { codeOf, ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
+import { flush, rename } from '../durable-writes.js';
 import { foldPath, normalizeName } from '../paths.js';
 import { copyTree, describe, isSpecial, type Tree } from '../tree.js';
 import type { Change } from './change.js';
-import { flush } from './durable.js';
-import { rename } from './rename.js';
 import { checkNotFixed, checkRemovable, replace } from './replace.js';
 import { prepare, type Route, type Transfer } from './transfer.js';
 

@@ -4,9 +4,9 @@ import { Pacer } from '../../core/concurrency.js';
 import { attempt } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { count } from '../../core/text.js';
+import { startAlike } from '../durable-writes.js';
 import { inodeOf, type Entry, type Tree } from '../tree.js';
 import type { Change } from './change.js';
-import { startAlike } from './durable.js';
 
 /** No system call lists the names of a file, so they are searched for. */
 const MAX_SEARCHED = 100_000;

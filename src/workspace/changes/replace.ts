@@ -5,11 +5,11 @@ import { Pacer } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
+import { patiently, rename, renameToNew } from '../durable-writes.js';
 import { fileError } from '../file-error.js';
 import type { Kind } from '../store/layout.js';
-import type { Tree } from '../tree.js';
+import { describe, type Tree } from '../tree.js';
 import type { Change } from './change.js';
-import { patiently, rename, renameToNew } from './rename.js';
 
 /** Saves `old`, and gives its name to `incoming` or, without one, to nothing. A failure leaves `old` where it was. */
 export async function replace(
@@ -85,4 +85,21 @@ export function checkRemovable({ fence }: Change, file: ResolvedPath, { entries 
   } catch (error) {
     throw fileError(error, file, fence);
   }
+}
+
+/** Returns what was deleted, in a few words. */
+export async function remove(change: Change, target: ResolvedPath, recursive = false): Promise<string> {
+  // Before a whole allowed folder is walked for nothing.
+  checkNotFixed(change, target);
+  const old = await change.require(target);
+  await checkRemoval(change, target, old);
+  if (old.stats.isDirectory() && !recursive) {
+    throw new ToolError(
+      'invalid_arguments',
+      `${quote(target.shown)} is a folder (${describe(old)}).`,
+      'To delete it with all that it holds, add "recursive": true.',
+    );
+  }
+  if (!change.dryRun) await replace(change, target, old);
+  return describe(old);
 }

@@ -5,12 +5,12 @@ import { attempt, ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { formatBytes, quote } from '../../core/text.js';
 import { accessOf, canReadAcls, isPermitted, noWiderThan, setAccess, type Access } from '../access.js';
+import { startAlike } from '../durable-writes.js';
 import { baseOf } from '../store/appends.js';
 import { holdsContents, idOf, KEPT_DAYS, type Version } from '../store/layout.js';
 import { copyTree, describe, isSpecial, sharedFiles, type Tree } from '../tree.js';
 import type { Change } from './change.js';
 import { ACL, findWritable, truncateContents, writeContents } from './contents.js';
-import { startAlike } from './durable.js';
 import { relink } from './relink.js';
 import { checkNotFixed, checkRemoval, checkUnguarded, replace } from './replace.js';
 

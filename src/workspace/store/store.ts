@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import type { Host } from '../../core/host.js';
 import { stateFolder } from '../locations.js';
-import { Claims } from './claims.js';
+import { Claims } from './file-locks.js';
 import { Versions } from './versions.js';
 
 /** What a user's servers share, in the state folder. */

@@ -5,7 +5,7 @@ import { Pacer } from '../../core/concurrency.js';
 import { attempt, messageOf } from '../../core/errors.js';
 import type { Log } from '../../core/log.js';
 import { accessOf, type Access } from '../access.js';
-import { flush } from '../changes/durable.js';
+import { flush } from '../durable-writes.js';
 import { realPath } from '../paths.js';
 import {
   BLOCK_BYTES,

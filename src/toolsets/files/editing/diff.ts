@@ -1,6 +1,6 @@
 import { structuredPatch, type StructuredPatchHunk } from 'diff';
+import type { Span } from './apply-edits.js';
 import { LF, lineEnds, linesBack, linesOn } from './lines.js';
-import type { Span } from './spans.js';
 
 const CONTEXT_LINES = 3;
 /** How far context reaches along very long lines. */

@@ -1,3 +1,6 @@
+import type { Pacer } from '../../../core/concurrency.js';
+import { findBytes } from './find-bytes.js';
+
 export const LF = 10;
 export const CR = 13;
 
@@ -31,4 +34,87 @@ export function linesOn(text: Buffer, at: number, lines: number, reach: number):
 
 function startsCharacter(text: Buffer, at: number): boolean {
   return ((text[at] ?? 0) & 0xc0) !== 0x80;
+}
+
+const SLICE_BYTES = 256 * 1024;
+
+export function toLf(text: string): string {
+  return text.replaceAll('\r\n', '\n');
+}
+
+/** A text to search in, and the way back from its offsets, which must be asked for in rising order. */
+export interface SearchView {
+  text: Buffer;
+  toOriginal: (offset: number) => number;
+}
+
+/** Where in a view each CR was left out. Sized at once, as growing a list of millions blocks other calls. */
+interface Dropped {
+  offsets: Uint32Array;
+  count: number;
+}
+
+/** The part of a text in which `wanted` can be, with each CRLF as LF. Its longest line tells which part that is. */
+export async function viewWithLf(whole: Buffer, wanted: string, pacer: Pacer): Promise<SearchView> {
+  const longest = Buffer.from(wanted.split('\n').reduce((best, line) => (line.length > best.length ? line : best)));
+  const margin = 2 * Buffer.byteLength(wanted) + 2;
+  const [first, second] = await findBytes(whole, longest, { limit: 2, overlapping: true }, pacer);
+  const skipped = Math.max(0, (first ?? 0) - margin);
+  const reachesEnd = second !== undefined || longest.length === 0;
+  const original = whole.subarray(skipped, reachesEnd ? whole.length : (first ?? -margin) + margin);
+  const text = Buffer.allocUnsafe(original.length);
+  const dropped: Dropped = { offsets: new Uint32Array(original.length >> 1), count: 0 };
+  for (let start = 0; start < original.length; start += SLICE_BYTES) {
+    copySlice(original, text, start, dropped);
+    if (pacer.isDue) await pacer.pause();
+  }
+  let passed = 0;
+  const toOriginal = (offset: number): number => {
+    while (passed < dropped.count && dropped.offsets[passed]! < offset) passed++;
+    return skipped + offset + passed;
+  };
+  return { text: text.subarray(0, original.length - dropped.count), toOriginal };
+}
+
+function copySlice(original: Buffer, text: Buffer, start: number, dropped: Dropped): void {
+  const end = Math.min(original.length, start + SLICE_BYTES);
+  for (let from = start, to = start - dropped.count; from < end; from++) {
+    const byte = original[from]!;
+    if (byte === CR && original[from + 1] === LF) dropped.offsets[dropped.count++] = to;
+    else text[to++] = byte;
+  }
+}
+
+/** Tells the ending of the line at an offset, or of the line before where it has none. Offsets must rise. */
+export function endingFinder(text: Buffer): (offset: number) => string {
+  const last = text.lastIndexOf(LF);
+  let next = -1;
+  return (offset) => {
+    if (next < Math.min(offset, last)) next = text.indexOf(LF, Math.min(offset, last));
+    return next > 0 && text[next - 1] === CR ? '\r\n' : '\n';
+  };
+}
+
+/**
+ * `newText` with the line endings of the text that it replaces. Lines that both end with keep theirs, the others take
+ * them in order, and where `matched` has none they get `nearby`.
+ */
+export function withEndingsOf(matched: string, newText: string, nearby: string): string {
+  const endings = matched.match(/\r?\n/g) ?? [];
+  const [oldLines, newLines] = [matched.split(/\r?\n/), newText.split('\n')];
+  let shared = 0;
+  while (
+    shared < Math.min(endings.length, newLines.length - 1) &&
+    oldLines.at(-2 - shared) === newLines.at(-2 - shared)
+  ) {
+    shared++;
+  }
+  return newLines
+    .map((line, index) => {
+      const fromEnd = newLines.length - 1 - index;
+      if (fromEnd === 0) return line;
+      if (line.endsWith('\r')) return `${line}\n`;
+      return line + ((fromEnd <= shared ? endings.at(-fromEnd) : (endings[index] ?? endings.at(-1))) ?? nearby);
+    })
+    .join('');
 }

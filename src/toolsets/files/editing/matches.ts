@@ -4,9 +4,8 @@ import { limits } from '../../../core/limits.js';
 import { count, formatBytes } from '../../../core/text.js';
 import { utf8 } from './encode.js';
 import { findBytes } from './find-bytes.js';
-import { endingFinder, toLf, viewWithLf, withEndingsOf, type SearchView } from './line-endings.js';
-import { CR } from './lines.js';
-import { foundMoreThanOnce, MAX_LINES_NAMED, notFound } from './mismatch.js';
+import { CR, endingFinder, toLf, viewWithLf, withEndingsOf, type SearchView } from './lines.js';
+import { foundMoreThanOnce, MAX_LINES_NAMED, notFound } from './match-errors.js';
 
 const MAX_MATCHES = 1_000_000;
 

@@ -4,9 +4,8 @@ import { ToolError } from '../../../core/errors.js';
 import type { Host } from '../../../core/host.js';
 import { normalizeName } from '../../../workspace/paths.js';
 import { Workspace } from '../../../workspace/workspace.js';
-import { withSeparator, type Entry } from './folder.js';
-import { listFolder } from './listing.js';
-import { nameOf } from './wording.js';
+import { listFolder, withSeparator, type Entry } from './folder.js';
+import { nameOf } from './output.js';
 
 /** One more than the protocol lets an answer hold, which shows that there are more. */
 const MAX_PATHS = 101;

@@ -1,11 +1,13 @@
-import { existsSync, opendirSync, readdirSync, statSync, type Dirent } from 'node:fs';
+import { existsSync, lstatSync, opendirSync, readdirSync, statSync, type Dirent, type Stats } from 'node:fs';
 import path from 'node:path';
 import type { Pacer } from '../../../core/concurrency.js';
-import { codeOf, ToolError } from '../../../core/errors.js';
+import { attempt, codeOf, ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
-import { quote } from '../../../core/text.js';
+import { formatBytes, quote } from '../../../core/text.js';
 import { fileError, type View } from '../../../workspace/file-error.js';
 import { realPath } from '../../../workspace/paths.js';
+import type { Workspace } from '../../../workspace/workspace.js';
+import { Shortlist } from './top-k.js';
 
 const SMALL_FOLDER_BYTES = 32 * 1024;
 const ENTRIES_A_STEP = 128;
@@ -81,4 +83,52 @@ export function withSeparator(folder: string): string {
 export function folderKey(folder: string, real: string): string | undefined {
   const [outer, inner] = [withSeparator(folder), withSeparator(real)];
   return inner.startsWith(outer) ? inner.slice(outer.length).replaceAll(path.sep, '/') : undefined;
+}
+
+/** Above any size in bytes and any time in milliseconds, and with as many digits whichever is taken from it. */
+const TOP_RANK = 5e15;
+
+interface Listing {
+  limit: number;
+  after?: string;
+  sortBy?: 'name' | 'size' | 'modified';
+  wanted?: (entry: Entry) => boolean;
+}
+
+/** The first entries of one folder that are not hidden, and how many there are in all, counting from `after`. */
+export async function listFolder(
+  workspace: Workspace,
+  folder: ResolvedPath,
+  pacer: Pacer,
+  { limit, after = '', sortBy = 'name', wanted }: Listing,
+): Promise<{ entries: Entry[]; total: number }> {
+  await workspace.settled(folder);
+  const hides = workspace.hidesIn(folder.real);
+  const first = new Shortlist<Entry>(limit);
+  await readFolder(folder.real, '', pacer, (entry) => {
+    if (wanted?.(entry) === false || hides(entry.name)) return;
+    // With the rank in front, a key is a cursor in any order.
+    if (sortBy !== 'name') entry.key = `${TOP_RANK - measure(statsOf(folder, entry), sortBy)}/${entry.key}`;
+    if (entry.key > after) first.add(entry);
+  }).catch((error: unknown) => {
+    throw folderError(error, folder, workspace);
+  });
+  return { entries: first.items(), total: first.offered };
+}
+
+/** A file's size, and when the entry last changed, in UTC. Each comes after a tab. */
+export function detailsOf(folder: ResolvedPath, entry: Entry): string {
+  const stats = statsOf(folder, entry);
+  if (!stats) return '';
+  return `\t${stats.isFile() ? formatBytes(stats.size) : '-'}\t${stats.mtime.toJSON()?.replace(/:[\d.]+Z/, 'Z')}`;
+}
+
+/** Those of the entry itself, never of what it links to. It may have gone since it was listed. */
+function statsOf(folder: ResolvedPath, { name }: Entry): Stats | undefined {
+  return attempt(() => lstatSync(withSeparator(folder.real) + name));
+}
+
+function measure(stats: Stats | undefined, sortBy: 'size' | 'modified'): number {
+  if (sortBy === 'modified') return Math.floor(stats?.mtimeMs ?? 0);
+  return stats?.isFile() ? stats.size : -1;
 }

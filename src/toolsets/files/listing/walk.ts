@@ -2,7 +2,7 @@ import type { Pacer } from '../../../core/concurrency.js';
 import { causeOf } from '../../../workspace/file-error.js';
 import { readFolder, type Entry } from './folder.js';
 import type { Scope } from './scope.js';
-import { Shortlist } from './shortlist.js';
+import { Shortlist } from './top-k.js';
 
 /** A folder with more entries to visit than this is read again for the next lot. */
 const ENTRIES_A_LOT = 4000;

@@ -1,5 +1,7 @@
-import { existsSync, lstatSync } from 'node:fs';
+import { existsSync, lstatSync, statSync } from 'node:fs';
+import path from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Pacer } from '../../../core/concurrency.js';
 import { attempt } from '../../../core/errors.js';
 import type { Host } from '../../../core/host.js';
@@ -8,11 +10,10 @@ import { firstBytes } from '../../../workspace/locations.js';
 import type { Entry } from '../listing/folder.js';
 import { globTest, type KeyTest } from '../listing/globs.js';
 import type { Scope } from '../listing/scope.js';
-import { Shortlist } from '../listing/shortlist.js';
+import { Shortlist } from '../listing/top-k.js';
 import { walk } from '../listing/walk.js';
 import { runRipgrep, takeRun, type Query, type Unsearched } from './ripgrep.js';
 import { kindToSearch } from './search-target.js';
-import { despiteStallingRules } from './stalling-rules.js';
 
 export interface FileSearch {
   host: Host;
@@ -132,4 +133,46 @@ function pruningFlags({ scope, glob = '', excludePatterns = [] }: FileSearch, re
   const ending = /\.(\w+|\{\w+(,\w+)+\})$/.exec(glob)?.[0];
   const anyCase = ending?.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
   return anyCase ? [...flags, `--type-add=wanted:*${anyCase}`, '--type=wanted'] : flags;
+}
+
+/** To look for such a file takes a walk, which the many searches that are over by then are spared. */
+const PATIENCE_MS = 2000;
+
+/**
+ * ripgrep opens every `.gitignore`, and waits for ever on one that is a FIFO or a device. If `search` takes long and
+ * there is such a file, it is stopped and run again without the rules, which the scope applies in any case.
+ */
+async function despiteStallingRules<T>(
+  scope: Scope,
+  signal: AbortSignal,
+  search: (signal: AbortSignal, readsRules: boolean) => Promise<T>,
+): Promise<T> {
+  const [stalled, over] = [new AbortController(), new AbortController()];
+  void sleep(PATIENCE_MS, undefined, { signal: over.signal })
+    .then(async () => (await hasStallingRules(scope, new Pacer(over.signal))) && stalled.abort())
+    .catch(() => {});
+  try {
+    return await search(AbortSignal.any([signal, stalled.signal]), true);
+  } catch (error) {
+    if (!stalled.signal.aborted) throw error;
+    return await search(signal, false);
+  } finally {
+    over.abort();
+  }
+}
+
+async function hasStallingRules(scope: Scope, pacer: Pacer): Promise<boolean> {
+  let found = stallsAtOrAbove(scope.root);
+  const stopsAt = (key: string): boolean => (found = stallsAt(scope.realPath(key)));
+  if (!found) await walk(scope, pacer, { limit: 1, wanted: () => false, stopsAt });
+  return found;
+}
+
+function stallsAtOrAbove(folder: string): boolean {
+  return stallsAt(folder) || (path.dirname(folder) !== folder && stallsAtOrAbove(path.dirname(folder)));
+}
+
+function stallsAt(folder: string): boolean {
+  const stats = attempt(() => statSync(path.join(folder, '.gitignore'), { throwIfNoEntry: false }));
+  return stats !== undefined && !stats.isFile() && !stats.isDirectory();
 }

@@ -1,4 +1,4 @@
-import { FoundLines, type FoundLine } from './found-lines.js';
+import { FoundLines, type FoundLine } from './line-parser.js';
 import type { FileSearch } from './matching-files.js';
 import { runRipgrep, takeRun } from './ripgrep.js';
 

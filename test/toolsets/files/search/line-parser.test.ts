@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { FoundLines } from '../../../../src/toolsets/files/search/found-lines.js';
+import { FoundLines } from '../../../../src/toolsets/files/search/line-parser.js';
 
 const text = (...characters) => fc.string({ unit: fc.constantFrom(...characters), minLength: 1, maxLength: 60 });
 const line = fc.record({

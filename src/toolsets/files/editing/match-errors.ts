@@ -2,8 +2,7 @@ import { distance } from 'fastest-levenshtein';
 import type { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
 import { findBytes } from './find-bytes.js';
-import { toLf } from './line-endings.js';
-import { lineEnds, linesBack, linesOn } from './lines.js';
+import { lineEnds, linesBack, linesOn, toLf } from './lines.js';
 
 export const MAX_LINES_NAMED = 10;
 const COMPARED_CHARACTERS = 1500;

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { pathToFileURL } from 'node:url';
-import { pathOfUri } from '../../src/workspace/file-uri.js';
+import { pathOfUri } from '../../src/workspace/paths.js';
 
 test.each([
   ['file:///a/caf%C3%A9%20%25.txt', '/a/café %.txt'],

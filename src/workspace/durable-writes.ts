@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
+import { linkSync, lstatSync, renameSync, unlinkSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { attempt, codeOf, ToolError } from '../../core/errors.js';
-import { accessOf, canReadAcls, setAccess, type Access } from '../access.js';
-import { rename } from './rename.js';
+import { attempt, codeOf, ToolError } from '../core/errors.js';
+import { accessOf, canReadAcls, setAccess, type Access } from './access.js';
 
 /** Up to here, a trip to the thread pool costs more than the reading or writing does. */
 export const SYNC_BYTES = 2 * 1024 * 1024;
@@ -109,5 +110,51 @@ export async function writeAll(fd: number, bytes: Buffer, position: number | nul
   for (let done = 0; done < bytes.length;) {
     const args = [fd, bytes, done, bytes.length - done, position === null ? null : position + done] as const;
     done += bytes.length <= SYNC_BYTES ? fs.writeSync(...args) : (await write(...args)).bytesWritten;
+  }
+}
+
+const WINDOWS_WAITS_MS = [10, 20, 40, 80, 160, 320, 640];
+
+/** On Windows, a virus scanner or an indexer that has the file open fails a rename for a moment. */
+export async function patiently(step: () => void, platform = process.platform): Promise<void> {
+  for (const wait of platform === 'win32' ? WINDOWS_WAITS_MS : []) {
+    try {
+      return step();
+    } catch (error) {
+      if (!['EPERM', 'EACCES', 'EBUSY'].includes(codeOf(error) ?? '')) throw error;
+      await sleep(wait);
+    }
+  }
+  step();
+}
+
+export function rename(from: string, to: string): Promise<void> {
+  return patiently(() => renameSync(from, to));
+}
+
+/** Renames unless the name is taken. A hard link does that in one step, so no other program can come between. */
+export function renameToNew(from: string, to: string): Promise<void> {
+  return patiently(() => {
+    if (lstatSync(from).isFile() && linked(from, to)) {
+      try {
+        return unlinkSync(from);
+      } catch (error) {
+        unlinkSync(to);
+        throw error;
+      }
+    }
+    // The system itself will not rename a folder over anything but an empty one.
+    if (!lstatSync(to, { throwIfNoEntry: false })) return renameSync(from, to);
+    throw Object.assign(new Error(`${to} exists.`), { code: 'EEXIST', syscall: 'rename' });
+  });
+}
+
+/** Not every disk has hard links. Any other cause of failure shows again in the rename. */
+function linked(from: string, to: string): boolean {
+  try {
+    linkSync(from, to);
+    return true;
+  } catch {
+    return false;
   }
 }
