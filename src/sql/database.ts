@@ -3,6 +3,7 @@ import { ToolError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import type { JsonObject } from '../core/json.js';
 import { limits } from '../core/limits.js';
+import { didYouMean, quote } from '../core/text.js';
 import { credentialsIn, Variables } from '../core/variables.js';
 import type { Dialect, Driver, Engine, Query, Rows } from './driver.js';
 import { hintFor } from './hints.js';
@@ -92,5 +93,32 @@ export class Database {
       if (!(error instanceof ToolError) || error.code !== 'unavailable') throw error;
       throw new ToolError(error.code, this.#variables.redact(error.message), error.hint);
     });
+  }
+}
+
+/** The databases of `--database`, shared by the toolset and users' tools. */
+export class Databases {
+  readonly #host: Host;
+  readonly #opened = new Map<string, Database>();
+
+  constructor(host: Host) {
+    this.#host = host;
+  }
+
+  get names(): string[] {
+    return [...this.#host.settings.databases.keys()];
+  }
+
+  /** The name may be left out when there is only one. */
+  get(wanted: string | undefined): Database {
+    const { names } = this;
+    const choices = names.length > 0 ? `There are: ${names.join(', ')}.` : 'Give it with --database NAME=URL.';
+    const name = wanted || (names.length === 1 ? names[0] : undefined);
+    if (!name) throw new ToolError('invalid_arguments', '"database" must say which database to use.', choices);
+    const url = this.#host.settings.databases.get(name);
+    if (!url)
+      throw new ToolError('not_found', `No database is named ${quote(name)}.`, didYouMean(name, names) ?? choices);
+    if (!this.#opened.has(name)) this.#opened.set(name, new Database(url, this.#host));
+    return this.#opened.get(name)!;
   }
 }

@@ -1,7 +1,7 @@
 import { Semaphore } from '../core/concurrency.js';
 import type { Host } from '../core/host.js';
 import { IDLE_SECONDS, QUERIES_AT_ONCE, type Driver, type Query, type Rows } from './driver.js';
-import { cannotConnect } from './failures.js';
+import { cannotConnect } from './errors.js';
 import { tlsOf, type Tls } from './tls.js';
 import type { ServerAddress } from './url.js';
 

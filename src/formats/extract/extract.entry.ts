@@ -1,6 +1,6 @@
 import { messageOf, ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
-import { serveCalls, type Parent } from '../../system/process/serve-calls.js';
+import { serveCalls, type Parent } from '../../system/process/ipc.js';
 import { capMemory } from './memory-cap.js';
 
 /** The file comes over in pieces, as sending a large one whole would hold up the server. */

@@ -48,8 +48,8 @@ export default {
 
   async bind({ keys, schema, variables, host }) {
     const [{ Databases }, { answer }] = await Promise.all([
-      import('../../sql/databases.js'),
-      import('../../sql/answer.js'),
+      import('../../sql/database.js'),
+      import('../../sql/result-text.js'),
     ]);
     const database = host.service(Databases).get(keys.sql.database);
     const parsed = parseNamed(keys.sql.statement, database.dialect);

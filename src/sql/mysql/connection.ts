@@ -2,7 +2,7 @@ import mysql, { type FieldPacket, type QueryError } from 'mysql2';
 import { randomUUID } from 'node:crypto';
 import { ToolError } from '../../core/errors.js';
 import type { Query, Rows, Value } from '../driver.js';
-import { connectionLost, onlyReads, rowTooLarge } from '../failures.js';
+import { connectionLost, onlyReads, rowTooLarge } from '../errors.js';
 import { Page } from '../page.js';
 import type { Connection } from '../pool.js';
 import { textOf } from '../statement.js';

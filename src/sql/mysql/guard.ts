@@ -1,7 +1,7 @@
 import mysql from 'mysql2';
 import { codeOf } from '../../core/errors.js';
 import type { Value } from '../driver.js';
-import { tooPowerful } from '../failures.js';
+import { tooPowerful } from '../errors.js';
 import { inScope } from './catalog.js';
 import type { Wire } from './wire.js';
 

@@ -2,15 +2,13 @@ import pg from 'pg';
 import { ToolError } from '../../core/errors.js';
 import { clipBytes, quote } from '../../core/text.js';
 import type { Query, Rows } from '../driver.js';
-import { connectionLost, onlyReads } from '../failures.js';
+import { connectionLost, onlyReads } from '../errors.js';
 import { Page } from '../page.js';
 import type { Connection } from '../pool.js';
 import { textOf } from '../statement.js';
-import { confinedCall, PARALLEL_MODE } from './confined.js';
-import { checkAccount } from './guard.js';
-import { ALWAYS, setLocally, type Settings } from './settings.js';
+import { checkAccount, confinedCall, PARALLEL_MODE } from './guard.js';
 import { parseRecord, toParameter, toValue } from './values.js';
-import type { Batch, TextRow, Wire } from './wire.js';
+import { ALWAYS, setLocally, type Batch, type Settings, type TextRow, type Wire } from './wire.js';
 
 const READ_ONLY_TRANSACTION = '25006';
 const CONFINED = 'Before PostgreSQL 16, an account that may write is held to this. One that can only read is not.';

@@ -1,8 +1,9 @@
 import pg from 'pg';
-import { tooPowerful } from '../failures.js';
-import { CREATE_FUNCTION } from './confined.js';
-import { ALWAYS, setLocally } from './settings.js';
-import type { Wire } from './wire.js';
+import type { Query } from '../driver.js';
+import { tooPowerful } from '../errors.js';
+import { textOf } from '../statement.js';
+import { toParameter } from './values.js';
+import { ALWAYS, setLocally, type Settings, type TextRow, type Wire } from './wire.js';
 
 /** Functions that reach files, other databases or the server's state, read-only transaction or not. */
 const REACHING = `select p.oid from pg_proc p join pg_language l on l.oid = p.prolang
@@ -54,6 +55,31 @@ interface Account {
 }
 
 /**
+ * Before version 16, set_config('transaction_read_only', null, …) makes a transaction writable, and no rollback undoes
+ * what then happens to a sequence. In parallel mode the server lets no setting change.
+ */
+export const PARALLEL_MODE: Settings = { force_parallel_mode: 'on', max_parallel_workers_per_gather: '1' };
+
+/** Not every query gets parallel mode, but a call of this function does. The query is planned and run inside it. */
+const CREATE_FUNCTION = `
+  create function pg_temp.pegboard_read(template text, types oid[], params text[], skip bigint, room bigint)
+  returns setof text language plpgsql security definer parallel restricted set force_parallel_mode = off as $$
+  declare found_rows refcursor; found_row record; line text;
+  begin
+    open found_rows no scroll for execute
+      format(template, variadic array(select format_type(t, -1) from unnest(types) t)) using params;
+    if skip > 0 then move forward skip in found_rows; end if;
+    loop
+      fetch found_rows into found_row;
+      exit when not found;
+      line := found_row::text;
+      return next line;
+      exit when room < 0;
+      room := room - octet_length(line);
+    end loop;
+  end $$`;
+
+/**
  * Refuses an account with powers, as there is no role to lower it to: the only one that reads every table,
  * pg_read_all_data, reads the passwords too. `confined` says that queries must go through the function of confined.ts.
  */
@@ -72,4 +98,13 @@ export async function checkAccount(wire: Wire): Promise<{ confined: boolean }> {
   }
   const [reader] = await wire.own<{ lines: string[] }>(`rollback; ${READER_SQL}`);
   throw tooPowerful(name, power ?? 'it may write', reader!.lines);
+}
+
+/** The call that runs a query inside the function. It gives each row as one record. */
+export function confinedCall(query: Query, types: number[], params: TextRow): { sql: string; values: TextRow } {
+  const pieces = query.statement.pieces.map((piece) => piece.replaceAll('%', '%%'));
+  const template = textOf({ ...query.statement, pieces }, (slot) => `($1[${slot + 1}]::%${slot + 1}$s)`);
+  // A record, with its doubled quotes, is under three times as long as the line that it becomes.
+  const values = [template, types, params, query.skip, query.maxBytes * 3].map((value) => toParameter(value));
+  return { sql: 'select pg_temp.pegboard_read($1, $2, $3, $4, $5)', values };
 }

@@ -1,6 +1,7 @@
 import type pg from 'pg';
+import pg from 'pg';
 import { limits } from '../../core/limits.js';
-import { rowTooLarge } from '../failures.js';
+import { rowTooLarge } from '../errors.js';
 
 /** Each value as the server writes it. */
 export type TextRow = (string | null)[];
@@ -18,13 +19,24 @@ export interface Batch {
   onRow?: (row: TextRow) => boolean;
 }
 
-export interface Outcome {
+interface Outcome {
   /** Undefined for a statement that returns no rows. */
   fields: pg.FieldDef[] | undefined;
   parameterTypes: number[];
   /** Such as `UPDATE 3`. */
   tag: string;
 }
+
+export type Settings = Record<string, string>;
+
+export const ALWAYS: Settings = {
+  // Whatever the server's defaults, values come in forms that are exact and have one reading.
+  datestyle: 'ISO',
+  extra_float_digits: '3',
+  bytea_output: 'hex',
+  // Compiling a plan for ten million rows takes far longer than sending the first thousand.
+  jit: 'off',
+};
 
 /** A connection in the extended protocol, where the server takes only one statement at a time. */
 export class Wire {
@@ -133,4 +145,12 @@ function write(connection: pg.Connection, { before = [], sql, values, after = []
   }
   if (values) run(values);
   after.forEach(runOwn);
+}
+
+/** One statement that sets them all until the transaction ends. */
+export function setLocally(settings: Settings): string {
+  const calls = Object.entries(settings).map(
+    ([name, value]) => `set_config('${name}', ${pg.escapeLiteral(value)}, true)`,
+  );
+  return `select ${calls.join(', ')}`;
 }

@@ -1,7 +1,7 @@
 import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructure/sqlite';
 import { ToolError } from '../../core/errors.js';
 import type { Query, Rows, Value } from '../driver.js';
-import { onlyReads } from '../failures.js';
+import { onlyReads } from '../errors.js';
 import { Page } from '../page.js';
 import { textOf, withoutEnding } from '../statement.js';
 

@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import { serveCalls } from '../../system/process/serve-calls.js';
+import { serveCalls } from '../../system/process/ipc.js';
 import type { Request } from './engine.js';
 import { SqliteFile } from './file.js';
 

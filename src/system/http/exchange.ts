@@ -1,9 +1,10 @@
 import http, { type ClientRequest, type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
+import { promisify } from 'node:util';
+import { brotliDecompress, unzip } from 'node:zlib';
 import { codeOf, ToolError } from '../../core/errors.js';
-import { quote } from '../../core/text.js';
-import { readBody } from './body.js';
-import { networkFailure } from './failures.js';
+import { limits } from '../../core/limits.js';
+import { formatBytes, quote } from '../../core/text.js';
 import { viaProxy } from './proxy.js';
 
 export interface HttpRequest {
@@ -27,6 +28,22 @@ export interface HttpResponse {
 const REPEATABLE_METHODS = new Set(['GET', 'HEAD', 'OPTIONS', 'PUT', 'DELETE']);
 /** Node gives each of a host's addresses 250 ms, which a slow link never meets. */
 const DIRECT: RequestOptions & { autoSelectFamilyAttemptTimeout: number } = { autoSelectFamilyAttemptTimeout: 2000 };
+
+const UNPACKERS = new Map([
+  ['gzip', promisify(unzip)],
+  ['deflate', promisify(unzip)],
+  ['br', promisify(brotliDecompress)],
+]);
+
+const CHECK_NETWORK = 'Check the address and the network connection, and set HTTPS_PROXY if a proxy is needed.';
+const CAUSES: Record<string, string> = {
+  ENOTFOUND: 'the name was not found',
+  EAI_AGAIN: 'the name could not be looked up',
+  ECONNREFUSED: 'the connection was refused',
+  ETIMEDOUT: 'the connection timed out',
+  ENETUNREACH: 'the network is unreachable',
+  EHOSTUNREACH: 'the host is unreachable',
+};
 
 /** One request and its reply, on Node's own client: `fetch` and undici take many times as long to load. */
 export async function exchange(request: HttpRequest, proxy: URL | undefined): Promise<HttpResponse> {
@@ -75,4 +92,45 @@ function checkHeader(name: string, value: string): void {
       `The header ${quote(name)} holds a character that HTTP does not allow there, such as a line break or one beyond Latin-1.`,
     );
   }
+}
+
+/** The whole body, which may pass the limit neither as it comes nor once unpacked. */
+async function readBody(incoming: IncomingMessage, host: string): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of incoming as AsyncIterable<Buffer>) {
+    if ((bytes += chunk.length) > limits.outputBytes) throw tooLarge(host);
+    chunks.push(chunk);
+  }
+  const body = Buffer.concat(chunks, bytes);
+  const unpack = UNPACKERS.get(incoming.headers['content-encoding']?.toLowerCase() ?? '');
+  if (!unpack || bytes === 0) return body;
+  return unpack(body, { maxOutputLength: limits.outputBytes }).catch((error: unknown) => {
+    if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') throw tooLarge(host);
+    throw new ToolError('unavailable', `The compressed reply from ${host} is damaged or cut off.`, 'Try again.');
+  });
+}
+
+function tooLarge(host: string): ToolError {
+  const limit = formatBytes(limits.outputBytes);
+  return new ToolError('too_large', `The reply from ${host} is over the limit of ${limit}.`, 'Ask for less.');
+}
+
+/** Words for a failed connection. Its code is `unavailable` only where another try may go better. */
+function networkFailure(error: unknown, url: URL, proxy: URL | undefined): ToolError {
+  const code = codeOf(error) ?? 'no error code';
+  const peer = proxy ? `${url.host} (through the proxy ${proxy.host})` : url.host;
+  if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
+    const hint = "If a private authority signed it, name that authority's certificate file in NODE_EXTRA_CA_CERTS.";
+    return new ToolError('failed', `The certificate of ${peer} is not trusted (${code}).`, hint);
+  }
+  if (/^(HPE_|ERR_SSL_|EPROTO$)/.test(code)) {
+    const message = `${peer} did not answer in ${url.protocol.slice(0, -1).toUpperCase()} (${code}).`;
+    return new ToolError('failed', message, "Check the URL's scheme and port.");
+  }
+  if (code === 'ECONNRESET' || code === 'EPIPE') {
+    const message = `The reply from ${peer} was cut off: the connection closed early.`;
+    return new ToolError('unavailable', message, 'The request may have arrived. Try again if it is safe to repeat.');
+  }
+  return new ToolError('unavailable', `Could not reach ${peer}: ${CAUSES[code] ?? code}.`, CHECK_NETWORK);
 }

@@ -5,7 +5,7 @@ import { ToolError } from '../../core/errors.js';
 import type { Environment, Host } from '../../core/host.js';
 import { staleInstall } from '../install.js';
 import { ChildProcesses } from './children.js';
-import { sendOutcome, valueOf, type Outcome, type ToChild, type ToParent } from './messages.js';
+import { sendOutcome, valueOf, type Outcome, type ToChild, type ToParent } from './ipc.js';
 import { childEnv } from './run.js';
 
 interface ProcessPoolOptions extends ChildOptions {

@@ -2,8 +2,7 @@ import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
 import { count, didYouMean, pageOfLines, quote } from '../../core/text.js';
 import type { DescribeDatabaseArgs } from '../../generated/database.js';
-import type { Detail, Table } from '../../sql/database.js';
-import { Databases } from '../../sql/databases.js';
+import { Databases, type Detail, type Table } from '../../sql/database.js';
 import { bareName } from '../../sql/hints.js';
 
 /** More tables than this are only named, unless they were asked for. Then they come this many at a time. */

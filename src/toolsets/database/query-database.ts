@@ -1,7 +1,7 @@
 import type { CallContext } from '../../core/operation.js';
 import type { QueryDatabaseArgs } from '../../generated/database.js';
-import { answer } from '../../sql/answer.js';
-import { Databases } from '../../sql/databases.js';
+import { Databases } from '../../sql/database.js';
+import { answer } from '../../sql/result-text.js';
 import { bindPositional } from '../../sql/statement.js';
 
 export default function queryDatabase(

@@ -11,7 +11,7 @@ let file;
 beforeAll(() => {
   file = program(`
     import { ToolError } from './src/core/errors.js';
-    import { serveCalls } from './src/system/process/serve-calls.js';
+    import { serveCalls } from './src/system/process/ipc.js';
     const jobs = {
       pid: () => process.pid,
       echo: (value) => value,

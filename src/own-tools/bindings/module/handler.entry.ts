@@ -7,7 +7,7 @@ import type { Context } from '../../../../schemas/meta/handler.js';
 import { lazy } from '../../../core/concurrency.js';
 import { attempt, ToolError } from '../../../core/errors.js';
 import type { JsonObject } from '../../../core/json.js';
-import { serveCalls, type Parent } from '../../../system/process/serve-calls.js';
+import { serveCalls, type Parent } from '../../../system/process/ipc.js';
 import { answerOf, asJson, parts } from './answer.js';
 import { Containment } from './containment.js';
 import type { Answer, Code, Message, Request } from './messages.js';

@@ -2,7 +2,7 @@ import type { CallContext } from '../core/operation.js';
 import { count } from '../core/text.js';
 import type { Database } from './database.js';
 import type { Query } from './driver.js';
-import { formatRow } from './values.js';
+import { formatRow } from './page.js';
 
 /** Room for the last line, apart from the arguments of the next part. */
 const FOOTER_BYTES = 300;
