@@ -5,12 +5,12 @@ import type { JsonObject } from '../core/json.js';
 import { limits } from '../core/limits.js';
 import { didYouMean, quote } from '../core/text.js';
 import { credentialsIn, Variables } from '../core/variables.js';
-import type { Dialect, Driver, Engine, Query, Rows } from './driver.js';
+import type { Driver, Engine, Query, Rows } from './driver.js';
 import { hintFor } from './hints.js';
-import { bindNamed, parseNamed } from './statement.js';
-import { parseUrl } from './url.js';
+import { bindNamed, parseNamed, type SqlDialect } from './statement.js';
+import { parseDatabaseUrl } from './url.js';
 
-const ENGINES: Record<Dialect, () => Promise<{ default: Engine }>> = {
+const ENGINES: Record<SqlDialect, () => Promise<{ default: Engine }>> = {
   sqlite: () => import('./sqlite/engine.js'),
   postgres: () => import('./postgres/engine.js'),
   mysql: () => import('./mysql/engine.js'),
@@ -31,13 +31,13 @@ export interface Detail {
 
 /** One `--database`. */
 export class Database {
-  readonly dialect: Dialect;
+  readonly dialect: SqlDialect;
   readonly #variables: Variables;
   readonly #load: () => Promise<{ engine: Engine; driver: Driver }>;
 
   constructor(url: string, host: Host) {
     this.#variables = new Variables(host.env, { credentials: () => new Set(credentialsIn(url)) });
-    const address = parseUrl(url, this.#variables);
+    const address = parseDatabaseUrl(url, this.#variables);
     this.dialect = address.dialect;
     this.#load = lazy(async () => {
       const { default: engine } = await ENGINES[address.dialect]();

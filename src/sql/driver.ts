@@ -2,8 +2,6 @@ import type { Host } from '../core/host.js';
 import type { Statement } from './statement.js';
 import type { Address } from './url.js';
 
-export type Dialect = 'sqlite' | 'postgres' | 'mysql';
-
 /** A string is text. `bare` is a number or a truth value, in the engine's own digits. */
 export type Value = null | string | Uint8Array | { bare: string };
 

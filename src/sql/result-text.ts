@@ -13,7 +13,7 @@ export interface Question extends Omit<Query, 'maxBytes'> {
 }
 
 /** Runs a statement, and words its result: a line of column names, a line a row, and a last line in brackets. */
-export async function answer(
+export async function queryAsText(
   database: Database,
   { offset, ...query }: Question,
   context: CallContext,

@@ -1,7 +1,8 @@
 import { ToolError } from '../core/errors.js';
 import type { JsonObject } from '../core/json.js';
 import { count } from '../core/text.js';
-import type { Dialect } from './driver.js';
+
+export type SqlDialect = 'sqlite' | 'postgres' | 'mysql';
 
 /** SQL taken apart at its parameters. Between each two pieces goes `values[slot]`, always as a bound value. */
 export interface Statement {
@@ -31,7 +32,7 @@ function tokens(lineComment: string, quoted: string[], named = ':'): RegExp {
   );
 }
 
-const TOKENS: Record<Dialect, RegExp> = {
+const TOKENS: Record<SqlDialect, RegExp> = {
   sqlite: tokens('--[^\n]*', [plain("'"), plain('"'), plain('`'), String.raw`\[[^\]]*\]?`], '[:@$]'),
   mysql: tokens(String.raw`(?:#|--(?!\S))[^\n]*`, [escaped("'"), escaped('"'), plain('`')]),
   postgres: tokens('--[^\n\r]*', [
@@ -43,7 +44,7 @@ const TOKENS: Record<Dialect, RegExp> = {
 };
 
 /** Finds each `:name` outside quotes and comments. A `?` or `$1` is given as it is, for the caller to refuse. */
-export function parseNamed(sql: string, dialect: Dialect): NamedSql {
+export function parseNamed(sql: string, dialect: SqlDialect): NamedSql {
   const { pieces, marks, stacked } = split(sql, dialect, (mark) => dialect !== 'postgres' || !mark.startsWith('?'));
   return { pieces, names: marks.map((mark) => (isPositional(mark) ? mark : mark.slice(1))), stacked };
 }
@@ -56,7 +57,7 @@ export function bindNamed({ pieces, names, stacked }: NamedSql, args: JsonObject
 }
 
 /** Takes `?` and `$1` in every dialect. */
-export function bindPositional(sql: string, dialect: Dialect, values: unknown[]): Statement {
+export function bindPositional(sql: string, dialect: SqlDialect, values: unknown[]): Statement {
   // In PostgreSQL `?` is also an operator and `:n` the end of a slice, so they are parameters only as a last resort.
   let found = split(sql, dialect, (mark) => dialect !== 'postgres' || mark.startsWith('$'));
   if (found.marks.length === 0 && values.length > 0) found = split(sql, dialect, isPositional);
@@ -75,12 +76,12 @@ export function bindPositional(sql: string, dialect: Dialect, values: unknown[])
 }
 
 /** The statement's text, with the engine's own mark for each parameter. */
-export function textOf({ pieces, slots }: Statement, mark: (slot: number) => string): string {
+export function renderSql({ pieces, slots }: Statement, mark: (slot: number) => string): string {
   return pieces.map((piece, index) => (index === 0 ? piece : mark(slots[index - 1]!) + piece)).join('');
 }
 
 /** A lone statement without the semicolon and comments that follow it. */
-export function withoutEnding(sql: string, dialect: Dialect): string {
+export function withoutEnding(sql: string, dialect: SqlDialect): string {
   return sql.slice(0, split(sql, dialect, () => false).end);
 }
 
@@ -100,7 +101,7 @@ interface Parts {
   end: number;
 }
 
-function split(sql: string, dialect: Dialect, accepts: (mark: string) => boolean): Parts {
+function split(sql: string, dialect: SqlDialect, accepts: (mark: string) => boolean): Parts {
   if (sql.includes('\0')) throw new ToolError('invalid_arguments', 'A statement cannot hold a NUL character.');
   const pattern = new RegExp(TOKENS[dialect]);
   const found: Parts = { pieces: [], marks: [], stacked: false, end: 0 };

@@ -1,7 +1,7 @@
 import { ToolError } from '../core/errors.js';
 import { didYouMean, quote } from '../core/text.js';
 import type { Variables } from '../core/variables.js';
-import type { Dialect } from './driver.js';
+import type { SqlDialect } from './statement.js';
 
 export interface FileAddress {
   dialect: 'sqlite';
@@ -15,7 +15,7 @@ export type Address = FileAddress | ServerAddress;
 
 type Options = Partial<Record<(typeof OPTIONS)['postgres'][number], string>>;
 
-const SCHEMES = new Map<string, Dialect>([
+const SCHEMES = new Map<string, SqlDialect>([
   ['sqlite', 'sqlite'],
   ['postgres', 'postgres'],
   ['postgresql', 'postgres'],
@@ -42,7 +42,7 @@ const SERVER_URL =
  * The URL is taken apart before its variables are expanded, so a value needs no encoding and stays in its part.
  * No error repeats any of the URL but an option's name.
  */
-export function parseUrl(typed: string, variables: Pick<Variables, 'expand'>): Address {
+export function parseDatabaseUrl(typed: string, variables: Pick<Variables, 'expand'>): Address {
   if (!typed.startsWith('${')) return parse(typed, (text, encode) => variables.expand(text, encode));
   return parse(variables.expand(typed).trim(), (text) => text);
 }

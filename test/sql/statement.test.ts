@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { bindNamed, bindPositional, parseNamed, textOf } from '../../src/sql/statement.js';
+import { bindNamed, bindPositional, parseNamed, renderSql } from '../../src/sql/statement.js';
 
 const decoy = fc
   .array(fc.constantFrom(':a', '?', '$1', ';', "'", '"', '`', '\\', '--', '#', '$$', ' ', 'é'))
@@ -28,7 +28,7 @@ test.each(Object.keys(HOLDERS))('in %s, names are parameters just where they are
     fc.property(fc.array(fc.oneof(held, named)), (parts) => {
       const statement = bindNamed(parseNamed(parts.map(({ text }) => text).join(' '), dialect), args);
       const expected = parts.map(({ name, text }) => (name ? shown(name === 'constructor' ? null : args[name]) : text));
-      expect(textOf(statement, (slot) => shown(statement.values[slot]))).toBe(expected.join(' '));
+      expect(renderSql(statement, (slot) => shown(statement.values[slot]))).toBe(expected.join(' '));
       expect(statement.stacked).toBe(false);
     }),
     { seed: 6, numRuns: 1000 },
@@ -36,7 +36,7 @@ test.each(Object.keys(HOLDERS))('in %s, names are parameters just where they are
 });
 
 test("PostgreSQL's ? operator is left alone unless it must be the parameter", () => {
-  const text = (sql, values) => textOf(bindPositional(sql, 'postgres', values), (slot) => `$${slot + 1}`);
+  const text = (sql, values) => renderSql(bindPositional(sql, 'postgres', values), (slot) => `$${slot + 1}`);
   expect(text("select doc ? 'key'", [])).toBe("select doc ? 'key'");
   expect(text('select doc ? $1', ['key'])).toBe('select doc ? $1');
   expect(text('select ?, ?', [1, 2])).toBe('select $1, $2');

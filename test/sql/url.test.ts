@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { Variables } from '../../src/core/variables.js';
-import { parseUrl } from '../../src/sql/url.js';
+import { parseDatabaseUrl } from '../../src/sql/url.js';
 
-const parse = (url, env = {}) => parseUrl(url, new Variables(env));
+const parse = (url, env = {}) => parseDatabaseUrl(url, new Variables(env));
 const odd = fc.string({ unit: fc.constantFrom(...'@:/?#&=%41fF[]${}\\ +\'"\né😀'), minLength: 1, maxLength: 12 });
 const seeded = { seed: 6, numRuns: 1000 };
 

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Host } from '../../src/core/host.js';
 import { ResolvedPath } from '../../src/core/paths.js';
-import { identify } from '../../src/system/process/identity.js';
+import { processIdentity } from '../../src/system/process/identity.js';
 import { findWritable, writeContents } from '../../src/workspace/changes/contents.js';
 import { Workspace } from '../../src/workspace/workspace.js';
 import { tempFolder, writeFiles } from '../support/folders.js';
@@ -94,7 +94,7 @@ describe('changes take turns', () => {
   (process.platform === 'linux' ? test : test.skip)(
     "a dead server's claim goes, though its process id is in use again",
     async () => {
-      const claim = `${identify(process.pid).replace(/\d+$/, '1')}-a`;
+      const claim = `${processIdentity(process.pid).replace(/\d+$/, '1')}-a`;
       const folder = tempFolder({ [`.pegboard-${claim}-new.tmp`]: 'left' });
       const state = tempFolder({ [`locks/${claim}`]: `${folder}/a\0` });
       const { ok } = await connect([folder], { env: { PEGBOARD_STATE_DIR: state } });

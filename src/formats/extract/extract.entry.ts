@@ -1,6 +1,6 @@
 import { messageOf, ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
-import { serveCalls, type Parent } from '../../system/process/ipc.js';
+import { serveCalls, type ParentChannel } from '../../system/process/ipc.js';
 import { capMemory } from './memory-cap.js';
 
 /** The file comes over in pieces, as sending a large one whole would hold up the server. */
@@ -18,7 +18,7 @@ export interface Request {
 
 /** Texts go back as bytes, which the server can page without decoding them. */
 const jobs = {
-  pdf: async (bytes: Buffer, { shown }: Request, { tell }: Parent<Message>) =>
+  pdf: async (bytes: Buffer, { shown }: Request, { tell }: ParentChannel<Message>) =>
     Buffer.from(await (await import('../pdf/pdf.js')).pdfText(bytes, shown, (...progress) => tell({ progress }))),
   docx: async (bytes: Buffer, { shown }: Request) =>
     Buffer.from(await (await import('../docx/docx.js')).docxText(bytes, shown)),
@@ -32,7 +32,7 @@ const jobs = {
 
 export type Jobs = typeof jobs;
 
-async function receiveFile(size: number, { ask }: Parent<Message>): Promise<Buffer> {
+async function receiveFile(size: number, { ask }: ParentChannel<Message>): Promise<Buffer> {
   const bytes = Buffer.alloc(size);
   for (let from = 0; from < size; from += PIECE_BYTES)
     bytes.set((await ask({ read: [from, from + PIECE_BYTES] })) as Buffer, from);

@@ -12,7 +12,7 @@ type ReplyTo<Job extends keyof Jobs> = Awaited<ReturnType<Jobs[Job]>>;
 
 class Extractors extends ProcessPool<Request, unknown, Message> {
   constructor(host: Host) {
-    super(host, { file: entryFile('extract'), name: 'The extracting process', atOnce: 2, idleSeconds: 30 });
+    super(host, { file: entryFile('extract'), name: 'The extracting process', maxProcesses: 2, idleSeconds: 30 });
   }
 }
 

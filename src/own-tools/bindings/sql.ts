@@ -1,8 +1,7 @@
 import { didYouMean, quote } from '../../core/text.js';
 import { Variables } from '../../core/variables.js';
-import type { Dialect } from '../../sql/driver.js';
-import { bindNamed, isPositional, parseNamed, textOf, type NamedSql } from '../../sql/statement.js';
-import { parseUrl } from '../../sql/url.js';
+import { bindNamed, isPositional, parseNamed, renderSql, type NamedSql, type SqlDialect } from '../../sql/statement.js';
+import { parseDatabaseUrl } from '../../sql/url.js';
 import { placeholdersIn } from '../placeholders.js';
 import type { Binding, Diagnostic, UserTool } from './binding.js';
 
@@ -47,7 +46,7 @@ export default {
   },
 
   async bind({ keys, schema, variables, host }) {
-    const [{ Databases }, { answer }] = await Promise.all([
+    const [{ Databases }, { queryAsText }] = await Promise.all([
       import('../../sql/database.js'),
       import('../../sql/result-text.js'),
     ]);
@@ -60,22 +59,22 @@ export default {
       run(args, context) {
         const offset = pages ? Math.max(0, Number(args.offset ?? 0)) : undefined;
         const skip = sql.names.includes('offset') ? 0 : (offset ?? 0);
-        return answer(database, { statement: bindNamed(sql, args), access, skip, offset }, context);
+        return queryAsText(database, { statement: bindNamed(sql, args), access, skip, offset }, context);
       },
       describe(args) {
         const statement = bindNamed(sql, args);
         const values = statement.values.map((value, slot) => `$${slot + 1} = ${JSON.stringify(value)}`);
         const heading = `${access === 'read' ? 'Read from' : 'Write to'} ${keys.sql.database}:`;
-        return [heading, textOf(statement, (slot) => `$${slot + 1}`), ...values].join('\n');
+        return [heading, renderSql(statement, (slot) => `$${slot + 1}`), ...values].join('\n');
       },
     };
   },
 } satisfies Binding<Keys>;
 
 /** Without a usable URL the statement is still checked, as standard SQL. */
-function dialectOf({ keys, host }: UserTool<Keys>): Dialect {
+function dialectOf({ keys, host }: UserTool<Keys>): SqlDialect {
   try {
-    return parseUrl(host.settings.databases.get(keys.sql.database) ?? '', new Variables(host.env)).dialect;
+    return parseDatabaseUrl(host.settings.databases.get(keys.sql.database) ?? '', new Variables(host.env)).dialect;
   } catch {
     return 'postgres';
   }

@@ -5,7 +5,7 @@ import type { Query, Rows, Value } from '../driver.js';
 import { connectionLost, onlyReads, rowTooLarge } from '../errors.js';
 import { Page } from '../page.js';
 import type { Connection } from '../pool.js';
-import { textOf } from '../statement.js';
+import { renderSql } from '../statement.js';
 import { checkAccount, withoutOwnHash } from './guard.js';
 import { toParameter, toValue } from './values.js';
 import type { Wire } from './wire.js';
@@ -81,7 +81,7 @@ export class MysqlConnection implements Connection {
 
   async #execute(query: Query): Promise<{ rows: Rows; changed: number }> {
     const { statement, access } = query;
-    const sql = textOf(statement, () => '?');
+    const sql = renderSql(statement, () => '?');
     const prepared = await this.#wire.prepare(sql);
     // SET, CALL, KILL, INTO OUTFILE and the like are all allowed in a read-only transaction. None returns rows.
     if (access !== 'write' && prepared.columns.length === 0 && !INSPECTS.test(sql)) throw onlyReads();

@@ -5,7 +5,7 @@ import type { Query, Rows } from '../driver.js';
 import { connectionLost, onlyReads } from '../errors.js';
 import { Page } from '../page.js';
 import type { Connection } from '../pool.js';
-import { textOf } from '../statement.js';
+import { renderSql } from '../statement.js';
 import { checkAccount, confinedCall, PARALLEL_MODE } from './guard.js';
 import { parseRecord, toParameter, toValue } from './values.js';
 import { ALWAYS, setLocally, type Batch, type Settings, type TextRow, type Wire } from './wire.js';
@@ -38,7 +38,7 @@ export class PostgresConnection implements Connection {
   }
 
   async run(query: Query): Promise<Rows> {
-    const sql = textOf(query.statement, (slot) => `$${slot + 1}`);
+    const sql = renderSql(query.statement, (slot) => `$${slot + 1}`);
     try {
       return await (query.access === 'write' ? this.#write(query, sql) : this.#read(query, sql));
     } catch (error) {

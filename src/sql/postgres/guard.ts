@@ -1,7 +1,7 @@
 import pg from 'pg';
 import type { Query } from '../driver.js';
 import { tooPowerful } from '../errors.js';
-import { textOf } from '../statement.js';
+import { renderSql } from '../statement.js';
 import { toParameter } from './values.js';
 import { ALWAYS, setLocally, type Settings, type TextRow, type Wire } from './wire.js';
 
@@ -103,7 +103,7 @@ export async function checkAccount(wire: Wire): Promise<{ confined: boolean }> {
 /** The call that runs a query inside the function. It gives each row as one record. */
 export function confinedCall(query: Query, types: number[], params: TextRow): { sql: string; values: TextRow } {
   const pieces = query.statement.pieces.map((piece) => piece.replaceAll('%', '%%'));
-  const template = textOf({ ...query.statement, pieces }, (slot) => `($1[${slot + 1}]::%${slot + 1}$s)`);
+  const template = renderSql({ ...query.statement, pieces }, (slot) => `($1[${slot + 1}]::%${slot + 1}$s)`);
   // A record, with its doubled quotes, is under three times as long as the line that it becomes.
   const values = [template, types, params, query.skip, query.maxBytes * 3].map((value) => toParameter(value));
   return { sql: 'select pg_temp.pegboard_read($1, $2, $3, $4, $5)', values };

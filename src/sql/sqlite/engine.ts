@@ -22,7 +22,7 @@ export default {
       file: entryFile('sqlite'),
       name: 'The SQLite process, which may use 1 GB of memory,',
       nodeFlags: ['--expose-gc'],
-      atOnce: QUERIES_AT_ONCE,
+      maxProcesses: QUERIES_AT_ONCE,
       idleSeconds: IDLE_SECONDS,
     });
     return (query, signal) => children.call({ file, query }, { signal });

@@ -3,13 +3,13 @@ import { ToolError } from '../../core/errors.js';
 import type { Query, Rows, Value } from '../driver.js';
 import { onlyReads } from '../errors.js';
 import { Page } from '../page.js';
-import { textOf, withoutEnding } from '../statement.js';
+import { renderSql, withoutEnding } from '../statement.js';
 
 const EXACTLY = { readBigInts: true, returnArrays: true };
 
 export function execute(connection: DatabaseSyncInstance, query: Query): Rows {
   const { values, slots } = query.statement;
-  const sql = textOf(query.statement, (slot) => (isTiny(values[slot]) ? 'cast(? as real)' : '?'));
+  const sql = renderSql(query.statement, (slot) => (isTiny(values[slot]) ? 'cast(? as real)' : '?'));
   const plain = connection.prepare(sql, EXACTLY);
   const columns = plain.columns().map(({ name }) => name);
   if (query.access !== 'write' && columns.length === 0) throw onlyReads();

@@ -13,7 +13,7 @@ const pidNamespace = lazy(() =>
 );
 
 /** Names a running process, in a form fit for a file's name, so that another can later ask whether it has ended. */
-export function identify(pid: number): string {
+export function processIdentity(pid: number): string {
   return `${pidNamespace()}-${pid}-${statusOf(pid)?.startTime ?? 0}`;
 }
 

@@ -13,7 +13,7 @@ export type ToParent =
   | { kind: 'message'; call: number; message: unknown; question?: number };
 
 /** A call's way to the `onMessage` of whoever made it. */
-export interface Parent<Message> {
+export interface ParentChannel<Message> {
   tell: (message: Message) => void;
   /** Resolves with what `onMessage` returns, or rejects with what it throws. */
   ask: (message: Message) => Promise<unknown>;
@@ -38,13 +38,13 @@ export function valueOf(outcome: Outcome): unknown {
 
 /** The child's half of `ProcessPool`, for a `NAME.entry.ts` file. A `ToolError` reaches the caller as one. */
 export function serveCalls<Request, Reply, Message = never>(
-  handle: (request: Request, parent: Parent<Message>) => Reply | Promise<Reply>,
+  handle: (request: Request, parent: ParentChannel<Message>) => Reply | Promise<Reply>,
 ): void {
   const send: (message: ToParent) => void = process.send!.bind(process);
   const waiting = new Map<number, (outcome: Outcome) => void>();
   let questions = 0;
 
-  const parentOf = (call: number): Parent<Message> => ({
+  const parentOf = (call: number): ParentChannel<Message> => ({
     tell: (message) => send({ kind: 'message', call, message }),
     ask: (message) =>
       new Promise<Outcome>((resolve) => {

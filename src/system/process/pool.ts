@@ -10,7 +10,7 @@ import { childEnv } from './run.js';
 
 interface ProcessPoolOptions extends ChildOptions {
   /** How many children may run. Further calls wait. */
-  atOnce?: number;
+  maxProcesses?: number;
   /** A child that has had no call for this long ends. */
   idleSeconds?: number;
 }
@@ -29,7 +29,7 @@ export class ProcessPool<Request, Reply, Message = never> {
   constructor(host: Host, options: ProcessPoolOptions) {
     this.#host = host;
     this.#options = options;
-    this.#turns = new Semaphore(options.atOnce ?? 8);
+    this.#turns = new Semaphore(options.maxProcesses ?? 8);
   }
 
   call(request: Request, options: CallOptions<Message> = {}): Promise<Reply> {

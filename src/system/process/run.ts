@@ -12,7 +12,7 @@ import { batchArguments, findProgram } from './programs.js';
 /** How long to wait for the pipes of a program that has ended: something that it left running may hold them. */
 const LINGER_MS = 200;
 
-export interface Command {
+export interface ProcessOptions {
   /** A name on `PATH`, or a path from `cwd`. */
   program: string;
   args: readonly string[];
@@ -33,7 +33,7 @@ export interface Command {
   onErrorOutput?: (chunk: Buffer) => void;
 }
 
-export interface Finished {
+export interface ProcessResult {
   /** Null if a signal ended the program. */
   code: number | null;
   killedBy: NodeJS.Signals | null;
@@ -49,7 +49,7 @@ export function childEnv(host: Host, added?: Environment): Environment {
 }
 
 /** Runs a program, without a shell, to its end. Any exit code resolves: what it means is for the caller to say. */
-export async function runProcess(host: Host, command: Command): Promise<Finished> {
+export async function runProcess(host: Host, command: ProcessOptions): Promise<ProcessResult> {
   const { signal, onOutput } = command;
   signal?.throwIfAborted();
   const child = await start(host, command);
@@ -108,7 +108,7 @@ export async function runProcess(host: Host, command: Command): Promise<Finished
   };
 }
 
-async function start(host: Host, command: Command): Promise<ChildProcess> {
+async function start(host: Host, command: ProcessOptions): Promise<ChildProcess> {
   const { program, args, cwd, env: added, stdin, finishSeconds } = command;
   const env = childEnv(host, added);
   const file = findProgram(program, env, cwd);

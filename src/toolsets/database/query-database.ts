@@ -1,7 +1,7 @@
 import type { CallContext } from '../../core/operation.js';
 import type { QueryDatabaseArgs } from '../../generated/database.js';
 import { Databases } from '../../sql/database.js';
-import { answer } from '../../sql/result-text.js';
+import { queryAsText } from '../../sql/result-text.js';
 import { bindPositional } from '../../sql/statement.js';
 
 export default function queryDatabase(
@@ -10,5 +10,5 @@ export default function queryDatabase(
 ): Promise<string> {
   const database = context.host.service(Databases).get(name);
   const statement = bindPositional(sql, database.dialect, params);
-  return answer(database, { statement, access: 'guarded', skip: offset, offset }, context);
+  return queryAsText(database, { statement, access: 'guarded', skip: offset, offset }, context);
 }

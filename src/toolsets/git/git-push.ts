@@ -4,7 +4,7 @@ import type { Environment } from '../../core/host.js';
 import type { CallContext } from '../../core/operation.js';
 import { quote } from '../../core/text.js';
 import type { GitPushArgs } from '../../generated/git.js';
-import type { Finished } from '../../system/process/run.js';
+import type { ProcessResult } from '../../system/process/run.js';
 import { CommitQueue } from './commit-queue.js';
 import { complaint } from './git.js';
 import { chooseRemote, guardPush, protocolOf, pushUrls } from './remote.js';
@@ -66,7 +66,7 @@ function quietSsh({ config }: Repository, env: Environment): Environment {
   return isUsersOwn ? {} : { GIT_SSH_COMMAND: 'ssh -o BatchMode=yes' };
 }
 
-function describePush(finished: Finished, what: string, dryRun: boolean): string {
+function describePush(finished: ProcessResult, what: string, dryRun: boolean): string {
   // One for each of the remote's URLs.
   const results = [...finished.stdout.toString().matchAll(/^([ *=!])\t\S+\t(.*)$/gm)];
   const moved = results.find(([, flag]) => flag === ' ' || flag === '*')?.[2];

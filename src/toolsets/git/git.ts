@@ -2,7 +2,7 @@ import { ToolError } from '../../core/errors.js';
 import type { Environment, Host } from '../../core/host.js';
 import { clipBytes } from '../../core/text.js';
 import { minimalEnv } from '../../system/process/environment.js';
-import { runProcess, type Command, type Finished } from '../../system/process/run.js';
+import { runProcess, type ProcessOptions, type ProcessResult } from '../../system/process/run.js';
 import { splitter, type Bytes } from './bytes.js';
 
 /** What the user's own settings, identity, signing and credentials need. Never `GIT_DIR` or its kin. */
@@ -26,7 +26,7 @@ const baseEnv = (host: Host): Environment => ({
   GIT_OPTIONAL_LOCKS: '0',
 });
 
-export interface GitOptions extends Pick<Command, 'signal' | 'env' | 'finishSeconds'> {
+export interface GitOptions extends Pick<ProcessOptions, 'signal' | 'env' | 'finishSeconds'> {
   cwd: string;
   /** Config that outranks every file. */
   overrides?: Record<string, string>;
@@ -53,7 +53,7 @@ export class Git {
   }
 
   /** Resolves whatever the exit code. */
-  attempt(args: string[], more: Pick<Command, 'stdin' | 'onOutput' | 'onStart'> = {}): Promise<Finished> {
+  attempt(args: string[], more: Pick<ProcessOptions, 'stdin' | 'onOutput' | 'onStart'> = {}): Promise<ProcessResult> {
     const { cwd, signal, finishSeconds, overrides = {} } = this.#options;
     const env = { ...baseEnv(this.#host), ...this.#options.env };
     // Unlike -c, these variables can set a key with "=" in it, such as that of a filter named so.
@@ -67,7 +67,7 @@ export class Git {
   }
 
   /** What it printed, without the last line break. */
-  async text(args: string[], stdin?: Command['stdin']): Promise<string> {
+  async text(args: string[], stdin?: ProcessOptions['stdin']): Promise<string> {
     return succeeded(await this.attempt(args, { stdin }))
       .stdout.toString()
       .replace(/\n$/, '');
@@ -78,19 +78,19 @@ export class Git {
     args: string[],
     end: '\n' | '\0',
     take: (record: Bytes) => 'stop' | void,
-    stdin?: Command['stdin'],
+    stdin?: ProcessOptions['stdin'],
   ): Promise<void> {
     succeeded(await this.attempt(args, { stdin, onOutput: splitter(end, take) }));
   }
 }
 
-export function succeeded(finished: Finished): Finished {
+export function succeeded(finished: ProcessResult): ProcessResult {
   if (finished.code === 0 || finished.stopped) return finished;
   throw new ToolError('failed', `git failed: ${complaint(finished)}`);
 }
 
 /** The end of what git said on stderr, without the user and password of any URL. */
-export function complaint({ stderr, code, killedBy }: Finished): string {
+export function complaint({ stderr, code, killedBy }: ProcessResult): string {
   const lines = withoutCredentials(stderr.subarray(-100_000).toString()).split('\n').slice(-100);
   const said = lines.filter((line) => line.trim() && !line.startsWith('hint:')).slice(-30);
   return said.map((line) => clipBytes(line.trimEnd(), 500)).join('\n') || `it ended with ${killedBy ?? code}.`;

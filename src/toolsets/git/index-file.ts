@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, codeOf, messageOf, ToolError } from '../../core/errors.js';
-import { identify, isRunning } from '../../system/process/identity.js';
+import { isRunning, processIdentity } from '../../system/process/identity.js';
 
 /** An editor's own `git status` holds the lock for a moment at a time. */
 const LOCK_WAIT_MS = 2000;
@@ -105,7 +105,7 @@ export class IndexFile {
 
   /** A git process can outlive the server. Nothing may be taken over while it runs. */
   recordCommitter(pid: number): void {
-    fs.writeFileSync(this.pathOf('committer'), identify(pid));
+    fs.writeFileSync(this.pathOf('committer'), processIdentity(pid));
   }
 
   rollBack(): void {
@@ -124,7 +124,7 @@ export class IndexFile {
   }
 
   #ownScratch(): string {
-    return path.join(path.dirname(this.#file), `pegboard-${this.#token}-${identify(process.pid)}`);
+    return path.join(path.dirname(this.#file), `pegboard-${this.#token}-${processIdentity(process.pid)}`);
   }
 
   #createLock(): void {

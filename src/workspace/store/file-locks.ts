@@ -4,7 +4,7 @@ import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt } from '../../core/errors.js';
-import { identify, isRunning } from '../../system/process/identity.js';
+import { isRunning, processIdentity } from '../../system/process/identity.js';
 import { foldPath, overlap } from '../paths.js';
 
 const HEARTBEAT_MS = 2000;
@@ -25,7 +25,7 @@ export function scratchPath(claim: string, real: string, use: ScratchUse): strin
  */
 export class Claims {
   readonly #folder: string;
-  readonly #holder = identify(process.pid);
+  readonly #holder = processIdentity(process.pid);
 
   constructor(state: string) {
     this.#folder = path.join(state, 'locks');

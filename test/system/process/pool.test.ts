@@ -60,7 +60,7 @@ test('a spinning call delays no other, and an abort kills its child', async () =
 });
 
 test('a child that exits fails its own call, and the waiting one gets a new child', async () => {
-  const pool = newPool({ atOnce: 1 });
+  const pool = newPool({ maxProcesses: 1 });
   const [first, second] = await Promise.allSettled([pool.call(['exit']), pool.call(['echo', 1])]);
   expect(first.reason.message).toBe('The child exited with code 7 before it answered.');
   expect(second.value).toBe(1);

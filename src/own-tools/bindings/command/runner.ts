@@ -2,7 +2,7 @@ import path from 'node:path';
 import { ToolError } from '../../../core/errors.js';
 import type { JsonObject } from '../../../core/json.js';
 import type { Redact } from '../../../core/redact.js';
-import { runProcess, type Command, type Finished } from '../../../system/process/run.js';
+import { runProcess, type ProcessOptions, type ProcessResult } from '../../../system/process/run.js';
 import { fill, fillMembers, parseMembers, parseTemplate } from '../../placeholders.js';
 import type { Runner, UserTool } from '../binding.js';
 import { excerpt } from '../excerpt.js';
@@ -18,7 +18,7 @@ export function commandRunner({ keys, folder, schema, variables, host }: UserToo
   const cwd = parseTemplate(keys.cwd ?? '.', variables);
   const env = parseMembers(keys.env, variables);
   const stdin = keys.stdin === undefined ? undefined : parseTemplate(keys.stdin, variables);
-  const commandFor = (args: JsonObject): Command & { stdin?: string } => ({
+  const commandFor = (args: JsonObject): ProcessOptions & { stdin?: string } => ({
     program,
     args: wordsFor(args),
     cwd: localPath(folder, fill(cwd, args)),
@@ -51,7 +51,7 @@ export function commandRunner({ keys, folder, schema, variables, host }: UserToo
   };
 }
 
-function failure(program: string, { code, killedBy, stdout, stderr }: Finished, redact: Redact): ToolError {
+function failure(program: string, { code, killedBy, stdout, stderr }: ProcessResult, redact: Redact): ToolError {
   const ends = Object.entries({ stdout, stderr }).flatMap(([name, bytes]) => {
     const end = excerpt(bytes.toString(), 'end', redact);
     return end === '' ? [] : `[${name}]\n${end}`;

@@ -7,7 +7,7 @@ import type { Context } from '../../../../schemas/meta/handler.js';
 import { lazy } from '../../../core/concurrency.js';
 import { attempt, ToolError } from '../../../core/errors.js';
 import type { JsonObject } from '../../../core/json.js';
-import { serveCalls, type Parent } from '../../../system/process/ipc.js';
+import { serveCalls, type ParentChannel } from '../../../system/process/ipc.js';
 import { answerOf, asJson, parts } from './answer.js';
 import { Containment } from './containment.js';
 import type { Answer, Code, Message, Request } from './messages.js';
@@ -20,7 +20,7 @@ function serveHandler(): void {
   const containment = new Containment();
   let handler: Handler | undefined;
 
-  async function answer(request: Request, parent: Parent<Message>): Promise<Answer> {
+  async function answer(request: Request, parent: ParentChannel<Message>): Promise<Answer> {
     if (request === 'ping') {
       containment.exitIfDue();
       return { text: 'Free.' };
@@ -54,7 +54,7 @@ async function load({ file, source, cacheFolder }: Code): Promise<Handler> {
   throw new Error('its default export is not a function, as in: export default (args, context) => "text".');
 }
 
-function contextFor({ tell, ask }: Parent<Message>): Context {
+function contextFor({ tell, ask }: ParentChannel<Message>): Context {
   const signal = lazy(() => {
     const controller = new AbortController();
     void ask({ kind: 'aborted' }).then((reason) => typeof reason === 'string' && controller.abort(new Error(reason)));

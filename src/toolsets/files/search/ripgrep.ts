@@ -3,7 +3,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { ToolError } from '../../../core/errors.js';
 import type { Host } from '../../../core/host.js';
 import { clipBytes } from '../../../core/text.js';
-import { runProcess, type Command } from '../../../system/process/run.js';
+import { runProcess, type ProcessOptions } from '../../../system/process/run.js';
 
 export interface Query {
   pattern: string;
@@ -34,7 +34,11 @@ export interface Unsearched {
 export async function runRipgrep(
   host: Host,
   { pattern, literal, ignoreCase, encoding }: Query,
-  { flags, keys, ...command }: { flags: string[]; keys: string[] } & Pick<Command, 'cwd' | 'signal' | 'onOutput'>,
+  {
+    flags,
+    keys,
+    ...command
+  }: { flags: string[]; keys: string[] } & Pick<ProcessOptions, 'cwd' | 'signal' | 'onOutput'>,
 ): Promise<Unsearched> {
   if (pattern.includes('\0')) throw badPattern('it holds a NUL', BINARY_HINT);
   const args = [
