@@ -1,4 +1,3 @@
-import type pg from 'pg';
 import pg from 'pg';
 import { limits } from '../../core/limits.js';
 import { rowTooLarge } from '../errors.js';
