@@ -1,7 +1,8 @@
 import type { Environment } from '../core/host.js';
 import type { Flags, FlagValues } from './flags.js';
+import { columns } from './terminal.js';
 
-export interface Invocation {
+interface Invocation {
   flags: FlagValues;
   positionals: string[];
   env: Environment;
@@ -20,3 +21,17 @@ export interface Command {
 
 /** A mistake on the command line. It exits 2, and points to `--help`. */
 export class UsageError extends Error {}
+
+export function helpText(command: Command, flags: Flags, subcommands: [name: string, summary: string][]): string {
+  const flagRows = Object.entries(flags).map(([name, { value, repeatable, help }]): [string, string] => [
+    `--${name}${value ? ` ${value}` : ''}`,
+    repeatable ? `${help} Repeatable.` : help,
+  ]);
+  return [
+    `Usage: pegboard ${command.usage}`,
+    command.description,
+    ...(subcommands.length > 0 ? [`Commands:\n${columns(subcommands)}`] : []),
+    `Flags (each has a twin variable, such as PEGBOARD_READ_ONLY):\n${columns(flagRows)}`,
+    `Examples:\n${command.examples.map((example) => `  ${example}`).join('\n')}`,
+  ].join('\n\n');
+}

@@ -1,7 +1,7 @@
 import { messageOf, ToolError } from '../core/errors.js';
 import type { Environment } from '../core/host.js';
 import { version } from '../generated/version.js';
-import { UsageError } from './command.js';
+import { helpText, UsageError } from './command.js';
 import serve from './commands/serve.js';
 import { parseFlags, type Flags } from './flags.js';
 import { subcommands } from './subcommands.js';
@@ -27,7 +27,7 @@ async function run(name: string | undefined, argv: string[], env: Environment): 
   const { flags, positionals } = parseFlags(argv, known, env);
   if (flags.isOn('help'))
     print(
-      (await import('./help.js')).helpText(
+      helpText(
         command,
         known,
         name ? [] : [...subcommands].map(([name, { summary }]) => [name, summary]),

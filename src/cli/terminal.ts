@@ -21,7 +21,7 @@ export function columns(rows: [string, string][]): string {
   return rows.map(([left, right]) => `  ${paint('cyan', left.padEnd(width))}  ${right}`).join('\n');
 }
 
-export interface ProgressLine {
+interface ProgressLine {
   /** Fits `Caller.progress`. */
   update: (done: number, total?: number, message?: string) => void;
   clear: () => void;
@@ -48,4 +48,17 @@ export function progressLine(label: string): ProgressLine {
       if (drawn) stderr.write('\r\x1b[K');
     },
   };
+}
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Aborts when the process is first asked to stop, so that it can tidy up. A second request ends it at once. */
+export function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  const stop = (): void => {
+    for (const name of STOP_SIGNALS) process.off(name, stop);
+    controller.abort();
+  };
+  for (const name of STOP_SIGNALS) process.on(name, stop);
+  return controller.signal;
 }

@@ -4,10 +4,10 @@ import { stackOf } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import { count } from '../core/text.js';
 import { Workspace } from '../workspace/workspace.js';
-import { withoutClashes } from './loading/clashes.js';
-import { formatDiagnostic, type FileDiagnostic } from './loading/diagnostics.js';
-import { EXAMINED_AT_ONCE, LoadedFile } from './loading/load.js';
-import type { FoundPrograms } from './loading/named-files.js';
+import { formatDiagnostic, type FileDiagnostic } from './diagnostics.js';
+import { withoutClashes } from './loading/conflicts.js';
+import { EXAMINED_AT_ONCE, LoadedFile } from './loading/loaded-file.js';
+import type { FoundPrograms } from './loading/referenced-code.js';
 import { scanToolFolders, type Listing } from './loading/scan.js';
 
 const POLL_MS = { least: 100, most: 400 };

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { chmodSync, existsSync } from 'node:fs';
-import { lastingNode } from '../../src/cli/clients/launch.js';
+import { lastingNode } from '../../src/cli/clients/stable-paths.js';
 import { tempFolder, writeFiles } from '../support/folders.js';
 import { run, serverFile } from '../support/server.js';
 

@@ -4,7 +4,7 @@ import { parse as parseJsonc } from 'jsonc-parser';
 import { existsSync, lstatSync, readFileSync, realpathSync, statSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { parse as parseToml } from 'smol-toml';
-import { jsonFormat } from '../../src/cli/clients/json-format.js';
+import { jsonFormat } from '../../src/cli/clients/formats.js';
 import { tempFolder } from '../support/folders.js';
 import { run, serverFile } from '../support/server.js';
 

@@ -6,12 +6,12 @@ import { isObject, type JsonObject } from '../../core/json.js';
 import { quote } from '../../core/text.js';
 import { VARIABLE } from '../../core/variables.js';
 import { decodeText } from '../../formats/text/decode.js';
-import { localPath } from '../../own-tools/bindings/local-path.js';
 import { scanToolFolders } from '../../own-tools/loading/scan.js';
+import { localPath } from '../../own-tools/local-path.js';
 import { UsageError } from '../command.js';
 import { twinOf, type FlagValues } from '../flags.js';
 import type { Place } from './clients.js';
-import { lastingNode, lastingPath } from './launch.js';
+import { lastingNode, lastingPath } from './stable-paths.js';
 
 const DATABASES = twinOf('database');
 const WRITTEN_PASSWORD = /:\/\/[^:/]*:(?!\$\{\w+\}@).+@|[?&]\w*password=(?!\$\{\w+\}(&|$))/i;

@@ -5,13 +5,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { messageOf, ToolError } from '../../core/errors.js';
 import type { Environment } from '../../core/host.js';
 import { isObject, type JsonObject } from '../../core/json.js';
-import { lineAt } from '../../own-tools/loading/diagnostics.js';
+import { lineAt } from '../../own-tools/diagnostics.js';
 import { replaceFile } from '../../workspace/durable-writes.js';
 import { stateFolder } from '../../workspace/locations.js';
 import type { Place } from './clients.js';
-import { ENTRY_NAME, SyntaxFault, type Format } from './format.js';
-import { jsonFormat } from './json-format.js';
-import { tomlFormat } from './toml-format.js';
+import { ENTRY_NAME, jsonFormat, SyntaxFault, tomlFormat, type Format } from './formats.js';
 
 const BOM = '\ufeff';
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });

@@ -7,8 +7,7 @@ import { didYouMean, formatBytes, quote } from '../../core/text.js';
 import { withCatalog } from '../assemble.js';
 import { UsageError, type Command } from '../command.js';
 import { folderFlag, readSettings, settingFlags } from '../settings.js';
-import { stopSignal } from '../signals.js';
-import { paint, print, printError, progressLine } from '../terminal.js';
+import { paint, print, printError, progressLine, stopSignal } from '../terminal.js';
 
 const OTHER_TOOLS = 'Your own need --tools DIR, and some others --toolsets or --database. See: pegboard list';
 

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { builtinSource } from '../../catalog/builtin.js';
 import { count } from '../../core/text.js';
 import { checkFolders, type Report } from '../../own-tools/check.js';
-import { formatDiagnostic } from '../../own-tools/loading/diagnostics.js';
+import { formatDiagnostic } from '../../own-tools/diagnostics.js';
 import { withHost } from '../assemble.js';
 import { UsageError, type Command } from '../command.js';
 import { readSettings, settingFlags } from '../settings.js';

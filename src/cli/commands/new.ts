@@ -3,12 +3,11 @@ import path from 'node:path';
 import { builtinToolNames } from '../../catalog/builtin.js';
 import { codeOf, messageOf, ToolError } from '../../core/errors.js';
 import { didYouMean, quote } from '../../core/text.js';
-import { shellQuote } from '../../own-tools/bindings/command/shell-word.js';
-import { localPath } from '../../own-tools/bindings/local-path.js';
-import { nameMistakes } from '../../own-tools/loading/client-fit.js';
+import { shellQuote } from '../../own-tools/bindings/command/argv.js';
+import { nameMistakes } from '../../own-tools/loading/lint.js';
 import { schemaFileName } from '../../own-tools/loading/scan.js';
-import { copyEditorFiles } from '../../own-tools/starters/editor-files.js';
-import { starters, type Starter } from '../../own-tools/starters/starters.js';
+import { localPath } from '../../own-tools/local-path.js';
+import { copyEditorFiles, starters, type Starter } from '../../own-tools/starters.js';
 import { UsageError, type Command } from '../command.js';
 import { print } from '../terminal.js';
 

@@ -8,9 +8,8 @@ import { withCatalog } from '../assemble.js';
 import { UsageError, type Command } from '../command.js';
 import { httpFlags, readHttpOptions } from '../http-settings.js';
 import { readSettings, settingFlags } from '../settings.js';
-import { stopSignal } from '../signals.js';
 import { subcommands } from '../subcommands.js';
-import { printError } from '../terminal.js';
+import { printError, stopSignal } from '../terminal.js';
 
 const BY_HAND_HINT = `Pegboard is waiting for an MCP client on stdin. Ctrl+C stops it.
 To enter it in a client: pegboard install CLIENT DIR. To try a tool: pegboard list, then pegboard call TOOL.`;

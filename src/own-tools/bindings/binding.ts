@@ -1,8 +1,10 @@
 import type { Host } from '../../core/host.js';
 import type { JsonObject } from '../../core/json.js';
 import type { CallContext, Effect } from '../../core/operation.js';
+import type { Redact } from '../../core/redact.js';
 import type { Output } from '../../core/result.js';
 import type { Schema } from '../../core/schema.js';
+import { clipBytes } from '../../core/text.js';
 import type { Variables } from '../../core/variables.js';
 
 /** A user's tool whose file has passed `schemas/meta/tool.json`. */
@@ -52,4 +54,15 @@ export interface Runner {
 
 export function warning(at: Diagnostic['at'], message: string, fix: string): Diagnostic {
   return { at, message, fix, warning: true };
+}
+
+const EXCERPT_BYTES = 4000;
+
+/** The part of a failure's output that is worth showing. Secrets go first, as half of one would not be found. */
+export function excerpt(output: string, part: 'start' | 'end', redact: Redact): string {
+  const text = redact(output).trim();
+  if (Buffer.byteLength(text) <= EXCERPT_BYTES) return text;
+  if (part === 'start') return `${clipBytes(text, EXCERPT_BYTES)}…`;
+  const end = Buffer.from(text.slice(-EXCERPT_BYTES)).subarray(-EXCERPT_BYTES).toString();
+  return `…${end.replace(/^\uFFFD+/, '')}`;
 }

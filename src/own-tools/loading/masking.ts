@@ -3,7 +3,7 @@ import { isSecretName } from '../../core/secrets.js';
 import { didYouMean, quote } from '../../core/text.js';
 import { credentialsIn, variablesIn, type Masking } from '../../core/variables.js';
 import { warning, type Diagnostic } from '../bindings/binding.js';
-import { textsIn } from '../bindings/template-mistakes.js';
+import { textsIn } from '../bindings/template-checks.js';
 
 /** The keys of a section in which variables are expanded. */
 const EXPANDED = ['module', 'command', 'stdin', 'cwd', 'env', 'http', 'sql'];

@@ -2,7 +2,7 @@ import { parse, printParseErrorCode, visit, type ParseError } from 'jsonc-parser
 import { nestsDeeperThan } from '../../core/json.js';
 import { limits } from '../../core/limits.js';
 import { quote } from '../../core/text.js';
-import { lineAt, type FileDiagnostic } from './diagnostics.js';
+import { lineAt, type FileDiagnostic } from '../diagnostics.js';
 
 const OPTIONS = { allowTrailingComma: true };
 

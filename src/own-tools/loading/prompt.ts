@@ -4,12 +4,11 @@ import { isObject } from '../../core/json.js';
 import type { Redact } from '../../core/redact.js';
 import { boundResult, redactResult, type Content, type Output } from '../../core/result.js';
 import type { ModuleKeys } from '../bindings/module/module.js';
-import { textsIn, unknownArguments } from '../bindings/template-mistakes.js';
+import { textsIn, unknownArguments } from '../bindings/template-checks.js';
 import { promptFrom, type PromptFile } from '../entries.js';
 import { placeholdersIn } from '../placeholders.js';
-import { choiceMistakes, type Checked, type Draft } from './draft.js';
-import { draftHandled } from './handled.js';
-import { compileSchema } from './implementation.js';
+import { compileSchema } from './bound-file.js';
+import { choiceMistakes, draftHandled, type Checked, type Draft } from './definition.js';
 
 export function draftPrompt(file: Checked<PromptFile['x-prompt'] & Partial<ModuleKeys>>): Draft {
   const { name, keys, schema, variables } = file;

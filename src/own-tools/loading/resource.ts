@@ -6,14 +6,13 @@ import { propertySchema, type Schema } from '../../core/schema.js';
 import { quote } from '../../core/text.js';
 import { realPath } from '../../workspace/paths.js';
 import type { Diagnostic } from '../bindings/binding.js';
-import { localPath } from '../bindings/local-path.js';
 import type { ModuleKeys } from '../bindings/module/module.js';
-import { forbidPlaceholders, unknownArguments } from '../bindings/template-mistakes.js';
+import { forbidPlaceholders, unknownArguments } from '../bindings/template-checks.js';
 import { resourceFrom, type ResourceFile } from '../entries.js';
+import { localPath } from '../local-path.js';
 import { placeholdersIn } from '../placeholders.js';
-import { choiceMistakes, type Checked, type Draft } from './draft.js';
-import { draftHandled } from './handled.js';
-import { compileSchema } from './implementation.js';
+import { compileSchema } from './bound-file.js';
+import { choiceMistakes, draftHandled, type Checked, type Draft } from './definition.js';
 import { UriTemplate } from './uri-template.js';
 
 type Keys = ResourceFile['x-resource'] & Partial<ModuleKeys> & { file?: string };

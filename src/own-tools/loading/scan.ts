@@ -2,8 +2,8 @@ import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { codeOf, messageOf } from '../../core/errors.js';
 import { realPath } from '../../workspace/paths.js';
-import { localPath } from '../bindings/local-path.js';
-import type { FileDiagnostic } from './diagnostics.js';
+import type { FileDiagnostic } from '../diagnostics.js';
+import { localPath } from '../local-path.js';
 
 export type FileKind = 'tool' | 'prompt' | 'resource';
 

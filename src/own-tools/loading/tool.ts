@@ -6,15 +6,24 @@ import type { Redact } from '../../core/redact.js';
 import { Reply, toResult, type Output } from '../../core/result.js';
 import type { Schema, Validator } from '../../core/schema.js';
 import { quote } from '../../core/text.js';
-import type { Diagnostic } from '../bindings/binding.js';
-import { bindings } from '../bindings/bindings.js';
-import { parseExactJson } from '../bindings/exact-json.js';
-import { excerpt } from '../bindings/excerpt.js';
+import { excerpt, type Binding, type Diagnostic } from '../bindings/binding.js';
+import command from '../bindings/command/command.js';
+import http from '../bindings/http/http.js';
+import { moduleBinding } from '../bindings/module/module.js';
+import sql from '../bindings/sql.js';
 import { toolFrom, type ToolFile } from '../entries.js';
-import { choiceMistakes, type Checked, type Draft } from './draft.js';
-import { BoundFile, compileSchema } from './implementation.js';
-import { inlineSchema } from './inline.js';
-import { searchedForPaths } from './path-marks.js';
+import { parseExactJson } from '../json.js';
+import { BoundFile, compileSchema } from './bound-file.js';
+import { choiceMistakes, type Checked, type Draft } from './definition.js';
+import { inlineSchema, searchedForPaths } from './inline-schema.js';
+
+/** By the key of `x-tool` that chooses each, with the other keys that may stand beside it. */
+export const bindings: Record<string, { binding: Binding<never>; beside: string[] }> = {
+  module: { binding: moduleBinding('x-tool'), beside: ['cwd', 'env'] },
+  command: { binding: command, beside: ['stdin', 'cwd', 'env'] },
+  http: { binding: http, beside: [] },
+  sql: { binding: sql, beside: [] },
+};
 
 const BINDINGS = Object.entries(bindings);
 const SIDE_KEYS = new Set(Object.values(bindings).flatMap(({ beside }) => beside));

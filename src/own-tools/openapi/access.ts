@@ -4,7 +4,7 @@ import type { HttpSpec } from '../bindings/http/http.js';
 import { listOf, objectOf, textOf, Unsupported, wordOf } from './document.js';
 import type { Operation } from './operations.js';
 import { HEADER_NAME } from './parameters.js';
-import { shortHash, snakeCase } from './words.js';
+import { shortHash, snakeCase } from './text.js';
 
 export interface Api {
   document: JsonObject;

@@ -2,7 +2,7 @@ import type { Schema } from '../../core/schema.js';
 import { quote } from '../../core/text.js';
 import { Unsupported } from './document.js';
 import { argumentSchema } from './schemas.js';
-import { prose, sentences } from './words.js';
+import { prose, sentences } from './text.js';
 
 export interface Input {
   /** As the API spells it. */

@@ -1,10 +1,10 @@
 import { ToolError } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import { didYouMean, quote } from '../../core/text.js';
-import { nameMistakes } from '../loading/client-fit.js';
+import { nameMistakes } from '../loading/lint.js';
 import { schemaFileName } from '../loading/scan.js';
 import { listOf, objectOf, textOf } from './document.js';
-import { shortHash, snakeCase } from './words.js';
+import { shortHash, snakeCase } from './text.js';
 
 const METHOD = /^(get|put|post|delete|options|head|patch|trace)$/;
 

@@ -3,7 +3,7 @@ import { lstatSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { attempt, ToolError } from '../../core/errors.js';
 import { causeOf } from '../../workspace/file-error.js';
-import { copyEditorFiles, EDITOR_FOLDER } from '../starters/editor-files.js';
+import { copyEditorFiles, EDITOR_FOLDER } from '../starters.js';
 import type { Imported } from './tool-file.js';
 
 export interface Saved {

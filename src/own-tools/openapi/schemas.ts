@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { Schema } from '../../core/schema.js';
 import { followed, listOf, numberOf, objectOf, textOf } from './document.js';
-import { prose, sentences } from './words.js';
+import { prose, sentences } from './text.js';
 
 const TYPE = /^(string|number|integer|boolean|array|object)$/;
 const DEEPEST = 6;

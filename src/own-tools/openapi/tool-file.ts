@@ -1,13 +1,13 @@
 import type { JsonObject } from '../../core/json.js';
 import type { HttpSpec } from '../bindings/http/http.js';
-import { EDITOR_FOLDER } from '../starters/editor-files.js';
+import { EDITOR_FOLDER } from '../starters.js';
 import { baseUrlOf, credentialsOf, type Api } from './access.js';
 import { Arguments } from './arguments.js';
 import { addBody } from './body.js';
 import { objectOf, Unsupported } from './document.js';
 import type { Operation } from './operations.js';
 import { addParameters } from './parameters.js';
-import { prose, sentences } from './words.js';
+import { prose, sentences } from './text.js';
 
 const EFFECTS: Record<string, string> = {
   GET: 'read',

@@ -9,7 +9,7 @@ import { onCleanup } from '../../support/cleanup.js';
 import { tempFolder, writeFiles } from '../../support/folders.js';
 import { connect, projectFolder, run } from '../../support/server.js';
 
-const shop = path.join(projectFolder, 'test/cli/openapi/shop.yaml');
+const shop = path.join(projectFolder, 'test/own-tools/openapi/shop.yaml');
 const importTo = (out, file, ...flags) => run(['import', 'openapi', file, '--out', out, ...flags]);
 const toolsIn = (folder) => readdirSync(folder).flatMap((name) => /^(.*)\.json$/.exec(name)?.[1] ?? []);
 const toolIn = (folder, name) => JSON.parse(readFileSync(path.join(folder, `${name}.json`), 'utf8'));

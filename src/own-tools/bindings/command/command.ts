@@ -3,11 +3,11 @@ import { resolve } from 'node:path';
 import { propertySchema, type Schema } from '../../../core/schema.js';
 import { quote } from '../../../core/text.js';
 import { findProgram } from '../../../system/process/programs.js';
+import { localPath, programPath } from '../../local-path.js';
 import { placeholdersIn } from '../../placeholders.js';
 import { warning, type Binding, type Diagnostic, type UserTool } from '../binding.js';
-import { localPath, programPath } from '../local-path.js';
-import { forbidOptional, templateMistakes, textsIn, unknownArguments } from '../template-mistakes.js';
-import type { Element } from './words.js';
+import { forbidOptional, templateMistakes, textsIn, unknownArguments } from '../template-checks.js';
+import type { Element } from './argv.js';
 
 export interface CommandKeys {
   command: [program: string, ...Element[]];

@@ -3,13 +3,11 @@ import { ToolError } from '../../../core/errors.js';
 import type { JsonObject } from '../../../core/json.js';
 import type { Redact } from '../../../core/redact.js';
 import { runProcess, type ProcessOptions, type ProcessResult } from '../../../system/process/run.js';
+import { localPath, programPath } from '../../local-path.js';
 import { fill, fillMembers, parseMembers, parseTemplate } from '../../placeholders.js';
-import type { Runner, UserTool } from '../binding.js';
-import { excerpt } from '../excerpt.js';
-import { localPath, programPath } from '../local-path.js';
+import { excerpt, type Runner, type UserTool } from '../binding.js';
+import { compileWords, shellQuote } from './argv.js';
 import type { CommandKeys } from './command.js';
-import { shellQuote } from './shell-word.js';
-import { compileWords } from './words.js';
 
 export function commandRunner({ keys, folder, schema, variables, host }: UserTool<CommandKeys>): Runner {
   const [name, ...elements] = keys.command;

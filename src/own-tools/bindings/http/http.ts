@@ -2,7 +2,7 @@ import { messageOf } from '../../../core/errors.js';
 import { quote } from '../../../core/text.js';
 import { loneArgument, parseTemplate } from '../../placeholders.js';
 import type { Binding, Diagnostic, UserTool } from '../binding.js';
-import { forbidOptional, forbidPlaceholders, templateMistakes } from '../template-mistakes.js';
+import { forbidOptional, forbidPlaceholders, templateMistakes } from '../template-checks.js';
 import { parseUrl } from './url.js';
 
 export type Fields = Record<string, string | number | boolean | { join: string; with: string }>;

@@ -8,9 +8,8 @@ import { lazy } from '../../../core/concurrency.js';
 import { attempt, ToolError } from '../../../core/errors.js';
 import type { JsonObject } from '../../../core/json.js';
 import { serveCalls, type ParentChannel } from '../../../system/process/ipc.js';
-import { answerOf, asJson, parts } from './answer.js';
-import { Containment } from './containment.js';
-import type { Answer, Code, Message, Request } from './messages.js';
+import { Containment } from './call-isolation.js';
+import { answerOf, asJson, parts, type Answer, type Code, type Message, type Request } from './protocol.js';
 
 type Handler = (args: JsonObject, context: Context) => unknown;
 

@@ -1,8 +1,8 @@
 import { messageOf } from '../../../core/errors.js';
 import { quote } from '../../../core/text.js';
+import { localPath } from '../../local-path.js';
 import type { Binding, UserTool } from '../binding.js';
-import { localPath } from '../local-path.js';
-import { forbidPlaceholders, templateMistakes } from '../template-mistakes.js';
+import { forbidPlaceholders, templateMistakes } from '../template-checks.js';
 import type { HandlerProcesses } from './processes.js';
 
 export interface ModuleKeys {

@@ -3,17 +3,19 @@ import path from 'node:path';
 import { withDeadline } from '../../../core/deadline.js';
 import { ToolError } from '../../../core/errors.js';
 import type { JsonObject } from '../../../core/json.js';
+import type { Log } from '../../../core/log.js';
 import type { CallContext } from '../../../core/operation.js';
+import type { Redact } from '../../../core/redact.js';
 import { Reply, type Output } from '../../../core/result.js';
+import { clipBytes } from '../../../core/text.js';
 import { entryFile } from '../../../system/install.js';
 import { ProcessPool } from '../../../system/process/pool.js';
 import { stateFolder } from '../../../workspace/locations.js';
+import { localPath } from '../../local-path.js';
 import { fillMembers, parseMembers } from '../../placeholders.js';
 import type { Runner, UserTool } from '../binding.js';
-import { localPath } from '../local-path.js';
-import type { Answer, Code, Message, Request } from './messages.js';
 import type { ModuleKeys } from './module.js';
-import { logPrinted } from './printed.js';
+import type { Answer, Code, Message, Request } from './protocol.js';
 
 /** The time that a handler which listens for an abort gets to end by itself. */
 const GRACE_MS = 500;
@@ -116,4 +118,19 @@ export class HandlerProcesses implements Runner {
     this.retire();
     throw new ToolError('failed', `${this.#name} does not load: ${answer.loadFailure.replace(/\.?$/, '.')}`);
   }
+}
+
+const LINE_BYTES = 4000;
+/** Far more than is shown, so that a secret which crosses the end of a shown line is still whole. */
+const KEPT_CHARACTERS = 64_000;
+
+/** Logs what a handler prints. It waits for whole lines, as a secret may arrive in two pieces. */
+export function logPrinted(name: string, log: Log, redact: Redact): (text: string) => void {
+  let unfinished = '';
+  return (text) => {
+    const lines = (unfinished + text).split('\n');
+    unfinished = lines.pop()!.slice(0, KEPT_CHARACTERS);
+    if (lines.length === 0) return;
+    log.warn(lines.map((line) => `[${name}] ${clipBytes(redact(line), LINE_BYTES)}`).join('\n'));
+  };
 }

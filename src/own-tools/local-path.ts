@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { expandHome } from '../../workspace/paths.js';
+import { expandHome } from '../workspace/paths.js';
 
 /** A path that a tool's author wrote, which starts at `folder` or at `~`. */
 export function localPath(folder: string, written: string): string {

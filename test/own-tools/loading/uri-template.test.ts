@@ -1,8 +1,8 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { tempFolder } from '../support/folders.js';
-import { connect, run } from '../support/server.js';
-import { schemaFile, strings } from '../support/tool-files.js';
+import { tempFolder } from '../../support/folders.js';
+import { connect, run } from '../../support/server.js';
+import { schemaFile, strings } from '../../support/tool-files.js';
 
 const TEMPLATES = [
   'find://all{?q,n}',

@@ -5,10 +5,9 @@ import { limits } from '../../core/limits.js';
 import type { Schema } from '../../core/schema.js';
 import { count, quote } from '../../core/text.js';
 import type { Diagnostic } from '../bindings/binding.js';
-import { keysOf, valueAt } from '../bindings/pointer.js';
-import { clientMistakes } from './client-fit.js';
-import { metaMistakes } from './meta.js';
-import { pathMistakes } from './path-marks.js';
+import { keysOf, valueAt } from '../json.js';
+import { clientMistakes } from './lint.js';
+import { metaMistakes } from './meta-schema.js';
 
 type At = Diagnostic['at'];
 
@@ -111,5 +110,34 @@ function patternMistakes({ pattern = '', patternProperties = {} }: Schema, at: A
         fix: 'Write it for JavaScript, with the u flag.',
       };
     }
+  });
+}
+
+/** The schemas below `schema` in which the call path looks for `x-path`. */
+export function searchedForPaths({ items, properties }: Schema, found: Schema[] = []): Schema[] {
+  for (const member of items ? [items] : properties ? Object.values(properties) : []) {
+    found.push(member);
+    searchedForPaths(member, found);
+  }
+  return found;
+}
+
+/** `marked` are all the schemas that have an `x-path`. One that is not resolved would pass any path, unfenced. */
+function pathMistakes(marked: Map<Schema, Diagnostic['at']>, args: Schema): Diagnostic[] {
+  if (marked.size === 0) return [];
+  const searched = new Set(searchedForPaths({ properties: args.properties }));
+  return [...marked].flatMap(([schema, at]) => {
+    const mistake = (message: string, fix: string): Diagnostic => ({ at: [...at, 'x-path'], message, fix });
+    if (!searched.has(schema)) {
+      return mistake(
+        'A path here would not be checked.',
+        'Use "x-path" only on arguments that "properties" and "items" lead to.',
+      );
+    }
+    if (schema.type === 'string' || (schema.type === 'array' && schema.items?.type === 'string')) return [];
+    return mistake(
+      '"x-path" marks something that need not be a path.',
+      'Give it "type": "string", or make it an array of strings.',
+    );
   });
 }

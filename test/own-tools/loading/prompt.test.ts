@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { tempFolder } from '../support/folders.js';
-import { connect, nextArguments } from '../support/server.js';
-import { schemaFile } from '../support/tool-files.js';
+import { tempFolder } from '../../support/folders.js';
+import { connect, nextArguments } from '../../support/server.js';
+import { schemaFile } from '../../support/tool-files.js';
 
 const textOf = ({ content }) => content.text ?? content.resource.text;
 const sizeOf = (messages) => Buffer.byteLength(messages.map(textOf).join(''));

@@ -3,11 +3,11 @@ import fc from 'fast-check';
 import { createHash } from 'node:crypto';
 import { createServer } from 'node:net';
 import path from 'node:path';
-import { Variables } from '../../src/core/variables.js';
-import { tempFolder } from '../support/folders.js';
-import { listen } from '../support/loopback.js';
-import { connect, run } from '../support/server.js';
-import { nodeScript, schemaFile, toolFile } from '../support/tool-files.js';
+import { Variables } from '../../../src/core/variables.js';
+import { tempFolder } from '../../support/folders.js';
+import { listen } from '../../support/loopback.js';
+import { connect, run } from '../../support/server.js';
+import { nodeScript, schemaFile, toolFile } from '../../support/tool-files.js';
 
 const WORD = 'sunflower';
 const random = (seed, encoding, length) => createHash('sha512').update(String(seed)).digest(encoding).slice(0, length);

@@ -2,9 +2,9 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { tempFolder } from '../support/folders.js';
-import { connect, projectFolder, run } from '../support/server.js';
-import { schemaFile, toolFile } from '../support/tool-files.js';
+import { tempFolder } from '../../support/folders.js';
+import { connect, projectFolder, run } from '../../support/server.js';
+import { schemaFile, toolFile } from '../../support/tool-files.js';
 
 const mark = { type: 'string', 'x-path': 'read' };
 const member = { properties: { src: mark } };

@@ -58,3 +58,8 @@ function refuseOption(template: Template, values: JsonObject, schema: Schema): v
     `${quote(first.argument)} may not begin with "-", as ${quote(value)} does: the program would take it for an option.`,
   );
 }
+
+/** A word as a POSIX shell would need it typed. It is only for showing: no shell runs a command. */
+export function shellQuote(word: string): string {
+  return /^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}

@@ -1,9 +1,13 @@
+import { lazy } from '../../core/concurrency.js';
 import type { Entries } from '../../core/entries.js';
 import type { JsonObject } from '../../core/json.js';
+import type { CallContext, Implementation } from '../../core/operation.js';
+import type { Output } from '../../core/result.js';
 import { quote } from '../../core/text.js';
 import type { Diagnostic, UserTool } from '../bindings/binding.js';
-import type { BoundFile } from './implementation.js';
-import type { Inputs } from './inputs.js';
+import { moduleBinding, type ModuleKeys } from '../bindings/module/module.js';
+import { BoundFile } from './bound-file.js';
+import type { Inputs } from './dependencies.js';
 
 /** A file that has passed its meta-schema. `schema` is the whole of it, with every `$ref` inlined. */
 export type Checked<Keys> = UserTool<Keys> & { written: JsonObject; inputs: Inputs };
@@ -29,4 +33,22 @@ export function choiceMistakes(section: string, keys: object, choices: string[])
   }
   if (second === undefined) return [];
   return [{ at: [section, second], message: `There is both ${quote(first)} and ${quote(second)}.`, fix: 'Keep one.' }];
+}
+
+/** A prompt or a resource that a handler makes. `finish` shapes what the handler returns. */
+export function draftHandled<Result>(
+  section: string,
+  file: Checked<ModuleKeys>,
+  finish: (output: Output, context: CallContext) => Result,
+  entriesWith: (load: () => Promise<Implementation<Result>>) => Partial<Entries>,
+): Draft {
+  const binding = moduleBinding(section);
+  const bound = new BoundFile(file, binding);
+  return {
+    mistakes: binding.mistakes!(file),
+    entries: entriesWith(
+      lazy(() => bound.implement((output, _, context) => finish(output, context), { needsAllPaths: true })),
+    ),
+    bound,
+  };
 }

@@ -3,7 +3,7 @@ import { didYouMean, quote } from '../../core/text.js';
 import { explain } from '../../core/validation.js';
 import meta from '../../generated/validators/meta.cjs';
 import type { Diagnostic } from '../bindings/binding.js';
-import { keysOf } from '../bindings/pointer.js';
+import { keysOf } from '../json.js';
 
 const SCHEMA_IS_THE_FILE = 'The file itself is the schema of the arguments: move what this holds to the top.';
 /** For the keys that other ways of describing a tool have at the top. */

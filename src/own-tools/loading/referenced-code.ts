@@ -6,10 +6,10 @@ import { limits } from '../../core/limits.js';
 import type { Variables } from '../../core/variables.js';
 import { findProgram } from '../../system/process/programs.js';
 import { realPath } from '../../workspace/paths.js';
-import { localPath, programPath } from '../bindings/local-path.js';
-import { textsIn } from '../bindings/template-mistakes.js';
+import { textsIn } from '../bindings/template-checks.js';
+import { localPath, programPath } from '../local-path.js';
 import { parseTemplate } from '../placeholders.js';
-import { statOf, type Inputs } from './inputs.js';
+import { statOf, type Inputs } from './dependencies.js';
 
 const SCRIPT = /\.[cm]?[jt]sx?$/i;
 const IMPORT = /\b(?:from|import|require)\s*(?:\(\s*)?["'`]([^"'`\n]+)["'`]/g;

@@ -8,8 +8,32 @@ import {
   visit,
   type ParseError,
 } from 'jsonc-parser';
-import { lineAt } from '../../own-tools/loading/diagnostics.js';
-import { ENTRY_NAME, lineEndOf, SyntaxFault, type Format } from './format.js';
+import { parse as parseToml, stringify as stringifyToml, TomlError } from 'smol-toml';
+import type { JsonObject } from '../../core/json.js';
+import { lineAt } from '../../own-tools/diagnostics.js';
+
+export const ENTRY_NAME = 'pegboard';
+
+/** A way of writing settings down. `key` holds the servers. Edits leave the rest of the text as it was. */
+export interface Format {
+  /** Throws `SyntaxFault`. */
+  parse(text: string): unknown;
+  add(text: string, key: string, entry: JsonObject): string;
+  remove(text: string, key: string): string;
+}
+
+export class SyntaxFault extends Error {
+  readonly line: number;
+
+  constructor(line: number, message: string) {
+    super(message);
+    this.line = line;
+  }
+}
+
+function lineEndOf(text: string): string {
+  return text.includes('\r\n') ? '\r\n' : '\n';
+}
 
 const LENIENT = { allowTrailingComma: true, allowEmptyContent: true };
 
@@ -51,5 +75,33 @@ export const jsonFormat: Format = {
       { offset: start, length: end - start, content: '' },
       ...(comma === undefined ? [] : [{ offset: comma, length: 1, content: '' }]),
     ]);
+  },
+};
+
+export const tomlFormat: Format = {
+  parse(text) {
+    try {
+      return parseToml(text, { integersAsBigInt: 'asNeeded' });
+    } catch (error) {
+      // The rest of its message quotes the file, which may hold secrets.
+      throw error instanceof TomlError ? new SyntaxFault(error.line, error.message.split('\n')[0]!) : error;
+    }
+  },
+
+  add(text, key, entry) {
+    const rest = tomlFormat.remove(text, key).trimEnd();
+    const table = stringifyToml({ [key]: { [ENTRY_NAME]: entry } }).trimEnd();
+    return rest + `${rest ? '\n\n' : ''}${table}\n`.replaceAll('\n', lineEndOf(text));
+  },
+
+  /** Drops the lines of the entry's tables, but for comments. No TOML library edits in place. */
+  remove(text, key) {
+    const ours = new RegExp(`^\\s*\\[\\s*["']?${key}["']?\\s*\\.\\s*["']?${ENTRY_NAME}["']?\\s*[.\\]]`);
+    let inside = false;
+    const kept = text.split(/(?<=\n)/).filter((line) => {
+      if (/^\s*\[/.test(line)) inside = ours.test(line);
+      return !inside || /^\s*#/.test(line);
+    });
+    return inside ? kept.join('').replace(/(\r?\n)\s*$/, '$1') : kept.join('');
   },
 };

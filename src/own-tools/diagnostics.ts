@@ -1,5 +1,5 @@
 import { findNodeAtLocation, parseTree, type Node } from 'jsonc-parser';
-import type { Diagnostic } from '../bindings/binding.js';
+import type { Diagnostic } from './bindings/binding.js';
 
 /** A mistake in a folder of tools, as people are told of it. */
 export interface FileDiagnostic {

@@ -1,7 +1,7 @@
 import type { Entries } from '../../core/entries.js';
 import { quote } from '../../core/text.js';
-import type { FileDiagnostic } from './diagnostics.js';
-import type { LoadedFile } from './load.js';
+import type { FileDiagnostic } from '../diagnostics.js';
+import type { LoadedFile } from './loaded-file.js';
 
 /** The entries of the files, without those whose name or URI is taken. Built-in ones come first, then files in order. */
 export function withoutClashes(

@@ -1,0 +1,189 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { messageOf } from '../../core/errors.js';
+import type { Host, Settings } from '../../core/host.js';
+import { isObject, type JsonObject } from '../../core/json.js';
+import type { ToolResult } from '../../core/result.js';
+import { count, quote } from '../../core/text.js';
+import { version } from '../../generated/version.js';
+import { parseExactJson } from '../../own-tools/json.js';
+import { localPath } from '../../own-tools/local-path.js';
+import { findProgram } from '../../system/process/programs.js';
+import { runProcess } from '../../system/process/run.js';
+import { expandHome } from '../../workspace/paths.js';
+import { parseFlags } from '../flags.js';
+import { readSettings, settingFlags } from '../settings.js';
+import { ownArgumentsStart, type Launch } from './launch.js';
+
+export interface Finding {
+  text: string;
+  /** Only a problem has one. */
+  fix?: string;
+}
+
+/** Checks an entry in the order in which things go wrong for its client. `reinstall` is the command that rewrites it. */
+export async function examine(host: Host, launch: Launch, reinstall: string): Promise<Finding[]> {
+  const fatal = await whyItCannotStart(host, launch, reinstall);
+  if (fatal) return [fatal];
+  let settings: Settings;
+  try {
+    const { flags, positionals } = parseFlags(launch.args.slice(ownArgumentsStart(launch)), settingFlags, launch.env);
+    settings = readSettings(positionals, flags, launch.env);
+  } catch (error) {
+    return [{ text: messageOf(error), fix: `Correct the entry's "args", or run: ${reinstall}` }];
+  }
+  return [
+    ...[...settings.folders, ...settings.toolFolders].flatMap((folder) => checkFolder(folder, reinstall)),
+    ...(await checkTools(host, launch, settings)),
+    ...(await probe(host, launch, [...settings.databases.keys()])),
+  ];
+}
+
+async function whyItCannotStart(host: Host, launch: Launch, reinstall: string): Promise<Finding | undefined> {
+  const { program, args, env, cwd } = launch;
+  if (!findProgram(program, { ...host.env, ...env }, cwd)) {
+    return {
+      text: `The client cannot find the program ${quote(program)}.`,
+      fix: `Write absolute paths, with: ${reinstall}`,
+    };
+  }
+  if (!/^node(\.exe)?$/.test(path.basename(program))) return undefined;
+  const version = (await runProcess(host, { ...launch, args: ['--version'] })).stdout.toString().trim();
+  const [major = 0, minor = 0] = version.slice(1).split('.').map(Number);
+  if (major < 20 || (major === 20 && minor < 19)) {
+    return {
+      text: `${program} is Node ${version}, and Pegboard needs 20.19 or later.`,
+      fix: `Install a newer Node, and with it run: ${reinstall}`,
+    };
+  }
+  const script = args[ownArgumentsStart(launch) - 1] ?? args[0] ?? '';
+  if (existsSync(path.resolve(cwd, script))) return undefined;
+  return {
+    text: `The server's file ${path.resolve(cwd, script)} is missing.`,
+    fix: `Build it with "npm ci" in Pegboard's folder. If that has moved, run: ${reinstall}`,
+  };
+}
+
+function checkFolder(typed: string, reinstall: string): Finding[] {
+  const folder = expandHome(typed, homedir());
+  if (!path.isAbsolute(folder)) {
+    return [
+      {
+        text: `The folder ${quote(typed)} is relative, and a client may start anywhere.`,
+        fix: `Write absolute paths, with: ${reinstall}`,
+      },
+    ];
+  }
+  return existsSync(folder)
+    ? []
+    : [{ text: `The folder ${folder} does not exist.`, fix: `Make it, or run: ${reinstall}` }];
+}
+
+/** By the entry's own `check` command, so that it sees the programs and variables that the server will. */
+async function checkTools(host: Host, launch: Launch, { toolFolders }: Settings): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const folder of toolFolders.filter((folder) => existsSync(localPath(launch.cwd, folder)))) {
+    const args = [...launch.args.slice(0, ownArgumentsStart(launch)), 'check', folder];
+    const { code, stdout, stderr } = await runProcess(host, { ...launch, args });
+    if (code === 0) continue;
+    findings.push({
+      text: `The tools in ${folder} have mistakes:\n${stdout.toString()}${stderr.toString()}`.trim(),
+      fix: `Correct them as shown. A variable belongs in the entry's "env".`,
+    });
+  }
+  return findings;
+}
+
+/** As long as the least patient client waits for a start. */
+const START_SECONDS = 10;
+/** Longer than a call's deadline, so that a database that hangs is named by the server. */
+const DATABASE_SECONDS = 45;
+
+/** Starts the server, lists its tools and asks each database for a row. */
+async function probe(host: Host, launch: Launch, databases: string[]): Promise<Finding[]> {
+  const seconds = databases.length > 0 ? DATABASE_SECONDS : START_SECONDS;
+  const signal = AbortSignal.timeout(seconds * 1000);
+  const finished = await runProcess(host, { ...launch, stdin: conversation(databases), signal }).catch(
+    (error: unknown) => {
+      if (!signal.aborted) throw error;
+    },
+  );
+  if (!finished)
+    return [
+      {
+        text: `The server did not finish answering in ${seconds} s.`,
+        fix: 'Run its command by hand to see what it waits for.',
+      },
+    ];
+
+  const { results, noise } = readOutput(finished.stdout.toString());
+  const findings: Finding[] = [];
+  if (noise !== undefined) {
+    findings.push({
+      text: `Something prints on stdout, which is for the protocol alone: ${quote(noise)}`,
+      fix: 'Start node with dist/index.js directly, not through "npm run" or a script, and clear NODE_OPTIONS.',
+    });
+  }
+  const tools = results.get('tools')?.tools as { name: string }[] | undefined;
+  if (!tools) {
+    const said = finished.stderr
+      .toString()
+      .replace(/^\s+at .*\n/gm, '')
+      .trim()
+      .split('\n')
+      .slice(-10)
+      .join('\n');
+    const text = `The server ended with ${finished.killedBy ?? `code ${finished.code}`} before it listed its tools.\n${said}`;
+    return [
+      ...findings,
+      {
+        text: text.trim(),
+        fix: 'Put right what it says. If a file of its own is missing, run "npm ci" in its folder.',
+      },
+    ];
+  }
+  findings.push({
+    text: `It starts and lists ${count(tools.length, 'tool')}: ${tools.map(({ name }) => name).join(', ')}`,
+  });
+  return [
+    ...findings,
+    ...databases.map((name) => databaseFinding(name, results.get(`database ${name}`) as ToolResult | undefined)),
+  ];
+}
+
+function conversation(databases: string[]): string {
+  const clientInfo = { name: 'pegboard doctor', version };
+  const messages = [
+    { id: 'hello', method: 'initialize', params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo } },
+    { method: 'notifications/initialized' },
+    { id: 'tools', method: 'tools/list' },
+    ...databases.map((database) => ({
+      id: `database ${database}`,
+      method: 'tools/call',
+      params: { name: 'query_database', arguments: { database, sql: 'select 1' } },
+    })),
+  ];
+  return messages.map((message) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`).join('');
+}
+
+/** The result of each request, and the first line that is not a message. */
+function readOutput(stdout: string): { results: Map<unknown, JsonObject>; noise: string | undefined } {
+  const results = new Map<unknown, JsonObject>();
+  let noise: string | undefined;
+  for (const line of stdout.split('\n').filter((line) => line.trim())) {
+    const message = parseExactJson(line);
+    if (!isObject(message) || message.jsonrpc !== '2.0') noise ??= line;
+    else if (isObject(message.result)) results.set(message.id, message.result);
+  }
+  return { results, noise };
+}
+
+function databaseFinding(name: string, result: ToolResult | undefined): Finding {
+  if (result && !result.isError) return { text: `The database ${quote(name)} answers.` };
+  const [said] = result?.content ?? [];
+  return {
+    text: `The database ${quote(name)} does not work. ${said?.type === 'text' ? said.text : ''}`,
+    fix: 'Start the database, or correct its URL or account in the entry.',
+  };
+}
