@@ -7,7 +7,7 @@ import { messageOf } from '../core/errors.js';
 type Attributes = Record<string, string>;
 
 /** Who may use a file, and what else it carries beside its contents. */
-export interface Access {
+export interface FileAccess {
   uid: number;
   gid: number;
   mode: number;
@@ -26,7 +26,7 @@ export async function canReadAcls(): Promise<boolean> {
   return process.platform === 'linux' && (await loadXattr()) !== undefined;
 }
 
-export async function accessOf(real: string, stats: Stats = lstatSync(real)): Promise<Access> {
+export async function accessOf(real: string, stats: Stats = lstatSync(real)): Promise<FileAccess> {
   const attributes = stats.isSymbolicLink() ? {} : await attributesOf(real);
   return { uid: stats.uid, gid: stats.gid, mode: stats.mode & 0o7777, attributes };
 }
@@ -46,7 +46,7 @@ async function attributesOf(real: string): Promise<Attributes | undefined> {
 }
 
 /** Returns whether all of it was set. Where the group or the ACL was not, the mode is narrowed so that nobody gains. */
-export async function setAccess(real: string, wanted: Access): Promise<boolean> {
+export async function setAccess(real: string, wanted: FileAccess): Promise<boolean> {
   const stats = lstatSync(real);
   const now = await accessOf(real, stats);
   const hasOwners = now.uid === wanted.uid && now.gid === wanted.gid;

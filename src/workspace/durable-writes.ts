@@ -4,7 +4,7 @@ import { linkSync, lstatSync, renameSync, unlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { attempt, codeOf, ToolError } from '../core/errors.js';
-import { accessOf, canReadAcls, setAccess, type Access } from './access.js';
+import { accessOf, canReadAcls, setAccess, type FileAccess } from './access.js';
 
 /** Up to here, a trip to the thread pool costs more than the reading or writing does. */
 export const SYNC_BYTES = 2 * 1024 * 1024;
@@ -19,21 +19,21 @@ export async function replaceFile(real: string, bytes: Buffer): Promise<void> {
   const access = fs.existsSync(real) ? await accessOf(real) : undefined;
   try {
     if (await writeNew(staged, bytes, access)) await rename(staged, real);
-    else await writing(fs.openSync(real, 'r+'), (fd) => rewrite(fd, bytes));
+    else await withSyncAndClose(fs.openSync(real, 'r+'), (fd) => rewrite(fd, bytes));
   } finally {
     fs.rmSync(staged, { force: true });
   }
 }
 
 /** Bytes in memory, or the first `length` bytes of a file. */
-export type Contents = Buffer | { file: string; length: number };
+export type FileContents = Buffer | { file: string; length: number };
 
 /** Makes a new file on disk. Returns false, and writes nothing, if the file cannot be given all of `access`. */
-export async function writeNew(real: string, contents: Contents, access: Access | undefined): Promise<boolean> {
+export async function writeNew(real: string, contents: FileContents, access: FileAccess | undefined): Promise<boolean> {
   if (access && !(access.attributes && (await canReadAcls()))) return false;
   const fd = fs.openSync(real, 'wx', access ? 0o600 : 0o666);
   let isKept = true;
-  await writing(fd, async () => {
+  await withSyncAndClose(fd, async () => {
     if (access) isKept = await setAccess(real, access);
     if (isKept) await writePart(fd, contents, 0, contents.length);
   });
@@ -41,15 +41,15 @@ export async function writeNew(real: string, contents: Contents, access: Access 
 }
 
 /** In place. The part that needs room goes first, so that a full disk stops it before an old byte is touched. */
-export async function rewrite(fd: number, contents: Contents): Promise<void> {
+export async function rewrite(fd: number, contents: FileContents): Promise<void> {
   const { size } = fs.fstatSync(fd);
-  await growing(fd, () => writePart(fd, contents, size, contents.length));
+  await truncateOnFailure(fd, () => writePart(fd, contents, size, contents.length));
   await writePart(fd, contents, 0, Math.min(size, contents.length));
   fs.ftruncateSync(fd, contents.length);
 }
 
 /** Writes a range of `contents` to the same range of the file. */
-async function writePart(fd: number, contents: Contents, start: number, end: number): Promise<void> {
+async function writePart(fd: number, contents: FileContents, start: number, end: number): Promise<void> {
   if (!('file' in contents)) return writeAll(fd, contents.subarray(start, end), start);
   for await (const chunk of chunksOf(contents.file, start, end)) {
     await writeAll(fd, chunk, start);
@@ -63,7 +63,7 @@ async function* chunksOf(real: string, start: number, end: number): AsyncGenerat
 }
 
 /** Whether two files begin with the same `length` bytes. */
-export async function startAlike(reals: [string, string], length: number): Promise<boolean> {
+export async function haveSamePrefix(reals: [string, string], length: number): Promise<boolean> {
   const digests = reals.map(async (real) => {
     const hash = createHash('sha256');
     for await (const chunk of chunksOf(real, 0, length)) hash.update(chunk);
@@ -73,10 +73,10 @@ export async function startAlike(reals: [string, string], length: number): Promi
 }
 
 /** Runs `work`, flushes the file to disk and closes it. */
-export async function writing(fd: number, work: (fd: number) => Promise<void>): Promise<void> {
+export async function withSyncAndClose(fd: number, work: (fd: number) => Promise<void>): Promise<void> {
   try {
     await work(fd);
-    await fsync(fd).catch(unlessUnflushable);
+    await fsync(fd).catch(ignoreUnsupportedSync);
   } finally {
     fs.closeSync(fd);
   }
@@ -84,19 +84,19 @@ export async function writing(fd: number, work: (fd: number) => Promise<void>): 
 
 export async function flush(real: string): Promise<void> {
   try {
-    await writing(fs.openSync(real, process.platform === 'win32' ? 'r+' : 'r'), async () => {});
+    await withSyncAndClose(fs.openSync(real, process.platform === 'win32' ? 'r+' : 'r'), async () => {});
   } catch (error) {
-    unlessUnflushable(error);
+    ignoreUnsupportedSync(error);
   }
 }
 
 /** Some systems cannot flush a folder, and some disks nothing at all. */
-function unlessUnflushable(error: unknown): void {
+function ignoreUnsupportedSync(error: unknown): void {
   if (!['EPERM', 'EISDIR', 'EINVAL', 'ENOTSUP'].includes(codeOf(error) ?? '')) throw error;
 }
 
 /** Cuts off again what `write` added to the file, if it fails. */
-export async function growing(fd: number, write: () => Promise<void>): Promise<void> {
+export async function truncateOnFailure(fd: number, write: () => Promise<void>): Promise<void> {
   const { size } = fs.fstatSync(fd);
   try {
     await write();
@@ -113,11 +113,11 @@ export async function writeAll(fd: number, bytes: Buffer, position: number | nul
   }
 }
 
-const WINDOWS_WAITS_MS = [10, 20, 40, 80, 160, 320, 640];
+const WINDOWS_BACKOFF_MS = [10, 20, 40, 80, 160, 320, 640];
 
 /** On Windows, a virus scanner or an indexer that has the file open fails a rename for a moment. */
-export async function patiently(step: () => void, platform = process.platform): Promise<void> {
-  for (const wait of platform === 'win32' ? WINDOWS_WAITS_MS : []) {
+export async function retryIfBusy(step: () => void, platform = process.platform): Promise<void> {
+  for (const wait of platform === 'win32' ? WINDOWS_BACKOFF_MS : []) {
     try {
       return step();
     } catch (error) {
@@ -129,13 +129,13 @@ export async function patiently(step: () => void, platform = process.platform): 
 }
 
 export function rename(from: string, to: string): Promise<void> {
-  return patiently(() => renameSync(from, to));
+  return retryIfBusy(() => renameSync(from, to));
 }
 
 /** Renames unless the name is taken. A hard link does that in one step, so no other program can come between. */
 export function renameToNew(from: string, to: string): Promise<void> {
-  return patiently(() => {
-    if (lstatSync(from).isFile() && linked(from, to)) {
+  return retryIfBusy(() => {
+    if (lstatSync(from).isFile() && tryLink(from, to)) {
       try {
         return unlinkSync(from);
       } catch (error) {
@@ -150,7 +150,7 @@ export function renameToNew(from: string, to: string): Promise<void> {
 }
 
 /** Not every disk has hard links. Any other cause of failure shows again in the rename. */
-function linked(from: string, to: string): boolean {
+function tryLink(from: string, to: string): boolean {
   try {
     linkSync(from, to);
     return true;

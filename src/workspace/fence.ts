@@ -8,10 +8,10 @@ import { quote } from '../core/text.js';
 import { withOriginals } from './copy-names.js';
 import { ALLOW_HINT, hiddenError } from './file-error.js';
 import { GitFolders, isGitHead, isUnderGitHead } from './git-folders.js';
-import type { Glob } from './globs.js';
-import { affectsNames, isRunByOthers, isSecret, mayBeSecret } from './guarded-names.js';
+import type { FenceGlob } from './globs.js';
+import { affectsNames, isExecutableConfig, isSecret, mayBeSecret } from './guarded-names.js';
 import { isPresent } from './info.js';
-import { isKeynoteDeck, linksIn, runningCode, spellingsOf, type Locate } from './locations.js';
+import { aliasesOf, isKeynoteDeck, linksIn, ownCodePaths, type Locate } from './locations.js';
 import { absolutePath, confirmUnmoved, covers, expandHome, foldPath, isInside, overlap, realPath } from './paths.js';
 
 export const NO_FOLDER =
@@ -19,30 +19,30 @@ export const NO_FOLDER =
 
 const KEY_EXTENSION = /\.key(?![a-z])/;
 
-type Standing = 'hidden' | 'protected' | 'open';
+type Protection = 'hidden' | 'protected' | 'open';
 
 /** Places are folded. */
-interface Rules {
+interface FenceRules {
   /** Real paths. */
   folders: string[];
   /** The folders, and the other paths by which they were named. */
-  spellings: string[];
+  aliases: string[];
   home: string;
-  allow: Glob[];
-  deny: Glob[];
+  allow: FenceGlob[];
+  deny: FenceGlob[];
   state: string[];
   linkedSecrets: string[];
-  protectedPlaces: () => string[];
+  protectedPaths: () => string[];
 }
 
 /** Decides what may be seen and changed, for one set of allowed folders. */
 export class Fence {
   readonly folders: string[];
-  readonly #rules: Rules;
+  readonly #rules: FenceRules;
   readonly #locate: Locate;
   readonly #gitFolders: GitFolders;
 
-  constructor(rules: Rules, locate: Locate = (real) => real) {
+  constructor(rules: FenceRules, locate: Locate = (real) => real) {
     this.folders = rules.folders;
     this.#rules = rules;
     this.#locate = locate;
@@ -51,7 +51,7 @@ export class Fence {
 
   resolve(typed: string, access: PathAccess): ResolvedPath {
     if (this.folders.length === 0) throw new ToolError('denied', NO_FOLDER);
-    const absolute = absolutePath(typed, this.#rules.spellings, this.#rules.home);
+    const absolute = absolutePath(typed, this.#rules.aliases, this.#rules.home);
     const real = realPath(absolute, { keepLink: access === 'entry' });
     if (!this.contains(real ?? absolute)) {
       throw new ToolError('denied', `${quote(typed)} is outside the allowed folders: ${this.folders.join(', ')}.`);
@@ -59,9 +59,9 @@ export class Fence {
     if (real === undefined) throw new ToolError('failed', `${quote(typed)} leads through links that form a loop.`);
     const file = new ResolvedPath(real, typed || '.', access);
     // The typed name counts too: whatever `.env` links to is what programs take for `.env`.
-    for (const spelling of real === absolute ? [real] : [real, absolute]) {
-      if (this.#hidesName(spelling)) this.#requireDeck(spelling, file);
-      if (access !== 'read' && this.#protects(spelling)) throw this.refusal('protected', spelling, quote(typed));
+    for (const alias of real === absolute ? [real] : [real, absolute]) {
+      if (this.#hidesName(alias)) this.#requireDeck(alias, file);
+      if (access !== 'read' && this.#protects(alias)) throw this.refusal('protected', alias, quote(typed));
     }
     this.#keepOutOfGitFolders(file);
     return file;
@@ -106,10 +106,10 @@ export class Fence {
 
   /** Whether it is a git folder, or lies in one. */
   isInGitFolder(folder: string): boolean {
-    return this.#gitFolders.around(path.resolve(folder)) !== undefined;
+    return this.#gitFolders.enclosing(path.resolve(folder)) !== undefined;
   }
 
-  standing(real: string): Standing {
+  protectionOf(real: string): Protection {
     if (this.#hidesInGitFolder(real)) return 'hidden';
     // A deck that was overwritten or deleted would pass for a key, and could not be restored.
     if (this.#hidesName(real)) return this.#isDeck(real) ? 'protected' : 'hidden';
@@ -117,25 +117,21 @@ export class Fence {
   }
 
   /** Whether it is, or holds, a place that settings name. To move or replace it would change what they mean. */
-  holdsFixedPlace(real: string): boolean {
-    const places = [
-      ...this.#rules.spellings.flatMap(spellingsOf),
-      ...this.#rules.state,
-      ...this.#rules.protectedPlaces(),
-    ];
+  holdsPinnedPath(real: string): boolean {
+    const places = [...this.#rules.aliases.flatMap(aliasesOf), ...this.#rules.state, ...this.#rules.protectedPaths()];
     return places.some((place) => covers(foldPath(real), place));
   }
 
   /** `subject` begins the sentence. */
-  refusal(standing: Exclude<Standing, 'open'>, real: string, subject: string): ToolError {
+  refusal(protection: Exclude<Protection, 'open'>, real: string, subject: string): ToolError {
     const refuse = (reason: string, hint?: string): ToolError => new ToolError('denied', `${subject} ${reason}.`, hint);
     const folded = foldPath(real);
     if (isAmong(this.#rules.state, folded))
       return refuse("is in Pegboard's own state folder", 'To get a saved version back, use restore_file.');
     if (this.#denies(folded)) return refuse('is hidden by --deny, which --allow cannot undo');
-    if (standing === 'hidden' && this.#hidesInGitFolder(real))
+    if (protection === 'hidden' && this.#hidesInGitFolder(real))
       return refuse("is hidden, as git's own files can hold tokens and the contents of hidden files", ALLOW_HINT);
-    if (standing === 'hidden') return hiddenError(subject);
+    if (protection === 'hidden') return hiddenError(subject);
     if (this.#hidesName(real))
       return refuse(
         'is named like a private key, so it can only be read, or moved or copied as a Keynote deck',
@@ -185,24 +181,24 @@ export class Fence {
   }
 
   /** A move or a copy may also name a free place for a deck. It then checks what it would put there. */
-  #requireDeck(spelling: string, { shown, access }: ResolvedPath): void {
-    const isFree = (place: string): boolean => access === 'entry' && place === spelling && !isPresent(place);
-    if (!this.#isDeck(spelling, (place) => isKeynoteDeck(place) || isFree(place)))
-      throw this.refusal('hidden', spelling, quote(shown));
-    if (access === 'write' || (access === 'entry' && this.#hidesName(path.dirname(spelling))))
-      throw this.refusal('protected', spelling, quote(shown));
+  #requireDeck(alias: string, { shown, access }: ResolvedPath): void {
+    const isFree = (place: string): boolean => access === 'entry' && place === alias && !isPresent(place);
+    if (!this.#isDeck(alias, (place) => isKeynoteDeck(place) || isFree(place)))
+      throw this.refusal('hidden', alias, quote(shown));
+    if (access === 'write' || (access === 'entry' && this.#hidesName(path.dirname(alias))))
+      throw this.refusal('protected', alias, quote(shown));
   }
 
   #keepOutOfGitFolders({ real, shown, access }: ResolvedPath): void {
     if (access !== 'read' && isUnderGitHead(real) && !this.#unlocks(foldPath(real), (glob) => /\.git(\/|$)/.test(glob)))
       throw this.refusal('protected', real, quote(shown));
-    this.#gitFolders.forget();
+    this.#gitFolders.clearCache();
     if (this.#hidesInGitFolder(real)) throw this.refusal('hidden', real, quote(shown));
   }
 
   #protects(real: string): boolean {
-    const places = this.#rules.protectedPlaces();
-    const isGuarded = (folded: string): boolean => isRunByOthers(folded) || isAmong(places, folded);
+    const places = this.#rules.protectedPaths();
+    const isGuarded = (folded: string): boolean => isExecutableConfig(folded) || isAmong(places, folded);
     const folded = foldPath(real);
     if (!isGuarded(folded) && !isGitHead(real)) return false;
     return !this.#unlocks(folded, (glob) => isGuarded(glob) || glob.endsWith('/head'));
@@ -210,7 +206,7 @@ export class Fence {
 
   /** Only a glob that spells out a protected name lifts its protection: `--allow '*'` is asked for the secrets. */
   #unlocks(folded: string, isSpecific: (glob: string) => boolean): boolean {
-    return this.#rules.allow.some((glob) => glob.spelled.some(isSpecific) && glob.matches(folded));
+    return this.#rules.allow.some((glob) => glob.absolutePatterns.some(isSpecific) && glob.matches(folded));
   }
 }
 
@@ -220,44 +216,44 @@ function isAmong(places: string[], folded: string): boolean {
 
 const STATE_PARTS = ['versions', 'locks', 'backups', 'app'];
 
-interface Surroundings {
+interface FenceOptions {
   settings: Pick<Settings, 'allow' | 'deny' | 'toolFolders'>;
   home: string;
   state: string;
   /** Folded places that others have asked to protect, as they are at the moment. */
-  protectedPlaces: () => string[];
+  protectedPaths: () => string[];
 }
 
 export async function buildFence(
   given: string[],
-  { settings, home, state, protectedPlaces }: Surroundings,
+  { settings, home, state, protectedPaths: protectedPaths }: FenceOptions,
 ): Promise<Fence> {
   const named = given.map((folder) => path.resolve(expandHome(folder, home)));
   // Found once, so that no link made later can widen the fence.
   const folders = [...new Set(named.map((folder) => realPath(folder) ?? folder))];
-  const spellings = [...new Set([...folders, ...named])];
+  const aliases = [...new Set([...folders, ...named])];
 
   const links = [home, path.join(home, '.config'), ...folders].flatMap(linksIn);
   const linked = (isGuarded: (folded: string) => boolean): string[] =>
     links.filter((link) => isGuarded(foldPath(link)));
   const toolFolders = settings.toolFolders.map((folder) => expandHome(folder, home));
-  const fixed = lazy(() => [...runningCode(), ...toolFolders, ...linked(isRunByOthers)].flatMap(spellingsOf));
+  const fixed = lazy(() => [...ownCodePaths(), ...toolFolders, ...linked(isExecutableConfig)].flatMap(aliasesOf));
   // A state folder such as /tmp may hold the user's own folders.
-  const isShared = folders.some((folder) => spellingsOf(state).some((place) => covers(place, foldPath(folder))));
+  const isShared = folders.some((folder) => aliasesOf(state).some((place) => covers(place, foldPath(folder))));
 
   return new Fence({
     folders,
-    spellings,
+    aliases: aliases,
     home,
-    allow: await compileGlobs(settings.allow, spellings, home),
-    deny: await compileGlobs(settings.deny, spellings, home),
-    state: (isShared ? STATE_PARTS.map((name) => path.join(state, name)) : [state]).flatMap(spellingsOf),
-    linkedSecrets: linked(isSecret).flatMap(spellingsOf),
-    protectedPlaces: () => [...fixed(), ...protectedPlaces()],
+    allow: await compileGlobs(settings.allow, aliases, home),
+    deny: await compileGlobs(settings.deny, aliases, home),
+    state: (isShared ? STATE_PARTS.map((name) => path.join(state, name)) : [state]).flatMap(aliasesOf),
+    linkedSecrets: linked(isSecret).flatMap(aliasesOf),
+    protectedPaths: () => [...fixed(), ...protectedPaths()],
   });
 }
 
-async function compileGlobs(globs: string[], folders: string[], home: string): Promise<Glob[]> {
+async function compileGlobs(globs: string[], folders: string[], home: string): Promise<FenceGlob[]> {
   if (globs.length === 0) return [];
   const { compileGlob } = await import('./globs.js');
   return globs.filter(Boolean).map((glob) => compileGlob(glob, folders, home));

@@ -8,7 +8,7 @@ import { entriesIfFew } from './paths.js';
 import type { Workspace } from './workspace.js';
 
 /** What may be named in a message. A `Workspace` is one. */
-export type View = Pick<Workspace, 'contains' | 'isHidden' | 'hidesIn'>;
+export type Visibility = Pick<Workspace, 'contains' | 'isHidden' | 'hidesIn'>;
 
 const CAUSES: Record<string, [ErrorCode, string]> = {
   EACCES: ['denied', 'permission is denied'],
@@ -26,7 +26,7 @@ const CAUSES: Record<string, [ErrorCode, string]> = {
 };
 
 /** A system error about `file` as a `ToolError`. Any other error comes back as it is. Use: `throw fileError(…)`. */
-export function fileError(error: unknown, file: ResolvedPath, view: View): unknown {
+export function fileError(error: unknown, file: ResolvedPath, view: Visibility): unknown {
   const cause = causeOf(error);
   if (!cause) return error;
   if (cause.code === 'not_found') return missing(file, view);
@@ -50,18 +50,18 @@ export function hiddenError(subject: string): ToolError {
   return new ToolError('denied', `${subject} is hidden, as such files hold secrets.`, ALLOW_HINT);
 }
 
-export function missing(file: ResolvedPath, view: View): ToolError {
+export function missing(file: ResolvedPath, view: Visibility): ToolError {
   // A free `*.key` name passes the fence as a place for a Keynote deck, and must look like a taken one.
   if (file.access === 'entry' && view.isHidden(file.real)) return hiddenError(quote(file.shown));
-  const meant = nearPath(file.real, view);
+  const meant = similarPath(file.real, view);
   return new ToolError('not_found', `${quote(file.shown)} does not exist.`, meant && `Did you mean ${quote(meant)}?`);
 }
 
 /** The path with its first missing name replaced by a near one, as far as that exists. */
-function nearPath(real: string, view: View): string | undefined {
+function similarPath(real: string, view: Visibility): string | undefined {
   const folder = path.dirname(real);
   if (folder === real || !view.contains(folder) || view.isHidden(folder)) return undefined;
-  const nearFolder = existsSync(folder) ? folder : nearPath(folder, view);
+  const nearFolder = existsSync(folder) ? folder : similarPath(folder, view);
   if (nearFolder === undefined) return undefined;
   const hides = view.hidesIn(nearFolder);
   // A link is never suggested, so none is listed in the next step either.

@@ -24,23 +24,23 @@ export class GitFolders {
   }
 
   /** The outermost git folder that a folder is or lies in. A work tree inside a bare repository is in none. */
-  around(folder: string): string | undefined {
+  enclosing(folder: string): string | undefined {
     if (this.#known.has(folder)) return this.#known.get(folder);
     const parent = path.dirname(folder);
-    const outer = parent === folder ? undefined : this.around(parent);
+    const outer = parent === folder ? undefined : this.enclosing(parent);
     const found = outer !== undefined && !this.#isWorkTree(folder) ? outer : this.#ifGitFolder(folder);
-    if (this.#known.size === 0) process.nextTick(() => this.forget());
+    if (this.#known.size === 0) process.nextTick(() => this.clearCache());
     this.#known.set(folder, found);
     return found;
   }
 
   isHidden(real: string): boolean {
-    const gitFolder = this.around(path.dirname(real));
+    const gitFolder = this.enclosing(path.dirname(real));
     if (gitFolder === undefined || SAFE_IN_GIT_FOLDER.test(foldPath(path.relative(gitFolder, real)))) return false;
     return !this.#isWorkTree(real);
   }
 
-  forget(): void {
+  clearCache(): void {
     this.#known.clear();
   }
 

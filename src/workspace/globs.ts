@@ -4,16 +4,16 @@ import { withOriginals } from './copy-names.js';
 import { covers, expandHome, foldPath, realPath } from './paths.js';
 
 /** One `--allow` or `--deny`. */
-export interface Glob {
+export interface FenceGlob {
   /** The glob itself as a folded path, from each folder that it starts at. */
-  spelled: string[];
+  absolutePatterns: string[];
   matches(folded: string): boolean;
   /** Whether it matches the path, or one that the path is plainly a copy of. */
   matchesOriginal(folded: string): boolean;
 }
 
 /** A glob with no slash matches a name at any depth. A folder that matches takes in all that it holds. */
-export function compileGlob(typed: string, folders: string[], home: string): Glob {
+export function compileGlob(typed: string, folders: string[], home: string): FenceGlob {
   const glob = expandHome(typed, home)
     .replaceAll(path.sep, '/')
     .replace(/(?<=.)\/+$/, '');
@@ -25,7 +25,7 @@ export function compileGlob(typed: string, folders: string[], home: string): Glo
   const fromStart = (fits: (relative: string) => boolean) => (folded: string) =>
     starts.some((start) => covers(start, folded) && fits(folded.slice(start.length + 1)));
   return {
-    spelled: starts.map((start) => `${start}/${foldPath(pattern)}`),
+    absolutePatterns: starts.map((start) => `${start}/${foldPath(pattern)}`),
     matches: fromStart(isMatch),
     matchesOriginal: fromStart((relative) => withOriginals(relative, { strict: true }).some((one) => isMatch(one))),
   };

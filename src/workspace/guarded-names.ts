@@ -47,7 +47,7 @@ const NOT_SECRETS = [
   'id_*.pub',
 ];
 
-const RUN_BY_OTHERS = [
+const EXECUTABLE_CONFIG = [
   '{.git,.hg,.gitconfig,.husky,.githooks,.pre-commit-config.yaml,lefthook.yml,.lefthook.yml}',
   // Shells and other programs, as they start
   '.{profile,bashrc,bash_profile,bash_login,bash_logout,bash_aliases,bashrc.d,kshrc,cshrc,tcshrc,login}',
@@ -78,13 +78,13 @@ function parentsOf(pattern: string): string[] {
   return [...pattern.matchAll(/\//g)].map(({ index }) => pattern.slice(0, index));
 }
 
-function choicesOf(pattern: string): string[] {
+function expandBraces(pattern: string): string[] {
   const [, before, choices, after] = /^(.*?)\{(.*?)\}(.*)$/.exec(pattern) ?? [];
-  return choices === undefined ? [pattern] : choices.split(',').flatMap((one) => choicesOf(before + one + after));
+  return choices === undefined ? [pattern] : choices.split(',').flatMap((one) => expandBraces(before + one + after));
 }
 
 /** Matches a path that has the first plain text of one of the patterns, as all that they match and their copies do. */
-function cluesTo(patterns: string[]): RegExp {
+function prefilterFor(patterns: string[]): RegExp {
   const names = patterns.map((pattern) => pattern.split('/')[0]!.split('*'));
   // A copy's mark may stand before any dot, so a clue ends at one.
   const anyOf = (texts: string[]): string =>
@@ -94,12 +94,12 @@ function cluesTo(patterns: string[]): RegExp {
   return new RegExp(`(?:^|/)${COPY_PREFIX}*(?:[%!]|\\.?(?:${starts}))|${parts}`);
 }
 
-const secretClues = lazy(() => cluesTo(SECRETS.flatMap(choicesOf)));
+const secretPrefilter = lazy(() => prefilterFor(SECRETS.flatMap(expandBraces)));
 const secret = compile(SECRETS, '(?:/|$)');
 const notSecret = compile(NOT_SECRETS, '$');
 const remoteRecord = compile(REMOTE_RECORDS, '(?:/|$)');
-const runByOthers = compile(RUN_BY_OTHERS, '(?:/|$)');
-const parentOfGuarded = compile([...SECRETS, ...RUN_BY_OTHERS].flatMap(parentsOf), '$');
+const executableConfig = compile(EXECUTABLE_CONFIG, '(?:/|$)');
+const parentOfGuarded = compile([...SECRETS, ...EXECUTABLE_CONFIG].flatMap(parentsOf), '$');
 
 export function isSecret(folded: string): boolean {
   if (!mayBeSecret(folded)) return false;
@@ -113,15 +113,15 @@ export function affectsNames(folder: string): boolean {
 
 /** False for nearly all names and paths, and far quicker to ask than the patterns themselves. */
 export function mayBeSecret(folded: string): boolean {
-  return secretClues().test(folded);
+  return secretPrefilter().test(folded);
 }
 
 export function isRemoteRecord(folded: string): boolean {
   return remoteRecord.test(folded);
 }
 
-export function isRunByOthers(folded: string): boolean {
-  return runByOthers.test(folded);
+export function isExecutableConfig(folded: string): boolean {
+  return executableConfig.test(folded);
 }
 
 /** Such as `.claude`: an ordinary name, but some names in it are guarded. */

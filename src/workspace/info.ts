@@ -36,7 +36,10 @@ export async function savedVersions(
   start: number,
   end: number,
 ): Promise<[SavedVersion[], number]> {
-  const [{ Store }, { idOf }] = await Promise.all([import('./store/store.js'), import('./store/layout.js')]);
+  const [{ Store }, { versionIdOf: idOf }] = await Promise.all([
+    import('./store/store.js'),
+    import('./store/layout.js'),
+  ]);
   const { versions } = host.service(Store);
   // A link may have taken the place of what was saved.
   const link = await host

@@ -19,14 +19,14 @@ export function stateFolder(env: Environment, home: string, platform = process.p
 }
 
 /** What runs when Pegboard starts. The rest of a checkout is a project like any other. */
-export function runningCode(): string[] {
+export function ownCodePaths(): string[] {
   const install = installFolder();
   const packages = /^.*?[\\/]node_modules(?=[\\/])/.exec(install)?.[0] ?? path.join(install, 'node_modules');
   return [path.dirname(entryFile('index')), path.join(install, 'package.json'), packages, process.execPath];
 }
 
 /** A place as it was named, as the link that it may be, and as where that leads. All are folded. */
-export function spellingsOf(place: string): string[] {
+export function aliasesOf(place: string): string[] {
   const named = path.resolve(place);
   const spellings = [named, realPath(named, { keepLink: true }), realPath(named)];
   return [...new Set(spellings.map((spelling) => foldPath(spelling ?? named)))];

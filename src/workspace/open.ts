@@ -2,7 +2,7 @@ import { closeSync, constants, fstatSync, lstatSync, openSync, type Stats } from
 import { ToolError } from '../core/errors.js';
 import type { ResolvedPath } from '../core/paths.js';
 import { quote } from '../core/text.js';
-import { fileError, type View } from './file-error.js';
+import { fileError, type Visibility } from './file-error.js';
 import type { Workspace } from './workspace.js';
 
 export interface OpenFile {
@@ -12,7 +12,7 @@ export interface OpenFile {
 }
 
 /** Opens an ordinary file, or throws a `ToolError`. To see earlier writes, await `workspace.settled(file)` first. */
-export function openForReading(file: ResolvedPath, view: View & Pick<Workspace, 'confirm'>): OpenFile {
+export function openForReading(file: ResolvedPath, view: Visibility & Pick<Workspace, 'confirm'>): OpenFile {
   let fd: number | undefined;
   try {
     // Before opening too, which by itself can set a device going or wake a FIFO's writer.

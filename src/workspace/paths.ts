@@ -5,7 +5,7 @@ import { attempt, codeOf, messageOf, ToolError } from '../core/errors.js';
 import type { ResolvedPath } from '../core/paths.js';
 import { count, quote } from '../core/text.js';
 
-const LONGEST_PATH = 4096;
+const MAX_PATH_LENGTH = 4096;
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d\xb9\xb2\xb3]) *(\.|$)/i;
 
 export function expandHome(typed: string, home: string): string {
@@ -20,7 +20,7 @@ export function absolutePath(typed: string, folders: string[], home: string, pla
   const refuse = (reason: string): never => {
     throw new ToolError('invalid_arguments', `${quote(typed)} cannot be used as a path: ${reason}.`);
   };
-  if (typed.length > LONGEST_PATH) refuse(`it is longer than ${count(LONGEST_PATH, 'character')}`);
+  if (typed.length > MAX_PATH_LENGTH) refuse(`it is longer than ${count(MAX_PATH_LENGTH, 'character')}`);
   if (typed.includes('\0')) refuse('it holds a NUL character');
   if (/^file:\/\//i.test(typed)) refuse('it is a URI. Give the plain path');
   if (platform.sep === '/') {
@@ -46,11 +46,11 @@ export function absolutePath(typed: string, folders: string[], home: string, pla
 /** Whether `inner` is `folder` or lies in it. Both are real paths, so only a Windows root may differ in case. */
 export function isInside(folder: string, inner: string, platform: PlatformPath = path): boolean {
   const { sep } = platform;
-  const spell = (real: string): string => {
+  const asPrefix = (real: string): string => {
     const rooted = sep === '/' ? real : real.replace(/^(.:|\\\\[^\\]+\\[^\\]+)/, (root) => root.toLowerCase());
     return rooted.endsWith(sep) ? rooted : rooted + sep;
   };
-  return spell(inner).startsWith(spell(folder));
+  return asPrefix(inner).startsWith(asPrefix(folder));
 }
 
 /** One spelling, with forward slashes, for all the paths that some file system takes for the same. */
@@ -103,7 +103,7 @@ export function realPath(absolute: string, { keepLink = false } = {}): string | 
     if (path.dirname(wanted) === wanted) return wanted;
     const parent = follow(path.dirname(wanted));
     if (parent === undefined) return undefined;
-    const entry = path.join(parent, savedName(parent, path.basename(wanted)));
+    const entry = path.join(parent, nameOnDisk(parent, path.basename(wanted)));
     const target = attempt(() => readlinkSync(entry));
     if (target === undefined) return attempt(() => realpathSync.native(entry)) ?? entry;
     if (keep) return entry;
@@ -134,18 +134,18 @@ export function entriesIfFew(folder: string): Dirent[] | undefined {
 }
 
 /** The one name in `folder` that differs from `typed` only in ways that nobody can see, or else `typed`. */
-function savedName(folder: string, typed: string): string {
+function nameOnDisk(folder: string, typed: string): string {
   if (!/[^!-~]/.test(typed) || typed.length > MAX_NAME_LENGTH) return typed;
   const wanted = normalizeName(typed);
   const exists = (name: string): unknown =>
     attempt(() => lstatSync(path.join(folder, name), { throwIfNoEntry: false }));
-  const names = entriesIfFew(folder)?.map(({ name }) => name) ?? usualSpellings(wanted).filter(exists);
+  const names = entriesIfFew(folder)?.map(({ name }) => name) ?? unicodeVariants(wanted).filter(exists);
   const [only, another] = names.filter((name) => normalizeName(name) === wanted);
   return only !== undefined && another === undefined ? only : typed;
 }
 
 /** With accents composed or not, and with one space or all of them in another width. */
-function usualSpellings(name: string): string[] {
+function unicodeVariants(name: string): string[] {
   const spaces = [...name.matchAll(/ /g)].map(({ index }) => index);
   const respaced = ['\u00a0', '\u202f', '\u3000'].flatMap((space) => [
     name.replaceAll(' ', space),

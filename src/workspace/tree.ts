@@ -4,20 +4,20 @@ import path from 'node:path';
 import { Pacer } from '../core/concurrency.js';
 import { ToolError } from '../core/errors.js';
 import { count, formatBytes } from '../core/text.js';
-import { accessOf, setAccess, type Access } from './access.js';
+import { accessOf, setAccess, type FileAccess } from './access.js';
 import { flush } from './durable-writes.js';
 
-const COPIES_AT_ONCE = 8;
+const MAX_CONCURRENT_COPIES = 8;
 export const BLOCK_BYTES = 4096;
 
-export interface Entry {
+export interface TreeEntry {
   /** What follows the tree's own path: empty for the top, else starting with a separator. */
-  tail: string;
+  subpath: string;
   stats: Stats;
   /** For a file with hard links: what its names have in common. */
   inode?: string;
   /** For a saved entry: what it had, where the store's copy has something else. */
-  access?: Access;
+  access?: FileAccess;
   /** For a saved file: whether it had a hard link outside what was saved. */
   wasShared?: boolean;
 }
@@ -27,29 +27,29 @@ export interface Tree {
   real: string;
   stats: Stats;
   /** The top first, and each folder before what it holds. */
-  entries: Entry[];
+  entries: TreeEntry[];
   bytes: number;
 }
 
 /** Follows no link. */
-export async function survey(real: string, stats: Stats, signal?: AbortSignal): Promise<Tree> {
-  const entries: Entry[] = [entryAt(real, '', stats)];
+export async function scanTree(real: string, stats: Stats, signal?: AbortSignal): Promise<Tree> {
+  const entries: TreeEntry[] = [entryAt(real, '', stats)];
   const pacer = new Pacer(signal);
   for (const folder of entries) {
     if (!folder.stats.isDirectory()) continue;
-    for (const name of readdirSync(real + folder.tail)) {
-      const tail = folder.tail + path.sep + name;
-      const found = lstatSync(real + tail, { throwIfNoEntry: false });
+    for (const name of readdirSync(real + folder.subpath)) {
+      const subpath = folder.subpath + path.sep + name;
+      const found = lstatSync(real + subpath, { throwIfNoEntry: false });
       if (!found) throw new ToolError('conflict', 'The folder is changing, or holds a name that is not valid UTF-8.');
-      entries.push(entryAt(real, tail, found));
+      entries.push(entryAt(real, subpath, found));
       if (pacer.isDue) await pacer.pause();
     }
   }
   return withEntries({ real, stats }, entries);
 }
 
-function entryAt(real: string, tail: string, stats: Stats): Entry {
-  return stats.isFile() && stats.nlink > 1 ? { tail, stats, inode: inodeOf(real + tail) } : { tail, stats };
+function entryAt(real: string, subpath: string, stats: Stats): TreeEntry {
+  return stats.isFile() && stats.nlink > 1 ? { subpath, stats, inode: inodeOf(real + subpath) } : { subpath, stats };
 }
 
 /** As big integers, because a number rounds the 64-bit ids of some disks into each other. */
@@ -59,7 +59,7 @@ export function inodeOf(real: string): string {
 }
 
 /** The files that have a hard link outside the tree, through which they can go on changing. */
-export function sharedFiles({ entries }: Tree): Entry[] {
+export function sharedFiles({ entries }: Tree): TreeEntry[] {
   const linked = entries.filter(({ inode }) => inode !== undefined);
   const names = new Map<string | undefined, number>();
   for (const { inode } of linked) names.set(inode, (names.get(inode) ?? 0) + 1);
@@ -67,7 +67,7 @@ export function sharedFiles({ entries }: Tree): Entry[] {
 }
 
 /** The room that it takes on disk: whole blocks for each file, link and folder. A copy fills a sparse file's holes. */
-export function footprintOf({ entries }: Tree): number {
+export function diskUsageOf({ entries }: Tree): number {
   const counted = new Set<string>();
   let blocks = 0;
   for (const { stats, inode } of entries) {
@@ -78,54 +78,54 @@ export function footprintOf({ entries }: Tree): number {
   return blocks * BLOCK_BYTES;
 }
 
-export function withEntries({ real, stats }: Pick<Tree, 'real' | 'stats'>, entries: Entry[]): Tree {
+export function withEntries({ real, stats }: Pick<Tree, 'real' | 'stats'>, entries: TreeEntry[]): Tree {
   const bytes = entries.reduce((sum, entry) => sum + (entry.stats.isDirectory() ? 0 : entry.stats.size), 0);
   return { real, stats, entries, bytes };
 }
 
 /** FIFOs, sockets and devices hold nothing that a copy could keep. */
-export function isSpecial({ stats }: Pick<Entry, 'stats'>): boolean {
+export function isSpecial({ stats }: Pick<TreeEntry, 'stats'>): boolean {
   return !stats.isFile() && !stats.isDirectory() && !stats.isSymbolicLink();
 }
 
 /** `12 KB`, `a link`, or `3 files, 40 KB`. */
-export function describe({ stats, entries, bytes }: Tree): string {
+export function describeTree({ stats, entries, bytes }: Tree): string {
   if (!stats.isDirectory()) return stats.isFile() ? formatBytes(bytes) : 'a link';
   return `${count(entries.filter((entry) => !entry.stats.isDirectory()).length, 'file')}, ${formatBytes(bytes)}`;
 }
 
-export interface Copying {
+export interface CopyTreeOptions {
   /** The copy may become the only one: it keeps owners, times and hard links too, and is flushed to disk. */
   exact: boolean;
   signal: AbortSignal | undefined;
 }
 
-/** Keeps modes, ACLs and extended attributes. Returns the access that the copy could not be given, by tail. */
+/** Keeps modes, ACLs and extended attributes. Returns the access that the copy could not be given, by subpath. */
 export async function copyTree(
   { real, entries }: Tree,
   destination: string,
-  { exact, signal }: Copying,
-): Promise<Record<string, Access>> {
-  const unkept: Record<string, Access> = {};
+  { exact, signal }: CopyTreeOptions,
+): Promise<Record<string, FileAccess>> {
+  const lostAccess: Record<string, FileAccess> = {};
   const copies = new Map<string, string>();
 
-  async function finish({ tail, stats, access }: Entry): Promise<void> {
-    const copy = destination + tail;
-    const original = access ?? (await accessOf(real + tail, stats));
+  async function finish({ subpath, stats, access }: TreeEntry): Promise<void> {
+    const copy = destination + subpath;
+    const original = access ?? (await accessOf(real + subpath, stats));
     if (exact) await fs.lutimes(copy, new Date(), stats.mtimeMs / 1000).catch(() => {});
     if (exact && !stats.isSymbolicLink()) await flush(copy);
     if (!(await setAccess(copy, exact ? original : forNewFile(original, await accessOf(copy)))))
-      unkept[tail] = original;
+      lostAccess[subpath] = original;
   }
 
-  async function copyEntry(entry: Entry): Promise<void> {
+  async function copyEntry(entry: TreeEntry): Promise<void> {
     signal?.throwIfAborted();
-    const [from, to] = [real + entry.tail, destination + entry.tail];
-    const twin = entry.inode && copies.get(entry.inode);
+    const [from, to] = [real + entry.subpath, destination + entry.subpath];
+    const firstCopy = entry.inode && copies.get(entry.inode);
     // Not every disk has hard links.
     if (
-      twin &&
-      (await fs.link(twin, to).then(
+      firstCopy &&
+      (await fs.link(firstCopy, to).then(
         () => true,
         () => false,
       ))
@@ -139,12 +139,12 @@ export async function copyTree(
 
   const folders = entries.filter(({ stats }) => stats.isDirectory());
   // The names of one file are copied one after the other, so that the later ones can link to the first.
-  const files = new Map<string, Entry[]>();
+  const files = new Map<string, TreeEntry[]>();
   for (const entry of entries.filter((entry) => !entry.stats.isDirectory() && !isSpecial(entry))) {
-    if (!files.get(entry.inode ?? entry.tail)?.push(entry)) files.set(entry.inode ?? entry.tail, [entry]);
+    if (!files.get(entry.inode ?? entry.subpath)?.push(entry)) files.set(entry.inode ?? entry.subpath, [entry]);
   }
-  for (const { tail } of folders) await fs.mkdir(destination + tail, 0o700);
-  await eachAtOnce([...files.values()], async (names) => {
+  for (const { subpath } of folders) await fs.mkdir(destination + subpath, 0o700);
+  await forEachConcurrently([...files.values()], async (names) => {
     for (const entry of names) await copyEntry(entry);
   });
   const pacer = new Pacer(signal);
@@ -152,25 +152,25 @@ export async function copyTree(
     await finish(folder);
     if (pacer.isDue) await pacer.pause();
   }
-  return unkept;
+  return lostAccess;
 }
 
 /** A plain copy has the owner and the security labels of any new file in its place. */
-function forNewFile({ mode, attributes = {} }: Access, made: Access): Access {
+function forNewFile({ mode, attributes = {} }: FileAccess, made: FileAccess): FileAccess {
   const carried = Object.entries(attributes).filter(([name]) => !/^(security|trusted)\./.test(name));
   return { ...made, mode, attributes: made.attributes && { ...made.attributes, ...Object.fromEntries(carried) } };
 }
 
 /** Ends only when none is still at work, so that what a failure leaves can be cleared away. */
-async function eachAtOnce<T>(items: T[], work: (item: T) => Promise<void>): Promise<void> {
+async function forEachConcurrently<T>(items: T[], work: (item: T) => Promise<void>): Promise<void> {
   const waiting = items.toReversed();
-  const lanes = Array.from({ length: COPIES_AT_ONCE }, async () => {
+  const workers = Array.from({ length: MAX_CONCURRENT_COPIES }, async () => {
     try {
       while (waiting.length > 0) await work(waiting.pop()!);
     } finally {
       waiting.length = 0;
     }
   });
-  await Promise.allSettled(lanes);
-  await Promise.all(lanes);
+  await Promise.allSettled(workers);
+  await Promise.all(workers);
 }

@@ -6,10 +6,10 @@ import type { PathResolver, ResolvedPath } from '../core/paths.js';
 import type { PathAccess } from '../core/schema.js';
 import type { Change, ChangeOptions } from './changes/change.js';
 import { buildFence, type Fence } from './fence.js';
-import { spellingsOf, stateFolder } from './locations.js';
+import { aliasesOf, stateFolder } from './locations.js';
 import { confirmUnmoved, foldPath, overlap } from './paths.js';
 
-const CLOSING_MS = 3000;
+const SHUTDOWN_GRACE_MS = 3000;
 
 /** The user's folders: the fence around them, and the turns that changes to them take. */
 export class Workspace implements PathResolver {
@@ -25,7 +25,7 @@ export class Workspace implements PathResolver {
     this.#host = host;
     // So that stopping the server does not cut short a write that is under way.
     host.onClose(
-      () => this.#queue.isEmpty || Promise.race([this.#queue.drained(), sleep(CLOSING_MS, 0, { ref: false })]),
+      () => this.#queue.isEmpty || Promise.race([this.#queue.drained(), sleep(SHUTDOWN_GRACE_MS, 0, { ref: false })]),
     );
   }
 
@@ -62,7 +62,7 @@ export class Workspace implements PathResolver {
 
   /** Makes files and folders unwritable, in place of those that `key` named before. They need not exist. */
   protect(key: string, paths: Iterable<string>): void {
-    this.#protected.set(key, [...paths].flatMap(spellingsOf));
+    this.#protected.set(key, [...paths].flatMap(aliasesOf));
   }
 
   /** Runs `work` when no other change, of this server or another, is at work at, in or around `paths`. */
@@ -70,7 +70,7 @@ export class Workspace implements PathResolver {
     const folded = paths.map(({ real }) => foldPath(real));
     // Queued before anything is awaited, so that changes keep the order in which they were sent.
     return this.#queue.run(folded, async () => {
-      const { takeTurn } = await this.#loadTurns();
+      const { runLocked: takeTurn } = await this.#loadTurns();
       return takeTurn(this.#host, await this.#fence(), paths, options, work);
     });
   }
@@ -118,8 +118,8 @@ export class Workspace implements PathResolver {
     const { settings, env } = this.#host;
     const home = homedir();
     const folders = (await this.#listRoots?.()) ?? settings.folders;
-    const protectedPlaces = (): string[] => [...this.#protected.values()].flat();
-    return buildFence(folders, { settings, home, state: stateFolder(env, home), protectedPlaces });
+    const protectedPaths = (): string[] => [...this.#protected.values()].flat();
+    return buildFence(folders, { settings, home, state: stateFolder(env, home), protectedPaths: protectedPaths });
   }
 }
 

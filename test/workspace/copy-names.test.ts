@@ -51,7 +51,7 @@ describe('copies of secrets', () => {
   test('are hidden in every spelling, in listings too, and copies of other files are not', async () => {
     const [folder, home] = [tempFolder(), tempFolder()];
     const settings = { allow: [], deny: [], toolFolders: [] };
-    const fence = await buildFence([folder], { settings, home, state: home, protectedPlaces: () => [] });
+    const fence = await buildFence([folder], { settings, home, state: home, protectedPaths: () => [] });
     const ordinary = ['notes.md', 'src/config.json', '.gitignore', 'keys/index.ts', 'Makefile', 'environment.yaml'];
     const verdicts = (name) => {
       const real = path.join(folder, name);

@@ -149,7 +149,7 @@ test('asking for the names in a folder hides just what asking for each path does
     ssh_host_a_key a-firebase-adminsdk-b.json Secrets.yml .zsh_history cline_mcp_settings.json.bak kubeconfig`);
   for (const deny of [[], ['private']]) {
     const settings = { allow: ['open/*.pem'], deny, toolFolders: [] };
-    const fence = await buildFence([folder], { settings, home, state: `${folder}/b/state`, protectedPlaces: () => [] });
+    const fence = await buildFence([folder], { settings, home, state: `${folder}/b/state`, protectedPaths: () => [] });
     for (const inner of words('. a b b/state open .docker .config .ssh .git .git/modules/a/b a.git').map((name) =>
       path.join(folder, name),
     )) {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { posix, win32 } from 'node:path';
-import { patiently } from '../../src/workspace/durable-writes.js';
-import { isRunByOthers, isSecret } from '../../src/workspace/guarded-names.js';
+import { retryIfBusy } from '../../src/workspace/durable-writes.js';
+import { isExecutableConfig, isSecret } from '../../src/workspace/guarded-names.js';
 import { absolutePath, foldPath, isInside } from '../../src/workspace/paths.js';
 
 const { raw } = String;
@@ -47,7 +47,7 @@ describe('Windows paths', () => {
 
   test('meet the same guarded names', () => {
     expect(isSecret(foldPath(raw`C:\Users\me\AppData\Roaming\GitHub CLI\hosts.yml`, win32))).toBe(true);
-    expect(isRunByOthers(foldPath(raw`C:\Notes\.Git\config`, win32))).toBe(true);
+    expect(isExecutableConfig(foldPath(raw`C:\Notes\.Git\config`, win32))).toBe(true);
     expect(isSecret(foldPath(raw`C:\Notes\.env.example`, win32))).toBe(false);
   });
 });
@@ -57,9 +57,9 @@ test('a rename that meets EPERM is tried again on Windows, and only there', asyn
   const busyTwice = () => {
     if (++tries % 3 !== 0) throw Object.assign(new Error('in use'), { code: 'EPERM' });
   };
-  await patiently(busyTwice, 'win32');
+  await retryIfBusy(busyTwice, 'win32');
   expect(tries).toBe(3);
-  await expect(patiently(busyTwice, 'linux')).rejects.toThrow('in use');
+  await expect(retryIfBusy(busyTwice, 'linux')).rejects.toThrow('in use');
 });
 
 test('a path with a drive letter is refused on other systems, and not taken for a name', () => {

@@ -2,8 +2,8 @@ import { Pacer } from '../../core/concurrency.js';
 import type { CallContext } from '../../core/operation.js';
 import type { DirectoryTreeArgs } from '../../generated/files.js';
 import { Workspace } from '../../workspace/workspace.js';
-import { parentKey, type Entry } from './listing/folder.js';
-import { entryLine, nameOf, omissions, pageText, spell } from './listing/output.js';
+import { parentKey, type FolderEntry } from './listing/folder.js';
+import { displayPath, entryLine, entryName, omissions, pageText } from './listing/output.js';
 import { openScope } from './listing/scope.js';
 import { walk } from './listing/walk.js';
 
@@ -16,7 +16,8 @@ export default async function directoryTree(
 ): Promise<string> {
   const scope = await openScope(context.host.service(Workspace), path, options);
   const pacer = new Pacer(context.signal);
-  const walkTo = (depth: number): Promise<Entry[]> => walk(scope, pacer, { depth, limit: limit + 1, after: cursor });
+  const walkTo = (depth: number): Promise<FolderEntry[]> =>
+    walk(scope, pacer, { depth, limit: limit + 1, after: cursor });
 
   let levels = depth ?? 1;
   let entries = await walkTo(levels);
@@ -40,15 +41,15 @@ function levelOf(key: string): number {
 }
 
 /** A part that begins inside a folder first names the folders around it. */
-function linesOf(entries: Entry[]): string[] {
+function linesOf(entries: FolderEntry[]): string[] {
   const indent = (level: number): string => '  '.repeat(level);
   const around = (key: string): string[] =>
     key
       .split('/')
       .slice(0, levelOf(key) - 1)
-      .map((name, level) => `${indent(level)}${spell(`${name}/`)}\n`);
+      .map((name, level) => `${indent(level)}${displayPath(`${name}/`)}\n`);
   return entries.map((entry, index) => {
-    const line = indent(levelOf(entry.key) - 1) + entryLine(nameOf(entry), entry);
+    const line = indent(levelOf(entry.key) - 1) + entryLine(entryName(entry), entry);
     return index === 0 ? around(entry.key).join('') + line : line;
   });
 }

@@ -4,7 +4,7 @@ import { count } from '../../core/text.js';
 import type { ListDirectoryArgs } from '../../generated/files.js';
 import { Workspace } from '../../workspace/workspace.js';
 import { detailsOf, listFolder } from './listing/folder.js';
-import { entryLine, nameOf, pageText } from './listing/output.js';
+import { entryLine, entryName, pageText } from './listing/output.js';
 
 export default async function listDirectory(
   { path, details, sortBy, limit, cursor }: ListDirectoryArgs,
@@ -18,7 +18,7 @@ export default async function listDirectory(
     listing,
   );
   const detailed = details ?? sortBy !== 'name';
-  const lines = entries.map((entry) => entryLine(nameOf(entry), entry) + (detailed ? detailsOf(path, entry) : ''));
+  const lines = entries.map((entry) => entryLine(entryName(entry), entry) + (detailed ? detailsOf(path, entry) : ''));
   return pageText(
     {
       lines,

@@ -4,12 +4,12 @@ import { count, quote } from '../../core/text.js';
 import { encodingOf } from '../../formats/text/decode.js';
 import type { SearchContentArgs } from '../../generated/files.js';
 import { Workspace } from '../../workspace/workspace.js';
-import { omissions, pageText, spell, type Page } from './listing/output.js';
+import { displayPath, omissions, pageText, type ListingPage } from './listing/output.js';
 import { findMatchingFiles, hasFileForGlob, type FileSearch, type MatchingFiles } from './search/matching-files.js';
-import { findMatchingLines, type Match } from './search/matching-lines.js';
+import { findMatchingLines, type LineMatch } from './search/matching-lines.js';
 import { openTarget } from './search/search-target.js';
 
-type Found = Page & Pick<MatchingFiles, 'total'>;
+type Found = ListingPage & Pick<MatchingFiles, 'total'>;
 
 export default async function searchContent(args: SearchContentArgs, context: CallContext): Promise<string> {
   const { host, signal } = context;
@@ -40,7 +40,7 @@ async function whyNone(search: FileSearch): Promise<string[]> {
   ];
 }
 
-function aboutEncoding({ query: { pattern, encoding } }: FileSearch, { lines }: Page): string[] {
+function aboutEncoding({ query: { pattern, encoding } }: FileSearch, { lines }: ListingPage): string[] {
   if (lines.some((line) => line.includes('\uFFFD'))) {
     return [`\uFFFD can stand for bytes that are not valid ${encoding ?? 'utf-8'}: try another encoding.`];
   }
@@ -51,7 +51,7 @@ async function pageOfFiles(search: FileSearch, { limit, cursor = '' }: SearchCon
   const { first, total } = await findMatchingFiles(search, limit + 1, (key) => key > cursor);
   return {
     total,
-    lines: first.slice(0, limit).map(({ key, lines }) => `${spell(search.scope.shownPath(key))}: ${lines}`),
+    lines: first.slice(0, limit).map(({ key, lines }) => `${displayPath(search.scope.shownPath(key))}: ${lines}`),
     more: first.length > limit,
     cursorAfter: (index) => first[index]!.key,
   };
@@ -68,10 +68,10 @@ async function pageOfMatches(search: FileSearch, { limit, cursor, contextLines }
     limit: limit + 1,
     contextLines,
   });
-  const blockOf = ({ key, lines }: Match, index: number): string => {
+  const blockOf = ({ key, lines }: LineMatch, index: number): string => {
     const numbered = lines.map(({ number, matches, text }) => `${number}${matches ? ':' : '-'}${text}`).join('\n');
     if (key === matches[index - 1]?.key) return numbered;
-    return `${index > 0 ? '\n' : ''}${spell(search.scope.shownPath(key))}\n${numbered}`;
+    return `${index > 0 ? '\n' : ''}${displayPath(search.scope.shownPath(key))}\n${numbered}`;
   };
   return {
     total,

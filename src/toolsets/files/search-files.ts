@@ -4,7 +4,7 @@ import { count } from '../../core/text.js';
 import type { SearchFilesArgs } from '../../generated/files.js';
 import { Workspace } from '../../workspace/workspace.js';
 import { nameTest } from './listing/globs.js';
-import { entryLine, omissions, pageText, type Page } from './listing/output.js';
+import { entryLine, omissions, pageText, type ListingPage } from './listing/output.js';
 import { openScope } from './listing/scope.js';
 import { walk } from './listing/walk.js';
 
@@ -37,7 +37,7 @@ export default async function searchFiles(
 
   const lines = found.slice(0, limit).map((entry) => entryLine(scope.shownPath(entry.key), entry));
   const countedAll = unsearched === undefined && found.length < MAX_COUNTED;
-  const page: Page = {
+  const page: ListingPage = {
     lines,
     none: NOT_A_GLOB.test(pattern) ? 'No matches. The pattern is a glob from path, such as src/**/*.ts.' : undefined,
     more: found.length > limit || !countedAll,

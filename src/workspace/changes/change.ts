@@ -7,13 +7,13 @@ import { count, formatBytes, quote } from '../../core/text.js';
 import type { Fence } from '../fence.js';
 import { causeOf, fileError, missing } from '../file-error.js';
 import { requireFile } from '../open.js';
-import { clearScratch, scratchPath, type ScratchUse } from '../store/file-locks.js';
-import { MAX_BYTES, type Kind } from '../store/layout.js';
+import { removeTempFiles, tempPathOf, type TempKind } from '../store/file-locks.js';
+import { MAX_STORE_BYTES, type VersionKind } from '../store/layout.js';
 import { Store } from '../store/store.js';
-import type { Saved, Saving, Versions } from '../store/versions.js';
-import { footprintOf, isSpecial, survey, type Entry, type Tree } from '../tree.js';
+import type { PendingVersion, SaveMethod, VersionStore } from '../store/versions.js';
+import { diskUsageOf, isSpecial, scanTree, type Tree, type TreeEntry } from '../tree.js';
 
-const PATHS_NAMED = 5;
+const MAX_PATHS_NAMED = 5;
 
 export interface ChangeOptions {
   /** Make the checks, and change nothing. */
@@ -28,37 +28,37 @@ export interface ChangeOptions {
 /** One change, while it has its turn: the checks and steps that all kinds of change share. */
 export class Change {
   readonly fence: Fence;
-  readonly versions: Versions;
+  readonly versions: VersionStore;
   readonly dryRun: boolean;
   readonly permanent: boolean;
   readonly signal: AbortSignal | undefined;
   readonly warn: (sentence: string) => void;
-  readonly #claim: string;
-  readonly #kept: Saved[] = [];
+  readonly #lockId: string;
+  readonly #kept: PendingVersion[] = [];
   readonly #madeFolders: string[] = [];
 
-  constructor(fence: Fence, versions: Versions, claim: string, options: ChangeOptions) {
+  constructor(fence: Fence, versions: VersionStore, lockId: string, options: ChangeOptions) {
     this.fence = fence;
     this.versions = versions;
     this.dryRun = options.dryRun ?? false;
     this.permanent = options.permanent ?? false;
     this.signal = options.signal;
     this.warn = options.warn ?? (() => {});
-    this.#claim = claim;
+    this.#lockId = lockId;
   }
 
   /** A free name beside one of the change's paths. Whatever has it is removed when the change ends. */
-  scratch({ real }: ResolvedPath, use: ScratchUse): string {
-    return scratchPath(this.#claim, real, use);
+  tempPath({ real }: ResolvedPath, use: TempKind): string {
+    return tempPathOf(this.#lockId, real, use);
   }
 
   /** Where to copy `tree` before it takes `target`'s name. Nobody else can open it while it lacks its owner or ACL. */
   stage(target: ResolvedPath, tree: Tree): string {
-    const scratch = this.scratch(target, 'new');
+    const temp = this.tempPath(target, 'new');
     // `copyTree` keeps a folder private by itself.
-    if (!tree.stats.isFile()) return scratch;
-    mkdirSync(scratch, 0o700);
-    return path.join(scratch, 'file');
+    if (!tree.stats.isFile()) return temp;
+    mkdirSync(temp, 0o700);
+    return path.join(temp, 'file');
   }
 
   /** What is at a path, if anything. */
@@ -66,7 +66,7 @@ export class Change {
     try {
       const stats = lstatSync(file.real, { throwIfNoEntry: false });
       if (stats && isSpecial({ stats })) requireFile(file, stats);
-      return stats && (await survey(file.real, stats, this.signal));
+      return stats && (await scanTree(file.real, stats, this.signal));
     } catch (error) {
       throw fileError(error, file, this.fence);
     }
@@ -95,8 +95,8 @@ export class Change {
   /** Refuses now, and in a dry run too, what `save` is sure to refuse. An append has no `tree` to save. */
   checkSaving(file: ResolvedPath, tree?: Tree): void {
     if (this.permanent) return;
-    if (tree && footprintOf(tree) > MAX_BYTES)
-      throw unsaved(file, `on disk it takes over the ${formatBytes(MAX_BYTES)} that the store holds`);
+    if (tree && diskUsageOf(tree) > MAX_STORE_BYTES)
+      throw cannotSave(file, `on disk it takes over the ${formatBytes(MAX_STORE_BYTES)} that the store holds`);
     try {
       absentFolders(this.versions.root);
     } catch (error) {
@@ -105,7 +105,12 @@ export class Change {
   }
 
   /** Follow it with `keep` once the change is made, or with `drop` if it was not. */
-  async save(file: ResolvedPath, tree: Tree, kind: Kind, how: Saving = 'copy'): Promise<Saved | undefined> {
+  async save(
+    file: ResolvedPath,
+    tree: Tree,
+    kind: VersionKind,
+    how: SaveMethod = 'copy',
+  ): Promise<PendingVersion | undefined> {
     if (this.permanent) {
       // So that an older version is not taken for the state before this change. A full store must not stop the change.
       const hasOlder = tree.stats.isDirectory() || (await this.versions.of(file.real)).length > 0;
@@ -118,27 +123,27 @@ export class Change {
     });
   }
 
-  keep(saved: Saved | undefined): void {
+  keep(saved: PendingVersion | undefined): void {
     if (!saved) return;
     this.versions.keep(saved);
     this.#kept.push(saved);
   }
 
-  async drop(saved: Saved | undefined): Promise<void> {
+  async drop(saved: PendingVersion | undefined): Promise<void> {
     if (saved) await this.versions.drop(saved);
   }
 
   /** Prunes the store for the versions that this change saved, and warns of the paths that lost their last one. */
-  async makeRoom(): Promise<void> {
-    const lost = this.#kept.length > 0 ? [...new Set(await this.versions.makeRoom(this.#kept))] : [];
+  async pruneVersions(): Promise<void> {
+    const lost = this.#kept.length > 0 ? [...new Set(await this.versions.prune(this.#kept))] : [];
     if (lost.length === 0) return;
     // Servers with other allowed folders share the store.
     const named = lost
       .filter((real) => real && this.fence.contains(real) && !this.fence.isHidden(real))
-      .slice(0, PATHS_NAMED);
+      .slice(0, MAX_PATHS_NAMED);
     const others = lost.length > named.length ? [count(lost.length - named.length, 'other path')] : [];
     this.warn(
-      `To keep saved versions within ${formatBytes(MAX_BYTES)}, the last version of these, or of files in them, ` +
+      `To keep saved versions within ${formatBytes(MAX_STORE_BYTES)}, the last version of these, or of files in them, ` +
         `was dropped and can no longer be restored: ${[...named.map((real) => quote(real)), ...others].join(', ')}.`,
     );
   }
@@ -170,16 +175,16 @@ export class Change {
   /** After a copy that is to take its place. */
   async confirmTreeUnchanged(file: ResolvedPath, before: Tree): Promise<void> {
     const { entries } = await this.require(file);
-    const isSame = ({ tail, stats }: Entry, index: number): boolean => {
+    const isSame = ({ subpath, stats }: TreeEntry, index: number): boolean => {
       const was = before.entries[index];
-      return was?.tail === tail && was.stats.size === stats.size && was.stats.mtimeMs === stats.mtimeMs;
+      return was?.subpath === subpath && was.stats.size === stats.size && was.stats.mtimeMs === stats.mtimeMs;
     };
     if (entries.length !== before.entries.length || !entries.every(isSame)) throw changedMeanwhile(file);
   }
 
   #storeError(file: ResolvedPath, error: unknown): unknown {
     const cause = causeOf(error);
-    return cause ? unsaved(file, `${cause.reason} (the store is ${this.versions.root})`) : error;
+    return cause ? cannotSave(file, `${cause.reason} (the store is ${this.versions.root})`) : error;
   }
 }
 
@@ -187,7 +192,7 @@ function changedMeanwhile({ shown }: ResolvedPath): ToolError {
   return new ToolError('conflict', `Another program changed ${quote(shown)} during the call.`, 'Look at it again.');
 }
 
-function unsaved({ shown }: ResolvedPath, reason: string): ToolError {
+function cannotSave({ shown }: ResolvedPath, reason: string): ToolError {
   return new ToolError(
     'failed',
     `${quote(shown)} was left as it is, as no version of it can be saved: ${reason}.`,
@@ -204,31 +209,31 @@ function absentFolders(real: string): string[] {
   return [];
 }
 
-/** Runs one change under a claim on its paths. A system error is explained as one about the last of them. */
-export async function takeTurn<T>(
+/** Runs one change under a lockId on its paths. A system error is explained as one about the last of them. */
+export async function runLocked<T>(
   host: Host,
   fence: Fence,
   paths: ResolvedPath[],
   options: ChangeOptions,
   work: (change: Change) => T | Promise<T>,
 ): Promise<T> {
-  const { claims, versions } = host.service(Store);
+  const { locks, versions } = host.service(Store);
   const reals = paths.map(({ real }) => real);
 
-  async function run(claim: string): Promise<T> {
+  async function run(lockId: string): Promise<T> {
     options.signal?.throwIfAborted();
     for (const file of paths) fence.confirm(file);
-    const change = new Change(fence, versions, claim, options);
+    const change = new Change(fence, versions, lockId, options);
     try {
       return await Promise.resolve(change)
         .then(work)
-        .finally(() => clearScratch(claim, reals))
-        .finally(() => change.makeRoom());
+        .finally(() => removeTempFiles(lockId, reals))
+        .finally(() => change.pruneVersions());
     } catch (error) {
       change.removeMadeFolders();
       throw paths.length > 0 ? fileError(error, paths.at(-1)!, fence) : error;
     }
   }
 
-  return options.dryRun ? run('dry-run') : claims.holding(reals, options.signal, run);
+  return options.dryRun ? run('dry-run') : locks.withLock(reals, options.signal, run);
 }

@@ -4,10 +4,18 @@ import { isDeepStrictEqual, promisify } from 'node:util';
 import { codeOf, ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
-import { accessOf, noWiderThan, setAccess, type Access } from '../access.js';
-import { growing, rewrite, SYNC_BYTES, writeAll, writeNew, writing, type Contents } from '../durable-writes.js';
+import { accessOf, noWiderThan, setAccess, type FileAccess } from '../access.js';
+import {
+  rewrite,
+  SYNC_BYTES,
+  truncateOnFailure,
+  withSyncAndClose,
+  writeAll,
+  writeNew,
+  type FileContents,
+} from '../durable-writes.js';
 import { openForReading, requireFile } from '../open.js';
-import type { Kind } from '../store/layout.js';
+import type { VersionKind } from '../store/layout.js';
 import type { Tree } from '../tree.js';
 import type { Change } from './change.js';
 import { replace } from './replace.js';
@@ -18,9 +26,9 @@ const [read, truncate] = [promisify(fs.read), promisify(fs.ftruncate)];
 /** The attribute that holds a file's ACL on Linux. With one, the mode's group bits are its mask. */
 export const ACL = 'system.posix_acl_access';
 
-interface Rewriting {
+interface WriteContentsOptions {
   /** What an old file gets in place of its own. */
-  access?: Access;
+  access?: FileAccess;
   /** Write in place, for a program that may have the file open. */
   keepsInode?: boolean;
 }
@@ -59,13 +67,13 @@ export async function writeContents(
   change: Change,
   target: ResolvedPath,
   old: Tree | undefined,
-  contents: Contents,
-  { access, keepsInode = false }: Rewriting = {},
+  contents: FileContents,
+  { access, keepsInode = false }: WriteContentsOptions = {},
 ): Promise<void> {
   if (old) change.checkSaving(target, old);
   else change.makeFolder(path.dirname(target.real));
   if (change.dryRun) return;
-  const staged = change.scratch(target, 'new');
+  const staged = change.tempPath(target, 'new');
   if (!old) {
     await writeNew(staged, contents, undefined);
     return replace(change, target, old, staged);
@@ -95,7 +103,7 @@ export async function writeContents(
 }
 
 /** While it holds parts of both the old and the new contents. Someone else's file stays as open as it is. */
-async function makePrivate({ real, shown }: ResolvedPath, { mode }: Access): Promise<void> {
+async function makePrivate({ real, shown }: ResolvedPath, { mode }: FileAccess): Promise<void> {
   await setAccess(real, { ...(await accessOf(real)), mode: 0o600 });
   const now = fs.lstatSync(real).mode;
   if (noWiderThan(now, mode) === now) return;
@@ -111,11 +119,11 @@ export async function appendContents(change: Change, target: ResolvedPath, old: 
   change.signal?.throwIfAborted();
   change.checkSaving(target);
   if (change.dryRun) return;
-  await writing(fs.openSync(target.real, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK), async (fd) => {
+  await withSyncAndClose(fs.openSync(target.real, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK), async (fd) => {
     // Another program may have added to it since `old` was looked at.
     const saved = await change.save(target, { ...old, bytes: fs.fstatSync(fd).size }, 'appended');
     try {
-      await growing(fd, () => writeAll(fd, bytes, null));
+      await truncateOnFailure(fd, () => writeAll(fd, bytes, null));
     } catch (error) {
       await change.drop(saved);
       throw error;
@@ -134,10 +142,10 @@ async function inPlace(
   change: Change,
   target: ResolvedPath,
   old: Tree,
-  kind: Kind,
+  kind: VersionKind,
   work: (fd: number) => Promise<void>,
 ): Promise<void> {
-  await writing(fs.openSync(target.real, O_WRONLY | O_NOFOLLOW | O_NONBLOCK), async (fd) => {
+  await withSyncAndClose(fs.openSync(target.real, O_WRONLY | O_NOFOLLOW | O_NONBLOCK), async (fd) => {
     const saved = await change.save(target, old, kind);
     try {
       change.confirmUnchanged(target, old.stats);

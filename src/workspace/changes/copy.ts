@@ -2,32 +2,32 @@ import { accessSync, constants } from 'node:fs';
 import path from 'node:path';
 import { Pacer } from '../../core/concurrency.js';
 import { ResolvedPath } from '../../core/paths.js';
-import { accessOf, isPermitted, noWiderThan, type Access } from '../access.js';
+import { accessOf, isPermitted, noWiderThan, type FileAccess } from '../access.js';
 import { flush } from '../durable-writes.js';
 import { fileError } from '../file-error.js';
 import { isRemoteRecord } from '../guarded-names.js';
 import { foldPath } from '../paths.js';
-import { copyTree, describe, isSpecial, withEntries, type Entry } from '../tree.js';
+import { copyTree, describeTree, isSpecial, withEntries, type TreeEntry } from '../tree.js';
 import type { Change } from './change.js';
 import { ACL, writeContents } from './contents.js';
 import { replace } from './replace.js';
-import { prepare, type Route, type Transfer } from './transfer.js';
+import { prepareTransfer, type Route, type Transfer } from './transfer.js';
 
 export async function copy(change: Change, route: Route): Promise<Transfer & { leftOut: number }> {
   const { source, destination } = route;
   const whole = await change.require(source);
   const pacer = new Pacer(change.signal);
-  const entries: Entry[] = [];
-  const left = new Set<string>();
-  const staysBehind = secretsOf(change, route);
+  const entries: TreeEntry[] = [];
+  const skipped = new Set<string>();
+  const isSecret = secretFilter(change, route);
   for (const entry of whole.entries) {
-    const real = source.real + entry.tail;
-    if (isSpecial(entry) || left.has(path.dirname(real)) || staysBehind(entry)) left.add(real);
+    const real = source.real + entry.subpath;
+    if (isSpecial(entry) || skipped.has(path.dirname(real)) || isSecret(entry)) skipped.add(real);
     else entries.push(checkReadable(change, source, entry));
     if (pacer.isDue) await pacer.pause();
   }
   const tree = withEntries(whole, entries);
-  const old = await prepare(change, route, tree, 'copied');
+  const old = await prepareTransfer(change, route, tree, 'copied');
   if (old?.stats.isFile() && tree.stats.isFile() && isPermitted(destination.real, constants.W_OK)) {
     // As with `cp -f`, a writable file stays the one that it was. But private text stays private.
     const access = await accessOf(destination.real, old.stats);
@@ -45,32 +45,32 @@ export async function copy(change: Change, route: Route): Promise<Transfer & { l
     if (tree.stats.isFile()) await flush(staged);
     await replace(change, destination, old, staged);
   }
-  return { size: describe(tree), replaced: old !== undefined, leftOut: left.size };
+  return { size: describeTree(tree), replaced: old !== undefined, leftOut: skipped.size };
 }
 
 /** The source's mode as it applies to the destination's group, who are mere others to another group or ACL. */
-function modeFor(destination: Access, { gid, mode, attributes }: Access): number {
+function modeFor(destination: FileAccess, { gid, mode, attributes }: FileAccess): number {
   const acl = attributes?.[ACL];
   const isSameGroup = gid === destination.gid && (acl === undefined || acl === destination.attributes?.[ACL]);
   return isSameGroup ? mode : (mode & ~0o070) | ((mode & 0o007) << 3);
 }
 
 /** A second copy of a secret is one more to leak. But a repository needs its own files, which go along if they stay hidden. */
-function secretsOf({ fence }: Change, { source, destination }: Route): (entry: Entry) => boolean {
+function secretFilter({ fence }: Change, { source, destination }: Route): (entry: TreeEntry) => boolean {
   const afterwards = fence.after(source.real, destination.real);
-  return ({ tail }) => {
-    const real = source.real + tail;
-    if (fence.standing(real) !== 'hidden') return false;
+  return ({ subpath }) => {
+    const real = source.real + subpath;
+    if (fence.protectionOf(real) !== 'hidden') return false;
     const isNeeded = fence.isInGitFolder(path.dirname(real)) || isRemoteRecord(foldPath(real));
-    return !isNeeded || afterwards.standing(destination.real + tail) !== 'hidden';
+    return !isNeeded || afterwards.protectionOf(destination.real + subpath) !== 'hidden';
   };
 }
 
-function checkReadable({ fence }: Change, source: ResolvedPath, entry: Entry): Entry {
+function checkReadable({ fence }: Change, source: ResolvedPath, entry: TreeEntry): TreeEntry {
   try {
-    if (entry.stats.isFile()) accessSync(source.real + entry.tail, constants.R_OK);
+    if (entry.stats.isFile()) accessSync(source.real + entry.subpath, constants.R_OK);
     return entry;
   } catch (error) {
-    throw fileError(error, new ResolvedPath(source.real + entry.tail, source.shown + entry.tail, 'read'), fence);
+    throw fileError(error, new ResolvedPath(source.real + entry.subpath, source.shown + entry.subpath, 'read'), fence);
   }
 }

@@ -4,30 +4,30 @@ import { Pacer } from '../../core/concurrency.js';
 import { attempt } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { count } from '../../core/text.js';
-import { startAlike } from '../durable-writes.js';
-import { inodeOf, type Entry, type Tree } from '../tree.js';
+import { haveSamePrefix } from '../durable-writes.js';
+import { inodeOf, type Tree, type TreeEntry } from '../tree.js';
 import type { Change } from './change.js';
 
 /** No system call lists the names of a file, so they are searched for. */
-const MAX_SEARCHED = 100_000;
+const MAX_SEARCHED_ENTRIES = 100_000;
 
-/** Makes restored files hard links again of the files that they were linked to. Returns their tails. */
+/** Makes restored files hard links again of the files that they were linked to. Returns their subpaths. */
 export async function relink(change: Change, target: ResolvedPath, saved: Tree): Promise<Set<string>> {
   const shared = saved.entries.filter(({ wasShared }) => wasShared);
   const linked = new Set<string>();
   if (shared.length === 0) return linked;
-  const twins = await findTwins(change, target, shared);
-  const scratch = change.scratch(target, 'old');
+  const otherLinks = await findOtherLinks(change, target, shared);
+  const temp = change.tempPath(target, 'old');
   const pacer = new Pacer(undefined);
-  for (const { tail, inode } of shared) {
-    const twin = twins.get(inode!);
-    if (twin === undefined) continue;
+  for (const { subpath, inode } of shared) {
+    const otherLink = otherLinks.get(inode!);
+    if (otherLink === undefined) continue;
     attempt(() => {
-      linkSync(twin, scratch);
-      renameSync(scratch, target.real + tail);
-      linked.add(tail);
+      linkSync(otherLink, temp);
+      renameSync(temp, target.real + subpath);
+      linked.add(subpath);
     });
-    rmSync(scratch, { force: true });
+    rmSync(temp, { force: true });
     if (pacer.isDue) await pacer.pause();
   }
   if (linked.size < shared.length) {
@@ -38,24 +38,24 @@ export async function relink(change: Change, target: ResolvedPath, saved: Tree):
 }
 
 /** By inode, as far as they are found and still the same. */
-async function findTwins(change: Change, target: ResolvedPath, shared: Entry[]): Promise<Map<string, string>> {
+async function findOtherLinks(change: Change, target: ResolvedPath, shared: TreeEntry[]): Promise<Map<string, string>> {
   const wanted = new Map(shared.map((entry) => [entry.inode!, entry]));
-  const twins = new Map<string, string>();
+  const otherLinks = new Map<string, string>();
   for await (const real of filesAround(change, target)) {
     const inode = attempt(() => inodeOf(real)) ?? '';
     const entry = wanted.get(inode);
-    if (!entry || change.fence.standing(real) !== 'open') continue;
-    if (await isSame(target.real + entry.tail, entry, real).catch(() => false)) twins.set(inode, real);
+    if (!entry || change.fence.protectionOf(real) !== 'open') continue;
+    if (await isSame(target.real + entry.subpath, entry, real).catch(() => false)) otherLinks.set(inode, real);
     wanted.delete(inode);
     if (wanted.size === 0) break;
   }
-  return twins;
+  return otherLinks;
 }
 
-async function isSame(restored: string, { stats, access }: Entry, real: string): Promise<boolean> {
+async function isSame(restored: string, { stats, access }: TreeEntry, real: string): Promise<boolean> {
   const [was, now] = [access ?? stats, lstatSync(real)];
   const hasSameAccess = ((was.mode ^ now.mode) & 0o7777) === 0 && was.uid === now.uid && was.gid === now.gid;
-  return hasSameAccess && now.size === stats.size && startAlike([restored, real], stats.size);
+  return hasSameAccess && now.size === stats.size && haveSamePrefix([restored, real], stats.size);
 }
 
 /** The files in the allowed folders, but for `target` itself, starting with those nearest to it. */
@@ -65,7 +65,7 @@ async function* filesAround({ fence }: Change, target: ResolvedPath): AsyncGener
     starts.push(folder);
   const seen = new Set([target.real]);
   const pacer = new Pacer(undefined);
-  let left = MAX_SEARCHED;
+  let left = MAX_SEARCHED_ENTRIES;
   for (const start of [...starts, ...fence.folders]) {
     const folders = [start];
     for (const folder of folders) {

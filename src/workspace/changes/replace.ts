@@ -5,10 +5,10 @@ import { Pacer } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
-import { patiently, rename, renameToNew } from '../durable-writes.js';
+import { rename, renameToNew, retryIfBusy } from '../durable-writes.js';
 import { fileError } from '../file-error.js';
-import type { Kind } from '../store/layout.js';
-import { describe, type Tree } from '../tree.js';
+import type { VersionKind } from '../store/layout.js';
+import { describeTree, type Tree } from '../tree.js';
 import type { Change } from './change.js';
 
 /** Saves `old`, and gives its name to `incoming` or, without one, to nothing. A failure leaves `old` where it was. */
@@ -17,27 +17,27 @@ export async function replace(
   target: ResolvedPath,
   old?: Tree,
   incoming?: string,
-  kind: Kind = 'removed',
+  kind: VersionKind = 'removed',
 ): Promise<void> {
   change.signal?.throwIfAborted();
   if (!old) return incoming === undefined ? undefined : renameToNew(incoming, target.real);
   // Someone else's file may not be linked into the store, and a copy would lose its owner, so it is moved there.
   const isOurs = [0, old.stats.uid].includes(process.geteuid?.() ?? 0);
-  const isOneStep = incoming !== undefined && isOurs && !old.stats.isDirectory() && !lstatSync(incoming).isDirectory();
-  const saved = await change.save(target, old, kind, isOneStep ? 'link' : 'move');
+  const isAtomic = incoming !== undefined && isOurs && !old.stats.isDirectory() && !lstatSync(incoming).isDirectory();
+  const saved = await change.save(target, old, kind, isAtomic ? 'link' : 'move');
   let aside = saved?.how === 'move' ? saved.file : undefined;
   try {
     if (aside === undefined) {
       if (saved?.how === 'copy' && old.stats.isDirectory()) await change.confirmTreeUnchanged(target, old);
-      const scratch = change.scratch(target, 'old');
-      await patiently(() => {
+      const temp = change.tempPath(target, 'old');
+      await retryIfBusy(() => {
         change.confirmUnchanged(target, old.stats);
-        if (isOneStep) renameSync(incoming, target.real);
-        else renameSync(target.real, scratch);
+        if (isAtomic) renameSync(incoming, target.real);
+        else renameSync(target.real, temp);
       });
-      if (!isOneStep) aside = scratch;
+      if (!isAtomic) aside = temp;
     }
-    if (!isOneStep && incoming !== undefined) await renameToNew(incoming, target.real);
+    if (!isAtomic && incoming !== undefined) await renameToNew(incoming, target.real);
   } catch (error) {
     if (aside !== undefined) await rename(aside, target.real);
     await change.drop(saved);
@@ -49,14 +49,14 @@ export async function replace(
 
 /** The checks before something is deleted, or replaced as a whole. */
 export async function checkRemoval(change: Change, target: ResolvedPath, old: Tree): Promise<void> {
-  checkNotFixed(change, target);
+  checkNotPinned(change, target);
   await checkUnguarded(change, target, old);
   checkRemovable(change, target, old);
   change.checkSaving(target, old);
 }
 
-export function checkNotFixed({ fence }: Change, { real, shown }: ResolvedPath): void {
-  if (!fence.holdsFixedPlace(real)) return;
+export function checkNotPinned({ fence }: Change, { real, shown }: ResolvedPath): void {
+  if (!fence.holdsPinnedPath(real)) return;
   throw new ToolError(
     'denied',
     `${quote(shown)} is or holds an allowed folder, a tool's files or Pegboard's own, so it stays where it is.`,
@@ -66,12 +66,12 @@ export function checkNotFixed({ fence }: Change, { real, shown }: ResolvedPath):
 /** Refuses if any part of `tree`, at `target`, is hidden or protected. */
 export async function checkUnguarded({ fence, signal }: Change, target: ResolvedPath, tree: Tree): Promise<void> {
   const pacer = new Pacer(signal);
-  for (const { tail } of tree.entries) {
-    const standing = fence.standing(target.real + tail);
-    if (standing !== 'open') {
+  for (const { subpath } of tree.entries) {
+    const protection = fence.protectionOf(target.real + subpath);
+    if (protection !== 'open') {
       // A hidden file's name is not given away.
-      const what = standing === 'hidden' ? 'something' : quote(tail.slice(1));
-      throw fence.refusal(standing, target.real + tail, quote(target.shown) + (tail && ` holds ${what} that`));
+      const what = protection === 'hidden' ? 'something' : quote(subpath.slice(1));
+      throw fence.refusal(protection, target.real + subpath, quote(target.shown) + (subpath && ` holds ${what} that`));
     }
     if (pacer.isDue) await pacer.pause();
   }
@@ -79,7 +79,7 @@ export async function checkUnguarded({ fence, signal }: Change, target: Resolved
 
 /** So that a removal does not stop half way. */
 export function checkRemovable({ fence }: Change, file: ResolvedPath, { entries }: Pick<Tree, 'entries'>): void {
-  const folders = entries.filter(({ stats }) => stats.isDirectory()).map(({ tail }) => file.real + tail);
+  const folders = entries.filter(({ stats }) => stats.isDirectory()).map(({ subpath }) => file.real + subpath);
   try {
     for (const folder of [path.dirname(file.real), ...folders]) accessSync(folder, constants.W_OK);
   } catch (error) {
@@ -90,16 +90,16 @@ export function checkRemovable({ fence }: Change, file: ResolvedPath, { entries 
 /** Returns what was deleted, in a few words. */
 export async function remove(change: Change, target: ResolvedPath, recursive = false): Promise<string> {
   // Before a whole allowed folder is walked for nothing.
-  checkNotFixed(change, target);
+  checkNotPinned(change, target);
   const old = await change.require(target);
   await checkRemoval(change, target, old);
   if (old.stats.isDirectory() && !recursive) {
     throw new ToolError(
       'invalid_arguments',
-      `${quote(target.shown)} is a folder (${describe(old)}).`,
+      `${quote(target.shown)} is a folder (${describeTree(old)}).`,
       'To delete it with all that it holds, add "recursive": true.',
     );
   }
   if (!change.dryRun) await replace(change, target, old);
-  return describe(old);
+  return describeTree(old);
 }

@@ -4,17 +4,17 @@ import path from 'node:path';
 import { attempt, ToolError } from '../../core/errors.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { formatBytes, quote } from '../../core/text.js';
-import { accessOf, canReadAcls, isPermitted, noWiderThan, setAccess, type Access } from '../access.js';
-import { startAlike } from '../durable-writes.js';
+import { accessOf, canReadAcls, isPermitted, noWiderThan, setAccess, type FileAccess } from '../access.js';
+import { haveSamePrefix } from '../durable-writes.js';
 import { baseOf } from '../store/appends.js';
-import { holdsContents, idOf, KEPT_DAYS, type Version } from '../store/layout.js';
-import { copyTree, describe, isSpecial, sharedFiles, type Tree } from '../tree.js';
+import { holdsContents, RETENTION_DAYS, versionIdOf, type Version } from '../store/layout.js';
+import { copyTree, describeTree, isSpecial, sharedFiles, type Tree } from '../tree.js';
 import type { Change } from './change.js';
 import { ACL, findWritable, truncateContents, writeContents } from './contents.js';
 import { relink } from './relink.js';
-import { checkNotFixed, checkRemoval, checkUnguarded, replace } from './replace.js';
+import { checkNotPinned, checkRemoval, checkUnguarded, replace } from './replace.js';
 
-const VERSIONS_NAMED = 5;
+const MAX_VERSIONS_NAMED = 5;
 
 export interface Restored {
   version: string;
@@ -32,12 +32,12 @@ export async function restore(change: Change, targets: ResolvedPath[], id?: stri
   );
   const index = lists.findIndex((list) => list.includes(version));
   const target = targets[index]!;
-  checkNotFixed(change, target);
+  checkNotPinned(change, target);
   const old = await change.find(target);
   const size = holdsContents(version)
     ? await restoreWhole(change, target, old, version)
     : await undoAppend(change, target, old, version, lists[index]!);
-  return { version: idOf(version), size, replaced: old !== undefined };
+  return { version: versionIdOf(version), size, replaced: old !== undefined };
 }
 
 function pick(all: Version[], { shown }: ResolvedPath, id: string | undefined): Version {
@@ -46,12 +46,12 @@ function pick(all: Version[], { shown }: ResolvedPath, id: string | undefined): 
     throw new ToolError(
       'not_found',
       `${quote(shown)} has no saved version.`,
-      `One is kept for ${KEPT_DAYS} days when a tool overwrites, edits or deletes it. To undo a move, move it back.`,
+      `One is kept for ${RETENTION_DAYS} days when a tool overwrites, edits or deletes it. To undo a move, move it back.`,
     );
   }
-  const version = id ? versions.find((version) => idOf(version) === id) : all[0];
+  const version = id ? versions.find((version) => versionIdOf(version) === id) : all[0];
   if (version && version.kind !== 'unsaved') return version;
-  const newest = versions.slice(0, VERSIONS_NAMED).map(idOf).join(', ');
+  const newest = versions.slice(0, MAX_VERSIONS_NAMED).map(versionIdOf).join(', ');
   if (id)
     throw new ToolError('not_found', `${quote(shown)} has no version ${quote(id)}.`, `The newest are: ${newest}.`);
   throw new ToolError(
@@ -77,7 +77,7 @@ async function undoAppend(
       'If it was moved, move it back first. get_file_info lists its other versions.',
     );
   }
-  if (base === 'live' || (old?.stats.isFile() && (await startAlike([base.file, target.real], length)))) {
+  if (base === 'live' || (old?.stats.isFile() && (await haveSamePrefix([base.file, target.real], length)))) {
     await truncateContents(change, target, (await findWritable(change, target)) ?? old!, length);
   } else {
     // Only the contents are wanted of the later version, whatever the change that saved it did.
@@ -109,11 +109,11 @@ async function restoreWhole(
     if (old) await checkRemoval(change, target, old);
     await makeParents(change, target, version, () => putBack(change, target, old, version, saved, length));
   }
-  return describe(saved);
+  return describeTree(saved);
 }
 
 /** An edit left the access alone, so what the user has closed or added since is not for its undo to take back. */
-function withLaterChanges(was: Access, now: Access): Access {
+function withLaterChanges(was: FileAccess, now: FileAccess): FileAccess {
   const attributes = now.attributes && { ...now.attributes, ...was.attributes };
   // The old ACL would let in users who have been taken off it since.
   if (attributes && now.attributes?.[ACL]) attributes[ACL] = now.attributes[ACL];
@@ -148,40 +148,40 @@ async function putBack(
 ): Promise<void> {
   const canMove = length === undefined && sharedFiles(saved).length === 0 && isOnDiskOf(saved, target);
   const canCopy = isReadable(saved);
-  if (!canCopy && (!canMove || version.tail)) throw unreadable(target, version);
+  if (!canCopy && (!canMove || version.subpath)) throw unreadable(target, version);
   if (change.dryRun) return;
-  let unkept: string[];
+  let lostAccess: string[];
   if (canCopy) {
     const staged = change.stage(target, saved);
-    unkept = Object.keys(await copyTree(saved, staged, { exact: true, signal: change.signal }));
+    lostAccess = Object.keys(await copyTree(saved, staged, { exact: true, signal: change.signal }));
     if (length !== undefined) await truncate(staged, length);
-    const isExact = unkept.length === 0 && !saved.entries.some(isSpecial) && (await canReadAcls());
+    const isExact = lostAccess.length === 0 && !saved.entries.some(isSpecial) && (await canReadAcls());
     if (isExact || !canMove) {
       await replace(change, target, old, staged);
     } else {
-      unkept = await moveBack(change, target, old, saved);
+      lostAccess = await moveBack(change, target, old, saved);
       attempt(() => renameSync(staged, version.file));
     }
   } else {
-    unkept = await moveBack(change, target, old, saved);
+    lostAccess = await moveBack(change, target, old, saved);
     change.warn('It cannot be read whole, so it was moved back, and that version is no longer in the store.');
   }
   const linked = length === undefined ? await relink(change, target, saved) : undefined;
-  change.warnOfAccess(unkept.filter((tail) => !linked?.has(tail)).length);
+  change.warnOfAccess(lostAccess.filter((subpath) => !linked?.has(subpath)).length);
 }
 
-/** Returns the tails of the entries that could not be given the access that they had. */
+/** Returns the subpaths of the entries that could not be given the access that they had. */
 async function moveBack(change: Change, target: ResolvedPath, old: Tree | undefined, saved: Tree): Promise<string[]> {
-  const unkept: string[] = [];
-  for (const { tail, access } of saved.entries) {
-    if (access && !(await setAccess(saved.real + tail, access))) unkept.push(tail);
+  const lostAccess: string[] = [];
+  for (const { subpath, access } of saved.entries) {
+    if (access && !(await setAccess(saved.real + subpath, access))) lostAccess.push(subpath);
   }
   await replace(change, target, old, saved.real);
-  return unkept;
+  return lostAccess;
 }
 
 function isReadable({ real, entries }: Tree): boolean {
-  return entries.every(({ tail, stats }) => !stats.isFile() || isPermitted(real + tail, constants.R_OK));
+  return entries.every(({ subpath, stats }) => !stats.isFile() || isPermitted(real + subpath, constants.R_OK));
 }
 
 function isOnDiskOf({ stats }: Tree, { real }: ResolvedPath): boolean {
@@ -189,12 +189,12 @@ function isOnDiskOf({ stats }: Tree, { real }: ResolvedPath): boolean {
   return (attempt(() => lstatSync(path.dirname(real)).dev) ?? stats.dev) === stats.dev;
 }
 
-function unreadable({ real, shown }: ResolvedPath, { tail, file }: Version): ToolError {
+function unreadable({ real, shown }: ResolvedPath, { subpath, file }: Version): ToolError {
   return new ToolError(
     'denied',
     `The saved version of ${quote(shown)} cannot be copied, as permission to read all of it is denied.`,
-    tail
-      ? `Restore the whole deleted folder, ${quote(real.slice(0, -tail.length))}.`
+    subpath
+      ? `Restore the whole deleted folder, ${quote(real.slice(0, -subpath.length))}.`
       : `Someone who may read it can copy it from ${file}.`,
   );
 }

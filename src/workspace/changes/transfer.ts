@@ -8,7 +8,7 @@ import { isParentOfGuarded } from '../guarded-names.js';
 import { foldPath, isInside, realPath } from '../paths.js';
 import type { Tree } from '../tree.js';
 import type { Change } from './change.js';
-import { checkNotFixed, checkRemoval } from './replace.js';
+import { checkNotPinned, checkRemoval } from './replace.js';
 
 export interface Route {
   source: ResolvedPath;
@@ -23,7 +23,7 @@ export interface Transfer {
 }
 
 /** Makes all the checks, and the destination's folder. Returns what is to be replaced. */
-export async function prepare(
+export async function prepareTransfer(
   change: Change,
   route: Route,
   tree: Tree,
@@ -52,8 +52,8 @@ export async function prepare(
       : 'Give another path, or replace it with "overwrite": true.';
     throw new ToolError('conflict', `${to} already exists.`, hint);
   }
-  checkNotFixed(change, destination);
-  await checkStandings(change, route, tree, verb);
+  checkNotPinned(change, destination);
+  await checkProtectionKept(change, route, tree, verb);
   // What has appeared there since the first look is not ours to replace.
   const old = taken && (await change.find(destination));
   if (old) await checkRemoval(change, destination, old);
@@ -73,19 +73,19 @@ function replacesOwnTarget({ source, destination }: Route): boolean {
 }
 
 /** What a folder holds may travel with it only if it is as hidden, or as protected, at the end as at the start. */
-async function checkStandings({ fence, signal }: Change, route: Route, tree: Tree, verb: string): Promise<void> {
+async function checkProtectionKept({ fence, signal }: Change, route: Route, tree: Tree, verb: string): Promise<void> {
   const pacer = new Pacer(signal);
   const afterwards = fence.after(route.source.real, route.destination.real);
-  for (const { tail, stats } of tree.entries) {
-    const [from, to] = [route.source.real + tail, route.destination.real + tail];
-    const [before, after] = [fence.standing(from), afterwards.standing(to)];
-    const arrival = quote(route.destination.shown + tail);
+  for (const { subpath, stats } of tree.entries) {
+    const [from, to] = [route.source.real + subpath, route.destination.real + subpath];
+    const [before, after] = [fence.protectionOf(from), afterwards.protectionOf(to)];
+    const arrival = quote(route.destination.shown + subpath);
     if (before !== after && before !== 'open' && verb === 'moved') {
       throw fence.refusal(before, from, `${quote(route.source.shown)} holds something that, where it is now,`);
     }
     if (before !== after && after !== 'open') throw afterwards.refusal(after, to, `That would make ${arrival}, which`);
     // A link named `.claude` would turn an ordinary folder's files into settings.
-    if (stats.isSymbolicLink() && isParentOfGuarded(foldPath(to)) && !(tail && isParentOfGuarded(foldPath(from)))) {
+    if (stats.isSymbolicLink() && isParentOfGuarded(foldPath(to)) && !(subpath && isParentOfGuarded(foldPath(from)))) {
       throw new ToolError('denied', `${arrival} cannot be a link, as programs take their settings from there.`);
     }
     if (pacer.isDue) await pacer.pause();

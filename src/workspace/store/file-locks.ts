@@ -8,22 +8,22 @@ import { isRunning, processIdentity } from '../../system/process/identity.js';
 import { foldPath, overlap } from '../paths.js';
 
 const HEARTBEAT_MS = 2000;
-const SILENT_MS = 10_000;
+const STALE_MS = 10_000;
 const ABANDONED_MS = 24 * 3600_000;
 
-export type ScratchUse = 'new' | 'old';
+export type TempKind = 'new' | 'old';
 
-/** Where a claim's holder may keep something beside `real`. It is never the only copy of what must be kept. */
-export function scratchPath(claim: string, real: string, use: ScratchUse): string {
-  return path.join(path.dirname(real), `.pegboard-${claim}-${use}.tmp`);
+/** Where a lockId's holder may keep something beside `real`. It is never the only copy of what must be kept. */
+export function tempPathOf(lockId: string, real: string, use: TempKind): string {
+  return path.join(path.dirname(real), `.pegboard-${lockId}-${use}.tmp`);
 }
 
 /**
- * Turns between servers. Each writes a claim that lists its paths and then reads the others' claims, so of two that
+ * Turns between servers. Each writes a lockId that lists its paths and then reads the others' claims, so of two that
  * overlap at least one sees the other, and steps back. Unlike a lock file for each path, this covers what a folder
- * holds, takes several paths at once, and lets a dead server's claim be removed with no race.
+ * holds, takes several paths at once, and lets a dead server's lockId be removed with no race.
  */
-export class Claims {
+export class FileLocks {
   readonly #folder: string;
   readonly #holder = processIdentity(process.pid);
 
@@ -31,22 +31,26 @@ export class Claims {
     this.#folder = path.join(state, 'locks');
   }
 
-  async holding<T>(reals: string[], signal: AbortSignal | undefined, work: (claim: string) => Promise<T>): Promise<T> {
-    const claim = `${this.#holder}-${randomUUID().slice(0, 8)}`;
-    const file = path.join(this.#folder, claim);
-    const withdraw = (): void => attempt(() => fs.unlinkSync(file));
+  async withLock<T>(
+    reals: string[],
+    signal: AbortSignal | undefined,
+    work: (lockId: string) => Promise<T>,
+  ): Promise<T> {
+    const lockId = `${this.#holder}-${randomUUID().slice(0, 8)}`;
+    const file = path.join(this.#folder, lockId);
+    const release = (): void => attempt(() => fs.unlinkSync(file));
     const heartbeat = setInterval(() => attempt(() => fs.utimesSync(file, new Date(), new Date())), HEARTBEAT_MS);
     try {
-      // Where no claim can be written no version can be either, so nothing is replaced unasked. Deleting must still work.
-      for (let tries = 1; this.#write(file, reals) && (await this.#isContested(claim, reals)); tries++) {
-        withdraw();
+      // Where no lockId can be written no version can be either, so nothing is replaced unasked. Deleting must still work.
+      for (let tries = 1; this.#write(file, reals) && (await this.#isContested(lockId, reals)); tries++) {
+        release();
         await sleep(Math.random() * Math.min(25, 2 * tries));
         signal?.throwIfAborted();
       }
-      return await work(claim);
+      return await work(lockId);
     } finally {
       clearInterval(heartbeat);
-      withdraw();
+      release();
     }
   }
 
@@ -60,15 +64,15 @@ export class Claims {
   }
 
   async #isContested(own: string, reals: string[]): Promise<boolean> {
-    for (const claim of fs.readdirSync(this.#folder)) {
-      if (claim === own) continue;
-      const file = path.join(this.#folder, claim);
-      const claimed = attempt(() => fs.readFileSync(file, 'utf8').split('\0').slice(0, -1)) ?? [];
-      const silence = attempt(() => Date.now() - fs.statSync(file).mtimeMs) ?? 0;
-      if (hasDied(claim) || silence > ABANDONED_MS) {
-        await clearScratch(claim, claimed);
+    for (const lockId of fs.readdirSync(this.#folder)) {
+      if (lockId === own) continue;
+      const file = path.join(this.#folder, lockId);
+      const locked = attempt(() => fs.readFileSync(file, 'utf8').split('\0').slice(0, -1)) ?? [];
+      const age = attempt(() => Date.now() - fs.statSync(file).mtimeMs) ?? 0;
+      if (hasDied(lockId) || age > ABANDONED_MS) {
+        await removeTempFiles(lockId, locked);
         attempt(() => fs.unlinkSync(file));
-      } else if (silence < SILENT_MS && overlap(claimed.flatMap(keysOf), reals.flatMap(keysOf))) {
+      } else if (age < STALE_MS && overlap(locked.flatMap(keysOf), reals.flatMap(keysOf))) {
         return true;
       }
     }
@@ -76,15 +80,15 @@ export class Claims {
   }
 }
 
-/** A claim with a name of any other form counts as alive, until it falls silent. */
-function hasDied(claim: string): boolean {
-  const holder = /^(\w+-\d+-\d+)-\w+$/.exec(claim)?.[1];
+/** A lockId with a name of any other form counts as alive, until it falls silent. */
+function hasDied(lockId: string): boolean {
+  const holder = /^(\w+-\d+-\d+)-\w+$/.exec(lockId)?.[1];
   return holder !== undefined && isRunning(holder) === false;
 }
 
-export async function clearScratch(claim: string, reals: string[]): Promise<void> {
-  const scratch = reals.flatMap((real) => [scratchPath(claim, real, 'new'), scratchPath(claim, real, 'old')]);
-  const left = scratch.filter((file) => attempt(() => fs.lstatSync(file, { throwIfNoEntry: false })));
+export async function removeTempFiles(lockId: string, reals: string[]): Promise<void> {
+  const temp = reals.flatMap((real) => [tempPathOf(lockId, real, 'new'), tempPathOf(lockId, real, 'old')]);
+  const left = temp.filter((file) => attempt(() => fs.lstatSync(file, { throwIfNoEntry: false })));
   await Promise.allSettled(left.map((file) => rm(file, { recursive: true, force: true })));
 }
 

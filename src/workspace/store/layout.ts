@@ -1,13 +1,13 @@
 // The store's formats, as docs/versions.md describes them. Every later release must still read each one.
 import { createHash } from 'node:crypto';
 import path from 'node:path';
-import type { Access } from '../access.js';
+import type { FileAccess } from '../access.js';
 import { normalizeName } from '../paths.js';
 
 export const FORMAT = '2';
 export const READ_FORMATS = ['1', FORMAT];
-export const KEPT_DAYS = 7;
-export const MAX_BYTES = 1024 ** 3;
+export const RETENTION_DAYS = 7;
+export const MAX_STORE_BYTES = 1024 ** 3;
 
 /**
  * What the change did to the path:
@@ -17,13 +17,13 @@ export const MAX_BYTES = 1024 ** 3;
  * - `appended`: added to its end. Only a digest of the old contents is kept.
  * - `unsaved`: any of these, with `permanent`. Nothing is kept.
  */
-export type Kind = 'edited' | 'rewritten' | 'removed' | 'appended' | 'unsaved';
+export type VersionKind = 'edited' | 'rewritten' | 'removed' | 'appended' | 'unsaved';
 
 export interface Version {
   /** Where it is kept. */
   file: string;
   /** For a part of a saved folder, the end of `file` that lies in that folder. Otherwise empty. */
-  tail: string;
+  subpath: string;
   key: string;
   /** Microseconds since 1970. */
   time: number;
@@ -31,13 +31,13 @@ export interface Version {
   /** The permissions that it had. */
   mode: number;
   /** The room that it takes on disk. Format 1 did not record it. */
-  footprint: number | undefined;
-  kind: Kind;
+  diskUsage: number | undefined;
+  kind: VersionKind;
 }
 
-/** What a copy in the store could not keep by itself, by each entry's tail. */
-export interface Details {
-  access: Record<string, Access>;
+/** What a copy in the store could not keep by itself, by each entry's subpath. */
+export interface VersionMetadata {
+  access: Record<string, FileAccess>;
   /** The inodes of the files that had hard links outside what was saved. */
   inodes: Record<string, string>;
 }
@@ -47,7 +47,7 @@ export function holdsContents({ kind }: Version): boolean {
 }
 
 /** The first half is shared by the spellings of a name that look alike, so a deleted file is found by any of them. */
-export function keyOf(real: string): string {
+export function pathKeyOf(real: string): string {
   const hash = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
   return hash(normalizeName(real)) + hash(real);
 }
@@ -57,38 +57,38 @@ export function shardOf(root: string, format: string, key: string): string {
 }
 
 /** The file that holds the path which a key stands for. */
-export function labelOf(shard: string, key: string): string {
+export function pathFileOf(shard: string, key: string): string {
   return path.join(shard, `${key}.path`);
 }
 
-export function detailsFileOf({ file, tail }: Version): string {
-  return `${file.slice(0, file.length - tail.length)}.json`;
+export function metadataFileOf({ file, subpath }: Version): string {
+  return `${file.slice(0, file.length - subpath.length)}.json`;
 }
 
 /** A name says all that listing and pruning need, so neither opens or looks at a version. */
-export function nameOf({ key, time, bytes, mode, footprint, kind }: Omit<Version, 'file'>): string {
-  return [key, time, bytes, mode.toString(8), footprint, kind].join('.');
+export function formatVersionName({ key, time, bytes, mode, diskUsage, kind }: Omit<Version, 'file'>): string {
+  return [key, time, bytes, mode.toString(8), diskUsage, kind].join('.');
 }
 
 const NAME = /^([\da-f]{32})\.(\d+)\.(\d+)\.([0-7]+)(?:\.(\d+)\.(edited|rewritten|removed|appended|unsaved))?$/;
 
-export function parseName(shard: string, name: string): Version | undefined {
-  const [, key, time, bytes, mode, footprint, kind = 'edited'] = NAME.exec(name) ?? [];
+export function parseVersionName(shard: string, name: string): Version | undefined {
+  const [, key, time, bytes, mode, diskUsage, kind = 'edited'] = NAME.exec(name) ?? [];
   if (!key || !mode) return undefined;
   return {
     file: shard + path.sep + name,
-    tail: '',
+    subpath: '',
     key,
     time: Number(time),
     bytes: Number(bytes),
     mode: parseInt(mode, 8),
-    footprint: footprint === undefined ? undefined : Number(footprint),
-    kind: kind as Kind,
+    diskUsage: diskUsage === undefined ? undefined : Number(diskUsage),
+    kind: kind as VersionKind,
   };
 }
 
 /** What callers name a version by: the time at which it was saved. */
-export function idOf({ time }: Version): string {
+export function versionIdOf({ time }: Version): string {
   const micros = String(time % 1000).padStart(3, '0');
   return new Date(Math.floor(time / 1000)).toISOString().replace('Z', `${micros}Z`);
 }

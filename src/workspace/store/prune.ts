@@ -3,26 +3,26 @@ import { readdir, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { Pacer } from '../../core/concurrency.js';
 import { attempt } from '../../core/errors.js';
-import { footprintOf, survey } from '../tree.js';
+import { diskUsageOf, scanTree } from '../tree.js';
 import {
-  detailsFileOf,
   holdsContents,
-  KEPT_DAYS,
-  labelOf,
-  MAX_BYTES,
-  parseName,
+  MAX_STORE_BYTES,
+  metadataFileOf,
+  parseVersionName,
+  pathFileOf,
   READ_FORMATS,
+  RETENTION_DAYS,
   type Version,
 } from './layout.js';
 
 const DAY_MICROS = 24 * 3600e6;
 
 /** A full store is pruned to below its limit, so that it is not read through again at every save. */
-export const SLACK_BYTES = MAX_BYTES / 16;
+export const SLACK_BYTES = MAX_STORE_BYTES / 16;
 /** The same, where it costs the last versions of paths. */
-const LAST_SLACK_BYTES = MAX_BYTES / 256;
+const LAST_SLACK_BYTES = MAX_STORE_BYTES / 256;
 
-type Measured = Version & { footprint: number };
+type Measured = Version & { diskUsage: number };
 
 export interface Pruned {
   /** The room that the remaining versions take. */
@@ -49,32 +49,32 @@ export class Pruner {
       const folder = path.join(this.#root, format);
       for (const shard of (await readdir(folder).catch(() => [])).filter((name) => /^[\da-f]{2}$/.test(name))) {
         for (const version of await sweep(path.join(folder, shard), pacer)) {
-          versions.push({ ...version, footprint: version.footprint ?? (await this.#measure(version)) });
+          versions.push({ ...version, diskUsage: version.diskUsage ?? (await this.#measure(version)) });
           if (pacer.isDue) await pacer.pause();
         }
       }
     }
     const pruned: Pruned = { bytes: sizeOf(versions), lost: [] };
-    if (pruned.bytes <= MAX_BYTES) return pruned;
+    if (pruned.bytes <= MAX_STORE_BYTES) return pruned;
 
-    const tiers = await byNeed(versions, pacer);
+    const tiers = await evictionTiers(versions, pacer);
     for (const [tier, slack] of [
       [tiers.superseded, SLACK_BYTES],
       [tiers.removed, LAST_SLACK_BYTES],
       [tiers.last, LAST_SLACK_BYTES],
     ] as const) {
-      if (pruned.bytes <= MAX_BYTES) break;
+      if (pruned.bytes <= MAX_STORE_BYTES) break;
       const candidates = tier.filter(({ time }) => !spared.includes(time));
-      const excess = pruned.bytes - (MAX_BYTES - slack);
-      const oldest = oldestWorth(candidates, excess);
+      const excess = pruned.bytes - (MAX_STORE_BYTES - slack);
+      const oldest = oldestTotalling(candidates, excess);
       for (const version of tier === tiers.superseded ? oldest : withoutNeedless(oldest, excess)) {
         // An earlier version of a folder may be the last one of the files in it.
         const isLast = tier === tiers.last || attempt(() => lstatSync(version.file).isDirectory());
-        const label = labelOf(path.dirname(version.file), version.key);
-        if (isLast && version.kind !== 'unsaved') pruned.lost.push(attempt(() => readFileSync(label, 'utf8')));
+        const pathFile = pathFileOf(path.dirname(version.file), version.key);
+        if (isLast && version.kind !== 'unsaved') pruned.lost.push(attempt(() => readFileSync(pathFile, 'utf8')));
         await discard(version.file);
-        await discard(detailsFileOf(version));
-        pruned.bytes -= version.footprint;
+        await discard(metadataFileOf(version));
+        pruned.bytes -= version.diskUsage;
       }
     }
     return pruned;
@@ -83,7 +83,7 @@ export class Pruner {
   async #measure({ file, bytes }: Version): Promise<number> {
     if (!this.#measured.has(file)) {
       const stats = attempt(() => lstatSync(file));
-      const found = stats && (await survey(file, stats).then(footprintOf, () => 0));
+      const found = stats && (await scanTree(file, stats).then(diskUsageOf, () => 0));
       this.#measured.set(file, Math.max(bytes, found ?? 0));
     }
     return this.#measured.get(file)!;
@@ -91,14 +91,14 @@ export class Pruner {
 }
 
 function sizeOf(versions: Measured[]): number {
-  return versions.reduce((sum, { footprint }) => sum + footprint, 0);
+  return versions.reduce((sum, { diskUsage }) => sum + diskUsage, 0);
 }
 
 /**
  * Each list has the oldest first. `last` has each path's latest version, and its latest that holds contents.
  * `removed` has the earlier ones that were deleted or replaced whole, of which a later version may hold nothing.
  */
-async function byNeed(
+async function evictionTiers(
   versions: Measured[],
   pacer: Pacer,
 ): Promise<Record<'superseded' | 'removed' | 'last', Measured[]>> {
@@ -123,8 +123,8 @@ async function byNeed(
   return { superseded: superseded.reverse(), removed: removed.reverse(), last: last.reverse() };
 }
 
-function oldestWorth(versions: Measured[], bytes: number): Measured[] {
-  const end = versions.findIndex(({ footprint }) => (bytes -= footprint) <= 0);
+function oldestTotalling(versions: Measured[], bytes: number): Measured[] {
+  const end = versions.findIndex(({ diskUsage }) => (bytes -= diskUsage) <= 0);
   return end === -1 ? versions : versions.slice(0, end + 1);
 }
 
@@ -135,8 +135,8 @@ function withoutNeedless(going: Measured[], bytes: number): Measured[] {
   const cutPaths = new Set<string>();
   for (const version of going.toReversed()) {
     // Without its later versions, an old one would pass for the path's latest.
-    if (version.footprint <= surplus && !cutPaths.has(version.key)) {
-      surplus -= version.footprint;
+    if (version.diskUsage <= surplus && !cutPaths.has(version.key)) {
+      surplus -= version.diskUsage;
     } else {
       needed.push(version);
       cutPaths.add(version.key);
@@ -150,21 +150,21 @@ async function sweep(shard: string, pacer: Pacer): Promise<Version[]> {
   const now = Date.now() * 1000;
   const names = new Set(await readdir(shard));
   const kept: Version[] = [];
-  const unusedLabels = new Set([...names].filter((name) => name.endsWith('.path')));
+  const orphanPathFiles = new Set([...names].filter((name) => name.endsWith('.path')));
   for (const name of names) {
     const stem = name.replace(/\.(part|json)$/, '');
-    const version = parseName(shard, stem);
+    const version = parseVersionName(shard, stem);
     if (!version) continue;
     const isUnfinished = name.endsWith('.part') || !names.has(stem);
-    if (now - version.time > (isUnfinished ? 1 : KEPT_DAYS) * DAY_MICROS) {
+    if (now - version.time > (isUnfinished ? 1 : RETENTION_DAYS) * DAY_MICROS) {
       await discard(path.join(shard, name));
     } else {
       if (name === stem) kept.push(version);
-      unusedLabels.delete(`${version.key}.path`);
+      orphanPathFiles.delete(`${version.key}.path`);
     }
     if (pacer.isDue) await pacer.pause();
   }
-  for (const label of unusedLabels) await discard(path.join(shard, label));
+  for (const pathFile of orphanPathFiles) await discard(path.join(shard, pathFile));
   return kept;
 }
 

@@ -4,48 +4,48 @@ import path from 'node:path';
 import { Pacer } from '../../core/concurrency.js';
 import { attempt, messageOf } from '../../core/errors.js';
 import type { Log } from '../../core/log.js';
-import { accessOf, type Access } from '../access.js';
+import { accessOf, type FileAccess } from '../access.js';
 import { flush } from '../durable-writes.js';
 import { realPath } from '../paths.js';
 import {
   BLOCK_BYTES,
   copyTree,
-  footprintOf,
+  diskUsageOf,
+  scanTree,
   sharedFiles,
-  survey,
   withEntries,
-  type Entry,
   type Tree,
+  type TreeEntry,
 } from '../tree.js';
 import { digestOf } from './appends.js';
 import {
-  detailsFileOf,
   FORMAT,
-  keyOf,
-  labelOf,
-  MAX_BYTES,
-  nameOf,
-  parseName,
+  formatVersionName,
+  MAX_STORE_BYTES,
+  metadataFileOf,
+  parseVersionName,
+  pathFileOf,
+  pathKeyOf,
   READ_FORMATS,
   shardOf,
-  type Details,
-  type Kind,
   type Version,
+  type VersionKind,
+  type VersionMetadata,
 } from './layout.js';
 import { Pruner, SLACK_BYTES, type Pruned } from './prune.js';
 
 const PRUNE_INTERVAL_MS = 3600_000;
 
 /** `link` suits a file that is about to be renamed over, and `move` what is to go. Both fall back on a copy. */
-export type Saving = 'copy' | 'link' | 'move';
+export type SaveMethod = 'copy' | 'link' | 'move';
 
-export interface Saved extends Version {
+export interface PendingVersion extends Version {
   /** Absent for the kinds that hold no contents. */
-  how?: Saving;
+  how?: SaveMethod;
 }
 
 /** What was overwritten, edited or deleted. Callers hold the path's turn, and have passed the fence. */
-export class Versions {
+export class VersionStore {
   readonly root: string;
   readonly #log: Log;
   readonly #pruner: Pruner;
@@ -61,9 +61,9 @@ export class Versions {
   }
 
   /** Follow it with `keep` once the change is made, or with `drop` if it was not. */
-  async save(tree: Tree, kind: Kind, how: Saving, signal?: AbortSignal): Promise<Saved> {
+  async save(tree: Tree, kind: VersionKind, how: SaveMethod, signal?: AbortSignal): Promise<PendingVersion> {
     const { real, stats } = tree;
-    const version = this.#newVersion(tree, kind, footprintOf(tree));
+    const version = this.#newVersion(tree, kind, diskUsageOf(tree));
     const { file } = version;
     // A file with another name can go on changing under that name, so it is always copied.
     const shared = new Set(sharedFiles(tree));
@@ -74,22 +74,24 @@ export class Versions {
     if (how !== 'copy' && shared.size === 0 && (stats.isFile() || how === 'move') && take()) return { ...version, how };
 
     const part = `${file}.part`;
-    const copyToPart = async (entries: Entry[]): Promise<void> => {
+    const copyToPart = async (entries: TreeEntry[]): Promise<void> => {
       await rm(part, { recursive: true, force: true });
       const access = await copyTree(withEntries(tree, entries), part, { exact: true, signal });
       if (shared.size === 0 && Object.keys(access).length === 0) return;
-      const inodes = Object.fromEntries([...shared].map(({ tail, inode }) => [tail, inode!]));
-      fs.writeFileSync(detailsFileOf(version), JSON.stringify({ access, inodes } satisfies Details), { mode: 0o600 });
-      await flush(detailsFileOf(version));
+      const inodes = Object.fromEntries([...shared].map(({ subpath, inode }) => [subpath, inode!]));
+      fs.writeFileSync(metadataFileOf(version), JSON.stringify({ access, inodes } satisfies VersionMetadata), {
+        mode: 0o600,
+      });
+      await flush(metadataFileOf(version));
     };
     try {
       if (how === 'move' && stats.isDirectory() && shared.size > 0) {
         await copyToPart(tree.entries.filter((entry) => entry.stats.isDirectory() || shared.has(entry)));
         if (take()) {
           const pacer = new Pacer(undefined);
-          for (const { tail } of shared) {
+          for (const { subpath } of shared) {
             // From here on the version is the only copy, so nothing may fail.
-            attempt(() => fs.renameSync(part + tail, file + tail));
+            attempt(() => fs.renameSync(part + subpath, file + subpath));
             if (pacer.isDue) await pacer.pause();
           }
           return { ...version, how };
@@ -98,7 +100,7 @@ export class Versions {
       await copyToPart(tree.entries);
       fs.renameSync(part, file);
     } catch (error) {
-      await rm(detailsFileOf(version), { force: true });
+      await rm(metadataFileOf(version), { force: true });
       throw error;
     } finally {
       await rm(part, { recursive: true, force: true }).catch(() => {});
@@ -124,16 +126,16 @@ export class Versions {
       const stats = fs.lstatSync(saved.file);
       if (!stats.isSymbolicLink()) fs.chmodSync(saved.file, stats.isDirectory() ? 0o700 : 0o600);
     });
-    this.#next.pruneAfterBytes -= saved.footprint ?? 0;
+    this.#next.pruneAfterBytes -= saved.diskUsage ?? 0;
   }
 
   async drop(version: Version): Promise<void> {
     await rm(version.file, { recursive: true, force: true });
-    await rm(detailsFileOf(version), { force: true });
+    await rm(metadataFileOf(version), { force: true });
   }
 
   /** Brings the store within its limits, at the cost of others than `saved`. Returns the paths that lost their last. */
-  async makeRoom(saved: Version[]): Promise<Pruned['lost']> {
+  async prune(saved: Version[]): Promise<Pruned['lost']> {
     const pruning = this.#pruning.then(() => this.#pruneIfDue(saved));
     this.#pruning = pruning;
     return pruning;
@@ -141,19 +143,19 @@ export class Versions {
 
   /** What a version holds, with the owners, modes and hard links that it had when it was saved. */
   async open(version: Version, signal?: AbortSignal): Promise<Tree> {
-    const tree = await survey(version.file, fs.lstatSync(version.file), signal);
-    const { access, inodes } = detailsOf(version);
-    access[version.tail] = await this.accessOf(version);
+    const tree = await scanTree(version.file, fs.lstatSync(version.file), signal);
+    const { access, inodes } = metadataOf(version);
+    access[version.subpath] = await this.accessOf(version);
     const entries = tree.entries.map((entry) => {
-      const tail = version.tail + entry.tail;
-      return { ...entry, access: access[tail], inode: inodes[tail] ?? entry.inode, wasShared: tail in inodes };
+      const subpath = version.subpath + entry.subpath;
+      return { ...entry, access: access[subpath], inode: inodes[subpath] ?? entry.inode, wasShared: subpath in inodes };
     });
     return withEntries(tree, entries);
   }
 
   /** What the version's top had. In the store, `keep` made it private. */
-  async accessOf(version: Version): Promise<Access> {
-    return detailsOf(version).access[version.tail] ?? { ...(await accessOf(version.file)), mode: version.mode };
+  async accessOf(version: Version): Promise<FileAccess> {
+    return metadataOf(version).access[version.subpath] ?? { ...(await accessOf(version.file)), mode: version.mode };
   }
 
   /** A server killed between linking a file into the store and replacing it left a version that is the file itself. */
@@ -169,12 +171,19 @@ export class Versions {
     for (let folder = real; folder !== (folder = path.dirname(folder));) {
       for (const version of await this.#savedAs(folder)) {
         if (version.kind === 'unsaved') versions.push(version);
-        const tail = path.sep + path.relative(folder, real);
-        const file = version.file + tail;
+        const subpath = path.sep + path.relative(folder, real);
+        const file = version.file + subpath;
         // A link in a saved folder must not lead the search out of the store.
         const stats = realPath(file, { keepLink: true }) === file && attempt(() => fs.lstatSync(file));
         if (stats)
-          versions.push({ ...version, file, tail, kind: 'removed', bytes: stats.size, mode: stats.mode & 0o7777 });
+          versions.push({
+            ...version,
+            file,
+            subpath,
+            kind: 'removed',
+            bytes: stats.size,
+            mode: stats.mode & 0o7777,
+          });
       }
     }
     return versions.sort((a, b) => b.time - a.time);
@@ -184,24 +193,24 @@ export class Versions {
     await this.#pruning;
   }
 
-  #newVersion({ real, stats, bytes }: Tree, kind: Kind, footprint: number): Version {
-    const key = keyOf(real);
+  #newVersion({ real, stats, bytes }: Tree, kind: VersionKind, diskUsage: number): Version {
+    const key = pathKeyOf(real);
     const shard = shardOf(this.root, FORMAT, key);
-    if (!fs.existsSync(labelOf(shard, key))) {
+    if (!fs.existsSync(pathFileOf(shard, key))) {
       fs.mkdirSync(shard, { recursive: true, mode: 0o700 });
-      fs.writeFileSync(labelOf(shard, key), real, { mode: 0o600 });
+      fs.writeFileSync(pathFileOf(shard, key), real, { mode: 0o600 });
     }
     this.#lastTime = Math.max(Date.now() * 1000, this.#lastTime + 1);
-    const facts = { tail: '', key, time: this.#lastTime, bytes, mode: stats.mode & 0o7777, footprint, kind };
-    return { ...facts, file: path.join(shard, nameOf(facts)) };
+    const facts = { subpath: '', key, time: this.#lastTime, bytes, mode: stats.mode & 0o7777, diskUsage, kind };
+    return { ...facts, file: path.join(shard, formatVersionName(facts)) };
   }
 
   async #savedAs(real: string): Promise<Version[]> {
-    const key = keyOf(real);
+    const key = pathKeyOf(real);
     const alike: Version[] = [];
     for (const shard of READ_FORMATS.map((format) => shardOf(this.root, format, key))) {
       for (const name of fs.existsSync(shard) ? await readdir(shard).catch(() => []) : []) {
-        const version = name.startsWith(key.slice(0, 16)) && parseName(shard, name);
+        const version = name.startsWith(key.slice(0, 16)) && parseVersionName(shard, name);
         if (version) alike.push(version);
       }
     }
@@ -215,7 +224,7 @@ export class Versions {
     this.#next = { pruneAt: Date.now() + PRUNE_INTERVAL_MS, pruneAfterBytes: 0 };
     try {
       const { bytes, lost } = await this.#pruner.prune(spared.map(({ time }) => time));
-      this.#next.pruneAfterBytes += Math.min(SLACK_BYTES, Math.max(0, MAX_BYTES - bytes));
+      this.#next.pruneAfterBytes += Math.min(SLACK_BYTES, Math.max(0, MAX_STORE_BYTES - bytes));
       return lost;
     } catch (error) {
       this.#log.warn(`Old versions could not be pruned: ${messageOf(error)}`);
@@ -224,7 +233,7 @@ export class Versions {
   }
 }
 
-function detailsOf(version: Version): Details {
-  const json = attempt(() => fs.readFileSync(detailsFileOf(version), 'utf8'));
-  return json ? (JSON.parse(json) as Details) : { access: {}, inodes: {} };
+function metadataOf(version: Version): VersionMetadata {
+  const json = attempt(() => fs.readFileSync(metadataFileOf(version), 'utf8'));
+  return json ? (JSON.parse(json) as VersionMetadata) : { access: {}, inodes: {} };
 }

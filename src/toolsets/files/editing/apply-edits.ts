@@ -1,5 +1,5 @@
 import type { Pacer } from '../../../core/concurrency.js';
-import { findMatches, growthOf, type Edit, type Match } from './matches.js';
+import { findMatches, growthOf, type Edit, type EditMatch } from './matches.js';
 import type { SpareBuffers } from './spare-buffers.js';
 
 // Edits work on UTF-8 bytes: what lies outside a match is copied, and never turned into text and back.
@@ -28,7 +28,12 @@ export async function applyEdits(
   return edited;
 }
 
-async function splice(before: Edited, matches: Iterable<Match>, buffers: SpareBuffers, pacer: Pacer): Promise<Edited> {
+async function splice(
+  before: Edited,
+  matches: Iterable<EditMatch>,
+  buffers: SpareBuffers,
+  pacer: Pacer,
+): Promise<Edited> {
   const { text } = before;
   const spans = new Spans(before.spans);
   let { replacements } = before;

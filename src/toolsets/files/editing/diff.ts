@@ -1,6 +1,6 @@
 import { structuredPatch, type StructuredPatchHunk } from 'diff';
 import type { Span } from './apply-edits.js';
-import { LF, lineEnds, linesBack, linesOn } from './lines.js';
+import { countNewlines, LF, linesBack, linesForward } from './lines.js';
 
 const CONTEXT_LINES = 3;
 /** How far context reaches along very long lines. */
@@ -11,12 +11,12 @@ const COMPARED_BYTES = 256 * 1024;
 const MAX_CHANGED_LINES = 200;
 
 /** The lines of a unified diff, up to the first past `most` characters. Only the text around `spans` is compared. */
-export function diffAround(before: Buffer, after: Buffer, spans: Span[], most: number): string[] {
+export function diffAround(before: Buffer, after: Buffer, spans: Span[], maxLength: number): string[] {
   const lines: string[] = [];
   let length = 0;
   for (const line of hunksAround(before, after, spans)) {
     lines.push(line);
-    if ((length += line.length + 1) > most) break;
+    if ((length += line.length + 1) > maxLength) break;
   }
   return lines;
 }
@@ -30,11 +30,11 @@ function* hunksAround(before: Buffer, after: Buffer, spans: Span[]): Generator<s
     do {
       const span = spans[next++]!;
       growth += span.growth;
-      end = Math.min(linesOn(after, span.end, CONTEXT_LINES, CONTEXT_BYTES), spans[next]?.start ?? Infinity);
+      end = Math.min(linesForward(after, span.end, CONTEXT_LINES, CONTEXT_BYTES), spans[next]?.start ?? Infinity);
     } while (next < spans.length && end === spans[next]!.start && end - start < MERGED_BYTES);
 
     const [old, fresh] = [before.subarray(start - done.growth, end - growth), after.subarray(start, end)];
-    const skipped = lineEnds(after, done.end, start);
+    const skipped = countNewlines(after, done.end, start);
     const [oldLines, newLines] = [done.oldLines + skipped, done.newLines + skipped];
     const lead = start > 0 && after[start - 1] !== LF ? '…' : '';
     const trail = end < after.length && after[end - 1] !== LF ? '…\n' : '';
@@ -44,8 +44,8 @@ function* hunksAround(before: Buffer, after: Buffer, spans: Span[]): Generator<s
     else yield* hunksBetween(show(old), show(fresh), oldLines, newLines);
     done.end = end;
     done.growth = growth;
-    done.oldLines = oldLines + lineEnds(old, 0, old.length);
-    done.newLines = newLines + lineEnds(fresh, 0, fresh.length);
+    done.oldLines = oldLines + countNewlines(old, 0, old.length);
+    done.newLines = newLines + countNewlines(fresh, 0, fresh.length);
   }
 }
 

@@ -17,7 +17,7 @@ import type { SpareBuffers } from './spare-buffers.js';
 
 const UTF_8: Encoding = { name: 'utf-8', bomBytes: 0 };
 
-export interface Editing {
+export interface EditOptions {
   edits: Edit[];
   encoding?: string;
   /** About how much of the diff is wanted. */
@@ -28,7 +28,7 @@ export interface Editing {
 export async function editText(
   change: Change,
   target: ResolvedPath,
-  { edits, encoding: asked, diffBytes }: Editing,
+  { edits, encoding: asked, diffBytes }: EditOptions,
   buffers: SpareBuffers,
 ): Promise<{ replacements: number; diff: string[] } | undefined> {
   const old = await findWritable(change, target);
@@ -45,9 +45,9 @@ export async function editText(
   const before = await asUtf8(target, bytes, encoding, pacer);
   const { text: after, spans, replacements } = await applyEdits(before, edits, buffers, pacer);
   if (after.equals(before)) return undefined;
-  const mark = bytes.subarray(0, encoding.bomBytes);
+  const bom = bytes.subarray(0, encoding.bomBytes);
   const body = encoding.name === 'utf-8' ? [after] : await transcode(after, UTF_8, encoding, target.shown, pacer);
-  const writing = writeContents(change, target, old, await joined(mark.length > 0 ? [mark, ...body] : body, pacer));
+  const writing = writeContents(change, target, old, await concat(bom.length > 0 ? [bom, ...body] : body, pacer));
   // The diff is made while the disk is at work.
   const diffing = nextTurn().then(() => diffAround(before, after, spans, diffBytes));
   await Promise.allSettled([writing, diffing]);
@@ -60,11 +60,11 @@ export async function editText(
 async function asUtf8({ shown }: ResolvedPath, bytes: Buffer, encoding: Encoding, pacer: Pacer): Promise<Buffer> {
   const body = bytes.subarray(encoding.bomBytes);
   if (encoding.name === 'utf-8' && isUtf8(body)) return body;
-  const text = await joined(await transcode(body, encoding, UTF_8, shown, pacer), pacer);
+  const text = await concat(await transcode(body, encoding, UTF_8, shown, pacer), pacer);
   // Only the older encodings have two ways to write one character.
   if (encoding.name.startsWith('utf-16')) return text;
   const again = await transcode(text, UTF_8, encoding, shown, pacer).catch(() => []);
-  if ((await joined(again, pacer)).equals(body)) return text;
+  if ((await concat(again, pacer)).equals(body)) return text;
   throw new ToolError(
     'unsupported',
     `${quote(shown)} cannot be edited as ${encoding.name}: its text would not turn back into the same bytes.`,
@@ -73,7 +73,7 @@ async function asUtf8({ shown }: ResolvedPath, bytes: Buffer, encoding: Encoding
 }
 
 /** `Buffer.concat` with pauses, and with no copy of a lone part. */
-async function joined(parts: Buffer[], pacer: Pacer): Promise<Buffer> {
+async function concat(parts: Buffer[], pacer: Pacer): Promise<Buffer> {
   if (parts.length === 1) return parts[0]!;
   const whole = Buffer.allocUnsafe(parts.reduce((size, part) => size + part.length, 0));
   let written = 0;

@@ -14,7 +14,7 @@ export async function encode(text: string, { name }: Encoding): Promise<Buffer> 
   const { default: iconv } = await import('iconv-lite');
   if (!iconv.encodingExists(name)) throw new ToolError('unsupported', `Text cannot be written as ${quote(name)}.`);
   // iconv-lite writes "?" for what the encoding lacks.
-  const bytes = iconv.encode(requireWhole(text), name, { addBOM: false });
+  const bytes = iconv.encode(requireWellFormed(text), name, { addBOM: false });
   const readBack = decoderFor({ name, bomBytes: 0 }, () => 'The new text')(bytes);
   if (readBack === text) return bytes;
   let at = 0;
@@ -45,10 +45,10 @@ export async function transcode(
 }
 
 export function utf8(text: string): Buffer {
-  return Buffer.from(requireWhole(text));
+  return Buffer.from(requireWellFormed(text));
 }
 
-function requireWhole(text: string): string {
+function requireWellFormed(text: string): string {
   if (text.isWellFormed()) return text;
   throw new ToolError('invalid_arguments', 'The text holds half of a surrogate pair, which no encoding can store.');
 }

@@ -5,7 +5,7 @@ export const LF = 10;
 export const CR = 13;
 
 /** How many lines end from `start` up to `end`. */
-export function lineEnds(text: Buffer, start: number, end: number): number {
+export function countNewlines(text: Buffer, start: number, end: number): number {
   const part = text.subarray(start, end);
   let ends = 0;
   for (let at = part.indexOf(LF); at !== -1; at = part.indexOf(LF, at + 1)) ends++;
@@ -23,7 +23,7 @@ export function linesBack(text: Buffer, at: number, lines: number, reach: number
 }
 
 /** The end of the line `lines` below the one that holds `at`, or of a character, if that is over `reach` away. */
-export function linesOn(text: Buffer, at: number, lines: number, reach: number): number {
+export function linesForward(text: Buffer, at: number, lines: number, reach: number): number {
   let end = at;
   for (let ends = 0; end < text.length;) {
     if (text[end++] === LF && ends++ === lines) break;

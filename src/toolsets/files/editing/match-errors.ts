@@ -2,12 +2,12 @@ import { distance } from 'fastest-levenshtein';
 import type { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
 import { findBytes } from './find-bytes.js';
-import { lineEnds, linesBack, linesOn, toLf } from './lines.js';
+import { countNewlines, linesBack, linesForward, toLf } from './lines.js';
 
 export const MAX_LINES_NAMED = 10;
 const COMPARED_CHARACTERS = 1500;
-const CLUES_OF_A_KIND = 4;
-const PLACES_PER_CLUE = 8;
+const MAX_ANCHORS_PER_KIND = 4;
+const MAX_HITS_PER_ANCHOR = 8;
 const REACH_BYTES = 200;
 const SLICE_BYTES = 64 * 1024;
 
@@ -34,9 +34,10 @@ export async function notFound(text: Buffer, oldText: string, name: string, pace
   if (!near) return fail('Nothing in the file comes near it.');
   const [line] = await lineNumbers(text, [near.start], pacer);
   const nearest = `The nearest match is at line ${line}`;
-  if (!squeeze(near.passage).includes(squeeze(oldText))) return fail(`${nearest}:\n${near.passage}`);
+  if (!collapseWhitespace(near.passage).includes(collapseWhitespace(oldText)))
+    return fail(`${nearest}:\n${near.passage}`);
   return fail(
-    `${nearest}, and differs only in spaces, tabs, line ends or how accents are stored:\n${spelledOut(near.passage)}`,
+    `${nearest}, and differs only in spaces, tabs, line ends or how accents are stored:\n${escapeInvisible(near.passage)}`,
   );
 }
 
@@ -47,7 +48,7 @@ async function lineNumbers(text: Buffer, offsets: number[], pacer: Pacer): Promi
   for (const offset of offsets) {
     while (counted < offset) {
       const end = Math.min(offset, counted + SLICE_BYTES);
-      line += lineEnds(text, counted, end);
+      line += countNewlines(text, counted, end);
       counted = end;
       if (pacer.isDue) await pacer.pause();
     }
@@ -56,12 +57,12 @@ async function lineNumbers(text: Buffer, offsets: number[], pacer: Pacer): Promi
   return lines;
 }
 
-function squeeze(text: string): string {
+function collapseWhitespace(text: string): string {
   return text.normalize().replace(/\s+/g, ' ').trim();
 }
 
 /** As a JSON string, in which nothing is invisible. */
-function spelledOut(text: string): string {
+function escapeInvisible(text: string): string {
   const escape = (mark: string): string => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return JSON.stringify(text).replace(/[^\S ]|[\u0300-\u036f]/g, escape);
 }
@@ -73,18 +74,23 @@ async function nearestPassage(
   pacer: Pacer,
 ): Promise<{ start: number; passage: string } | undefined> {
   const linesIn = (some: string): number => some.split('\n').length - 1;
-  const target = squeeze(wanted).toLowerCase();
+  const target = collapseWhitespace(wanted).toLowerCase();
   let best: { start: number; passage: string; score: number } | undefined;
-  for (const clue of await cluesIn(wanted, text, pacer)) {
-    const above = wanted.slice(0, wanted.indexOf(clue));
+  for (const anchor of await anchorsIn(wanted, text, pacer)) {
+    const above = wanted.slice(0, wanted.indexOf(anchor));
     const below = wanted.slice(above.length).trimEnd();
-    for (const at of await findBytes(text, Buffer.from(clue), { limit: PLACES_PER_CLUE, overlapping: true }, pacer)) {
+    for (const at of await findBytes(
+      text,
+      Buffer.from(anchor),
+      { limit: MAX_HITS_PER_ANCHOR, overlapping: true },
+      pacer,
+    )) {
       const start = linesBack(text, at, linesIn(above), 2 * Buffer.byteLength(above) + REACH_BYTES);
-      const end = linesOn(text, at, linesIn(below), 2 * Buffer.byteLength(below) + REACH_BYTES);
+      const end = linesForward(text, at, linesIn(below), 2 * Buffer.byteLength(below) + REACH_BYTES);
       const passage = toLf(text.toString('utf8', start, end)).replace(/\n$/, '');
       // The rest of a line that `wanted` is only a part of counts for little.
-      const surplus = Math.max(0, squeeze(passage).length - target.length);
-      const score = distance(squeeze(passage).toLowerCase(), target) - 0.99 * surplus;
+      const surplus = Math.max(0, collapseWhitespace(passage).length - target.length);
+      const score = distance(collapseWhitespace(passage).toLowerCase(), target) - 0.99 * surplus;
       if (score < (best?.score ?? target.length / 2 + 1)) best = { start, passage, score };
     }
     if (pacer.isDue) await pacer.pause();
@@ -93,9 +99,9 @@ async function nearestPassage(
 }
 
 /** The longest lines and words of `wanted`, and as much of the start and the end of its longest line as `text` holds. */
-async function cluesIn(wanted: string, text: Buffer, pacer: Pacer): Promise<Set<string>> {
+async function anchorsIn(wanted: string, text: Buffer, pacer: Pacer): Promise<Set<string>> {
   const longest = (parts: string[]): string[] =>
-    [...new Set(parts)].sort((a, b) => b.length - a.length).slice(0, CLUES_OF_A_KIND);
+    [...new Set(parts)].sort((a, b) => b.length - a.length).slice(0, MAX_ANCHORS_PER_KIND);
   const lines = longest(wanted.split('\n').map((line) => line.trim()));
   const line = lines[0] ?? '';
   const ends: string[] = [];
@@ -112,5 +118,7 @@ async function cluesIn(wanted: string, text: Buffer, pacer: Pacer): Promise<Set<
     }
     ends.push(part(found));
   }
-  return new Set([...lines, ...ends, ...longest(wanted.split(/[^\p{L}\p{N}_]+/u))].filter((clue) => clue.length > 1));
+  return new Set(
+    [...lines, ...ends, ...longest(wanted.split(/[^\p{L}\p{N}_]+/u))].filter((anchor) => anchor.length > 1),
+  );
 }

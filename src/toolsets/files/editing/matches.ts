@@ -15,7 +15,7 @@ export interface Edit {
   replaceAll?: boolean;
 }
 
-export interface Match {
+export interface EditMatch {
   start: number;
   end: number;
   replacement: Buffer;
@@ -25,7 +25,7 @@ export interface Match {
  * Where an edit applies in a UTF-8 text, and what it puts there. The places come one at a time, as there may be a
  * million. `name` is the edit's `oldText`, for errors.
  */
-export async function findMatches(text: Buffer, edit: Edit, name: string, pacer: Pacer): Promise<Iterable<Match>> {
+export async function findMatches(text: Buffer, edit: Edit, name: string, pacer: Pacer): Promise<Iterable<EditMatch>> {
   if (edit.oldText === '') {
     throw new ToolError('invalid_arguments', `${name} is empty.`, 'To add text, replace the line beside it with both.');
   }
@@ -46,8 +46,8 @@ export async function findMatches(text: Buffer, edit: Edit, name: string, pacer:
   if (starts.length > MAX_MATCHES) throw tooLarge(`${name} is found over ${count(MAX_MATCHES, 'time')}`);
 
   const plain = utf8(newText);
-  const fitted = hasReturns && newText.includes('\n') ? fitterFor(text, newText) : undefined;
-  function* matches(): Generator<Match> {
+  const fitted = hasReturns && newText.includes('\n') ? lineEndingAdapter(text, newText) : undefined;
+  function* matches(): Generator<EditMatch> {
     let size = text.length;
     for (const at of starts) {
       const match = { start: view.toOriginal(at), end: view.toOriginal(at + wanted.length), replacement: plain };
@@ -62,7 +62,7 @@ export async function findMatches(text: Buffer, edit: Edit, name: string, pacer:
 }
 
 /** Gives `newText` the line endings of each place. Most places have the same ones as the last. */
-function fitterFor(text: Buffer, newText: string): (match: Match) => Buffer {
+function lineEndingAdapter(text: Buffer, newText: string): (match: EditMatch) => Buffer {
   const endingAt = endingFinder(text);
   let last: { matched: string; nearby: string; bytes: Buffer } | undefined;
   return ({ start, end }) => {
@@ -74,7 +74,7 @@ function fitterFor(text: Buffer, newText: string): (match: Match) => Buffer {
   };
 }
 
-export function growthOf({ start, end, replacement }: Match): number {
+export function growthOf({ start, end, replacement }: EditMatch): number {
   return replacement.length - (end - start);
 }
 

@@ -15,7 +15,7 @@ const BOM = '\ufeff';
 const CHECKED_BYTES = 16 * 1024 * 1024;
 const PREVIEW_BYTES = 256 * 1024;
 
-export interface Writing {
+export interface WriteOptions {
   content: string;
   append?: boolean;
   encoding?: string;
@@ -29,20 +29,20 @@ export interface Written {
   diff?: string[];
 }
 
-export async function writeText(change: Change, target: ResolvedPath, writing: Writing): Promise<Written> {
+export async function writeText(change: Change, target: ResolvedPath, options: WriteOptions): Promise<Written> {
   if (/[\\/]$/.test(target.shown)) {
     throw new ToolError('invalid_arguments', `${quote(target.shown)} names a folder.`, "Add the file's name.");
   }
   const old = await findWritable(change, target);
   const start = old ? await readStart(change, target, Buffer.allocUnsafe(SNIFF_BYTES)) : Buffer.alloc(0);
-  const encoding = encodingOf(start, writing.encoding);
+  const encoding = encodingOf(start, options.encoding);
   requireText(target, start, encoding);
-  if (!old?.bytes) requireTextName(target, writing.content);
+  if (!old?.bytes) requireTextName(target, options.content);
 
   // Nothing could tell that a new file is UTF-16 without the mark.
-  const isMarked = start.length === 0 ? encoding.name.startsWith('utf-16') : encoding.bomBytes > 0 && !writing.append;
-  const text = isMarked && !writing.content.startsWith(BOM) ? BOM + writing.content : writing.content;
-  if (old && writing.append) return append(change, target, old, text, encoding);
+  const needsBom = start.length === 0 ? encoding.name.startsWith('utf-16') : encoding.bomBytes > 0 && !options.append;
+  const text = needsBom && !options.content.startsWith(BOM) ? BOM + options.content : options.content;
+  if (old && options.append) return append(change, target, old, text, encoding);
   const bytes = await encode(text, encoding);
   await writeContents(change, target, old, bytes);
   const diff = change.dryRun && old ? await preview(change, target, old, text, encoding) : undefined;

@@ -4,8 +4,8 @@ import { ToolError } from '../../../core/errors.js';
 import type { Host } from '../../../core/host.js';
 import { normalizeName } from '../../../workspace/paths.js';
 import { Workspace } from '../../../workspace/workspace.js';
-import { listFolder, withSeparator, type Entry } from './folder.js';
-import { nameOf } from './output.js';
+import { listFolder, withSeparator, type FolderEntry } from './folder.js';
+import { entryName } from './output.js';
 
 /** One more than the protocol lets an answer hold, which shows that there are more. */
 const MAX_PATHS = 101;
@@ -32,7 +32,7 @@ export async function completeUriPath(host: Host, typed: string, signal: AbortSi
 
 async function namesIn(workspace: Workspace, folder: string, start: string, signal: AbortSignal): Promise<string[]> {
   const fits = beginsWith(start);
-  const listing = { limit: MAX_PATHS, wanted: ({ name, kind }: Entry) => kind !== 'special' && fits(name) };
+  const listing = { limit: MAX_PATHS, wanted: ({ name, kind }: FolderEntry) => kind !== 'special' && fits(name) };
   try {
     const { entries } = await listFolder(
       workspace,
@@ -40,7 +40,7 @@ async function namesIn(workspace: Workspace, folder: string, start: string, sign
       new Pacer(signal),
       listing,
     );
-    return entries.map(nameOf);
+    return entries.map(entryName);
   } catch (error) {
     // Half-typed paths are often wrong, and a refused folder must look like a missing one.
     if (error instanceof ToolError) return [];

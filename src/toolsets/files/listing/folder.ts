@@ -4,15 +4,15 @@ import type { Pacer } from '../../../core/concurrency.js';
 import { attempt, codeOf, ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { formatBytes, quote } from '../../../core/text.js';
-import { fileError, type View } from '../../../workspace/file-error.js';
+import { fileError, type Visibility } from '../../../workspace/file-error.js';
 import { realPath } from '../../../workspace/paths.js';
 import type { Workspace } from '../../../workspace/workspace.js';
-import { Shortlist } from './top-k.js';
+import { TopK } from './top-k.js';
 
 const SMALL_FOLDER_BYTES = 32 * 1024;
-const ENTRIES_A_STEP = 128;
+const BATCH_SIZE = 128;
 
-export interface Entry {
+export interface FolderEntry {
   /**
    * The path from the folder that was asked about, with `/` between names and after a folder's.
    * Sorted as plain text, such keys put each folder right before its contents.
@@ -27,23 +27,24 @@ export async function readFolder(
   real: string,
   prefix: string,
   pacer: Pacer,
-  visit: (entry: Entry) => void,
+  visit: (entry: FolderEntry) => void,
 ): Promise<void> {
   // Reading in one go is quicker, but cannot be paused. Where a folder's size is given as 0, it tells nothing.
   const { size } = statSync(real);
-  const entries = size > 0 && size <= SMALL_FOLDER_BYTES ? readdirSync(real, { withFileTypes: true }) : inSteps(real);
+  const entries =
+    size > 0 && size <= SMALL_FOLDER_BYTES ? readdirSync(real, { withFileTypes: true }) : streamFolder(real);
   let read = 0;
   for (const found of entries) {
     const { name } = found;
     const kind = kindOfEntry(found, real);
     visit({ key: kind === 'folder' ? `${prefix}${name}/` : prefix + name, name, kind });
-    if (++read % ENTRIES_A_STEP === 0 && pacer.isDue) await pacer.pause();
+    if (++read % BATCH_SIZE === 0 && pacer.isDue) await pacer.pause();
   }
   if (pacer.isDue) await pacer.pause();
 }
 
-function* inSteps(real: string): Generator<Dirent> {
-  const folder = opendirSync(real, { bufferSize: ENTRIES_A_STEP });
+function* streamFolder(real: string): Generator<Dirent> {
+  const folder = opendirSync(real, { bufferSize: BATCH_SIZE });
   try {
     for (let found; (found = folder.readSync());) yield found;
   } finally {
@@ -51,20 +52,20 @@ function* inSteps(real: string): Generator<Dirent> {
   }
 }
 
-function kindOfEntry(found: Dirent, folder: string): Entry['kind'] {
+function kindOfEntry(found: Dirent, folder: string): FolderEntry['kind'] {
   if (found.isFile()) return 'file';
-  if (found.isDirectory()) return process.platform === 'win32' && leadsAway(folder, found) ? 'link' : 'folder';
+  if (found.isDirectory()) return process.platform === 'win32' && isJunctionOrLink(folder, found) ? 'link' : 'folder';
   return found.isSymbolicLink() ? 'link' : 'special';
 }
 
 /** On Windows, Node 20's `opendir` reports a junction or a link to a folder as a folder (nodejs/node#48799). */
-function leadsAway(folder: string, { name }: Dirent): boolean {
+function isJunctionOrLink(folder: string, { name }: Dirent): boolean {
   const entry = path.join(folder, name);
   return realPath(entry) !== entry;
 }
 
 /** Why a folder that the caller named could not be read. Use: `throw folderError(…)`. */
-export function folderError(error: unknown, folder: ResolvedPath, view: View): unknown {
+export function folderError(error: unknown, folder: ResolvedPath, view: Visibility): unknown {
   if (codeOf(error) !== 'ENOTDIR' || !existsSync(folder.real)) return fileError(error, folder, view);
   return new ToolError('invalid_arguments', `${quote(folder.shown)} is not a folder.`, 'read_file reads a file.');
 }
@@ -88,11 +89,11 @@ export function folderKey(folder: string, real: string): string | undefined {
 /** Above any size in bytes and any time in milliseconds, and with as many digits whichever is taken from it. */
 const TOP_RANK = 5e15;
 
-interface Listing {
+interface ListFolderOptions {
   limit: number;
   after?: string;
   sortBy?: 'name' | 'size' | 'modified';
-  wanted?: (entry: Entry) => boolean;
+  wanted?: (entry: FolderEntry) => boolean;
 }
 
 /** The first entries of one folder that are not hidden, and how many there are in all, counting from `after`. */
@@ -100,11 +101,11 @@ export async function listFolder(
   workspace: Workspace,
   folder: ResolvedPath,
   pacer: Pacer,
-  { limit, after = '', sortBy = 'name', wanted }: Listing,
-): Promise<{ entries: Entry[]; total: number }> {
+  { limit, after = '', sortBy = 'name', wanted }: ListFolderOptions,
+): Promise<{ entries: FolderEntry[]; total: number }> {
   await workspace.settled(folder);
   const hides = workspace.hidesIn(folder.real);
-  const first = new Shortlist<Entry>(limit);
+  const first = new TopK<FolderEntry>(limit);
   await readFolder(folder.real, '', pacer, (entry) => {
     if (wanted?.(entry) === false || hides(entry.name)) return;
     // With the rank in front, a key is a cursor in any order.
@@ -113,18 +114,18 @@ export async function listFolder(
   }).catch((error: unknown) => {
     throw folderError(error, folder, workspace);
   });
-  return { entries: first.items(), total: first.offered };
+  return { entries: first.items(), total: first.total };
 }
 
 /** A file's size, and when the entry last changed, in UTC. Each comes after a tab. */
-export function detailsOf(folder: ResolvedPath, entry: Entry): string {
+export function detailsOf(folder: ResolvedPath, entry: FolderEntry): string {
   const stats = statsOf(folder, entry);
   if (!stats) return '';
   return `\t${stats.isFile() ? formatBytes(stats.size) : '-'}\t${stats.mtime.toJSON()?.replace(/:[\d.]+Z/, 'Z')}`;
 }
 
 /** Those of the entry itself, never of what it links to. It may have gone since it was listed. */
-function statsOf(folder: ResolvedPath, { name }: Entry): Stats | undefined {
+function statsOf(folder: ResolvedPath, { name }: FolderEntry): Stats | undefined {
   return attempt(() => lstatSync(withSeparator(folder.real) + name));
 }
 

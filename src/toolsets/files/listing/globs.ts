@@ -6,14 +6,14 @@ import { parentKey } from './folder.js';
 
 /** Each further `*` multiplies the time that a near miss can take. */
 const MAX_STARS_IN_A_NAME = 5;
-const LONGEST_GLOB = 4096;
+const MAX_GLOB_LENGTH = 4096;
 
 export type KeyTest = (key: string) => boolean;
 
 /** A glob matches a name at any depth or, if it holds a `/`, a whole key. With a `/` at its end, folders only. */
 export function globTest(glob: string): KeyTest {
-  if (glob.length > LONGEST_GLOB) {
-    throw new ToolError('too_large', `A glob is over the limit of ${count(LONGEST_GLOB, 'character')}.`);
+  if (glob.length > MAX_GLOB_LENGTH) {
+    throw new ToolError('too_large', `A glob is over the limit of ${count(MAX_GLOB_LENGTH, 'character')}.`);
   }
   const pattern = normalizeName(glob).replace(/\/$/, '');
   if (pattern.split(/[/,]/).some((name) => name.split(/\*+/).length - 1 > MAX_STARS_IN_A_NAME)) {

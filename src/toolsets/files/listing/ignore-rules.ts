@@ -73,11 +73,11 @@ function rulesIn(folder: string): string[] {
   if (!stats?.isFile() || stats.size > MAX_RULE_BYTES) return [];
   // Git too goes on without the rules that it cannot read.
   const lines = new TextDecoder().decode(attempt(() => readFileSync(file))).split(/\r?\n/);
-  return lines.filter((line) => !/^(#|!?\/?\s*$)/.test(line)).flatMap(eachChoice);
+  return lines.filter((line) => !/^(#|!?\/?\s*$)/.test(line)).flatMap(expandBraces);
 }
 
 /** Git takes braces literally, but ripgrep reads `*.{js,map}` as its author meant it, and the two must agree. */
-function eachChoice(rule: string): string[] {
+function expandBraces(rule: string): string[] {
   const [, before, choices, after] = /^([^{]*)(?<!\\)\{([^{}]*)\}(.*)$/.exec(rule) ?? [];
   return choices?.split(',').map((choice) => `${before}${choice}${after}`) ?? [rule];
 }

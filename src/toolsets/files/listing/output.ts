@@ -1,6 +1,6 @@
 import type { CallContext } from '../../../core/operation.js';
 import { count, pageOfLines, quote } from '../../../core/text.js';
-import type { Entry } from './folder.js';
+import type { FolderEntry } from './folder.js';
 import type { Scope } from './scope.js';
 
 const MAX_NAMED = 3;
@@ -10,16 +10,16 @@ const MARKS = { file: '', folder: '', link: ' (link)', special: ' (special file)
 const MISLEADING = /[\p{Cc}\u2028\u2029]|^[\s"]|^\[.* .*\]$|\s\/?$|\((link|special file)\)$/u;
 
 /** A name or a path for a line of a result: as it is or, where that would mislead, as a JSON string. */
-export function spell(path: string): string {
+export function displayPath(path: string): string {
   return MISLEADING.test(path) ? JSON.stringify(path) : path;
 }
 
 /** `path` ends in `/` for a folder. */
-export function entryLine(path: string, { kind }: Entry): string {
-  return spell(path) + MARKS[kind];
+export function entryLine(path: string, { kind }: FolderEntry): string {
+  return displayPath(path) + MARKS[kind];
 }
 
-export function nameOf({ name, kind }: Entry): string {
+export function entryName({ name, kind }: FolderEntry): string {
   return kind === 'folder' ? `${name}/` : name;
 }
 
@@ -29,18 +29,18 @@ export function omissions(scope: Scope, leftOutIgnored = scope.leftOutIgnored): 
   if (leftOutIgnored) {
     notes.push(scope.rules ? 'Left out: .git, and what .gitignore names (see includeIgnored).' : 'Left out: .git.');
   }
-  if (scope.unreadable.size > 0) notes.push(`Could not read ${someOf(scope.unreadable, scope)}.`);
-  if (scope.binary.size > 0) notes.push(`Not searched, as not text: ${someOf(scope.binary, scope)}.`);
+  if (scope.unreadable.size > 0) notes.push(`Could not read ${sampleOf(scope.unreadable, scope)}.`);
+  if (scope.binary.size > 0) notes.push(`Not searched, as not text: ${sampleOf(scope.binary, scope)}.`);
   return notes;
 }
 
-function someOf(keys: Set<string>, scope: Scope): string {
+function sampleOf(keys: Set<string>, scope: Scope): string {
   const named = [...keys].sort().slice(0, MAX_NAMED);
   const others = keys.size > named.length ? ` and ${count(keys.size - named.length, 'other')}` : '';
   return named.map((key) => quote(scope.shownPath(key))).join(', ') + others;
 }
 
-export interface Page {
+export interface ListingPage {
   /** One for each item. An item may take several lines. */
   lines: string[];
   /** What is said when there are none. */
@@ -56,7 +56,7 @@ export interface Page {
 
 /** As many items as fit in a result, then the notes, then the way to the next part. */
 export function pageText(
-  { lines, none = 'No matches.', more, cursorAfter, rest, notes = [] }: Page,
+  { lines, none = 'No matches.', more, cursorAfter, rest, notes = [] }: ListingPage,
   context: CallContext,
 ): string {
   const footer = notes.length > 0 ? `\n[${notes.join(' ')}]` : '';

@@ -13,7 +13,7 @@ export interface ScopeOptions {
 }
 
 /** A folder that is taken in. It has rules unless `includeIgnored` is set. */
-type Admitted = { rules: IgnoreRules | undefined; isHidden: (name: string) => boolean };
+type FolderFilter = { rules: IgnoreRules | undefined; isHidden: (name: string) => boolean };
 
 /** The scope of a folder that a caller named. Throws a `ToolError` if it is not one that can be read. */
 export async function openScope(workspace: Workspace, folder: ResolvedPath, options: ScopeOptions): Promise<Scope> {
@@ -41,7 +41,7 @@ export class Scope {
   readonly #workspace: Workspace;
   readonly #shownPrefix: string;
   readonly #excludes: KeyTest[];
-  readonly #folders = new Map<string, Admitted | undefined>();
+  readonly #folders = new Map<string, FolderFilter | undefined>();
 
   constructor(workspace: Workspace, allowed: string[], real: string, options: ScopeOptions = {}) {
     const holder = allowed.find((folder) => folderKey(folder, real) !== undefined) ?? real;
@@ -83,12 +83,12 @@ export class Scope {
     return false;
   }
 
-  #admitted(key: string): Admitted | undefined {
+  #admitted(key: string): FolderFilter | undefined {
     if (!this.#folders.has(key)) this.#folders.set(key, this.includes(key) ? this.#admit(key) : undefined);
     return this.#folders.get(key);
   }
 
-  #admit(key: string): Admitted {
+  #admit(key: string): FolderFilter {
     const parent = parentKey(key);
     const rules = this.#admitted(parent)?.rules?.within(key.slice(parent.length, -1));
     return { rules, isHidden: this.#workspace.hidesIn(this.realPath(key)) };

@@ -1,5 +1,5 @@
 /** Of any number of items, the first few in the order of their keys, kept in bounded memory. */
-export class Shortlist<Item extends { key: string }> {
+export class TopK<Item extends { key: string }> {
   readonly #size: number;
   readonly #items: Item[] = [];
   #lastKey: string | undefined;
@@ -10,7 +10,7 @@ export class Shortlist<Item extends { key: string }> {
   }
 
   /** How many items were added, kept or not. */
-  get offered(): number {
+  get total(): number {
     return this.#offered;
   }
 

@@ -1,18 +1,18 @@
 import type { Pacer } from '../../../core/concurrency.js';
 import { causeOf } from '../../../workspace/file-error.js';
-import { readFolder, type Entry } from './folder.js';
+import { readFolder, type FolderEntry } from './folder.js';
 import type { Scope } from './scope.js';
-import { Shortlist } from './top-k.js';
+import { TopK } from './top-k.js';
 
 /** A folder with more entries to visit than this is read again for the next lot. */
-const ENTRIES_A_LOT = 4000;
+const BATCH_SIZE = 4000;
 
-export interface Walk {
+export interface WalkOptions {
   limit: number;
   /** Only entries whose keys come after this one. */
   after?: string;
   depth?: number;
-  wanted?: (entry: Entry) => boolean;
+  wanted?: (entry: FolderEntry) => boolean;
   /** Asked before a folder is opened. With that folder's key as `after`, another walk goes on from there. */
   stopsAt?: (folder: string) => boolean;
 }
@@ -21,35 +21,35 @@ export interface Walk {
 export async function walk(
   scope: Scope,
   pacer: Pacer,
-  { limit, after = '', depth = Infinity, wanted = () => true, stopsAt }: Walk,
-): Promise<Entry[]> {
-  const found: Entry[] = [];
+  { limit, after = '', depth = Infinity, wanted = () => true, stopsAt }: WalkOptions,
+): Promise<FolderEntry[]> {
+  const found: FolderEntry[] = [];
 
-  async function nextLot(folder: string, from: string): Promise<Shortlist<Entry>> {
-    const lot = new Shortlist<Entry>(ENTRIES_A_LOT);
+  async function nextBatch(folder: string, from: string): Promise<TopK<FolderEntry>> {
+    const batch = new TopK<FolderEntry>(BATCH_SIZE);
     await readFolder(scope.realPath(folder), folder, pacer, (entry) => {
       const { key } = entry;
       if (key <= from) return;
       const matters = entry.kind === 'folder' ? key > after || after.startsWith(key) : key > after && wanted(entry);
-      if (matters && scope.includes(key)) lot.add(entry);
+      if (matters && scope.includes(key)) batch.add(entry);
     }).catch((error: unknown) => {
       if (!causeOf(error)) throw error;
       scope.unreadable.add(folder);
     });
-    return lot;
+    return batch;
   }
 
   /** Resolves with whether the walk is over. */
   async function visit(folder: string, level: number, from = ''): Promise<boolean> {
-    const lot = await nextLot(folder, from);
-    for (const entry of lot.items()) {
+    const batch = await nextBatch(folder, from);
+    for (const entry of batch.items()) {
       const { key } = entry;
       if (key > after && wanted(entry) && found.push(entry) >= limit) return true;
       const opens = entry.kind === 'folder' && level < depth;
       if (opens && ((key > after && stopsAt?.(key)) || (await visit(key, level + 1)))) return true;
       from = key;
     }
-    return lot.offered > ENTRIES_A_LOT && visit(folder, level, from);
+    return batch.total > BATCH_SIZE && visit(folder, level, from);
   }
 
   await visit('', 1);

@@ -8,7 +8,7 @@ const POLL_MS = 250;
  * `locate` is asked each time, so a link that is turned out of the fence looks like a file that has gone.
  */
 export async function watchFile(locate: () => string | Promise<string>, changed: () => void): Promise<() => void> {
-  async function look(): Promise<string | undefined> {
+  async function fingerprint(): Promise<string | undefined> {
     try {
       const stats = statSync(await locate(), { throwIfNoEntry: false });
       // A folder's times would tell of the hidden files in it.
@@ -20,7 +20,7 @@ export async function watchFile(locate: () => string | Promise<string>, changed:
 
   async function poll(): Promise<void> {
     const before = state;
-    state = await look();
+    state = await fingerprint();
     if (stopped) return;
     if (state !== before) changed();
     timer.refresh();
@@ -28,7 +28,7 @@ export async function watchFile(locate: () => string | Promise<string>, changed:
 
   // What cannot be located now is refused, with the reason.
   await locate();
-  let state = await look();
+  let state = await fingerprint();
   let stopped = false;
   const timer = setTimeout(() => void poll(), POLL_MS).unref();
   return () => {

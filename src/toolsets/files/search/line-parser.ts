@@ -4,7 +4,7 @@ const LEAD_BYTES = 100;
 
 /** After a path and its NUL come the line's number and then, if the line matches, the byte at which it does. */
 const POSITION = /^(\d+)(?::(\d+):|-)/;
-const LONGEST_POSITION = 48;
+const MAX_POSITION_BYTES = 48;
 
 export interface FoundLine {
   key: string;
@@ -15,12 +15,12 @@ export interface FoundLine {
   text: string;
 }
 
-type OpenLine = Omit<FoundLine, 'text'> & { from: number; bytesSeen: number; kept: Buffer[] };
+type PartialLine = Omit<FoundLine, 'text'> & { from: number; bytesSeen: number; kept: Buffer[] };
 
 /** Reads the lines that ripgrep prints, in bounded memory however long one is. */
-export class FoundLines {
+export class LineParser {
   #unread: Buffer = Buffer.alloc(0);
-  #open: OpenLine | undefined;
+  #open: PartialLine | undefined;
 
   /** The lines that `chunk` completes. */
   *read(chunk: Buffer): Generator<FoundLine> {
@@ -39,9 +39,9 @@ export class FoundLines {
     }
   }
 
-  #readPosition(): OpenLine | undefined {
+  #readPosition(): PartialLine | undefined {
     const nul = this.#unread.indexOf(0);
-    const position = nul !== -1 && POSITION.exec(this.#unread.toString('latin1', nul + 1, nul + LONGEST_POSITION));
+    const position = nul !== -1 && POSITION.exec(this.#unread.toString('latin1', nul + 1, nul + MAX_POSITION_BYTES));
     if (!position) return undefined;
     const key = this.#take(nul + 1 + position[0].length).toString('utf8', './'.length, nul);
     const column = Number(position[2] ?? 0);
@@ -56,7 +56,7 @@ export class FoundLines {
   }
 }
 
-function textOf({ from, kept }: OpenLine): string {
+function textOf({ from, kept }: PartialLine): string {
   const text = Buffer.concat(kept).toString().replace(/\0+/g, '␀');
   // A cut may fall inside a character.
   const started = from > 0 ? text.replace(/^\uFFFD{0,3}/, '…') : text;

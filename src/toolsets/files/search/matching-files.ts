@@ -7,18 +7,18 @@ import { attempt } from '../../../core/errors.js';
 import type { Host } from '../../../core/host.js';
 import { SNIFF_BYTES } from '../../../formats/registry.js';
 import { firstBytes } from '../../../workspace/locations.js';
-import type { Entry } from '../listing/folder.js';
+import type { FolderEntry } from '../listing/folder.js';
 import { globTest, type KeyTest } from '../listing/globs.js';
 import type { Scope } from '../listing/scope.js';
-import { Shortlist } from '../listing/top-k.js';
+import { TopK } from '../listing/top-k.js';
 import { walk } from '../listing/walk.js';
-import { runRipgrep, takeRun, type Query, type Unsearched } from './ripgrep.js';
+import { runRipgrep, takeBatch, type SearchQuery, type Unsearched } from './ripgrep.js';
 import { kindToSearch } from './search-target.js';
 
 export interface FileSearch {
   host: Host;
   scope: Scope;
-  query: Query;
+  query: SearchQuery;
   signal: AbortSignal;
   /** The key of the one file to search, in place of the scope's whole folder. */
   only?: string;
@@ -50,12 +50,12 @@ export async function findMatchingFiles(
     countMatches({ ...search, signal }, ['--debug', ...pruningFlags(search, readsRules)], ['']);
   const runs: Counts[] = [];
   if (only === undefined)
-    runs.push(await (scope.rules ? despiteStallingRules(scope, signal, inFolder) : inFolder(signal, false)));
+    runs.push(await (scope.rules ? retryIfIgnoreFileBlocks(scope, signal, inFolder) : inFolder(signal, false)));
   const asText = only === undefined ? await textFilesAmong(runs[0]!.withNul, counts, scope, pacer) : [only];
-  while (asText.length > 0) runs.push(await countMatches(search, ['--text'], takeRun(asText)));
+  while (asText.length > 0) runs.push(await countMatches(search, ['--text'], takeBatch(asText)));
   const output = runs.map((run) => run.output).join('');
 
-  const first = new Shortlist<MatchingFiles['first'][number]>(limit);
+  const first = new TopK<MatchingFiles['first'][number]>(limit);
   const total = { files: 0, lines: 0 };
   for (const [, key = '', lines] of output.matchAll(/\.\/([^\0]+)\0(\d+)/g)) {
     if (pacer.isDue) await pacer.pause();
@@ -83,7 +83,7 @@ export async function findMatchingFiles(
 export async function hasFileForGlob({ scope, glob, signal }: FileSearch): Promise<boolean> {
   if (!glob) return true;
   const fits = globTest(glob);
-  const wanted = ({ kind, key }: Entry): boolean => kind === 'file' && fits(key);
+  const wanted = ({ kind, key }: FolderEntry): boolean => kind === 'file' && fits(key);
   return (await walk(scope, new Pacer(signal), { wanted, limit: 1 })).length > 0;
 }
 
@@ -136,20 +136,20 @@ function pruningFlags({ scope, glob = '', excludePatterns = [] }: FileSearch, re
 }
 
 /** To look for such a file takes a walk, which the many searches that are over by then are spared. */
-const PATIENCE_MS = 2000;
+const STALL_CHECK_DELAY_MS = 2000;
 
 /**
  * ripgrep opens every `.gitignore`, and waits for ever on one that is a FIFO or a device. If `search` takes long and
  * there is such a file, it is stopped and run again without the rules, which the scope applies in any case.
  */
-async function despiteStallingRules<T>(
+async function retryIfIgnoreFileBlocks<T>(
   scope: Scope,
   signal: AbortSignal,
   search: (signal: AbortSignal, readsRules: boolean) => Promise<T>,
 ): Promise<T> {
   const [stalled, over] = [new AbortController(), new AbortController()];
-  void sleep(PATIENCE_MS, undefined, { signal: over.signal })
-    .then(async () => (await hasStallingRules(scope, new Pacer(over.signal))) && stalled.abort())
+  void sleep(STALL_CHECK_DELAY_MS, undefined, { signal: over.signal })
+    .then(async () => (await hasBlockingIgnoreFile(scope, new Pacer(over.signal))) && stalled.abort())
     .catch(() => {});
   try {
     return await search(AbortSignal.any([signal, stalled.signal]), true);
@@ -161,18 +161,18 @@ async function despiteStallingRules<T>(
   }
 }
 
-async function hasStallingRules(scope: Scope, pacer: Pacer): Promise<boolean> {
-  let found = stallsAtOrAbove(scope.root);
-  const stopsAt = (key: string): boolean => (found = stallsAt(scope.realPath(key)));
+async function hasBlockingIgnoreFile(scope: Scope, pacer: Pacer): Promise<boolean> {
+  let found = blocksAtOrAbove(scope.root);
+  const stopsAt = (key: string): boolean => (found = blocksAt(scope.realPath(key)));
   if (!found) await walk(scope, pacer, { limit: 1, wanted: () => false, stopsAt });
   return found;
 }
 
-function stallsAtOrAbove(folder: string): boolean {
-  return stallsAt(folder) || (path.dirname(folder) !== folder && stallsAtOrAbove(path.dirname(folder)));
+function blocksAtOrAbove(folder: string): boolean {
+  return blocksAt(folder) || (path.dirname(folder) !== folder && blocksAtOrAbove(path.dirname(folder)));
 }
 
-function stallsAt(folder: string): boolean {
+function blocksAt(folder: string): boolean {
   const stats = attempt(() => statSync(path.join(folder, '.gitignore'), { throwIfNoEntry: false }));
   return stats !== undefined && !stats.isFile() && !stats.isDirectory();
 }

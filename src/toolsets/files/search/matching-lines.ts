@@ -1,11 +1,11 @@
-import { FoundLines, type FoundLine } from './line-parser.js';
+import { LineParser, type FoundLine } from './line-parser.js';
 import type { FileSearch } from './matching-files.js';
-import { runRipgrep, takeRun } from './ripgrep.js';
+import { runRipgrep, takeBatch } from './ripgrep.js';
 
 const LINE_FLAGS = ['--threads=1', '--text', '--line-number', '--column', '--no-heading', '--no-context-separator'];
 
 /** A matching line, with the context that belongs to it and to no earlier one. */
-export interface Match {
+export interface LineMatch {
   key: string;
   number: number;
   lines: FoundLine[];
@@ -23,14 +23,15 @@ export interface LineSearch {
 export async function findMatchingLines(
   { host, scope, query, signal }: FileSearch,
   { keys, after, limit, contextLines }: LineSearch,
-): Promise<Match[]> {
-  const matches: Match[] = [];
+): Promise<LineMatch[]> {
+  const matches: LineMatch[] = [];
   let ahead: FoundLine[] = [];
 
   function add(line: FoundLine): void {
     const { key, number } = line;
     if (key === after.key && number <= after.number) return;
-    const isNear = (other: Omit<Match, 'lines'>): boolean => other.key === key && number - other.number <= contextLines;
+    const isNear = (other: Omit<LineMatch, 'lines'>): boolean =>
+      other.key === key && number - other.number <= contextLines;
     const last = matches.at(-1);
     if (line.matches) matches.push({ key, number, lines: [...ahead.splice(0).filter(isNear), line] });
     else if (last && isNear(last)) last.lines.push(line);
@@ -39,9 +40,9 @@ export async function findMatchingLines(
 
   const waiting = [...keys];
   while (waiting.length > 0 && matches.length < limit) {
-    const run = takeRun(waiting).filter((key) => scope.confirmFile(key));
+    const run = takeBatch(waiting).filter((key) => scope.confirmFile(key));
     if (run.length === 0) continue;
-    const output = new FoundLines();
+    const output = new LineParser();
     const { unreadable } = await runRipgrep(host, query, {
       flags: [...LINE_FLAGS, `--context=${contextLines}`],
       keys: run,

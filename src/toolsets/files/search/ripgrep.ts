@@ -5,7 +5,7 @@ import type { Host } from '../../../core/host.js';
 import { clipBytes } from '../../../core/text.js';
 import { runProcess, type ProcessOptions } from '../../../system/process/run.js';
 
-export interface Query {
+export interface SearchQuery {
   pattern: string;
   literal?: boolean;
   ignoreCase?: boolean;
@@ -14,14 +14,14 @@ export interface Query {
 }
 
 /** Windows takes a command line of 32,767 characters at most. */
-const KEY_CHARACTERS_A_RUN = 16_000;
+const MAX_BATCH_CHARACTERS = 16_000;
 
 const DROPPED_AT_NUL = /^rg: DEBUG\|grep_printer.*?: ignoring \.[\\/](.*): found binary data at offset \d+\s*$/s;
 
 const BINARY_HINT = 'Binary files are not searched.';
 
 /** Each path that ripgrep prints is `./`, a key and a NUL. */
-const ALWAYS = ['--no-config', '--color=never', '--with-filename', '--null', '--path-separator=/', '--crlf'];
+const BASE_FLAGS = ['--no-config', '--color=never', '--with-filename', '--null', '--path-separator=/', '--crlf'];
 
 /** The keys of what ripgrep did not search. They may be hidden ones, so its own words about files are never passed on. */
 export interface Unsearched {
@@ -33,7 +33,7 @@ export interface Unsearched {
 /** Searches `keys` under `cwd`, where the empty key is the folder itself. */
 export async function runRipgrep(
   host: Host,
-  { pattern, literal, ignoreCase, encoding }: Query,
+  { pattern, literal, ignoreCase, encoding }: SearchQuery,
   {
     flags,
     keys,
@@ -42,15 +42,15 @@ export async function runRipgrep(
 ): Promise<Unsearched> {
   if (pattern.includes('\0')) throw badPattern('it holds a NUL', BINARY_HINT);
   const args = [
-    ...ALWAYS,
+    ...BASE_FLAGS,
     ...flags,
     ...(literal ? ['--fixed-strings'] : []),
     ...(ignoreCase ? ['--ignore-case'] : []),
     ...(encoding ? [`--encoding=${encoding}`] : []),
-    ...spellingsOf(pattern, literal).flatMap((spelling) => ['--regexp', spelling]),
+    ...unicodeFormsOf(pattern, literal).flatMap((form) => ['--regexp', form]),
     ...['--', ...keys.map((key) => `./${key}`)],
   ];
-  const messages = new Messages();
+  const messages = new StderrParser();
   const onErrorOutput = (chunk: Buffer): void => messages.read(chunk);
   const { code, stopped } = await runProcess(host, {
     program: await ripgrepProgram(),
@@ -58,16 +58,16 @@ export async function runRipgrep(
     ...command,
     onErrorOutput,
   });
-  const { complaints, withNul } = messages.end();
-  const unreadable = complaints.flatMap((complaint) => /^\.\/(.*?): [^/]*$/s.exec(complaint)?.[1] ?? []);
+  const { errors, withNul } = messages.end();
+  const unreadable = errors.flatMap((error) => /^\.\/(.*?): [^/]*$/s.exec(error)?.[1] ?? []);
   if (stopped || code === 0 || code === 1 || (code === 2 && unreadable.length > 0)) return { unreadable, withNul };
-  throw failure(complaints[0] ?? '');
+  throw failure(errors[0] ?? '');
 }
 
 /** Sorts ripgrep's stderr as it comes, since `--debug` prints a line for every ignored file. */
-class Messages {
+class StderrParser {
   readonly #decoder = new StringDecoder();
-  readonly #complaints: string[] = [];
+  readonly #errors: string[] = [];
   readonly #withNul: string[] = [];
   #unread = '';
 
@@ -77,27 +77,27 @@ class Messages {
     for (const message of messages) this.#add(message);
   }
 
-  end(): { complaints: string[]; withNul: string[] } {
+  end(): { errors: string[]; withNul: string[] } {
     this.#add(this.#unread);
-    return { complaints: this.#complaints, withNul: this.#withNul };
+    return { errors: this.#errors, withNul: this.#withNul };
   }
 
   #add(message: string): void {
     const key = DROPPED_AT_NUL.exec(message)?.[1];
     if (key !== undefined) this.#withNul.push(key.replaceAll(path.sep, '/'));
-    else if (/^rg: (?!DEBUG\|)/.test(message)) this.#complaints.push(message.slice('rg: '.length).trimEnd());
+    else if (/^rg: (?!DEBUG\|)/.test(message)) this.#errors.push(message.slice('rg: '.length).trimEnd());
   }
 }
 
 /** Takes as many keys from the front of `keys` as one command line holds. */
-export function takeRun(keys: string[]): string[] {
+export function takeBatch(keys: string[]): string[] {
   let characters = 0;
-  const firstOver = keys.findIndex((key) => (characters += key.length + '"./" '.length) > KEY_CHARACTERS_A_RUN);
+  const firstOver = keys.findIndex((key) => (characters += key.length + '"./" '.length) > MAX_BATCH_CHARACTERS);
   return keys.splice(0, firstOver === -1 ? keys.length : Math.max(1, firstOver));
 }
 
 /** Text from macOS may hold an é as two characters. In a class or before a repetition, two would mean something else. */
-function spellingsOf(pattern: string, literal = false): string[] {
+function unicodeFormsOf(pattern: string, literal = false): string[] {
   if (!literal && /\[|\P{ASCII}[?*+{]/u.test(pattern)) return [pattern];
   return [...new Set([pattern, pattern.normalize('NFC'), pattern.normalize('NFD')])];
 }
@@ -115,12 +115,11 @@ function badPattern(reason: string, hint: string): ToolError {
   return new ToolError('invalid_arguments', `The "pattern" cannot be used: ${clipBytes(reason, 200)}.`, hint);
 }
 
-function failure(complaint: string): ToolError {
-  if (complaint.startsWith('the literal'))
-    return badPattern('it holds a line break', 'Lines are searched one at a time.');
-  if (complaint.startsWith('pattern contains')) return badPattern('it holds a NUL', BINARY_HINT);
-  if (/^compiled regex exceeds/i.test(complaint)) return badPattern('it is too large', 'Use fewer repetitions.');
-  const reason = complaint.startsWith('regex parse error') && /^error: (.*)$/m.exec(complaint)?.[1];
+function failure(error: string): ToolError {
+  if (error.startsWith('the literal')) return badPattern('it holds a line break', 'Lines are searched one at a time.');
+  if (error.startsWith('pattern contains')) return badPattern('it holds a NUL', BINARY_HINT);
+  if (/^compiled regex exceeds/i.test(error)) return badPattern('it is too large', 'Use fewer repetitions.');
+  const reason = error.startsWith('regex parse error') && /^error: (.*)$/m.exec(error)?.[1];
   if (reason && reason.endsWith('not supported')) return badPattern(reason, 'Search for the text alone.');
   if (reason)
     return badPattern(reason, 'Escape with a backslash, or set literal: true to search for the text as it is.');

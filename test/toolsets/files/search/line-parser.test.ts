@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { FoundLines } from '../../../../src/toolsets/files/search/line-parser.js';
+import { LineParser } from '../../../../src/toolsets/files/search/line-parser.js';
 
 const text = (...characters) => fc.string({ unit: fc.constantFrom(...characters), minLength: 1, maxLength: 60 });
 const line = fc.record({
@@ -11,7 +11,7 @@ const line = fc.record({
 });
 
 function readInChunks(output, size) {
-  const reader = new FoundLines();
+  const reader = new LineParser();
   const lines = [];
   for (let at = 0; at < output.length; at += size) lines.push(...reader.read(output.subarray(at, at + size)));
   return lines;
