@@ -20,7 +20,7 @@ export function withCatalog<T>(
     const sources = [builtin];
     if (settings.toolFolders.length > 0) {
       const { ToolFolders } = await import('../own-tools/folders.js');
-      sources.push(new ToolFolders(host, builtin.entries, { warns: live }));
+      sources.push(new ToolFolders(host, builtin.entries, { logWarnings: live }));
     }
     const catalog = new Catalog(host, sources);
     if (live) catalog.watch();

@@ -6,6 +6,8 @@ interface Invocation {
   flags: FlagValues;
   positionals: string[];
   env: Environment;
+  /** The name of every subcommand. */
+  commandNames: string[];
 }
 
 /** The default export of each file in `commands/`. */
@@ -18,9 +20,6 @@ export interface Command {
   /** Returns the exit code. A `ToolError` is shown as a message, and exits 1. */
   run(invocation: Invocation): number | Promise<number>;
 }
-
-/** A mistake on the command line. It exits 2, and points to `--help`. */
-export class UsageError extends Error {}
 
 export function helpText(command: Command, flags: Flags, subcommands: [name: string, summary: string][]): string {
   const flagRows = Object.entries(flags).map(([name, { value, repeatable, help }]): [string, string] => [

@@ -1,7 +1,9 @@
 import { parseArgs } from 'node:util';
 import type { Environment } from '../core/host.js';
 import { nearest, quote } from '../core/text.js';
-import { UsageError } from './command.js';
+
+/** A mistake on the command line. It exits 2, and points to `--help`. */
+export class UsageError extends Error {}
 
 export interface Flag {
   /** The name of its value in the help, such as `DIR`. A flag without one is a switch. */
@@ -33,7 +35,7 @@ export class FlagValues {
     const text = this.text(name) ?? 'false';
     if (/^(1|true|yes|on)$/i.test(text)) return true;
     if (/^(0|false|no|off)$/i.test(text)) return false;
-    throw new UsageError(`--${name} (or ${twinOf(name)}) is true or false, not ${quote(text)}.`);
+    throw new UsageError(`--${name} (or ${envVariableOf(name)}) is true or false, not ${quote(text)}.`);
   }
 
   integer(name: string, min: number, max: number): number | undefined {
@@ -44,7 +46,7 @@ export class FlagValues {
   }
 }
 
-export function twinOf(flag: string): string {
+export function envVariableOf(flag: string): string {
   return `PEGBOARD_${flag.toUpperCase().replaceAll('-', '_')}`;
 }
 
@@ -74,8 +76,9 @@ export function parseFlags(
     given.set(token.name, [...(given.get(token.name) ?? []), token.value ?? 'true']);
   }
   for (const [name, flag] of Object.entries(flags)) {
-    const twin = name === 'help' || name === 'version' ? undefined : env[twinOf(name)];
-    if (twin && !given.has(name)) given.set(name, flag.repeatable ? oneOrMany(twinOf(name), twin) : [twin]);
+    const fromEnv = name === 'help' || name === 'version' ? undefined : env[envVariableOf(name)];
+    if (fromEnv && !given.has(name))
+      given.set(name, flag.repeatable ? oneOrMany(envVariableOf(name), fromEnv) : [fromEnv]);
   }
   return { flags: new FlagValues(given), positionals };
 }

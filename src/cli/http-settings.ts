@@ -1,7 +1,6 @@
 import { quote } from '../core/text.js';
 import type { HttpOptions } from '../mcp/http/guard.js';
-import { UsageError } from './command.js';
-import type { Flags, FlagValues } from './flags.js';
+import { UsageError, type Flags, type FlagValues } from './flags.js';
 
 const DEFAULTS = { host: '127.0.0.1', port: 3001, rate: 1000, streams: 1000, sessions: 1000, idleSeconds: 1800 };
 const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|::1)$/i;
@@ -27,11 +26,11 @@ export const httpFlags: Flags = {
 export function readHttpOptions(flags: FlagValues, token: string): HttpOptions {
   // An empty host, as an unset variable leaves, would mean every address.
   const host = flags.text('host')?.replace(/^\[(.*)\]$/, '$1') || DEFAULTS.host;
-  const isOpen = flags.isOn('no-auth');
-  if (isOpen && !LOOPBACK.test(host)) {
+  const noAuth = flags.isOn('no-auth');
+  if (noAuth && !LOOPBACK.test(host)) {
     throw new UsageError(`--no-auth works only on loopback, such as 127.0.0.1, and not on ${quote(host)}.`);
   }
-  if (!isOpen && !/^[ -~]+$/.test(token)) {
+  if (!noAuth && !/^[ -~]+$/.test(token)) {
     throw new UsageError('PEGBOARD_TOKEN must be printable ASCII, as it travels in a header.');
   }
   const replica = flags.text('replica');
@@ -41,7 +40,7 @@ export function readHttpOptions(flags: FlagValues, token: string): HttpOptions {
   return {
     host,
     port: flags.integer('port', 0, 65_535) ?? DEFAULTS.port,
-    token: isOpen ? undefined : token,
+    token: noAuth ? undefined : token,
     allowedHosts: flags.list('allow-host').map(hostName),
     allowedOrigins: flags.list('allow-origin').map(origin),
     requestsPerSecond: flags.integer('rate-limit', 0, 100_000) ?? DEFAULTS.rate,

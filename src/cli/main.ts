@@ -1,11 +1,22 @@
 import { messageOf, ToolError } from '../core/errors.js';
 import type { Environment } from '../core/host.js';
 import { version } from '../generated/version.js';
-import { helpText, UsageError } from './command.js';
+import { helpText, type Command } from './command.js';
 import serve from './commands/serve.js';
-import { parseFlags, type Flags } from './flags.js';
-import { subcommands } from './subcommands.js';
+import { parseFlags, UsageError, type Flags } from './flags.js';
 import { print, printError } from './terminal.js';
+
+/** Each is loaded only when it is run. */
+const subcommands = new Map<string, { summary: string; load: () => Promise<{ default: Command }> }>([
+  ['install', { summary: "Enter Pegboard in a client's settings.", load: () => import('./commands/install.js') }],
+  ['uninstall', { summary: "Take it out of a client's settings.", load: () => import('./commands/uninstall.js') }],
+  ['doctor', { summary: 'Find out why a client does not show it.', load: () => import('./commands/doctor.js') }],
+  ['list', { summary: 'Show the tools that a client would get.', load: () => import('./commands/list.js') }],
+  ['call', { summary: 'Call a tool from the shell.', load: () => import('./commands/call.js') }],
+  ['new', { summary: 'Start a tool of your own.', load: () => import('./commands/new.js') }],
+  ['check', { summary: 'Find the mistakes in a folder of tools.', load: () => import('./commands/check.js') }],
+  ['import', { summary: 'Make tools from an OpenAPI document.', load: () => import('./commands/import.js') }],
+]);
 
 const commonFlags: Flags = {
   help: { short: 'h', help: 'Show this help.' },
@@ -25,16 +36,10 @@ async function run(name: string | undefined, argv: string[], env: Environment): 
   const command = (await subcommands.get(name ?? '')?.load())?.default ?? serve;
   const known = { ...command.flags, ...commonFlags };
   const { flags, positionals } = parseFlags(argv, known, env);
-  if (flags.isOn('help'))
-    print(
-      helpText(
-        command,
-        known,
-        name ? [] : [...subcommands].map(([name, { summary }]) => [name, summary]),
-      ),
-    );
+  const summaries = [...subcommands].map(([name, { summary }]): [string, string] => [name, summary]);
+  if (flags.isOn('help')) print(helpText(command, known, name ? [] : summaries));
   else if (flags.isOn('version')) print(version);
-  else return command.run({ flags, positionals, env });
+  else return command.run({ flags, positionals, env, commandNames: [...subcommands.keys()] });
   return 0;
 }
 

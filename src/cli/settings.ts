@@ -5,8 +5,7 @@ import type { Environment, Settings } from '../core/host.js';
 import { limits } from '../core/limits.js';
 import { didYouMean, quote } from '../core/text.js';
 import { expandHome, realPath } from '../workspace/paths.js';
-import { UsageError } from './command.js';
-import type { Flags, FlagValues } from './flags.js';
+import { UsageError, type Flags, type FlagValues } from './flags.js';
 
 const DEFAULT_TOOLSETS = ['files', 'weather', 'basics'];
 

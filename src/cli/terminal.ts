@@ -2,6 +2,9 @@ import { styleText } from 'node:util';
 
 type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
+const ERASE_LINE = '\r\x1b[K';
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
 export function print(text: string): void {
   process.stdout.write(text.endsWith('\n') ? text : `${text}\n`);
 }
@@ -24,7 +27,9 @@ export function columns(rows: [string, string][]): string {
 interface ProgressLine {
   /** Fits `Caller.progress`. */
   update: (done: number, total?: number, message?: string) => void;
-  clear: () => void;
+  /** Erases the line until the next redraw. */
+  erase: () => void;
+  stop: () => void;
 }
 
 /** A line on stderr with the time taken and the latest progress. It shows only on a terminal, and only for slow work. */
@@ -35,7 +40,7 @@ export function progressLine(label: string): ProgressLine {
   let drawn = false;
   const draw = (): void => {
     const line = `${label}: ${((performance.now() - started) / 1000).toFixed(0)} s${latest}`.replace(/\p{Cc}/gu, ' ');
-    stderr.write(`\r\x1b[K${paint('dim', line.slice(0, stderr.columns - 1), stderr)}`);
+    stderr.write(ERASE_LINE + paint('dim', line.slice(0, stderr.columns - 1), stderr));
     drawn = true;
   };
   const timer = stderr.isTTY ? setInterval(draw, 400).unref() : undefined;
@@ -43,14 +48,15 @@ export function progressLine(label: string): ProgressLine {
     update(done, total, message) {
       latest = `, ${total ? `${Math.floor((100 * done) / total)}%` : done}${message ? `, ${message}` : ''}`;
     },
-    clear() {
+    erase() {
+      if (stderr.isTTY) stderr.write(ERASE_LINE);
+    },
+    stop() {
       clearInterval(timer);
-      if (drawn) stderr.write('\r\x1b[K');
+      if (drawn) stderr.write(ERASE_LINE);
     },
   };
 }
-
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Aborts when the process is first asked to stop, so that it can tidy up. A second request ends it at once. */
 export function stopSignal(): AbortSignal {

@@ -1,15 +1,30 @@
 import { findNodeAtLocation, parseTree, type Node } from 'jsonc-parser';
-import type { Diagnostic } from './bindings/binding.js';
+import type { JsonPath } from './json.js';
 
-/** A mistake in a folder of tools, as people are told of it. */
-export interface FileDiagnostic {
-  file: string;
-  /** From 1. Absent where the whole file or folder is meant. */
-  line?: number;
+/** An error or warning about one value in a tool file. */
+export interface Diagnostic {
+  at: JsonPath;
   message: string;
+  /** What to do about it, as a sentence. */
   fix: string;
   /** The file loads all the same. */
   warning?: true;
+}
+
+/** A diagnostic as it is reported: by file and line. */
+export interface FileDiagnostic extends Omit<Diagnostic, 'at'> {
+  file: string;
+  /** Starts at 1. Absent if the whole file or folder is meant. */
+  line?: number;
+}
+
+export function warning(at: JsonPath, message: string, fix: string): Diagnostic {
+  return { at, message, fix, warning: true };
+}
+
+/** Whether any of them keeps a file from loading. */
+export function hasErrors(diagnostics: Pick<Diagnostic, 'warning'>[]): boolean {
+  return diagnostics.some(({ warning }) => !warning);
 }
 
 export function formatDiagnostic({ file, line, message, fix, warning }: FileDiagnostic): string {
@@ -21,13 +36,13 @@ export function lineAt(text: string, offset: number): number {
 }
 
 /** Gives each mistake its line, or that of the nearest thing around it. A repeated mistake is told once. */
-export function locate(mistakes: Diagnostic[], file: string, text: string): FileDiagnostic[] {
-  if (mistakes.length === 0) return [];
+export function locate(diagnostics: Diagnostic[], file: string, text: string): FileDiagnostic[] {
+  if (diagnostics.length === 0) return [];
   const tree = parseTree(text, [], { allowTrailingComma: true })!;
-  const nearest = (at: Diagnostic['at']): Node => findNodeAtLocation(tree, at) ?? nearest(at.slice(0, -1));
-  const problems = mistakes.map(({ at, ...rest }) => {
+  const nearest = (at: JsonPath): Node => findNodeAtLocation(tree, at) ?? nearest(at.slice(0, -1));
+  const located = diagnostics.map(({ at, ...rest }) => {
     const node = nearest(at);
     return { file, line: lineAt(text, (node.parent?.type === 'property' ? node.parent : node).offset), ...rest };
   });
-  return [...new Map(problems.map((problem) => [formatDiagnostic(problem), problem])).values()];
+  return [...new Map(located.map((diagnostic) => [formatDiagnostic(diagnostic), diagnostic])).values()];
 }

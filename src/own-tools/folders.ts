@@ -5,15 +5,15 @@ import type { Host } from '../core/host.js';
 import { count } from '../core/text.js';
 import { Workspace } from '../workspace/workspace.js';
 import { formatDiagnostic, type FileDiagnostic } from './diagnostics.js';
-import { withoutClashes } from './loading/conflicts.js';
-import { EXAMINED_AT_ONCE, LoadedFile } from './loading/loaded-file.js';
-import type { FoundPrograms } from './loading/referenced-code.js';
-import { scanToolFolders, type Listing } from './loading/scan.js';
+import { withoutConflicts } from './loading/conflicts.js';
+import { LoadedFile, MAX_CONCURRENT_PROBES } from './loading/loaded-file.js';
+import type { ProgramCache } from './loading/referenced-code.js';
+import { scanToolFolders, type FolderScan } from './loading/scan.js';
 
-const POLL_MS = { least: 100, most: 400 };
+const POLL_MS = { min: 100, max: 400 };
 const MAX_WARNINGS = 10;
 
-interface Versions {
+interface FileVersions {
   /** As it is on the disk. */
   latest: LoadedFile;
   /** The last that had no error, which is the one in the catalog. */
@@ -25,19 +25,19 @@ export class ToolFolders implements Source {
   entries: Entries = { tools: [], prompts: [], resources: [] };
   readonly #builtin: Entries;
   readonly #host: Host;
-  readonly #warns: boolean;
-  readonly #examining = new Semaphore(EXAMINED_AT_ONCE);
-  #files = new Map<string, Versions>();
-  #listing: Listing = scanToolFolders([]);
-  #told = new Set<string>();
+  readonly #logWarnings: boolean;
+  readonly #probes = new Semaphore(MAX_CONCURRENT_PROBES);
+  #files = new Map<string, FileVersions>();
+  #scanned: FolderScan = scanToolFolders([]);
+  #logged = new Set<string>();
   #closed = false;
   #changed: (() => void) | undefined;
 
-  /** A file whose name `builtin` has is left out. Errors are always logged, and warnings if `warns`. */
-  constructor(host: Host, builtin: Entries, { warns }: { warns: boolean }) {
+  /** A file whose name `builtin` has is left out. Errors are always logged, and warnings if `logWarnings`. */
+  constructor(host: Host, builtin: Entries, { logWarnings }: { logWarnings: boolean }) {
     this.#builtin = builtin;
     this.#host = host;
-    this.#warns = warns;
+    this.#logWarnings = logWarnings;
     host.onClose(() => (this.#closed = true));
     this.#scan();
   }
@@ -51,90 +51,94 @@ export class ToolFolders implements Source {
    * Polls, which costs a `stat` a file. Watchers miss folders that do not exist yet, links that are turned elsewhere,
    * and changes on network or container mounts.
    */
-  #poll(wait = POLL_MS.least): void {
+  #poll(wait = POLL_MS.min): void {
     setTimeout(() => {
       if (this.#closed) return;
       const started = performance.now();
       this.#scan();
-      this.#poll(Math.min(POLL_MS.most, Math.max(POLL_MS.least, (performance.now() - started) * 100)));
+      this.#poll(Math.min(POLL_MS.max, Math.max(POLL_MS.min, (performance.now() - started) * 100)));
     }, wait).unref();
   }
 
   #scan(): void {
-    const listing = scanToolFolders(this.#host.settings.toolFolders);
+    const scanned = scanToolFolders(this.#host.settings.toolFolders);
     const before = this.#files;
-    let changed = JSON.stringify(listing.problems) !== JSON.stringify(this.#listing.problems);
-    const programs: FoundPrograms = new Map();
-    this.#listing = listing;
-    this.#host.service(Workspace).protect('tool folders', listing.folders);
+    let changed = JSON.stringify(scanned.diagnostics) !== JSON.stringify(this.#scanned.diagnostics);
+    const programs: ProgramCache = new Map();
+    this.#scanned = scanned;
+    this.#host.service(Workspace).protect('tool folders', scanned.folders);
     this.#files = new Map();
-    for (const place of listing.places) {
-      const known = before.get(place.file);
-      before.delete(place.file);
-      const isCurrent = known !== undefined && !known.latest.inputs.changed;
+    for (const location of scanned.locations) {
+      const known = before.get(location.file);
+      before.delete(location.file);
+      const isCurrent = known !== undefined && !known.latest.dependencies.changed;
       this.#files.set(
-        place.file,
-        isCurrent ? known : this.#take(new LoadedFile(place, this.#host, programs), known?.good),
+        location.file,
+        isCurrent ? known : this.#replace(new LoadedFile(location, this.#host, programs), known?.good),
       );
       changed ||= !isCurrent;
     }
-    for (const { good } of before.values()) good?.retire();
+    for (const { good } of before.values()) good?.dispose();
     if (changed || before.size > 0) this.#publish();
   }
 
   /** An edit takes the place of a good version only once it has been examined. */
-  #take(latest: LoadedFile, good: LoadedFile | undefined): Versions {
-    const { file } = latest.place;
+  #replace(latest: LoadedFile, good: LoadedFile | undefined): FileVersions {
+    const { file } = latest.location;
     if (!good) return { latest, good: latest.entries && latest };
-    const versions: Versions = { latest, good };
+    const versions: FileVersions = { latest, good };
     const adopt = (): void => {
       const isOutdated = this.#closed || this.#files.get(file) !== versions;
       // The process that examined a tool in use takes its next call. One edit may reach hundreds that are not in use.
-      if (isOutdated || !latest.entries || !good.wasCalled) latest.retire();
+      if (isOutdated || !latest.entries || !good.wasCalled) latest.dispose();
       if (isOutdated) return;
       if (latest.entries) {
-        good.retire();
+        good.dispose();
         versions.good = latest;
       }
       this.#publish();
     };
-    this.#examining
-      .run(() => latest.examine())
+    this.#probes
+      .run(() => latest.probe())
       .then(adopt, (error: unknown) => this.#host.log.warn(`${file} hit a bug: ${stackOf(error)}`));
     return versions;
   }
 
   #protect(files: LoadedFile[]): void {
     // The protection of a folder covers its plain files, at far less cost than finding where each leads.
-    const named = files.flatMap(({ guarded }) => guarded).filter((file) => !this.#listing.plainFiles.has(file));
+    const named = files
+      .flatMap(({ protectedPaths }) => protectedPaths)
+      .filter((file) => !this.#scanned.plainFiles.has(file));
     this.#host.service(Workspace).protect('code that tools name', new Set(named));
   }
 
   #publish(): void {
     const all = [...this.#files.values()];
     this.#protect(all.flatMap(({ latest, good = latest }) => [latest, good]));
-    const { entries, problems: clashes } = withoutClashes(
+    const { entries, diagnostics: conflicts } = withoutConflicts(
       all.flatMap(({ good }) => good ?? []),
       this.#builtin,
     );
     this.entries = entries;
     this.#changed?.();
     const inFiles = all.flatMap(({ latest, good }) =>
-      latest.problems.map((problem) =>
-        good && !problem.warning ? { ...problem, fix: `${problem.fix} The last good version stays in use.` } : problem,
+      latest.diagnostics.map((diagnostic) =>
+        good && !diagnostic.warning
+          ? { ...diagnostic, fix: `${diagnostic.fix} The last good version stays in use.` }
+          : diagnostic,
       ),
     );
-    this.#tell([...this.#listing.problems, ...inFiles, ...clashes]);
+    this.#logDiagnostics([...this.#scanned.diagnostics, ...inFiles, ...conflicts]);
   }
 
   /** Logs each problem once, for as long as it lasts. */
-  #tell(problems: FileDiagnostic[]): void {
-    const fresh = problems.filter((problem) => !this.#told.has(formatDiagnostic(problem)));
-    this.#told = new Set(problems.map(formatDiagnostic));
-    const warnings = this.#warns ? fresh.filter(({ warning }) => warning) : [];
+  #logDiagnostics(diagnostics: FileDiagnostic[]): void {
+    const unlogged = diagnostics.filter((diagnostic) => !this.#logged.has(formatDiagnostic(diagnostic)));
+    this.#logged = new Set(diagnostics.map(formatDiagnostic));
+    const warnings = this.#logWarnings ? unlogged.filter(({ warning }) => warning) : [];
     const { log } = this.#host;
-    for (const problem of [...fresh.filter(({ warning }) => !warning), ...warnings.splice(0, MAX_WARNINGS)]) {
-      log.warn(formatDiagnostic(problem));
+    for (const diagnostic of [...unlogged.filter(({ warning }) => !warning), ...warnings.splice(0, MAX_WARNINGS)]) {
+      log.warn(formatDiagnostic(diagnostic));
     }
     if (warnings.length > 0) log.warn(`"pegboard check" shows ${count(warnings.length, 'more warning')}.`);
   }

@@ -4,7 +4,7 @@ import { VARIABLE, type Variables } from '../core/variables.js';
 
 /** `{{{{`, which stands for `{{`, or else `{{name}}`. */
 const PLACEHOLDER = /\{\{\{\{|\{\{\s*(?<argument>\w[\w.-]*)\s*\}\}/g;
-const EITHER = new RegExp(`${VARIABLE.source}|${PLACEHOLDER.source}`, 'g');
+const VARIABLE_OR_PLACEHOLDER = new RegExp(`${VARIABLE.source}|${PLACEHOLDER.source}`, 'g');
 
 /** An author's text with its variables expanded: fixed text, and the places where arguments go. */
 export type Template = (string | { argument: string })[];
@@ -14,7 +14,9 @@ export function parseTemplate(text: string, variables: Pick<Variables, 'value'>)
   if (!text.includes('{')) return text === '' ? [] : [text];
   const parts: Template = [];
   let position = 0;
-  for (const { 0: token, index, groups: { argument, variable, fallback } = {} } of text.matchAll(EITHER)) {
+  for (const { 0: token, index, groups: { argument, variable, fallback } = {} } of text.matchAll(
+    VARIABLE_OR_PLACEHOLDER,
+  )) {
     parts.push(text.slice(position, index));
     if (argument) parts.push({ argument });
     else parts.push(variable ? variables.value(variable, fallback) : token.slice(-2));
@@ -38,17 +40,17 @@ export function argumentsOf(template: Template): string[] {
 }
 
 /** The argument's name, if it is all that the template holds. */
-export function loneArgument([part, ...rest]: Template): string | undefined {
+export function soleArgument([part, ...rest]: Template): string | undefined {
   return typeof part === 'object' && rest.length === 0 ? part.argument : undefined;
 }
 
-export function valueOf(args: JsonObject, name: string): unknown {
+export function argumentValue(args: JsonObject, name: string): unknown {
   return Object.hasOwn(args, name) ? args[name] : undefined;
 }
 
 /** Whether every argument that the template names has a value. */
 export function isComplete(template: Template, args: JsonObject): boolean {
-  return argumentsOf(template).every((name) => (valueOf(args, name) ?? null) !== null);
+  return argumentsOf(template).every((name) => (argumentValue(args, name) ?? null) !== null);
 }
 
 /** An absent argument leaves no text. `encode` fits each value to its place. */
@@ -58,7 +60,7 @@ export function fill(
   encode: (value: unknown, name: string) => string = asText,
 ): string {
   return template
-    .map((part) => (typeof part === 'string' ? part : encode(valueOf(args, part.argument), part.argument)))
+    .map((part) => (typeof part === 'string' ? part : encode(argumentValue(args, part.argument), part.argument)))
     .join('');
 }
 
@@ -78,7 +80,7 @@ export function parseMembers(members: Record<string, string> = {}, variables: Va
 
 /** For prompts and resources, which go to the client as they are and so never expand a variable. */
 export function fillText(text: string, args: JsonObject): string {
-  return text.replace(PLACEHOLDER, (_, name?: string) => (name ? asText(valueOf(args, name)) : '{{'));
+  return text.replace(PLACEHOLDER, (_, name?: string) => (name ? asText(argumentValue(args, name)) : '{{'));
 }
 
 export function asText(value: unknown): string {

@@ -2,16 +2,16 @@ import { copyFileSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { installFolder } from '../system/install.js';
 
-export const EDITOR_FOLDER = '.pegboard';
+export const SUPPORT_FOLDER = '.pegboard';
 
 /**
  * Copies files of `schemas/meta/` into a folder of tools, for `$schema` and `import type` to point at.
  * Pegboard's own copies would not do: their place differs between machines, and `npx` moves them.
  */
-export function copyEditorFiles(folder: string, names: string[]): void {
-  mkdirSync(path.join(folder, EDITOR_FOLDER), { recursive: true });
+export function copySupportFiles(folder: string, names: string[]): void {
+  mkdirSync(path.join(folder, SUPPORT_FOLDER), { recursive: true });
   for (const name of names) {
-    copyFileSync(path.join(installFolder(), 'schemas', 'meta', name), path.join(folder, EDITOR_FOLDER, name));
+    copyFileSync(path.join(installFolder(), 'schemas', 'meta', name), path.join(folder, SUPPORT_FOLDER, name));
   }
 }
 
@@ -19,7 +19,7 @@ export function copyEditorFiles(folder: string, names: string[]): void {
 export interface Starter {
   /** By path within the folder of tools. */
   files: Record<string, string>;
-  editorFiles: string[];
+  supportFiles: string[];
   /** The flags of a first `pegboard call`. */
   tryWith?: string;
 }
@@ -35,7 +35,7 @@ export const starters: Record<string, (name: string) => Starter> = {
       }),
       [`${name}.ts`]: handler(name),
     },
-    editorFiles: ['tool.json', 'handler.d.ts'],
+    supportFiles: ['tool.json', 'handler.d.ts'],
     tryWith: '--arg text=hello',
   }),
 
@@ -74,7 +74,7 @@ export const starters: Record<string, (name: string) => Starter> = {
         messages: [{ role: 'user', text: 'Summarize this in three sentences:\n\n{{text}}' }],
       }),
     },
-    editorFiles: ['prompt.json'],
+    supportFiles: ['prompt.json'],
   }),
 
   resource: (name) => ({
@@ -90,18 +90,18 @@ export const starters: Record<string, (name: string) => Starter> = {
         },
       ),
     },
-    editorFiles: ['resource.json'],
+    supportFiles: ['resource.json'],
   }),
 };
 
 function tool(name: string, description: string, properties: object, tryWith: string, binding: object): Starter {
   const text = schemaFile('tool', description, properties, { effect: 'read', ...binding });
-  return { files: { [`${name}.json`]: text }, editorFiles: ['tool.json'], tryWith };
+  return { files: { [`${name}.json`]: text }, supportFiles: ['tool.json'], tryWith };
 }
 
 function schemaFile(kind: string, description: string, properties: object, keys: object): string {
   const file = {
-    $schema: `${kind === 'tool' ? '.' : '..'}/${EDITOR_FOLDER}/${kind}.json`,
+    $schema: `${kind === 'tool' ? '.' : '..'}/${SUPPORT_FOLDER}/${kind}.json`,
     description,
     type: 'object',
     properties,
@@ -113,7 +113,7 @@ function schemaFile(kind: string, description: string, properties: object, keys:
 }
 
 function handler(name: string): string {
-  return `import type { Context } from './${EDITOR_FOLDER}/handler.js';
+  return `import type { Context } from './${SUPPORT_FOLDER}/handler.js';
 
 /** The "properties" of ${name}.json. Arguments are checked against that file before they get here. */
 interface Args {

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { chmodSync, existsSync } from 'node:fs';
-import { lastingNode } from '../../src/cli/clients/stable-paths.js';
+import { stableNode } from '../../src/cli/clients/stable-paths.js';
 import { tempFolder, writeFiles } from '../support/folders.js';
 import { run, serverFile } from '../support/server.js';
 
@@ -68,7 +68,7 @@ test("a project's own entry is not run unasked", async () => {
 test.each([[['--tools', 'tools']], [['--database=a=sqlite:a.db']], [['call', 'greet']]])(
   "nor is a project's entry that starts this server with %j",
   async (args) => {
-    const command = lastingNode(process.env);
+    const command = stableNode(process.env);
     const entryWith = (args) => () => ({ command, args: [serverFile, ...args] });
     expect((await doctor(entryWith([]), '.mcp.json')).stdout).toContain('It starts and lists');
     expect((await doctor(entryWith(args), '.mcp.json')).stdout).toContain('was not started');

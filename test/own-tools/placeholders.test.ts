@@ -2,9 +2,9 @@ import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { Variables } from '../../src/core/variables.js';
 import { excerpt } from '../../src/own-tools/bindings/binding.js';
-import { compileWords } from '../../src/own-tools/bindings/command/argv.js';
+import { compileArgv } from '../../src/own-tools/bindings/command/argv.js';
 import { compileRequest } from '../../src/own-tools/bindings/http/request.js';
-import { logPrinted } from '../../src/own-tools/bindings/module/processes.js';
+import { outputLogger } from '../../src/own-tools/bindings/module/processes.js';
 import { parseExactJson } from '../../src/own-tools/json.js';
 import { fill, fillText, literal, parseTemplate } from '../../src/own-tools/placeholders.js';
 
@@ -50,7 +50,7 @@ describe('expansion', () => {
 
 describe('an argument', () => {
   test('is one word of a command, and never an option', () => {
-    const words = compileWords(['{{b}}{{a}}', '--x={{a}}'], {}, new Variables({}));
+    const words = compileArgv(['{{b}}{{a}}', '--x={{a}}'], {}, new Variables({}));
     holds(tricky, (a) => {
       if (a.startsWith('-')) expect(() => words({ a, b: '' })).toThrow('may not begin with "-"');
       else expect(words({ a, b: '' })).toEqual([a, `--x=${a}`]);
@@ -124,7 +124,7 @@ describe('redaction', () => {
     const secret = 'FIRST-HALF-1\nOTHER-HALF-2';
     for (let at = 0; at < secret.length; at++) {
       const lines = [];
-      const print = logPrinted('t', { warn: (line) => lines.push(line) }, redactorOf(secret));
+      const print = outputLogger('t', { warn: (line) => lines.push(line) }, redactorOf(secret));
       print(secret.slice(0, at));
       print(`${secret.slice(at)}\n`);
       expect(lines.join('\n')).toBe('[t] ${KEY}\n[t] ${KEY}');

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import type { Environment } from '../../core/host.js';
 import { didYouMean, quote } from '../../core/text.js';
-import { UsageError } from '../command.js';
+import { UsageError } from '../flags.js';
 
 export interface Client {
   id: string;
@@ -108,7 +108,7 @@ export function findClient(id: string | undefined): Client {
 }
 
 /** One settings file of one client. */
-export interface Place {
+export interface SettingsLocation {
   client: Client;
   file: string;
   /** Whether a project commits it, so that it may hold no secret. */
@@ -116,17 +116,17 @@ export interface Place {
 }
 
 /** The client's settings files, the user's own first. */
-export function placesOf(client: Client, env: Environment): Place[] {
+export function locationsOf(client: Client, env: Environment): SettingsLocation[] {
   return [
     ...(client.personalFile ? [{ client, file: client.personalFile(env), shared: false }] : []),
     ...(client.projectFile ? [{ client, file: path.resolve(client.projectFile), shared: true }] : []),
   ];
 }
 
-export function choosePlace(client: Client, project: boolean, env: Environment): Place {
-  const place = placesOf(client, env).find(({ shared }) => shared || !project);
-  if (!place) throw new UsageError(`--project does not work for ${client.title}: leave it out.`);
-  return place;
+export function chooseLocation(client: Client, project: boolean, env: Environment): SettingsLocation {
+  const location = locationsOf(client, env).find(({ shared }) => shared || !project);
+  if (!location) throw new UsageError(`--project does not work for ${client.title}: leave it out.`);
+  return location;
 }
 
 function codexFolder(env: Environment): string {

@@ -8,16 +8,15 @@ import { VARIABLE } from '../../core/variables.js';
 import { decodeText } from '../../formats/text/decode.js';
 import { scanToolFolders } from '../../own-tools/loading/scan.js';
 import { localPath } from '../../own-tools/local-path.js';
-import { UsageError } from '../command.js';
-import { twinOf, type FlagValues } from '../flags.js';
-import type { Place } from './clients.js';
-import { lastingNode, lastingPath } from './stable-paths.js';
+import { envVariableOf, UsageError, type FlagValues } from '../flags.js';
+import type { SettingsLocation } from './clients.js';
+import { stableNode, stablePath } from './stable-paths.js';
 
-const DATABASES = twinOf('database');
+const DATABASES = envVariableOf('database');
 const WRITTEN_PASSWORD = /:\/\/[^:/]*:(?!\$\{\w+\}@).+@|[?&]\w*password=(?!\$\{\w+\}(&|$))/i;
 
-export interface Wish {
-  place: Place;
+export interface InstallOptions {
+  location: SettingsLocation;
   settings: Settings;
   flags: FlagValues;
   env: Environment;
@@ -25,15 +24,15 @@ export interface Wish {
 }
 
 /** The entry that starts the server as asked, from any working folder. It keeps what the user added to `old`. */
-export function buildEntry(wish: Wish, old: JsonObject = {}): JsonObject {
-  const { place, settings, env, server } = wish;
+export function buildEntry(options: InstallOptions, old: JsonObject = {}): JsonObject {
+  const { location, settings, env, server } = options;
   const databases = [...settings.databases].map(
     ([name, url]) =>
       `${name}=${url.replace(/^(sqlite:)(?:\/\/)?(?!\$\{)(.+)/i, (_, scheme: string, file: string) => scheme + absolute(file))}`,
   );
-  if (place.shared && databases.some((database) => WRITTEN_PASSWORD.test(database))) {
+  if (location.shared && databases.some((database) => WRITTEN_PASSWORD.test(database))) {
     throw secretInSharedFile(
-      place,
+      location,
       "Write the database's password as ${NAME}, in single quotes, and set that variable.",
     );
   }
@@ -43,18 +42,18 @@ export function buildEntry(wish: Wish, old: JsonObject = {}): JsonObject {
     ...kept,
     // Not as arguments, which every user of the machine can see.
     ...(databases.length > 0 && { [DATABASES]: JSON.stringify(databases) }),
-    ...passedVariables(wish),
+    ...passedVariables(options),
   };
   return {
     ...others,
-    ...(place.client.typed && { type: 'stdio' }),
-    command: lastingNode(env),
-    args: [server, ...serverArguments(wish)],
+    ...(location.client.typed && { type: 'stdio' }),
+    command: stableNode(env),
+    args: [server, ...serverArguments(options)],
     ...(Object.keys(variables).length > 0 && { env: variables }),
   };
 }
 
-function serverArguments({ settings, flags }: Wish): string[] {
+function serverArguments({ settings, flags }: InstallOptions): string[] {
   const each = (flag: string, values: string[]): string[] => values.flatMap((value) => [`--${flag}`, value]);
   return [
     ...settings.folders.map(existingFolder),
@@ -66,21 +65,21 @@ function serverArguments({ settings, flags }: Wish): string[] {
 }
 
 /** The variables named with `--env`, and those that the database URLs and tool files use. */
-function passedVariables({ place, settings, flags, env }: Wish): Record<string, string> {
+function passedVariables({ location, settings, flags, env }: InstallOptions): Record<string, string> {
   const passed: Record<string, string> = {};
   const pass = (name: string, value: string | undefined): void => {
-    if (place.shared) passed[name] = `\${${place.client.variablePrefix}${name}}`;
+    if (location.shared) passed[name] = `\${${location.client.variablePrefix}${name}}`;
     else if (value !== undefined) passed[name] = value;
   };
   const runsPrograms = settings.toolFolders.length > 0 || settings.toolsets.includes('git');
-  if (runsPrograms && !place.shared) passed.PATH = lastingPath(env).join(path.delimiter);
+  if (runsPrograms && !location.shared) passed.PATH = stablePath(env).join(path.delimiter);
   for (const name of usedVariables(settings, env)) pass(name, env[name]);
   for (const pair of flags.list('env')) {
     const [, name, value] = /^([A-Za-z_]\w*)(?:=(.*))?$/s.exec(pair) ?? [];
     if (!name) throw new UsageError('--env takes NAME or NAME=VALUE.');
-    if (place.shared && value !== undefined)
-      throw secretInSharedFile(place, `Use --env ${name}, and set that variable.`);
-    if (!place.shared && (value ?? env[name]) === undefined)
+    if (location.shared && value !== undefined)
+      throw secretInSharedFile(location, `Use --env ${name}, and set that variable.`);
+    if (!location.shared && (value ?? env[name]) === undefined)
       throw new UsageError(`${name} is not set. Use --env ${name}=VALUE.`);
     pass(name, value ?? env[name]);
   }
@@ -89,18 +88,18 @@ function passedVariables({ place, settings, flags, env }: Wish): Record<string, 
 
 /** The variables that the database URLs and the user's files name. One with a fallback counts only if it is set. */
 function usedVariables({ databases, toolFolders }: Settings, env: Environment): Set<string> {
-  const { places } = scanToolFolders(toolFolders);
-  const files = places.map(({ file }) => attempt(() => decodeText(readFileSync(file), file)) ?? '');
+  const { locations } = scanToolFolders(toolFolders);
+  const files = locations.map(({ file }) => attempt(() => decodeText(readFileSync(file), file)) ?? '');
   const uses = [...databases.values(), ...files].flatMap((text) => [...text.matchAll(VARIABLE)]);
   return new Set(uses.flatMap(([, name, fallback]) => (name && (fallback === undefined || env[name]) ? name : [])));
 }
 
 /** Those that the server will look for in vain. */
-export function missingVariables({ settings, env }: Wish, entry: JsonObject): string[] {
+export function missingVariables({ settings, env }: InstallOptions, entry: JsonObject): string[] {
   return [...usedVariables(settings, env)].filter((name) => !(isObject(entry.env) && name in entry.env));
 }
 
-function secretInSharedFile({ file }: Place, hint: string): ToolError {
+function secretInSharedFile({ file }: SettingsLocation, hint: string): ToolError {
   return new ToolError('denied', `Projects commit ${file}, so no secret is written to it.`, hint);
 }
 

@@ -12,17 +12,17 @@ import { parse as parseToml, stringify as stringifyToml, TomlError } from 'smol-
 import type { JsonObject } from '../../core/json.js';
 import { lineAt } from '../../own-tools/diagnostics.js';
 
-export const ENTRY_NAME = 'pegboard';
+export const SERVER_NAME = 'pegboard';
 
 /** A way of writing settings down. `key` holds the servers. Edits leave the rest of the text as it was. */
-export interface Format {
-  /** Throws `SyntaxFault`. */
+export interface SettingsFormat {
+  /** Throws `SettingsSyntaxError`. */
   parse(text: string): unknown;
   add(text: string, key: string, entry: JsonObject): string;
   remove(text: string, key: string): string;
 }
 
-export class SyntaxFault extends Error {
+export class SettingsSyntaxError extends Error {
   readonly line: number;
 
   constructor(line: number, message: string) {
@@ -37,13 +37,13 @@ function lineEndOf(text: string): string {
 
 const LENIENT = { allowTrailingComma: true, allowEmptyContent: true };
 
-export const jsonFormat: Format = {
+export const jsonFormat: SettingsFormat = {
   parse(text) {
     const errors: ParseError[] = [];
     const settings: unknown = parse(text, errors, LENIENT);
     if (!errors[0]) return settings;
     const cause = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&');
-    throw new SyntaxFault(lineAt(text, errors[0].offset), cause.toLowerCase());
+    throw new SettingsSyntaxError(lineAt(text, errors[0].offset), cause.toLowerCase());
   },
 
   add(text, key, entry) {
@@ -54,13 +54,13 @@ export const jsonFormat: Format = {
     // At the front, where it cannot come between another entry and the comment that trails it.
     return applyEdits(
       start,
-      modify(start, [key, ENTRY_NAME], entry, { formattingOptions, getInsertionIndex: () => 0 }),
+      modify(start, [key, SERVER_NAME], entry, { formattingOptions, getInsertionIndex: () => 0 }),
     );
   },
 
   /** The library's own removal takes the neighbours' comments with it. */
   remove(text, key) {
-    const property = findNodeAtLocation(parseTree(text, [], LENIENT)!, [key, ENTRY_NAME])!.parent!;
+    const property = findNodeAtLocation(parseTree(text, [], LENIENT)!, [key, SERVER_NAME])!.parent!;
     const servers = property.parent!;
     const end = property.offset + property.length;
     const commas: number[] = [];
@@ -78,25 +78,25 @@ export const jsonFormat: Format = {
   },
 };
 
-export const tomlFormat: Format = {
+export const tomlFormat: SettingsFormat = {
   parse(text) {
     try {
       return parseToml(text, { integersAsBigInt: 'asNeeded' });
     } catch (error) {
       // The rest of its message quotes the file, which may hold secrets.
-      throw error instanceof TomlError ? new SyntaxFault(error.line, error.message.split('\n')[0]!) : error;
+      throw error instanceof TomlError ? new SettingsSyntaxError(error.line, error.message.split('\n')[0]!) : error;
     }
   },
 
   add(text, key, entry) {
     const rest = tomlFormat.remove(text, key).trimEnd();
-    const table = stringifyToml({ [key]: { [ENTRY_NAME]: entry } }).trimEnd();
+    const table = stringifyToml({ [key]: { [SERVER_NAME]: entry } }).trimEnd();
     return rest + `${rest ? '\n\n' : ''}${table}\n`.replaceAll('\n', lineEndOf(text));
   },
 
   /** Drops the lines of the entry's tables, but for comments. No TOML library edits in place. */
   remove(text, key) {
-    const ours = new RegExp(`^\\s*\\[\\s*["']?${key}["']?\\s*\\.\\s*["']?${ENTRY_NAME}["']?\\s*[.\\]]`);
+    const ours = new RegExp(`^\\s*\\[\\s*["']?${key}["']?\\s*\\.\\s*["']?${SERVER_NAME}["']?\\s*[.\\]]`);
     let inside = false;
     const kept = text.split(/(?<=\n)/).filter((line) => {
       if (/^\s*\[/.test(line)) inside = ours.test(line);

@@ -8,8 +8,8 @@ import { isObject, type JsonObject } from '../../core/json.js';
 import { lineAt } from '../../own-tools/diagnostics.js';
 import { replaceFile } from '../../workspace/durable-writes.js';
 import { stateFolder } from '../../workspace/locations.js';
-import type { Place } from './clients.js';
-import { ENTRY_NAME, jsonFormat, SyntaxFault, tomlFormat, type Format } from './formats.js';
+import type { SettingsLocation } from './clients.js';
+import { jsonFormat, SERVER_NAME, SettingsSyntaxError, tomlFormat, type SettingsFormat } from './formats.js';
 
 const BOM = '\ufeff';
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
@@ -17,23 +17,23 @@ const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 /** A client's settings, of which only Pegboard's entry can be changed. */
 export class SettingsFile {
   readonly entry: JsonObject | undefined;
-  readonly #place: Place;
-  readonly #format: Format;
+  readonly #location: SettingsLocation;
+  readonly #format: SettingsFormat;
   readonly #bytes: Buffer | undefined;
   readonly #bom: string;
   readonly #text: string;
 
-  constructor(place: Place) {
-    this.#place = place;
-    this.#format = place.file.endsWith('.toml') ? tomlFormat : jsonFormat;
+  constructor(location: SettingsLocation) {
+    this.#location = location;
+    this.#format = location.file.endsWith('.toml') ? tomlFormat : jsonFormat;
     try {
-      this.#bytes = existsSync(place.file) ? readFileSync(place.file) : undefined;
+      this.#bytes = existsSync(location.file) ? readFileSync(location.file) : undefined;
       const text = utf8.decode(this.#bytes);
       this.#bom = text.startsWith(BOM) ? BOM : '';
       this.#text = text.slice(this.#bom.length);
       this.entry = this.#split(this.#text).entry;
     } catch (error) {
-      const where = error instanceof SyntaxFault ? `${place.file}, line ${error.line}` : place.file;
+      const where = error instanceof SettingsSyntaxError ? `${location.file}, line ${error.line}` : location.file;
       throw new ToolError(
         'failed',
         `${where}: ${messageOf(error)}.`,
@@ -44,7 +44,7 @@ export class SettingsFile {
 
   /** The file's text with `entry` in place of ours, or with none. It is checked to differ in nothing else. */
   textWith(entry: JsonObject | undefined): string {
-    const { file, client } = this.#place;
+    const { file, client } = this.#location;
     try {
       const text = entry
         ? this.#format.add(this.#text, client.key, entry)
@@ -62,7 +62,7 @@ export class SettingsFile {
 
   /** Returns where the backup is, if there was a file. */
   async save(entry: JsonObject | undefined, env: Environment): Promise<string | undefined> {
-    const { file, client, shared } = this.#place;
+    const { file, client, shared } = this.#location;
     const bytes = Buffer.from(this.#bom + this.textWith(entry));
     try {
       if (!this.#bytes) {
@@ -88,16 +88,17 @@ export class SettingsFile {
   }
 
   #split(text: string): { entry: JsonObject | undefined; others: JsonObject; rest: JsonObject } {
-    const { key } = this.#place.client;
+    const { key } = this.#location.client;
     // Through JSON, as the parsers give objects of their own kinds, and TOML has dates and large integers.
     const plain = JSON.stringify(this.#format.parse(text) ?? {}, (_, value: unknown) =>
       typeof value === 'bigint' ? String(value) : value,
     );
     const settings: unknown = JSON.parse(plain);
-    if (!isObject(settings)) throw new SyntaxFault(1, 'the settings must be an object');
+    if (!isObject(settings)) throw new SettingsSyntaxError(1, 'the settings must be an object');
     const { [key]: servers = {}, ...rest } = settings;
-    if (!isObject(servers)) throw new SyntaxFault(lineAt(text, text.indexOf(key)), `"${key}" must be an object`);
-    const { [ENTRY_NAME]: entry, ...others } = servers;
+    if (!isObject(servers))
+      throw new SettingsSyntaxError(lineAt(text, text.indexOf(key)), `"${key}" must be an object`);
+    const { [SERVER_NAME]: entry, ...others } = servers;
     return { entry: isObject(entry) ? entry : undefined, others, rest };
   }
 }

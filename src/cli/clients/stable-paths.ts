@@ -7,30 +7,33 @@ import { entryFile } from '../../system/install.js';
 import { stateFolder } from '../../workspace/locations.js';
 
 /** Folders that a package runner or a version manager makes for one use, and may clear. */
-const PASSING = /[\\/](_npx|dlx|dlx-\d+|bunx-[^\\/]+|fnm_multishells|node_modules[\\/]\.bin|node-gyp-bin)([\\/]|$)/;
+const TEMPORARY_FOLDER =
+  /[\\/](_npx|dlx|dlx-\d+|bunx-[^\\/]+|fnm_multishells|node_modules[\\/]\.bin|node-gyp-bin)([\\/]|$)/;
 
 /** The folders of `PATH` that will still be there tomorrow. */
-export function lastingPath(env: Environment): string[] {
+export function stablePath(env: Environment): string[] {
   const folders = new Set((env.PATH ?? '').split(path.delimiter));
-  return [...folders].filter((folder) => path.isAbsolute(folder) && !PASSING.test(folder) && existsSync(folder));
+  return [...folders].filter(
+    (folder) => path.isAbsolute(folder) && !TEMPORARY_FOLDER.test(folder) && existsSync(folder),
+  );
 }
 
 /** This Node, through its link on `PATH` if it has one: Homebrew and its like keep that link across upgrades. */
-export function lastingNode(env: Environment): string {
+export function stableNode(env: Environment): string {
   const real = realpathSync(process.execPath);
-  const links = lastingPath(env).map((folder) => path.join(folder, path.basename(real)));
+  const links = stablePath(env).map((folder) => path.join(folder, path.basename(real)));
   return links.find((link) => existsSync(link) && realpathSync(link) === real) ?? process.execPath;
 }
 
-/** Where a client can start this server from. One that `npx` fetched must first be copied out of its cache, by `keep`. */
-export function lastingServer(env: Environment): { file: string; keep?: () => void } {
+/** Where a client can start this server from. One that `npx` fetched must first be copied out of its cache, by `copyFromCache`. */
+export function stableServer(env: Environment): { file: string; copyFromCache?: () => void } {
   const file = entryFile('index');
   const [, runnerFolder, within] = /^(.*?)[\\/](node_modules[\\/].*)$/.exec(file) ?? [];
-  if (!runnerFolder || !within || !PASSING.test(runnerFolder)) return { file };
+  if (!runnerFolder || !within || !TEMPORARY_FOLDER.test(runnerFolder)) return { file };
   const copy = path.join(stateFolder(env, homedir()), 'app', version);
   return {
     file: path.join(copy, within),
-    keep() {
+    copyFromCache() {
       const fresh = `${copy}.new`;
       rmSync(fresh, { recursive: true, force: true });
       cpSync(path.join(runnerFolder, 'node_modules'), path.join(fresh, 'node_modules'), {

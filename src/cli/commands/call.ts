@@ -5,7 +5,8 @@ import type { Caller } from '../../core/operation.js';
 import type { Content } from '../../core/result.js';
 import { didYouMean, formatBytes, quote } from '../../core/text.js';
 import { withCatalog } from '../assemble.js';
-import { UsageError, type Command } from '../command.js';
+import type { Command } from '../command.js';
+import { UsageError } from '../flags.js';
 import { folderFlag, readSettings, settingFlags } from '../settings.js';
 import { paint, print, printError, progressLine, stopSignal } from '../terminal.js';
 
@@ -38,14 +39,14 @@ export default {
         progress: line.update,
         log(level, data) {
           // In place of the progress line, which is then drawn again below.
-          if (process.stderr.isTTY) process.stderr.write('\r\x1b[K');
+          line.erase();
           printError(
             paint('dim', `${level}: ${typeof data === 'string' ? data : JSON.stringify(data)}`, process.stderr),
           );
         },
       };
       const step = flags.isOn('dry-run') ? 'dryRun' : 'callTool';
-      const result = await catalog.viewFor(caller)[step](name, args).finally(line.clear);
+      const result = await catalog.viewFor(caller)[step](name, args).finally(line.stop);
       if (flags.isOn('json')) print(JSON.stringify(result, null, 2));
       else (result.isError ? printError : print)(result.content.map(asText).join('\n'));
       return result.isError ? 1 : 0;

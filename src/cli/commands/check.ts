@@ -1,10 +1,11 @@
 import path from 'node:path';
 import { builtinSource } from '../../catalog/builtin.js';
 import { count } from '../../core/text.js';
-import { checkFolders, type Report } from '../../own-tools/check.js';
+import { checkFolders, type CheckReport } from '../../own-tools/check.js';
 import { formatDiagnostic } from '../../own-tools/diagnostics.js';
 import { withHost } from '../assemble.js';
-import { UsageError, type Command } from '../command.js';
+import type { Command } from '../command.js';
+import { UsageError } from '../flags.js';
 import { readSettings, settingFlags } from '../settings.js';
 import { paint, print } from '../terminal.js';
 
@@ -23,28 +24,34 @@ export default {
     const settings = readSettings([], flags, env);
     const toolFolders = positionals.length > 0 ? positionals : settings.toolFolders;
     if (toolFolders.length === 0) throw new UsageError('Name the folder to check.');
-    const { files, problems, unmasked } = await withHost({ ...settings, toolFolders }, env, { live: false }, (host) =>
-      checkFolders(host, builtinSource(host.settings).entries),
+    const { files, diagnostics, unmasked } = await withHost(
+      { ...settings, toolFolders },
+      env,
+      { live: false },
+      (host) => checkFolders(host, builtinSource(host.settings).entries),
     );
     if (flags.isOn('json')) {
-      print(JSON.stringify({ files, problems, unmasked }, null, 2));
+      print(JSON.stringify({ files, problems: diagnostics, unmasked }, null, 2));
     } else {
-      for (const problem of problems) {
+      for (const diagnostic of diagnostics) {
         print(
-          paint(problem.warning ? 'yellow' : 'red', formatDiagnostic({ ...problem, file: shortened(problem.file) })),
+          paint(
+            diagnostic.warning ? 'yellow' : 'red',
+            formatDiagnostic({ ...diagnostic, file: shortened(diagnostic.file) }),
+          ),
         );
       }
       if (unmasked.length > 0) print(unmaskedList(unmasked));
-      const warnings = problems.filter(({ warning }) => warning).length;
-      const found = `${count(problems.length - warnings, 'error')}, ${count(warnings, 'warning')}`;
-      print(`${count(files, 'file')} checked: ${problems.length > 0 ? found : paint('green', 'no problems')}.`);
+      const warnings = diagnostics.filter(({ warning }) => warning).length;
+      const found = `${count(diagnostics.length - warnings, 'error')}, ${count(warnings, 'warning')}`;
+      print(`${count(files, 'file')} checked: ${diagnostics.length > 0 ? found : paint('green', 'no problems')}.`);
     }
-    return problems.length > 0 ? 1 : 0;
+    return diagnostics.length > 0 ? 1 : 0;
   },
 } satisfies Command;
 
 /** A line for each variable, as an imported API has hundreds of files that share a few. */
-function unmaskedList(unmasked: Report['unmasked']): string {
+function unmaskedList(unmasked: CheckReport['unmasked']): string {
   const names = [...new Set(unmasked.flatMap(({ variables }) => variables))].sort();
   const lines = names.map((name) => {
     const users = unmasked.filter(({ variables }) => variables.includes(name));

@@ -1,14 +1,13 @@
 import { messageOf } from '../../core/errors.js';
 import type { Host } from '../../core/host.js';
 import { withHost } from '../assemble.js';
-import { clientIds, clients, findClient, placesOf, type Place } from '../clients/clients.js';
+import { clientIds, clients, findClient, locationsOf, type SettingsLocation } from '../clients/clients.js';
 import { SettingsFile } from '../clients/settings-file.js';
-import { lastingNode, lastingServer } from '../clients/stable-paths.js';
+import { stableNode, stableServer } from '../clients/stable-paths.js';
 import type { Command } from '../command.js';
-import { examine, type Finding } from '../doctor/checks.js';
+import { diagnose, type Finding } from '../doctor/checks.js';
 import { launchOf, type Launch } from '../doctor/launch.js';
 import { readSettings } from '../settings.js';
-import { subcommands } from '../subcommands.js';
 import { paint, print } from '../terminal.js';
 
 export default {
@@ -17,28 +16,33 @@ export default {
     "Finds Pegboard's entry in each client's settings, starts it as that client would, and names the fix for each problem. Exits 1 if there is one.",
   flags: {},
   examples: ['pegboard doctor', 'pegboard doctor claude-desktop'],
-  run({ flags, positionals, env }) {
+  run({ flags, positionals, env, commandNames }) {
     const chosen = positionals.length > 0 ? positionals.map(findClient) : clients;
-    const places = chosen.flatMap((client) => placesOf(client, env));
+    const locations = chosen.flatMap((client) => locationsOf(client, env));
     return withHost(readSettings([], flags, {}), env, { live: false }, async (host) => {
       const all: Finding[] = [];
-      for (const place of places) {
-        const findings = await visit(host, place, positionals.length > 0);
-        if (findings.length > 0) print(report(place, findings, host));
+      for (const location of locations) {
+        const findings = await diagnoseLocation(host, location, positionals.length > 0, commandNames);
+        if (findings.length > 0) print(report(location, findings, host));
         all.push(...findings);
       }
       if (all.length > 0) return all.some(({ fix }) => fix) ? 1 : 0;
-      print(`No pegboard entry is in:\n${places.map(({ file }) => `  ${file}`).join('\n')}`);
+      print(`No pegboard entry is in:\n${locations.map(({ file }) => `  ${file}`).join('\n')}`);
       print(`Add one with: pegboard install CLIENT DIR, where CLIENT is one of ${clientIds.join(', ')}.`);
       return 1;
     });
   },
 } satisfies Command;
 
-async function visit(host: Host, place: Place, named: boolean): Promise<Finding[]> {
-  const { client, shared } = place;
+async function diagnoseLocation(
+  host: Host,
+  location: SettingsLocation,
+  named: boolean,
+  commandNames: string[],
+): Promise<Finding[]> {
+  const { client, shared } = location;
   try {
-    const { entry } = new SettingsFile(place);
+    const { entry } = new SettingsFile(location);
     if (!entry) return [];
     if (entry.command === undefined && (entry.url ?? entry.serverUrl ?? entry.httpUrl)) {
       return [{ text: 'The entry names a remote server, which was not contacted.' }];
@@ -46,15 +50,15 @@ async function visit(host: Host, place: Place, named: boolean): Promise<Finding[
     if (entry.disabled === true || entry.enabled === false) {
       return [{ text: 'The entry is turned off.', fix: `Turn it on in ${client.title}.` }];
     }
-    const launch = launchOf(place, entry, host.env);
-    if (shared && !named && !isHarmless(launch, host)) {
+    const launch = launchOf(location, entry, host.env);
+    if (shared && !named && !isHarmless(launch, host, commandNames)) {
       const text = `This project's entry was not started, as it may run anything: ${[launch.program, ...launch.args].join(' ')}`;
       return [{ text, fix: `If you trust the project, run: pegboard doctor ${client.id}` }];
     }
     const scope = shared && client.personalFile ? ' --project' : '';
-    return await examine(host, launch, `pegboard install ${client.id}${scope} DIR…`);
+    return await diagnose(host, launch, `pegboard install ${client.id}${scope} DIR…`);
   } catch (error) {
-    return [{ text: messageOf(error), fix: `Correct ${place.file}.` }];
+    return [{ text: messageOf(error), fix: `Correct ${location.file}.` }];
   }
 }
 
@@ -62,14 +66,14 @@ async function visit(host: Host, place: Place, named: boolean): Promise<Finding[
  * A cloned project's settings are a stranger's. Even with this server, a variable such as NODE_OPTIONS, a subcommand or
  * a folder of tools runs what they like, and a database URL sends a variable where they like.
  */
-function isHarmless({ program, args: [script, ...rest], env }: Launch, host: Host): boolean {
-  const isThisServer = program === lastingNode(host.env) && script === lastingServer(host.env).file;
+function isHarmless({ program, args: [script, ...rest], env }: Launch, host: Host, commandNames: string[]): boolean {
+  const isThisServer = program === stableNode(host.env) && script === stableServer(host.env).file;
   const addsVariables = Object.keys(env).some((name) => name !== 'PATH');
-  const doesMore = subcommands.has(rest[0] ?? '') || rest.some((arg) => /^--(tools|database)(=|$)/.test(arg));
+  const doesMore = commandNames.includes(rest[0] ?? '') || rest.some((arg) => /^--(tools|database)(=|$)/.test(arg));
   return isThisServer && !addsVariables && !doesMore;
 }
 
-function report({ client, file }: Place, findings: Finding[], host: Host): string {
+function report({ client, file }: SettingsLocation, findings: Finding[], host: Host): string {
   const lines = findings.map(({ text, fix }) =>
     (fix ? `${paint('red', '✗')} ${text}\nFix: ${fix}` : `${paint('green', '✓')} ${text}`).replaceAll('\n', '\n    '),
   );

@@ -2,18 +2,21 @@ import { builtinToolNames } from '../../catalog/builtin.js';
 import { ToolError } from '../../core/errors.js';
 import { count, quote } from '../../core/text.js';
 import { shellQuote } from '../../own-tools/bindings/command/argv.js';
-import { textsIn } from '../../own-tools/bindings/template-checks.js';
+import { stringsIn } from '../../own-tools/json.js';
 import { localPath } from '../../own-tools/local-path.js';
-import { defaultEnvPrefix, isBaseUrl, type Api } from '../../own-tools/openapi/access.js';
-import { objectOf, readDocument, textOf, Unsupported } from '../../own-tools/openapi/document.js';
-import { operationsOf, tagsOf, withNames, withTags, type Operation } from '../../own-tools/openapi/operations.js';
+import { defaultEnvPrefix, isBaseUrl, type ApiOptions } from '../../own-tools/openapi/access.js';
+import { objectOf, readDocument, stringOf, UnsupportedFeature } from '../../own-tools/openapi/document.js';
+import { operationsOf, tagsOf, withNames, withTags, type ApiOperation } from '../../own-tools/openapi/operations.js';
 import { HEADER_NAME } from '../../own-tools/openapi/parameters.js';
-import { saveTools, type Saved } from '../../own-tools/openapi/save.js';
-import { toolFile, type Imported } from '../../own-tools/openapi/tool-file.js';
+import { saveTools, type SaveResult } from '../../own-tools/openapi/save.js';
+import { toolFile, type ImportedTool } from '../../own-tools/openapi/tool-file.js';
 import { parseTemplate } from '../../own-tools/placeholders.js';
-import { UsageError, type Command } from '../command.js';
-import type { FlagValues } from '../flags.js';
+import type { Command } from '../command.js';
+import { UsageError, type FlagValues } from '../flags.js';
 import { columns, print } from '../terminal.js';
+
+/** More tools than this are too many for some clients, and for a model to choose from. */
+const MANY_TOOLS = 40;
 
 export default {
   usage: 'import openapi FILE --out DIR [flags]',
@@ -54,30 +57,30 @@ export default {
     if (!out && !flags.isOn('list')) throw new UsageError('Name the folder to write to, with --out DIR.');
     const { envPrefix, ...access } = accessFlags(flags);
 
-    const { document, problems } = await readDocument(file);
+    const { document, brokenRefs } = await readDocument(file);
     const all = operationsOf(document, flags.text('prefix') ?? '', builtinToolNames());
-    if (all.length === 0) throw new ToolError('not_found', `${file} has no operations.`, problems[0]);
+    if (all.length === 0) throw new ToolError('not_found', `${file} has no operations.`, brokenRefs[0]);
     const picked = new Set([...withTags(all, flags.list('tag')), ...withNames(all, flags.list('name'))]);
     const chosen = picked.size > 0 ? [...picked] : all;
     if (!out || flags.isOn('list')) {
-      print(listing(chosen));
+      print(formatOperations(chosen));
       return 0;
     }
 
     const api = { document, envPrefix: envPrefix ?? defaultEnvPrefix(document), ...access };
     const { tools, skipped } = convert(chosen, flags.isOn('deprecated'), api);
-    const gaps = [...section('These $refs cannot be followed:', problems), ...section('Skipped:', skipped)];
+    const gaps = [...section('These $refs cannot be followed:', brokenRefs), ...section('Skipped:', skipped)];
     if (gaps.length > 0) print(`${gaps.join('\n\n')}\n\n`);
     if (tools.length === 0) throw new ToolError('unsupported', 'No operation could be imported.');
 
     const folder = localPath('.', out);
-    const saved = saveTools(tools, textOf(objectOf(document.info).title), folder, flags.isOn('overwrite'));
-    print(outcome(tools, saved, folder).join('\n\n'));
+    const saved = saveTools(tools, stringOf(objectOf(document.info).title), folder, flags.isOn('overwrite'));
+    print(formatSummary(tools, saved, folder).join('\n\n'));
     return 0;
   },
 } satisfies Command;
 
-function accessFlags(flags: FlagValues): Pick<Api, 'baseUrl' | 'headers'> & { envPrefix?: string } {
+function accessFlags(flags: FlagValues): Pick<ApiOptions, 'baseUrl' | 'headers'> & { envPrefix?: string } {
   const [baseUrl, envPrefix] = [flags.text('base-url'), flags.text('env-prefix')?.replace(/_$/, '')];
   if (baseUrl !== undefined && !isBaseUrl(baseUrl)) {
     throw new UsageError('--base-url takes an http:// or https:// address without a query.');
@@ -93,28 +96,29 @@ function accessFlags(flags: FlagValues): Pick<Api, 'baseUrl' | 'headers'> & { en
   return { baseUrl, envPrefix, headers: Object.fromEntries(headers) };
 }
 
-function convert(operations: Operation[], withDeprecated: boolean, api: Api): { tools: Imported[]; skipped: string[] } {
-  const tools: Imported[] = [];
+function convert(
+  operations: ApiOperation[],
+  withDeprecated: boolean,
+  api: ApiOptions,
+): { tools: ImportedTool[]; skipped: string[] } {
+  const tools: ImportedTool[] = [];
   const skipped: string[] = [];
   for (const operation of operations) {
     try {
-      if (operation.own.deprecated === true && !withDeprecated) {
-        throw new Unsupported('it is deprecated (--deprecated imports it)');
+      if (operation.definition.deprecated === true && !withDeprecated) {
+        throw new UnsupportedFeature('it is deprecated (--deprecated imports it)');
       }
       tools.push(toolFile(operation, api));
     } catch (error) {
-      if (!(error instanceof Unsupported)) throw error;
+      if (!(error instanceof UnsupportedFeature)) throw error;
       skipped.push(`${operation.name} (${operation.method} ${operation.path}), because ${error.message}`);
     }
   }
   return { tools, skipped };
 }
 
-/** More tools than this are too many for some clients, and for a model to choose from. */
-const MANY_TOOLS = 40;
-
-function listing(operations: Operation[]): string {
-  const row = (one: Operation): [string, string] => [
+function formatOperations(operations: ApiOperation[]): string {
+  const row = (one: ApiOperation): [string, string] => [
     one.name,
     `${one.method} ${one.path}  ${tagsOf(one).join(', ')}`.trim(),
   ];
@@ -125,7 +129,7 @@ function section(title: string, lines: string[]): string[] {
   return lines.length === 0 ? [] : [[title, ...lines.map((line) => `  ${printable(line)}`)].join('\n')];
 }
 
-function outcome(tools: Imported[], { written, unchanged, kept }: Saved, folder: string): string[] {
+function formatSummary(tools: ImportedTool[], { written, unchanged, kept }: SaveResult, folder: string): string[] {
   const same = unchanged.length > 0 ? ` ${count(unchanged.length, 'other was', 'others were')} up to date.` : '';
   const many =
     tools.length > MANY_TOOLS ? ' That is many for a model to choose from: --tag and --name import fewer.' : '';
@@ -141,13 +145,13 @@ function outcome(tools: Imported[], { written, unchanged, kept }: Saved, folder:
   ];
 }
 
-function variablesOf(tools: Imported[]): string[] {
+function variablesOf(tools: ImportedTool[]): string[] {
   const lines = new Set<string>();
   const value = (name: string, fallback?: string): string => {
     lines.add(`${name} (${fallback === undefined ? 'must be set' : `default: ${fallback}`})`);
     return '';
   };
-  for (const [text] of tools.flatMap(({ http }) => textsIn(http, []))) parseTemplate(text, { value });
+  for (const [text] of tools.flatMap(({ http }) => stringsIn(http, []))) parseTemplate(text, { value });
   return [...lines].sort();
 }
 

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isObject, type JsonObject } from '../../core/json.js';
-import { choosePlace, clientIds, findClient } from '../clients/clients.js';
+import { chooseLocation, clientIds, findClient } from '../clients/clients.js';
 import { buildEntry, missingVariables } from '../clients/entry.js';
 import { SettingsFile } from '../clients/settings-file.js';
-import { lastingServer } from '../clients/stable-paths.js';
+import { stableServer } from '../clients/stable-paths.js';
 import type { Command } from '../command.js';
 import { readSettings, settingFlags } from '../settings.js';
 import { paint, print } from '../terminal.js';
@@ -23,33 +23,35 @@ export default {
     "pegboard install claude-code --database 'shop=postgres://reader:${SHOP_PASSWORD}@localhost/shop'",
   ],
   async run({ flags, positionals: [id, ...folders], env }) {
-    const place = choosePlace(findClient(id), flags.isOn('project'), env);
+    const location = chooseLocation(findClient(id), flags.isOn('project'), env);
     const settings = readSettings(folders, flags, env);
-    const file = new SettingsFile(place);
-    const server = lastingServer(env);
-    const wish = { place, settings, flags, env, server: server.file };
-    const entry = buildEntry(wish, file.entry);
-    for (const name of missingVariables(wish, entry)) {
+    const file = new SettingsFile(location);
+    const server = stableServer(env);
+    const options = { location, settings, flags, env, server: server.file };
+    const entry = buildEntry(options, file.entry);
+    for (const name of missingVariables(options, entry)) {
       print(paint('yellow', `${name} is not set, so what uses it will fail. Add: --env ${name}=VALUE`));
     }
     const shown = JSON.stringify(withoutValues(entry), null, 2);
     if (flags.isOn('dry-run')) {
       file.textWith(entry);
-      print(`Would write this entry to ${place.file}:\n${shown}`);
+      print(`Would write this entry to ${location.file}:\n${shown}`);
       return 0;
     }
-    server.keep?.();
+    server.copyFromCache?.();
     if (isDeepStrictEqual(entry, file.entry)) {
-      print(`${place.file} already has this entry.`);
+      print(`${location.file} already has this entry.`);
     } else {
       const backup = await file.save(entry, env);
-      print(`${paint('green', file.entry ? 'Updated' : 'Added')} pegboard in ${place.file}:\n${shown}`);
+      print(`${paint('green', file.entry ? 'Updated' : 'Added')} pegboard in ${location.file}:\n${shown}`);
       if (backup) print(`Backup of the file as it was: ${backup}`);
     }
     if (settings.folders.length === 0 && settings.toolsets.includes('files')) {
       print('No folder was named, so the file tools work only in those that the client offers as roots.');
     }
-    print(`${paint('bold', place.client.restart)}\nIf the tools do not show, run: pegboard doctor ${place.client.id}`);
+    print(
+      `${paint('bold', location.client.restart)}\nIf the tools do not show, run: pegboard doctor ${location.client.id}`,
+    );
     return 0;
   },
 } satisfies Command;

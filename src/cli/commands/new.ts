@@ -4,11 +4,12 @@ import { builtinToolNames } from '../../catalog/builtin.js';
 import { codeOf, messageOf, ToolError } from '../../core/errors.js';
 import { didYouMean, quote } from '../../core/text.js';
 import { shellQuote } from '../../own-tools/bindings/command/argv.js';
-import { nameMistakes } from '../../own-tools/loading/lint.js';
+import { checkName } from '../../own-tools/loading/lint.js';
 import { schemaFileName } from '../../own-tools/loading/scan.js';
 import { localPath } from '../../own-tools/local-path.js';
-import { copyEditorFiles, starters, type Starter } from '../../own-tools/starters.js';
-import { UsageError, type Command } from '../command.js';
+import { copySupportFiles, starters, type Starter } from '../../own-tools/starters.js';
+import type { Command } from '../command.js';
+import { UsageError } from '../flags.js';
 import { print } from '../terminal.js';
 
 const KINDS = Object.keys(starters);
@@ -30,7 +31,7 @@ export default {
         `Unknown kind ${quote(kind)}. ${didYouMean(kind, KINDS) ?? `There are: ${KINDS.join(', ')}.`}`,
       );
     }
-    checkName(name);
+    refuseBadName(name);
 
     const folder = localPath('.', flags.list('tools')[0] ?? 'tools');
     const starter = starters[kind]!(name);
@@ -42,8 +43,8 @@ export default {
   },
 } satisfies Command;
 
-function checkName(name: string): void {
-  if (nameMistakes(name).length > 0) {
+function refuseBadName(name: string): void {
+  if (checkName(name).length > 0) {
     throw new UsageError(`${quote(name)} will not do as a name. Use a few letters a to z, digits, _ and -.`);
   }
   if (!schemaFileName(`${name}.json`)) throw new UsageError(`${name}.json is taken for another program's file.`);
@@ -52,12 +53,12 @@ function checkName(name: string): void {
   }
 }
 
-function write({ files, editorFiles }: Starter, folder: string): string[] {
+function write({ files, supportFiles }: Starter, folder: string): string[] {
   const texts = new Map(Object.entries(files).map(([name, text]) => [path.join(folder, name), text]));
   try {
     const present = [...texts.keys()].find((file) => lstatSync(file, { throwIfNoEntry: false }));
     if (present) throw new ToolError('conflict', `${present} exists already.`, 'Choose another name.');
-    copyEditorFiles(folder, editorFiles);
+    copySupportFiles(folder, supportFiles);
     // The handler first, so that a running server never sees its tool without it.
     for (const [file, text] of [...texts].reverse()) {
       mkdirSync(path.dirname(file), { recursive: true });

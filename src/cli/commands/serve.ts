@@ -5,13 +5,13 @@ import { nearest, quote } from '../../core/text.js';
 import type { HttpOptions } from '../../mcp/http/guard.js';
 import { serveStdio } from '../../mcp/stdio/serve.js';
 import { withCatalog } from '../assemble.js';
-import { UsageError, type Command } from '../command.js';
+import type { Command } from '../command.js';
+import { UsageError } from '../flags.js';
 import { httpFlags, readHttpOptions } from '../http-settings.js';
 import { readSettings, settingFlags } from '../settings.js';
-import { subcommands } from '../subcommands.js';
 import { printError, stopSignal } from '../terminal.js';
 
-const BY_HAND_HINT = `Pegboard is waiting for an MCP client on stdin. Ctrl+C stops it.
+const TERMINAL_HINT = `Pegboard is waiting for an MCP client on stdin. Ctrl+C stops it.
 To enter it in a client: pegboard install CLIENT DIR. To try a tool: pegboard list, then pegboard call TOOL.`;
 
 export default {
@@ -25,8 +25,8 @@ export default {
     'pegboard ~/shared --http --port 8080',
     'pegboard call add --arg a=0.1 --arg b=0.2',
   ],
-  async run({ flags, positionals, env }) {
-    refuseMistypedCommand(positionals[0]);
+  async run({ flags, positionals, env, commandNames }) {
+    refuseMistypedCommand(positionals[0] ?? '', commandNames);
     const ownToken = env.PEGBOARD_TOKEN?.trim();
     const http = flags.isOn('http') && readHttpOptions(flags, ownToken || crypto.randomUUID());
     await withCatalog(readSettings(positionals, flags, env), env, { live: true }, (catalog) =>
@@ -37,15 +37,15 @@ export default {
 } satisfies Command;
 
 /** Otherwise `pegboard instal` would wait in silence, serving a folder that is not there. */
-function refuseMistypedCommand(first = ''): void {
-  const meant = /^[a-z]+$/i.test(first) && !existsSync(first) && nearest(first, subcommands.keys());
+function refuseMistypedCommand(first: string, commandNames: string[]): void {
+  const meant = /^[a-z]+$/i.test(first) && !existsSync(first) && nearest(first, commandNames);
   if (!meant) return;
   const hint = meant === first ? 'A command comes before any flag.' : `Did you mean "pegboard ${meant}"?`;
   throw new UsageError(`There is no ${meant === first ? '' : 'command or '}folder named ${quote(first)}. ${hint}`);
 }
 
 async function overStdio(catalog: Catalog): Promise<void> {
-  if (process.stdin.isTTY) printError(BY_HAND_HINT);
+  if (process.stdin.isTTY) printError(TERMINAL_HINT);
   await Promise.race([serveStdio(catalog, process.stdin, process.stdout), once(stopSignal(), 'abort')]);
 }
 

@@ -1,7 +1,8 @@
 import { quote } from '../../core/text.js';
-import { clientIds, choosePlace, findClient } from '../clients/clients.js';
+import { chooseLocation, clientIds, findClient } from '../clients/clients.js';
 import { SettingsFile } from '../clients/settings-file.js';
-import { UsageError, type Command } from '../command.js';
+import type { Command } from '../command.js';
+import { UsageError } from '../flags.js';
 import { paint, print } from '../terminal.js';
 
 export default {
@@ -14,17 +15,17 @@ export default {
   examples: ['pegboard uninstall claude-desktop'],
   async run({ flags, positionals: [id, extra], env }) {
     if (extra !== undefined) throw new UsageError(`Unexpected ${quote(extra)}. Name one client.`);
-    const place = choosePlace(findClient(id), flags.isOn('project'), env);
-    const file = new SettingsFile(place);
+    const location = chooseLocation(findClient(id), flags.isOn('project'), env);
+    const file = new SettingsFile(location);
     if (!file.entry) {
-      print(`${place.file} has no pegboard entry.`);
+      print(`${location.file} has no pegboard entry.`);
     } else if (flags.isOn('dry-run')) {
       file.textWith(undefined);
-      print(`Would remove pegboard from ${place.file}.`);
+      print(`Would remove pegboard from ${location.file}.`);
     } else {
       const backup = await file.save(undefined, env);
-      print(`${paint('green', 'Removed')} pegboard from ${place.file}.\nBackup of the file as it was: ${backup}`);
-      print(`Restart ${place.client.title}.`);
+      print(`${paint('green', 'Removed')} pegboard from ${location.file}.\nBackup of the file as it was: ${backup}`);
+      print(`Restart ${location.client.title}.`);
     }
     return 0;
   },

@@ -16,6 +16,11 @@ import { parseFlags } from '../flags.js';
 import { readSettings, settingFlags } from '../settings.js';
 import { ownArgumentsStart, type Launch } from './launch.js';
 
+/** As long as the least patient client waits for a start. */
+const START_SECONDS = 10;
+/** Longer than a call's deadline, so that a database that hangs is named by the server. */
+const DATABASE_SECONDS = 45;
+
 export interface Finding {
   text: string;
   /** Only a problem has one. */
@@ -23,7 +28,7 @@ export interface Finding {
 }
 
 /** Checks an entry in the order in which things go wrong for its client. `reinstall` is the command that rewrites it. */
-export async function examine(host: Host, launch: Launch, reinstall: string): Promise<Finding[]> {
+export async function diagnose(host: Host, launch: Launch, reinstall: string): Promise<Finding[]> {
   const fatal = await whyItCannotStart(host, launch, reinstall);
   if (fatal) return [fatal];
   let settings: Settings;
@@ -95,16 +100,11 @@ async function checkTools(host: Host, launch: Launch, { toolFolders }: Settings)
   return findings;
 }
 
-/** As long as the least patient client waits for a start. */
-const START_SECONDS = 10;
-/** Longer than a call's deadline, so that a database that hangs is named by the server. */
-const DATABASE_SECONDS = 45;
-
 /** Starts the server, lists its tools and asks each database for a row. */
 async function probe(host: Host, launch: Launch, databases: string[]): Promise<Finding[]> {
   const seconds = databases.length > 0 ? DATABASE_SECONDS : START_SECONDS;
   const signal = AbortSignal.timeout(seconds * 1000);
-  const finished = await runProcess(host, { ...launch, stdin: conversation(databases), signal }).catch(
+  const finished = await runProcess(host, { ...launch, stdin: requestsFor(databases), signal }).catch(
     (error: unknown) => {
       if (!signal.aborted) throw error;
     },
@@ -127,14 +127,14 @@ async function probe(host: Host, launch: Launch, databases: string[]): Promise<F
   }
   const tools = results.get('tools')?.tools as { name: string }[] | undefined;
   if (!tools) {
-    const said = finished.stderr
+    const detail = finished.stderr
       .toString()
       .replace(/^\s+at .*\n/gm, '')
       .trim()
       .split('\n')
       .slice(-10)
       .join('\n');
-    const text = `The server ended with ${finished.killedBy ?? `code ${finished.code}`} before it listed its tools.\n${said}`;
+    const text = `The server ended with ${finished.killedBy ?? `code ${finished.code}`} before it listed its tools.\n${detail}`;
     return [
       ...findings,
       {
@@ -152,7 +152,7 @@ async function probe(host: Host, launch: Launch, databases: string[]): Promise<F
   ];
 }
 
-function conversation(databases: string[]): string {
+function requestsFor(databases: string[]): string {
   const clientInfo = { name: 'pegboard doctor', version };
   const messages = [
     { id: 'hello', method: 'initialize', params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo } },
@@ -181,9 +181,9 @@ function readOutput(stdout: string): { results: Map<unknown, JsonObject>; noise:
 
 function databaseFinding(name: string, result: ToolResult | undefined): Finding {
   if (result && !result.isError) return { text: `The database ${quote(name)} answers.` };
-  const [said] = result?.content ?? [];
+  const [detail] = result?.content ?? [];
   return {
-    text: `The database ${quote(name)} does not work. ${said?.type === 'text' ? said.text : ''}`,
+    text: `The database ${quote(name)} does not work. ${detail?.type === 'text' ? detail.text : ''}`,
     fix: 'Start the database, or correct its URL or account in the entry.',
   };
 }

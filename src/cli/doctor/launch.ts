@@ -2,7 +2,7 @@ import { homedir, tmpdir } from 'node:os';
 import path from 'node:path';
 import type { Environment } from '../../core/host.js';
 import { isObject, mapStrings, type JsonObject } from '../../core/json.js';
-import type { Place } from '../clients/clients.js';
+import type { SettingsLocation } from '../clients/clients.js';
 
 /** What a desktop app is started with. On Windows that is the user's whole `PATH`. */
 const BARE_PATH = '/usr/bin:/bin:/usr/sbin:/sbin';
@@ -15,7 +15,7 @@ export interface Launch {
   cwd: string;
 }
 
-export function launchOf({ client, shared }: Place, entry: JsonObject, env: Environment): Launch {
+export function launchOf({ client, shared }: SettingsLocation, entry: JsonObject, env: Environment): Launch {
   const known: Environment = { userHome: homedir(), workspaceFolder: process.cwd() };
   const expand = (text: string): string =>
     text.replace(/\$\{(env:)?(\w+)\}/g, (whole, prefix: string | undefined, name: string) => {

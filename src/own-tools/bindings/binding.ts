@@ -6,6 +6,9 @@ import type { Output } from '../../core/result.js';
 import type { Schema } from '../../core/schema.js';
 import { clipBytes } from '../../core/text.js';
 import type { Variables } from '../../core/variables.js';
+import type { Diagnostic } from '../diagnostics.js';
+
+const EXCERPT_BYTES = 4000;
 
 /** A user's tool whose file has passed `schemas/meta/tool.json`. */
 export interface UserTool<Keys> {
@@ -23,22 +26,12 @@ export interface UserTool<Keys> {
   host: Host;
 }
 
-export interface Diagnostic {
-  /** The keys that lead to it from the top of the file, such as `['x-tool', 'sql', 'statement']`. */
-  at: (string | number)[];
-  message: string;
-  /** What to do about it, as a sentence. */
-  fix: string;
-  /** The file loads all the same. */
-  warning?: true;
-}
-
 /** One of the ways that a user's tool runs. It loads with the tool files, so it imports what is heavy in `bind`. */
 export interface Binding<Keys, Bound extends Runner = Runner> {
   /** Asked of every file as it loads, so it is quick and touches no disk or network. */
-  mistakes?(tool: UserTool<Keys>): Diagnostic[];
+  check?(tool: UserTool<Keys>): Diagnostic[];
   /** What takes time to find, such as a missing program. Asked by `pegboard check`, and after an edit. */
-  examine?(tool: UserTool<Keys>, runner: () => Promise<Bound>): Diagnostic[] | Promise<Diagnostic[]>;
+  probe?(tool: UserTool<Keys>, runner: () => Promise<Bound>): Diagnostic[] | Promise<Diagnostic[]>;
   /** Asked once, when the runner is first needed. */
   bind(tool: UserTool<Keys>): Bound | Promise<Bound>;
 }
@@ -49,14 +42,8 @@ export interface Runner {
   /** What `run` would do, for `pegboard call --dry-run`. It does none of it. */
   describe(args: JsonObject): string;
   /** Lets go of what it keeps between calls. Calls that are running should still finish. */
-  retire?(): void;
+  dispose?(): void;
 }
-
-export function warning(at: Diagnostic['at'], message: string, fix: string): Diagnostic {
-  return { at, message, fix, warning: true };
-}
-
-const EXCERPT_BYTES = 4000;
 
 /** The part of a failure's output that is worth showing. Secrets go first, as half of one would not be found. */
 export function excerpt(output: string, part: 'start' | 'end', redact: Redact): string {

@@ -2,22 +2,20 @@ import { didYouMean, quote } from '../../core/text.js';
 import { Variables } from '../../core/variables.js';
 import { bindNamed, isPositional, parseNamed, renderSql, type NamedSql, type SqlDialect } from '../../sql/statement.js';
 import { parseDatabaseUrl } from '../../sql/url.js';
+import { warning, type Diagnostic } from '../diagnostics.js';
 import { placeholdersIn } from '../placeholders.js';
-import type { Binding, Diagnostic, UserTool } from './binding.js';
-
-interface Keys {
-  sql: { database: string; statement: string };
-}
+import type { Binding, UserTool } from './binding.js';
+import type { SqlKeys } from './keys.js';
 
 const AT = ['x-tool', 'sql'];
 
 export default {
-  mistakes(tool) {
+  check(tool) {
     const { database, statement } = tool.keys.sql;
     const known = Object.keys(tool.schema.properties ?? {});
     const inStatement = (message: string, fix: string): Diagnostic => ({ at: [...AT, 'statement'], message, fix });
     const { names, stacked } = parseNamed(statement, dialectOf(tool));
-    const mistakes = [
+    const diagnostics = [
       ...[...new Set(names)]
         .filter((name) => !known.includes(name))
         .map((name) =>
@@ -29,20 +27,15 @@ export default {
         .filter((name) => known.includes(name))
         .map((name) => inStatement(`{{${name}}} is not filled in SQL.`, `Write :${name}, with no quotes around it.`)),
     ];
-    if (stacked) mistakes.push(inStatement('There is more than one statement.', 'Make a tool of each.'));
+    if (stacked) diagnostics.push(inStatement('There is more than one statement.', 'Make a tool of each.'));
     if (tool.keys.output) {
-      mistakes.push({ at: ['x-tool', 'output'], message: 'An sql tool answers in text.', fix: 'Remove "output".' });
+      diagnostics.push({ at: ['x-tool', 'output'], message: 'An sql tool answers in text.', fix: 'Remove "output".' });
     }
     if (!tool.host.settings.databases.has(database)) {
       const fix = `Start Pegboard with --database ${database}=URL.`;
-      mistakes.push({
-        at: [...AT, 'database'],
-        message: `No database is named ${quote(database)}.`,
-        fix,
-        warning: true,
-      });
+      diagnostics.push(warning([...AT, 'database'], `No database is named ${quote(database)}.`, fix));
     }
-    return mistakes;
+    return diagnostics;
   },
 
   async bind({ keys, schema, variables, host }) {
@@ -69,10 +62,10 @@ export default {
       },
     };
   },
-} satisfies Binding<Keys>;
+} satisfies Binding<SqlKeys>;
 
 /** Without a usable URL the statement is still checked, as standard SQL. */
-function dialectOf({ keys, host }: UserTool<Keys>): SqlDialect {
+function dialectOf({ keys, host }: UserTool<SqlKeys>): SqlDialect {
   try {
     return parseDatabaseUrl(host.settings.databases.get(keys.sql.database) ?? '', new Variables(host.env)).dialect;
   } catch {

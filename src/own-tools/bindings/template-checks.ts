@@ -1,22 +1,13 @@
-import { isObject } from '../../core/json.js';
 import { propertySchema, type Schema } from '../../core/schema.js';
 import { didYouMean, quote } from '../../core/text.js';
+import { warning, type Diagnostic } from '../diagnostics.js';
+import { stringsIn, type JsonPath } from '../json.js';
 import { argumentsOf, parseTemplate, placeholdersIn } from '../placeholders.js';
-import { warning, type Diagnostic, type UserTool } from './binding.js';
-
-type At = Diagnostic['at'];
-
-/** Every string within a value, with the keys that lead to it. */
-export function textsIn(value: unknown, at: At, found: [text: string, at: At][] = []): [text: string, at: At][] {
-  if (typeof value === 'string') found.push([value, at]);
-  else if (Array.isArray(value)) value.forEach((item, index) => textsIn(item, [...at, index], found));
-  else if (isObject(value)) for (const key of Object.keys(value)) textsIn(value[key], [...at, key], found);
-  return found;
-}
+import type { UserTool } from './binding.js';
 
 /** Placeholders that name no argument, and variables that are not set, anywhere within `value`. */
-export function templateMistakes({ schema, variables }: UserTool<unknown>, value: unknown, at: At): Diagnostic[] {
-  return textsIn(value, at).flatMap(([text, at]) => {
+export function checkTemplates({ schema, variables }: UserTool<unknown>, value: unknown, at: JsonPath): Diagnostic[] {
+  return stringsIn(value, at).flatMap(([text, at]) => {
     if (!text.includes('{')) return [];
     const unset: Diagnostic[] = [];
     const template = parseTemplate(text, {
@@ -32,7 +23,7 @@ export function templateMistakes({ schema, variables }: UserTool<unknown>, value
   });
 }
 
-export function unknownArguments(names: string[], schema: Schema, at: At): Diagnostic[] {
+export function unknownArguments(names: string[], schema: Schema, at: JsonPath): Diagnostic[] {
   return names
     .filter((name) => !propertySchema(schema, name))
     .map((name) => ({
@@ -45,12 +36,12 @@ export function unknownArguments(names: string[], schema: Schema, at: At): Diagn
 }
 
 /** For a place where no argument may go. */
-export function forbidPlaceholders(value: unknown, at: At, message: string, fix: string): Diagnostic[] {
-  return textsIn(value, at).flatMap(([text, at]) => (placeholdersIn(text).length > 0 ? { at, message, fix } : []));
+export function forbidPlaceholders(value: unknown, at: JsonPath, message: string, fix: string): Diagnostic[] {
+  return stringsIn(value, at).flatMap(([text, at]) => (placeholdersIn(text).length > 0 ? { at, message, fix } : []));
 }
 
 /** For a text that cannot be left out, as others are when an argument is absent. */
-export function forbidOptional(text: string, schema: Schema, at: At, otherwise: string): Diagnostic[] {
+export function forbidOptional(text: string, schema: Schema, at: JsonPath, otherwise: string): Diagnostic[] {
   const isOptional = (name: string): boolean => {
     const argument = propertySchema(schema, name);
     return argument !== undefined && argument.default === undefined && !schema.required?.includes(name);

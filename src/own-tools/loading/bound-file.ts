@@ -6,7 +6,8 @@ import { RefusedPath, ResolvedPath } from '../../core/paths.js';
 import { Reply, type Output } from '../../core/result.js';
 import type { Schema, Validator } from '../../core/schema.js';
 import { Workspace } from '../../workspace/workspace.js';
-import type { Binding, Diagnostic, Runner, UserTool } from '../bindings/binding.js';
+import type { Binding, Runner, UserTool } from '../bindings/binding.js';
+import type { Diagnostic } from '../diagnostics.js';
 
 /** An ajv for each schema, as one keeps all that it has compiled. Files were checked as they loaded. */
 export async function compileSchema(schema: Schema, { useDefaults = true } = {}): Promise<Validator> {
@@ -32,8 +33,8 @@ export class BoundFile {
     return this.#wasCalled;
   }
 
-  async examine(): Promise<Diagnostic[]> {
-    return (await this.#binding.examine?.(this.#tool as never, this.#bind)) ?? [];
+  async probe(): Promise<Diagnostic[]> {
+    return (await this.#binding.probe?.(this.#tool as never, this.#bind)) ?? [];
   }
 
   /**
@@ -46,7 +47,7 @@ export class BoundFile {
     { needsAllPaths = false } = {},
   ): Promise<Implementation<Result>> {
     const workspace = this.#tool.host.service(Workspace);
-    return this.#with(async (runner, { args, paths, refusals }, context) => {
+    return this.#implementation(async (runner, { args, paths, refusals }, context) => {
       if (needsAllPaths && refusals[0]) throw refusals[0];
       const run = async (): Promise<Output> => runner.run(args, context);
       if (needsAllPaths) return finish(await withPaths(paths, workspace, run, context), [], context);
@@ -64,16 +65,16 @@ export class BoundFile {
 
   /** Takes every step of a call but the last. */
   async dryRun(): Promise<Implementation<Output>> {
-    return this.#with(
+    return this.#implementation(
       (runner, { args, refusals }) => new Reply([runner.describe(args), ...refusals.map(leftOut)].join('\n')),
     );
   }
 
-  retire(): void {
-    this.#runner?.retire?.();
+  dispose(): void {
+    this.#runner?.dispose?.();
   }
 
-  async #with<Result>(
+  async #implementation<Result>(
     use: (runner: Runner, call: PlainCall, context: CallContext) => Result | Promise<Result>,
   ): Promise<Implementation<Result>> {
     this.#wasCalled = true;

@@ -4,21 +4,21 @@ import type { FileDiagnostic } from '../diagnostics.js';
 import type { LoadedFile } from './loaded-file.js';
 
 /** The entries of the files, without those whose name or URI is taken. Built-in ones come first, then files in order. */
-export function withoutClashes(
+export function withoutConflicts(
   files: LoadedFile[],
   builtin: Entries,
-): { entries: Entries; problems: FileDiagnostic[] } {
-  const owners = new Map(claimsOf(builtin).map((claim) => [claim, 'a built-in one']));
-  const problems: FileDiagnostic[] = [];
-  const kept = files.flatMap(({ place: { file }, entries = {} }) => {
-    const claims = claimsOf(entries);
-    const taken = claims.find((claim) => owners.has(claim));
+): { entries: Entries; diagnostics: FileDiagnostic[] } {
+  const owners = new Map(uniqueKeysOf(builtin).map((key) => [key, 'a built-in one']));
+  const diagnostics: FileDiagnostic[] = [];
+  const kept = files.flatMap(({ location: { file }, entries = {} }) => {
+    const keys = uniqueKeysOf(entries);
+    const taken = keys.find((key) => owners.has(key));
     if (taken === undefined) {
-      for (const claim of claims) owners.set(claim, file);
+      for (const key of keys) owners.set(key, file);
       return entries;
     }
     const fix = taken.startsWith('URI') ? 'Give it another URI.' : 'Rename the file.';
-    problems.push({
+    diagnostics.push({
       file,
       line: 1,
       message: `The ${taken} is taken by ${owners.get(taken)}, so this file is not used.`,
@@ -31,10 +31,10 @@ export function withoutClashes(
     prompts: kept.flatMap(({ prompts = [] }) => prompts),
     resources: kept.flatMap(({ resources = [] }) => resources),
   };
-  return { entries, problems };
+  return { entries, diagnostics };
 }
 
-function claimsOf({ tools = [], prompts = [], resources = [] }: Partial<Entries>): string[] {
+function uniqueKeysOf({ tools = [], prompts = [], resources = [] }: Partial<Entries>): string[] {
   return [
     ...tools.map(({ name }) => `tool name ${quote(name)}`),
     ...prompts.map(({ name }) => `prompt name ${quote(name)}`),

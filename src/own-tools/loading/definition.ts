@@ -4,23 +4,25 @@ import type { JsonObject } from '../../core/json.js';
 import type { CallContext, Implementation } from '../../core/operation.js';
 import type { Output } from '../../core/result.js';
 import { quote } from '../../core/text.js';
-import type { Diagnostic, UserTool } from '../bindings/binding.js';
-import { moduleBinding, type ModuleKeys } from '../bindings/module/module.js';
+import type { UserTool } from '../bindings/binding.js';
+import type { ModuleKeys } from '../bindings/keys.js';
+import { moduleBinding } from '../bindings/module/module.js';
+import type { Diagnostic } from '../diagnostics.js';
 import { BoundFile } from './bound-file.js';
-import type { Inputs } from './dependencies.js';
+import type { FileDependencies } from './dependencies.js';
 
 /** A file that has passed its meta-schema. `schema` is the whole of it, with every `$ref` inlined. */
-export type Checked<Keys> = UserTool<Keys> & { written: JsonObject; inputs: Inputs };
+export type ValidatedFile<Keys> = UserTool<Keys> & { document: JsonObject; dependencies: FileDependencies };
 
 /** What a file would add to the catalog. It does so if none of its mistakes is worse than a warning. */
-export interface Draft {
-  mistakes: Diagnostic[];
+export interface Definition {
+  diagnostics: Diagnostic[];
   entries?: Partial<Entries>;
   bound?: BoundFile;
 }
 
 /** For a section that must have exactly one of some keys. */
-export function choiceMistakes(section: string, keys: object, choices: string[]): Diagnostic[] {
+export function checkExactlyOne(section: string, keys: object, choices: string[]): Diagnostic[] {
   const [first, second] = choices.filter((choice) => choice in keys);
   if (first === undefined) {
     return [
@@ -36,16 +38,16 @@ export function choiceMistakes(section: string, keys: object, choices: string[])
 }
 
 /** A prompt or a resource that a handler makes. `finish` shapes what the handler returns. */
-export function draftHandled<Result>(
+export function defineWithHandler<Result>(
   section: string,
-  file: Checked<ModuleKeys>,
+  file: ValidatedFile<ModuleKeys>,
   finish: (output: Output, context: CallContext) => Result,
   entriesWith: (load: () => Promise<Implementation<Result>>) => Partial<Entries>,
-): Draft {
+): Definition {
   const binding = moduleBinding(section);
   const bound = new BoundFile(file, binding);
   return {
-    mistakes: binding.mistakes!(file),
+    diagnostics: binding.check!(file),
     entries: entriesWith(
       lazy(() => bound.implement((output, _, context) => finish(output, context), { needsAllPaths: true })),
     ),

@@ -2,31 +2,31 @@ import { readFileSync, statSync, type Stats } from 'node:fs';
 import { attempt, ToolError } from '../../core/errors.js';
 import { formatBytes } from '../../core/text.js';
 
-type Stamp = [inode: number, size: number, modified: number, changed: number];
+type Fingerprint = [inode: number, size: number, modified: number, changed: number];
 
 /** The files that something was made from, and whether any has changed since. */
-export class Inputs {
-  readonly #stamps = new Map<string, Stamp>();
+export class FileDependencies {
+  readonly #fingerprints = new Map<string, Fingerprint>();
 
   /** Notes the state of a file, which need not exist. */
   add(file: string): Stats | undefined {
     const stats = statOf(file);
-    this.#stamps.set(file, stampOf(stats));
+    this.#fingerprints.set(file, fingerprintOf(stats));
     return stats;
   }
 
   /** The state is noted first, so that a change during the read shows later. */
-  read(file: string, mostBytes: number): Buffer {
+  read(file: string, maxBytes: number): Buffer {
     const stats = this.add(file);
     if (!stats?.isFile())
       throw new ToolError('not_found', 'It is not an ordinary file, or is a link that leads nowhere.');
-    if (stats.size > mostBytes) throw new ToolError('too_large', `It is over the limit of ${formatBytes(mostBytes)}.`);
+    if (stats.size > maxBytes) throw new ToolError('too_large', `It is over the limit of ${formatBytes(maxBytes)}.`);
     return readFileSync(file);
   }
 
   get changed(): boolean {
-    for (const [file, stamp] of this.#stamps)
-      if (stampOf(statOf(file)).some((part, at) => part !== stamp[at])) return true;
+    for (const [file, fingerprint] of this.#fingerprints)
+      if (fingerprintOf(statOf(file)).some((part, at) => part !== fingerprint[at])) return true;
     return false;
   }
 }
@@ -35,6 +35,6 @@ export function statOf(file: string): Stats | undefined {
   return attempt(() => statSync(file, { throwIfNoEntry: false }));
 }
 
-function stampOf(stats: Stats | undefined): Stamp {
+function fingerprintOf(stats: Stats | undefined): Fingerprint {
   return stats?.isFile() ? [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs] : [0, 0, 0, 0];
 }

@@ -1,34 +1,35 @@
 import type { Schema } from '../../core/schema.js';
 import { didYouMean, quote } from '../../core/text.js';
-import { warning, type Diagnostic } from '../bindings/binding.js';
+import { warning, type Diagnostic } from '../diagnostics.js';
+import type { JsonPath } from '../json.js';
 
 /** Cursor allows 60 characters for the server's name and the tool's together. */
-const LONGEST_FITTING_NAME = 60 - 'pegboard'.length;
+const MAX_PORTABLE_NAME_LENGTH = 60 - 'pegboard'.length;
 
 /** What is sound JSON Schema, but makes one client or another reject the tool. It looks at one level only. */
-export function clientMistakes(schema: Schema, at: Diagnostic['at'], isRoot: boolean): Diagnostic[] {
-  const mistakes: Diagnostic[] = [];
+export function checkClientSupport(schema: Schema, at: JsonPath, isRoot: boolean): Diagnostic[] {
+  const diagnostics: Diagnostic[] = [];
   const reject = (key: string, what: string, fix: string): void =>
-    void mistakes.push(warning([...at, key], `Some clients reject ${what}.`, fix));
+    void diagnostics.push(warning([...at, key], `Some clients reject ${what}.`, fix));
   if (Array.isArray(schema.type)) reject('type', 'a list of types', 'Choose one, or use "anyOf".');
   if (schema.type === 'array' && schema.items === undefined) reject('type', 'an array without "items"', 'Add "items".');
   for (const key of isRoot ? ['oneOf', 'anyOf', 'allOf'] : []) {
     if (key in schema) reject(key, `${quote(key)} at the top of a schema`, 'Say the rule in the description instead.');
   }
-  return mistakes;
+  return diagnostics;
 }
 
-export function nameMistakes(name: string): Diagnostic[] {
+export function checkName(name: string): Diagnostic[] {
   if (!/^[\w-]{1,64}$/.test(name)) {
     const fix = 'Rename the file: up to 64 letters a to z, digits, _ and -.';
     return [{ at: [], message: `${quote(name)} cannot be a name.`, fix }];
   }
-  const fix = `Keep it to ${LONGEST_FITTING_NAME} characters.`;
-  return name.length > LONGEST_FITTING_NAME ? [warning([], 'Some clients reject so long a name.', fix)] : [];
+  const fix = `Keep it to ${MAX_PORTABLE_NAME_LENGTH} characters.`;
+  return name.length > MAX_PORTABLE_NAME_LENGTH ? [warning([], 'Some clients reject so long a name.', fix)] : [];
 }
 
 /** What keeps a model from filling the arguments in. */
-export function argumentMistakes({ properties = {}, required = [] }: Schema): Diagnostic[] {
+export function checkArguments({ properties = {}, required = [] }: Schema): Diagnostic[] {
   const names = Object.keys(properties);
   return [
     ...names

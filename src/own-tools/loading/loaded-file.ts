@@ -1,55 +1,54 @@
 import path from 'node:path';
 import type { Entries } from '../../core/entries.js';
-import { ToolError } from '../../core/errors.js';
+import { messageOf, ToolError } from '../../core/errors.js';
 import type { Host } from '../../core/host.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import { quote } from '../../core/text.js';
 import { Variables } from '../../core/variables.js';
 import { decodeText } from '../../formats/text/decode.js';
-import type { Diagnostic } from '../bindings/binding.js';
-import { locate, type FileDiagnostic } from '../diagnostics.js';
-import type { Checked, Draft } from './definition.js';
-import { Inputs } from './dependencies.js';
+import { hasErrors, locate, type Diagnostic, type FileDiagnostic } from '../diagnostics.js';
+import type { Definition, ValidatedFile } from './definition.js';
+import { FileDependencies } from './dependencies.js';
 import { inlineSchema } from './inline-schema.js';
-import { argumentMistakes, nameMistakes } from './lint.js';
-import { maskingOf, maskMistakes, usedVariables } from './masking.js';
-import { metaMistakes } from './meta-schema.js';
-import { parseFile } from './parse.js';
-import { draftPrompt } from './prompt.js';
-import { namedCode, type FoundPrograms } from './referenced-code.js';
-import { draftResource } from './resource.js';
-import type { FileKind, SchemaFilePath } from './scan.js';
-import { draftTool } from './tool.js';
+import { checkArguments, checkName } from './lint.js';
+import { checkMask, maskingOf, usedVariables } from './masking.js';
+import { checkMetaSchema } from './meta-schema.js';
+import { parseJsonc } from './parse.js';
+import { definePrompt } from './prompt.js';
+import { referencedCode, type ProgramCache } from './referenced-code.js';
+import { defineResource } from './resource.js';
+import type { SchemaFileKind, SchemaFileLocation } from './scan.js';
+import { defineTool } from './tool.js';
 
 const MAX_FILE_BYTES = 1024 * 1024;
 /** Examining a file may take a process. */
-export const EXAMINED_AT_ONCE = 4;
+export const MAX_CONCURRENT_PROBES = 4;
 
-const DRAFTS: Record<FileKind, (file: Checked<never>) => Draft> = {
-  tool: draftTool,
-  prompt: draftPrompt,
-  resource: draftResource,
+const DEFINE_BY_KIND: Record<SchemaFileKind, (file: ValidatedFile<never>) => Definition> = {
+  tool: defineTool,
+  prompt: definePrompt,
+  resource: defineResource,
 };
 
 /** One version of one of the user's files. */
 export class LoadedFile {
-  readonly place: SchemaFilePath;
-  readonly inputs = new Inputs();
+  readonly location: SchemaFileLocation;
+  readonly dependencies = new FileDependencies();
   /** The file and the code that it names, whether or not it loaded. */
-  readonly guarded: string[];
-  readonly problems: FileDiagnostic[];
+  readonly protectedPaths: string[];
+  readonly diagnostics: FileDiagnostic[];
   #text = '';
-  #draft: Draft | undefined;
+  #definition: Definition | undefined;
   #unmasked = (): string[] => [];
 
-  constructor(place: SchemaFilePath, host: Host, programs: FoundPrograms = new Map()) {
-    this.place = place;
-    this.guarded = [place.file];
+  constructor(location: SchemaFileLocation, host: Host, programs: ProgramCache = new Map()) {
+    this.location = location;
+    this.protectedPaths = [location.file];
     try {
-      this.problems = this.#load(host, programs);
+      this.diagnostics = this.#load(host, programs);
     } catch (error) {
       const fix = 'Save it as an ordinary file of JSON, in UTF-8.';
-      this.problems = [{ file: place.file, message: `It cannot be read. ${(error as Error).message}`, fix }];
+      this.diagnostics = [{ file: location.file, message: `It cannot be read. ${messageOf(error)}`, fix }];
     }
   }
 
@@ -59,7 +58,7 @@ export class LoadedFile {
 
   /** Undefined if the file is broken. */
   get entries(): Partial<Entries> | undefined {
-    return this.problems.every(({ warning }) => warning) ? this.#draft?.entries : undefined;
+    return hasErrors(this.diagnostics) ? undefined : this.#definition?.entries;
   }
 
   /** The variables that it uses whose values its results may show. */
@@ -67,11 +66,11 @@ export class LoadedFile {
     return this.entries ? this.#unmasked() : [];
   }
 
-  /** Adds the problems that take time to find. It loads a handler, whose process stays until `retire`. */
-  async examine(): Promise<void> {
+  /** Adds the problems that take time to find. It loads a handler, whose process stays until `dispose`. */
+  async probe(): Promise<void> {
     if (!this.entries) return;
     try {
-      this.problems.push(...locate((await this.#draft?.bound?.examine()) ?? [], this.place.file, this.#text));
+      this.diagnostics.push(...locate((await this.#definition?.bound?.probe()) ?? [], this.location.file, this.#text));
     } catch (error) {
       // Without a variable, which has been reported, there is no more to find.
       if (!(error instanceof ToolError && error.code === 'unavailable')) throw error;
@@ -79,40 +78,40 @@ export class LoadedFile {
   }
 
   get wasCalled(): boolean {
-    return this.#draft?.bound?.wasCalled ?? false;
+    return this.#definition?.bound?.wasCalled ?? false;
   }
 
-  retire(): void {
-    this.#draft?.bound?.retire();
+  dispose(): void {
+    this.#definition?.bound?.dispose();
   }
 
-  #load(host: Host, programs: FoundPrograms): FileDiagnostic[] {
-    const { file, kind, name } = this.place;
-    const { inputs } = this;
-    const text = (this.#text = decodeText(inputs.read(file, MAX_FILE_BYTES), path.basename(file)));
-    const { value, problem } = parseFile(file, text);
-    const written = isObject(value) ? value : {};
-    const { $schema, [`x-${kind}`]: keys, ...root } = written;
+  #load(host: Host, programs: ProgramCache): FileDiagnostic[] {
+    const { file, kind, name } = this.location;
+    const { dependencies } = this;
+    const text = (this.#text = decodeText(dependencies.read(file, MAX_FILE_BYTES), path.basename(file)));
+    const { value, diagnostic } = parseJsonc(file, text);
+    const document = isObject(value) ? value : {};
+    const { $schema, [`x-${kind}`]: keys, ...root } = document;
 
     const folder = path.dirname(file);
     const section = isObject(keys) ? keys : {};
     const variables = new Variables(host.env, maskingOf(section));
     this.#unmasked = () => usedVariables(section).filter((name) => !variables.isMasked(name));
-    const { paths, sources } = namedCode(section, {
+    const { paths, sources } = referencedCode(section, {
       folder,
       variables,
       env: host.env,
-      inputs,
+      dependencies,
       programs,
     });
-    this.guarded.push(...paths);
-    if (problem) return [problem];
-    if (keys === undefined) return [strayFile(this.place, written)];
+    this.protectedPaths.push(...paths);
+    if (diagnostic) return [diagnostic];
+    if (keys === undefined) return [missingSection(this.location, document)];
 
-    const { schema, mistakes: inSchema } = inlineSchema(root, written, []);
-    const mistakes: Diagnostic[] = [...nameMistakes(name), ...metaMistakes(kind, written), ...inSchema];
-    if (mistakes.every(({ warning }) => warning)) {
-      this.#draft = DRAFTS[kind]({
+    const { schema, diagnostics: inSchema } = inlineSchema(root, document, []);
+    const diagnostics: Diagnostic[] = [...checkName(name), ...checkMetaSchema(kind, document), ...inSchema];
+    if (!hasErrors(diagnostics)) {
+      this.#definition = DEFINE_BY_KIND[kind]({
         name,
         folder,
         schema,
@@ -120,17 +119,17 @@ export class LoadedFile {
         variables,
         sources,
         host,
-        written,
-        inputs,
+        document,
+        dependencies,
       });
-      mistakes.push(...argumentMistakes(schema), ...maskMistakes(`x-${kind}`, section), ...this.#draft.mistakes);
+      diagnostics.push(...checkArguments(schema), ...checkMask(`x-${kind}`, section), ...this.#definition.diagnostics);
     }
-    return locate(mistakes, file, text);
+    return locate(diagnostics, file, text);
   }
 }
 
-function strayFile({ file, kind }: SchemaFilePath, written: JsonObject): FileDiagnostic {
-  const actual = ['prompt', 'resource'].find((other) => `x-${other}` in written);
+function missingSection({ file, kind }: SchemaFileLocation, document: JsonObject): FileDiagnostic {
+  const actual = ['prompt', 'resource'].find((other) => `x-${other}` in document);
   const fix = actual
     ? `A ${actual} belongs in the subfolder ${actual}s.`
     : `Add it. If this is data and not a ${kind}, keep it in a subfolder.`;

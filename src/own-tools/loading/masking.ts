@@ -2,8 +2,8 @@ import { isObject, type JsonObject } from '../../core/json.js';
 import { isSecretName } from '../../core/secrets.js';
 import { didYouMean, quote } from '../../core/text.js';
 import { credentialsIn, variablesIn, type Masking } from '../../core/variables.js';
-import { warning, type Diagnostic } from '../bindings/binding.js';
-import { textsIn } from '../bindings/template-checks.js';
+import { warning, type Diagnostic } from '../diagnostics.js';
+import { stringsIn, type JsonPath } from '../json.js';
 
 /** The keys of a section in which variables are expanded. */
 const EXPANDED = ['module', 'command', 'stdin', 'cwd', 'env', 'http', 'sql'];
@@ -22,7 +22,7 @@ export function usedVariables(keys: JsonObject): string[] {
 }
 
 /** A misspelt name in `mask` would leave a secret in plain view. */
-export function maskMistakes(section: string, keys: JsonObject): Diagnostic[] {
+export function checkMask(section: string, keys: JsonObject): Diagnostic[] {
   if (!isObject(keys.mask)) return [];
   const used = usedVariables(keys);
   return Object.keys(keys.mask)
@@ -36,13 +36,13 @@ export function maskMistakes(section: string, keys: JsonObject): Diagnostic[] {
     );
 }
 
-function expandedTexts(keys: JsonObject): ReturnType<typeof textsIn> {
-  return EXPANDED.flatMap((key) => textsIn(keys[key], [key]));
+function expandedTexts(keys: JsonObject): ReturnType<typeof stringsIn> {
+  return EXPANDED.flatMap((key) => stringsIn(keys[key], [key]));
 }
 
 function credentialsOf(keys: JsonObject): string[] {
   // A flag and its value are two elements, so a command is also read as one line.
-  const words = textsIn(keys.command, []).flatMap(([text, at]) => (at.at(-1) === 'if' ? [] : text));
+  const words = stringsIn(keys.command, []).flatMap(([text, at]) => (at.at(-1) === 'if' ? [] : text));
   return [
     ...expandedTexts(keys).flatMap(([text, at]) => (holdsCredentials(at) ? variablesIn(text) : credentialsIn(text))),
     ...credentialsIn(words.join(' ')),
@@ -51,7 +51,7 @@ function credentialsOf(keys: JsonObject): string[] {
 }
 
 /** A header, `basicAuth`, or an `env` entry, field or JSON member with a name such as `password`. */
-function holdsCredentials([key, ...within]: Diagnostic['at']): boolean {
+function holdsCredentials([key, ...within]: JsonPath): boolean {
   if (key === 'http' && (within[0] === 'headers' || within[0] === 'basicAuth')) return true;
   return within.some((name) => isSecretName(String(name)));
 }
@@ -59,5 +59,5 @@ function holdsCredentials([key, ...within]: Diagnostic['at']): boolean {
 /** An OpenAPI import names a key in the query as the document does, which may be anything, after the base URL's prefix. */
 function importedApiKeys({ url, query }: JsonObject): string[] {
   const prefix = /^\$\{\w+_(?=BASE_URL\b)/.exec(String(url))?.[0];
-  return textsIn(query, []).flatMap(([text]) => (prefix && text.startsWith(prefix) ? variablesIn(text) : []));
+  return stringsIn(query, []).flatMap(([text]) => (prefix && text.startsWith(prefix) ? variablesIn(text) : []));
 }

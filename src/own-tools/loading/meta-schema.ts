@@ -2,16 +2,16 @@ import type { DefinedError } from 'ajv';
 import { didYouMean, quote } from '../../core/text.js';
 import { explain } from '../../core/validation.js';
 import meta from '../../generated/validators/meta.cjs';
-import type { Diagnostic } from '../bindings/binding.js';
-import { keysOf } from '../json.js';
+import type { Diagnostic } from '../diagnostics.js';
+import { pointerKeys, type JsonPath } from '../json.js';
 
-const SCHEMA_IS_THE_FILE = 'The file itself is the schema of the arguments: move what this holds to the top.';
+const MOVE_TO_ROOT = 'The file itself is the schema of the arguments: move what this holds to the top.';
 /** For the keys that other ways of describing a tool have at the top. */
 const FOREIGN_KEYS = new Map([
   ['name', "Remove it: the file's name is the name."],
-  ['inputSchema', SCHEMA_IS_THE_FILE],
-  ['input_schema', SCHEMA_IS_THE_FILE],
-  ['parameters', SCHEMA_IS_THE_FILE],
+  ['inputSchema', MOVE_TO_ROOT],
+  ['input_schema', MOVE_TO_ROOT],
+  ['parameters', MOVE_TO_ROOT],
 ]);
 /** For a value of the wrong type. */
 const TYPE_FIXES = new Map<unknown, string>([
@@ -20,14 +20,14 @@ const TYPE_FIXES = new Map<unknown, string>([
 ]);
 
 /** What one of `schemas/meta/` finds wrong with `value`, which stands at `within` in its file. */
-export function metaMistakes(name: keyof typeof meta, value: unknown, within: Diagnostic['at'] = []): Diagnostic[] {
+export function checkMetaSchema(name: keyof typeof meta, value: unknown, within: JsonPath = []): Diagnostic[] {
   if (meta[name](value)) return [];
   // These two only repeat the error that comes with them.
   const errors = (meta[name].errors as DefinedError[]).filter(
     ({ keyword }) => keyword !== 'if' && keyword !== 'propertyNames',
   );
   return errors.map((error) => {
-    const at = [...within, ...keysOf(error.instancePath).map((key) => (/^\d+$/.test(key) ? Number(key) : key))];
+    const at = [...within, ...pointerKeys(error.instancePath).map((key) => (/^\d+$/.test(key) ? Number(key) : key))];
     if (error.keyword === 'additionalProperties') {
       const key = error.params.additionalProperty;
       const meant = didYouMean(key, Object.keys((error.parentSchema?.properties ?? {}) as object));
@@ -45,7 +45,7 @@ export function metaMistakes(name: keyof typeof meta, value: unknown, within: Di
   });
 }
 
-function fixFor({ keyword, parentSchema }: DefinedError, at: Diagnostic['at']): string {
+function fixFor({ keyword, parentSchema }: DefinedError, at: JsonPath): string {
   if (keyword === 'required') return 'Add it.';
   if (keyword === 'pattern' && parentSchema?.description) return `It takes: ${parentSchema.description}`;
   return (keyword === 'type' && TYPE_FIXES.get(at.at(-1))) || 'Change it.';

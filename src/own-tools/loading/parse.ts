@@ -18,19 +18,19 @@ const FIXES: Record<string, string> = {
 };
 
 /** JSON with comments and trailing commas. Despite a problem, `value` holds what could be made out. */
-export function parseFile(file: string, text: string): { value: unknown; problem?: FileDiagnostic } {
+export function parseJsonc(file: string, text: string): { value: unknown; diagnostic?: FileDiagnostic } {
   const errors: ParseError[] = [];
   const value = parseQuickly(text, errors);
   if (nestsDeeperThan(limits.messageDepth, value)) {
     const message = `It is nested over ${limits.messageDepth} deep.`;
-    return { value: undefined, problem: { file, message, fix: 'Flatten it.' } };
+    return { value: undefined, diagnostic: { file, message, fix: 'Flatten it.' } };
   }
   const [first] = errors;
   if (!first) return { value };
   const code = printParseErrorCode(first.error);
   const found = text.slice(first.offset, first.offset + first.length);
   const message = `This is not JSON: ${code.replace(/\B[A-Z]/g, ' $&').toLowerCase()} at ${found ? found.slice(0, 40) : 'the end'}.`;
-  return { value, problem: { file, line: lineAt(text, first.offset), message, fix: FIXES[code] ?? 'Correct it.' } };
+  return { value, diagnostic: { file, line: lineAt(text, first.offset), message, fix: FIXES[code] ?? 'Correct it.' } };
 }
 
 /** Most files are plain JSON, which Node reads ten times as fast. */
@@ -43,18 +43,18 @@ function parseQuickly(text: string, errors: ParseError[]): unknown {
 }
 
 /** JSON keeps the last of two equal keys, and says nothing. */
-export function repeatedKeys(file: string, text: string): FileDiagnostic[] {
-  const problems: FileDiagnostic[] = [];
+export function duplicateKeys(file: string, text: string): FileDiagnostic[] {
+  const diagnostics: FileDiagnostic[] = [];
   const open: Set<string>[] = [];
   const onObjectProperty = (key: string, offset: number): void => {
     if (!open.at(-1)!.has(key)) return void open.at(-1)!.add(key);
     const message = `${quote(key)} is given twice, and only the last counts.`;
-    problems.push({ file, line: lineAt(text, offset), message, fix: 'Remove one.', warning: true });
+    diagnostics.push({ file, line: lineAt(text, offset), message, fix: 'Remove one.', warning: true });
   };
   visit(
     text,
     { onObjectBegin: () => void open.push(new Set()), onObjectEnd: () => void open.pop(), onObjectProperty },
     OPTIONS,
   );
-  return problems;
+  return diagnostics;
 }

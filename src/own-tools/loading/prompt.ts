@@ -3,28 +3,29 @@ import { ToolError } from '../../core/errors.js';
 import { isObject } from '../../core/json.js';
 import type { Redact } from '../../core/redact.js';
 import { boundResult, redactResult, type Content, type Output } from '../../core/result.js';
-import type { ModuleKeys } from '../bindings/module/module.js';
-import { textsIn, unknownArguments } from '../bindings/template-checks.js';
+import type { ModuleKeys } from '../bindings/keys.js';
+import { unknownArguments } from '../bindings/template-checks.js';
 import { promptFrom, type PromptFile } from '../entries.js';
+import { stringsIn } from '../json.js';
 import { placeholdersIn } from '../placeholders.js';
 import { compileSchema } from './bound-file.js';
-import { choiceMistakes, draftHandled, type Checked, type Draft } from './definition.js';
+import { checkExactlyOne, defineWithHandler, type Definition, type ValidatedFile } from './definition.js';
 
-export function draftPrompt(file: Checked<PromptFile['x-prompt'] & Partial<ModuleKeys>>): Draft {
+export function definePrompt(file: ValidatedFile<PromptFile['x-prompt'] & Partial<ModuleKeys>>): Definition {
   const { name, keys, schema, variables } = file;
-  const mistakes = choiceMistakes('x-prompt', keys, ['messages', 'module']);
-  if (mistakes.length > 0) return { mistakes };
+  const diagnostics = checkExactlyOne('x-prompt', keys, ['messages', 'module']);
+  if (diagnostics.length > 0) return { diagnostics };
   if (keys.module !== undefined) {
-    return draftHandled(
+    return defineWithHandler(
       'x-prompt',
-      file as Checked<ModuleKeys>,
+      file as ValidatedFile<ModuleKeys>,
       (output, { maxBytes }) => messagesOf(output, variables.redact, maxBytes),
       (load) => ({ prompts: [{ name, schema, load }] }),
     );
   }
-  const texts = textsIn(keys.messages, ['x-prompt', 'messages']);
+  const texts = stringsIn(keys.messages, ['x-prompt', 'messages']);
   return {
-    mistakes: texts.flatMap(([text, at]) => unknownArguments(placeholdersIn(text), schema, at)),
+    diagnostics: texts.flatMap(([text, at]) => unknownArguments(placeholdersIn(text), schema, at)),
     entries: { prompts: [promptFrom(name, { ...schema, 'x-prompt': keys }, () => compileSchema(schema))] },
   };
 }

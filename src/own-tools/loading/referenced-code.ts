@@ -6,17 +6,17 @@ import { limits } from '../../core/limits.js';
 import type { Variables } from '../../core/variables.js';
 import { findProgram } from '../../system/process/programs.js';
 import { realPath } from '../../workspace/paths.js';
-import { textsIn } from '../bindings/template-checks.js';
+import { stringsIn } from '../json.js';
 import { localPath, programPath } from '../local-path.js';
 import { parseTemplate } from '../placeholders.js';
-import { statOf, type Inputs } from './dependencies.js';
+import { statOf, type FileDependencies } from './dependencies.js';
 
 const SCRIPT = /\.[cm]?[jt]sx?$/i;
 const IMPORT = /\b(?:from|import|require)\s*(?:\(\s*)?["'`]([^"'`\n]+)["'`]/g;
-const ENDINGS = ['.js', '.mjs', '.cjs', '.ts', '.tsx', '.mts', '.cts', '.mtsx', '.ctsx', '.json'];
+const EXTENSIONS = ['.js', '.mjs', '.cjs', '.ts', '.tsx', '.mts', '.cts', '.mtsx', '.ctsx', '.json'];
 
 /** The code that a file names. Whoever can write to it can run what they like. */
-export interface NamedCode {
+export interface ReferencedCode {
   /** Some do not exist, and must not be made. */
   paths: Set<string>;
   /** The text of those that are JavaScript or TypeScript. */
@@ -24,26 +24,29 @@ export interface NamedCode {
 }
 
 /** Where each program was found on `PATH`. Files that load together share it. */
-export type FoundPrograms = Map<string, string | undefined>;
+export type ProgramCache = Map<string, string | undefined>;
 
-interface Surroundings {
+interface LookupContext {
   folder: string;
   variables: Variables;
   env: Environment;
-  inputs: Inputs;
-  programs: FoundPrograms;
+  dependencies: FileDependencies;
+  programs: ProgramCache;
 }
 
 /** `keys` is an `x-tool` or its like. It has not been checked, as a file that fails to load may be put right later. */
-export function namedCode(keys: JsonObject, { folder, variables, env, inputs, programs }: Surroundings): NamedCode {
-  const code: NamedCode = { paths: new Set(), sources: new Map() };
+export function referencedCode(
+  keys: JsonObject,
+  { folder, variables, env, dependencies, programs }: LookupContext,
+): ReferencedCode {
+  const code: ReferencedCode = { paths: new Set(), sources: new Map() };
   if (keys.module === undefined && keys.command === undefined) return code;
   const fixedTexts = (value: unknown): string[] => (value ? textsWithoutArguments(value, variables) : []);
 
   function add(file: string): void {
     if (code.paths.has(file)) return;
     code.paths.add(file);
-    const source = SCRIPT.test(file) ? readSource(file, inputs) : undefined;
+    const source = SCRIPT.test(file) ? readSource(file, dependencies) : undefined;
     if (source === undefined) return;
     code.sources.set(file, source);
     for (const [, specifier = ''] of source.matchAll(IMPORT)) {
@@ -53,12 +56,12 @@ export function namedCode(keys: JsonObject, { folder, variables, env, inputs, pr
 
   function addImport(specifier: string, from: string): void {
     if (!specifier.startsWith('.') && !path.isAbsolute(specifier)) {
-      return foldersUp(from).forEach((above) => code.paths.add(path.join(above, 'node_modules')));
+      return ancestorFolders(from).forEach((above) => code.paths.add(path.join(above, 'node_modules')));
     }
     const candidates = candidatesFor(path.resolve(from, specifier));
     const present = candidates.filter((file) => statOf(file)?.isFile());
     for (const file of present.length > 0 ? present : candidates) {
-      inputs.add(file);
+      dependencies.add(file);
       add(file);
     }
     candidates.forEach((file) => code.paths.add(file));
@@ -85,7 +88,7 @@ export function namedCode(keys: JsonObject, { folder, variables, env, inputs, pr
 /** The texts within `value` that name no argument, with their variables expanded. */
 function textsWithoutArguments(value: unknown, variables: Variables): string[] {
   const texts: string[] = [];
-  for (const [text] of textsIn(value, [])) {
+  for (const [text] of stringsIn(value, [])) {
     const template = parseTemplate(text, { value: (name, fallback) => variables.value(name, fallback ?? '') });
     if (template.length > 0 && template.every((part) => typeof part === 'string')) texts.push(template.join(''));
   }
@@ -101,17 +104,17 @@ function pathsWithin(word: string): string[] {
 function candidatesFor(target: string): string[] {
   if (SCRIPT.test(target)) return [target, target.replace(/j(sx?)$/, 't$1')];
   if (target.endsWith('.json')) return [target];
-  const files = ENDINGS.flatMap((ending) => [target + ending, path.join(target, `index${ending}`)]);
+  const files = EXTENSIONS.flatMap((extension) => [target + extension, path.join(target, `index${extension}`)]);
   return statOf(target)?.isDirectory() ? files : [target, ...files];
 }
 
-function foldersUp(folder: string): string[] {
-  return path.dirname(folder) === folder ? [folder] : [folder, ...foldersUp(path.dirname(folder))];
+function ancestorFolders(folder: string): string[] {
+  return path.dirname(folder) === folder ? [folder] : [folder, ...ancestorFolders(path.dirname(folder))];
 }
 
-function readSource(file: string, inputs: Inputs): string | undefined {
+function readSource(file: string, dependencies: FileDependencies): string | undefined {
   try {
-    return inputs.read(file, limits.wholeFileBytes).toString();
+    return dependencies.read(file, limits.wholeFileBytes).toString();
   } catch {
     // The binding reports a handler that has no source.
     return undefined;

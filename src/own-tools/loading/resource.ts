@@ -5,44 +5,44 @@ import { boundResult, redactResult, toResult, type Output, type ResourceContents
 import { propertySchema, type Schema } from '../../core/schema.js';
 import { quote } from '../../core/text.js';
 import { realPath } from '../../workspace/paths.js';
-import type { Diagnostic } from '../bindings/binding.js';
-import type { ModuleKeys } from '../bindings/module/module.js';
+import type { ModuleKeys } from '../bindings/keys.js';
 import { forbidPlaceholders, unknownArguments } from '../bindings/template-checks.js';
+import type { Diagnostic } from '../diagnostics.js';
 import { resourceFrom, type ResourceFile } from '../entries.js';
 import { localPath } from '../local-path.js';
 import { placeholdersIn } from '../placeholders.js';
 import { compileSchema } from './bound-file.js';
-import { choiceMistakes, draftHandled, type Checked, type Draft } from './definition.js';
+import { checkExactlyOne, defineWithHandler, type Definition, type ValidatedFile } from './definition.js';
 import { UriTemplate } from './uri-template.js';
 
 type Keys = ResourceFile['x-resource'] & Partial<ModuleKeys> & { file?: string };
 
 const URI = ['x-resource', 'uri'];
 
-export function draftResource(file: Checked<Keys>): Draft {
+export function defineResource(file: ValidatedFile<Keys>): Definition {
   let template: UriTemplate;
   try {
     template = new UriTemplate(file.keys.uri);
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
-    return { mistakes: [{ at: URI, message: error.message, fix: error.hint ?? '' }] };
+    return { diagnostics: [{ at: URI, message: error.message, fix: error.hint ?? '' }] };
   }
-  const mistakes = [
-    ...choiceMistakes('x-resource', file.keys, ['text', 'file', 'module']),
-    ...uriMistakes(template, file.schema),
+  const diagnostics = [
+    ...checkExactlyOne('x-resource', file.keys, ['text', 'file', 'module']),
+    ...checkUri(template, file.schema),
   ];
-  return mistakes.length > 0 ? { mistakes } : draftContents(file, template);
+  return diagnostics.length > 0 ? { diagnostics } : defineContents(file, template);
 }
 
 /** What would make every read fail, as the URI is all that a client sends. */
-function uriMistakes({ variables }: UriTemplate, schema: Schema): Diagnostic[] {
+function checkUri({ variables }: UriTemplate, schema: Schema): Diagnostic[] {
   const names = variables.map(({ name }) => name);
   const unknown = unknownArguments(names, schema, URI);
   if (unknown.length > 0) return unknown;
   const missing = (schema.required ?? []).filter(
     (name) => !names.includes(name) && propertySchema(schema, name)?.default === undefined,
   );
-  const misfits = variables.filter(
+  const nonArrays = variables.filter(
     ({ name, isList }) => isList && ![propertySchema(schema, name)?.type ?? 'array'].flat().includes('array'),
   );
   return [
@@ -51,7 +51,7 @@ function uriMistakes({ variables }: UriTemplate, schema: Schema): Diagnostic[] {
       message: `${quote(name)} is required, but the URI has no place for it.`,
       fix: `Add {${name}} or {?${name}}, or give it a default.`,
     })),
-    ...misfits.map(({ name }) => ({
+    ...nonArrays.map(({ name }) => ({
       at: URI,
       message: `The * makes a list of ${quote(name)}, which is not an array.`,
       fix: `Give it "type": "array", or write {+${name}} for text with slashes.`,
@@ -59,7 +59,7 @@ function uriMistakes({ variables }: UriTemplate, schema: Schema): Diagnostic[] {
   ];
 }
 
-function draftContents(file: Checked<Keys>, template: UriTemplate): Draft {
+function defineContents(file: ValidatedFile<Keys>, template: UriTemplate): Definition {
   const { name, keys, schema } = file;
   const resource = {
     ...resourceFrom(
@@ -71,30 +71,30 @@ function draftContents(file: Checked<Keys>, template: UriTemplate): Draft {
     match: (uri: string) => template.match(uri),
   };
   if (keys.module !== undefined) {
-    return draftHandled(
+    return defineWithHandler(
       'x-resource',
-      file as Checked<ModuleKeys>,
+      file as ValidatedFile<ModuleKeys>,
       (output, { maxBytes }) => contentsOf(output, file, maxBytes),
       (load) => ({ resources: [{ ...resource, load }] }),
     );
   }
-  const mistakes = unknownArguments(placeholdersIn(keys.text ?? ''), schema, ['x-resource', 'text']);
-  return { mistakes: [...mistakes, ...fileMistakes(file)], entries: { resources: [resource] } };
+  const diagnostics = unknownArguments(placeholdersIn(keys.text ?? ''), schema, ['x-resource', 'text']);
+  return { diagnostics: [...diagnostics, ...checkFile(file)], entries: { resources: [resource] } };
 }
 
-function fileMistakes({ keys: { file }, folder, inputs }: Checked<Keys>): Diagnostic[] {
+function checkFile({ keys: { file }, folder, dependencies }: ValidatedFile<Keys>): Diagnostic[] {
   const at = ['x-resource', 'file'];
   if (file === undefined) return [];
   const chosen = forbidPlaceholders(file, at, 'An argument could lead to any file.', 'Name one file, or use a module.');
   // As an input, the file tells those who subscribe to the resource when it changes.
-  if (chosen.length > 0 || inputs.add(localPath(folder, file))?.isFile()) return chosen;
+  if (chosen.length > 0 || dependencies.add(localPath(folder, file))?.isFile()) return chosen;
   return [
     { at, message: `There is no file ${quote(file)}.`, fix: "Correct the path, which starts at this file's folder." },
   ];
 }
 
 /** The author chose the file, so it need not be in the allowed folders. */
-async function readNamedFile({ keys, folder }: Checked<Keys>, context: CallContext): Promise<ResourceContents> {
+async function readNamedFile({ keys, folder }: ValidatedFile<Keys>, context: CallContext): Promise<ResourceContents> {
   const { embedFile } = await import('../../formats/embed.js');
   const file = localPath(folder, keys.file!);
   const contents = await embedFile(new ResolvedPath(realPath(file) ?? file, file, 'read'), context);
@@ -103,7 +103,7 @@ async function readNamedFile({ keys, folder }: Checked<Keys>, context: CallConte
 
 function contentsOf(
   output: Output,
-  { keys: { uri, mimeType }, variables }: Checked<Keys>,
+  { keys: { uri, mimeType }, variables }: ValidatedFile<Keys>,
   maxBytes: number,
 ): ResourceContents {
   const part = boundResult(redactResult(toResult(output, false), variables.redact), maxBytes).content[0]!;

@@ -5,21 +5,21 @@ import { realPath } from '../../workspace/paths.js';
 import type { FileDiagnostic } from '../diagnostics.js';
 import { localPath } from '../local-path.js';
 
-export type FileKind = 'tool' | 'prompt' | 'resource';
+export type SchemaFileKind = 'tool' | 'prompt' | 'resource';
 
 /** Where one of the user's files is, and what that makes it. */
-export interface SchemaFilePath {
+export interface SchemaFileLocation {
   file: string;
-  kind: FileKind;
+  kind: SchemaFileKind;
   name: string;
 }
 
-const SUBFOLDERS: [FileKind, string][] = [
+const SUBFOLDERS: [SchemaFileKind, string][] = [
   ['tool', ''],
   ['prompt', 'prompts'],
   ['resource', 'resources'],
 ];
-const ABSENCES: Record<string, string> = { ENOENT: 'There is no such folder.', ENOTDIR: 'This is not a folder.' };
+const NOT_A_FOLDER: Record<string, string> = { ENOENT: 'There is no such folder.', ENOTDIR: 'This is not a folder.' };
 const SCHEMA_FILE = /^(?![.#~])(.+)\.jsonc?$/i;
 const OTHER_PROGRAMS_FILE = /^(package|package-lock|npm-shrinkwrap|[jt]sconfig(\..*)?|deno|composer|biome)$/i;
 
@@ -29,36 +29,36 @@ export function schemaFileName(fileName: string): string | undefined {
   return name === undefined || OTHER_PROGRAMS_FILE.test(name) ? undefined : name;
 }
 
-export interface Listing {
+export interface FolderScan {
   /** The schema files, in a fixed order. */
-  places: SchemaFilePath[];
+  locations: SchemaFileLocation[];
   /** The folders that were listed, and the files directly in them that are not links. */
   folders: string[];
   plainFiles: Set<string>;
-  problems: FileDiagnostic[];
+  diagnostics: FileDiagnostic[];
 }
 
 /** A folder that is named twice counts once. */
-export function scanToolFolders(given: string[]): Listing {
-  const listing: Listing = { places: [], folders: [], plainFiles: new Set(), problems: [] };
+export function scanToolFolders(given: string[]): FolderScan {
+  const scanned: FolderScan = { locations: [], folders: [], plainFiles: new Set(), diagnostics: [] };
   const named = given.map((folder) => localPath('.', folder));
   for (const top of new Map(named.map((folder) => [realPath(folder), folder])).values()) {
     for (const [kind, subfolder] of SUBFOLDERS) {
       const folder = path.join(top, subfolder);
       const prefix = path.join(folder, path.sep);
-      listing.folders.push(folder);
+      scanned.folders.push(folder);
       try {
         for (const entry of readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))) {
           const file = prefix + entry.name;
           const name = schemaFileName(entry.name);
-          if (name) listing.places.push({ file, kind, name });
-          if (entry.isFile()) listing.plainFiles.add(file);
+          if (name) scanned.locations.push({ file, kind, name });
+          if (entry.isFile()) scanned.plainFiles.add(file);
         }
       } catch (error) {
-        const absence = ABSENCES[codeOf(error) ?? ''];
+        const absence = NOT_A_FOLDER[codeOf(error) ?? ''];
         if (absence && subfolder) continue;
         const message = absence ?? `The folder cannot be read: ${messageOf(error)}.`;
-        listing.problems.push({
+        scanned.diagnostics.push({
           file: folder,
           message,
           fix: 'Name a folder of tool files. "pegboard new" starts one.',
@@ -66,5 +66,5 @@ export function scanToolFolders(given: string[]): Listing {
       }
     }
   }
-  return listing;
+  return scanned;
 }

@@ -6,34 +6,34 @@ import type { Redact } from '../../core/redact.js';
 import { Reply, toResult, type Output } from '../../core/result.js';
 import type { Schema, Validator } from '../../core/schema.js';
 import { quote } from '../../core/text.js';
-import { excerpt, type Binding, type Diagnostic } from '../bindings/binding.js';
+import { excerpt, type Binding } from '../bindings/binding.js';
 import command from '../bindings/command/command.js';
 import http from '../bindings/http/http.js';
 import { moduleBinding } from '../bindings/module/module.js';
 import sql from '../bindings/sql.js';
+import type { Diagnostic } from '../diagnostics.js';
 import { toolFrom, type ToolFile } from '../entries.js';
 import { parseExactJson } from '../json.js';
 import { BoundFile, compileSchema } from './bound-file.js';
-import { choiceMistakes, type Checked, type Draft } from './definition.js';
-import { inlineSchema, searchedForPaths } from './inline-schema.js';
+import { checkExactlyOne, type Definition, type ValidatedFile } from './definition.js';
+import { inlineSchema, pathCandidates } from './inline-schema.js';
 
 /** By the key of `x-tool` that chooses each, with the other keys that may stand beside it. */
-export const bindings: Record<string, { binding: Binding<never>; beside: string[] }> = {
-  module: { binding: moduleBinding('x-tool'), beside: ['cwd', 'env'] },
-  command: { binding: command, beside: ['stdin', 'cwd', 'env'] },
-  http: { binding: http, beside: [] },
-  sql: { binding: sql, beside: [] },
+const bindings: Record<string, { binding: Binding<never>; optionKeys: string[] }> = {
+  module: { binding: moduleBinding('x-tool'), optionKeys: ['cwd', 'env'] },
+  command: { binding: command, optionKeys: ['stdin', 'cwd', 'env'] },
+  http: { binding: http, optionKeys: [] },
+  sql: { binding: sql, optionKeys: [] },
 };
 
-const BINDINGS = Object.entries(bindings);
-const SIDE_KEYS = new Set(Object.values(bindings).flatMap(({ beside }) => beside));
+const OPTION_KEYS = new Set(Object.values(bindings).flatMap(({ optionKeys }) => optionKeys));
 
-export function draftTool(tool: Checked<ToolFile['x-tool']>): Draft {
-  const { name, keys, schema, written, variables } = tool;
-  const unbound = choiceMistakes('x-tool', keys, Object.keys(bindings));
-  if (unbound.length > 0) return { mistakes: unbound };
-  const [chosen, { binding, beside }] = BINDINGS.find(([key]) => key in keys)!;
-  const output = keys.output && inlineSchema(keys.output, written, ['x-tool', 'output']);
+export function defineTool(tool: ValidatedFile<ToolFile['x-tool']>): Definition {
+  const { name, keys, schema, document, variables } = tool;
+  const unbound = checkExactlyOne('x-tool', keys, Object.keys(bindings));
+  if (unbound.length > 0) return { diagnostics: unbound };
+  const [chosen, { binding, optionKeys }] = Object.entries(bindings).find(([key]) => key in keys)!;
+  const output = keys.output && inlineSchema(keys.output, document, ['x-tool', 'output']);
   const bound = new BoundFile(tool, binding);
 
   async function implement(): Promise<Implementation<Output>> {
@@ -43,36 +43,31 @@ export function draftTool(tool: Checked<ToolFile['x-tool']>): Draft {
     );
   }
 
-  // Object.assign is quicker than a spread here, which counts with hundreds of files.
-  const section = Object.assign({ openWorld: chosen === 'http' || undefined }, keys, { output: output?.schema });
-  const file = Object.assign({}, schema, { 'x-tool': section });
+  const file = { ...schema, 'x-tool': { openWorld: chosen === 'http' || undefined, ...keys, output: output?.schema } };
   return {
-    mistakes: [
+    diagnostics: [
       ...Object.keys(keys)
-        .filter((key) => SIDE_KEYS.has(key) && !beside.includes(key))
+        .filter((key) => OPTION_KEYS.has(key) && !optionKeys.includes(key))
         .map((key) => ({
           at: ['x-tool', key],
           message: `${quote(key)} means nothing beside ${quote(chosen)}.`,
           fix: 'Remove it.',
         })),
-      ...effectMistakes(keys.effect, schema),
-      ...(output?.mistakes ?? []),
-      ...(binding.mistakes?.(tool as never) ?? []),
+      ...checkEffect(keys.effect, schema),
+      ...(output?.diagnostics ?? []),
+      ...(binding.check?.(tool as never) ?? []),
     ],
     entries: {
       tools: [
-        Object.assign(toolFrom(name, file, lazy(implement)), {
-          dryRun: () => bound.dryRun(),
-          interactive: chosen === 'module',
-        }),
+        { ...toolFrom(name, file, lazy(implement)), dryRun: () => bound.dryRun(), interactive: chosen === 'module' },
       ],
     },
     bound,
   };
 }
 
-function effectMistakes(effect: string, { properties }: Schema): Diagnostic[] {
-  const onlyReads = searchedForPaths({ properties }).every(({ 'x-path': access = 'read' }) => access === 'read');
+function checkEffect(effect: string, { properties }: Schema): Diagnostic[] {
+  const onlyReads = pathCandidates({ properties }).every(({ 'x-path': access = 'read' }) => access === 'read');
   if (effect !== 'read' || onlyReads) return [];
   const message = 'The effect is "read", but an argument is a path to write.';
   return [{ at: ['x-tool', 'effect'], message, fix: 'Make it "write", so that --read-only turns the tool off.' }];

@@ -1,14 +1,14 @@
 import type { Schema } from '../../core/schema.js';
 import { quote } from '../../core/text.js';
-import { Unsupported } from './document.js';
+import { UnsupportedFeature } from './document.js';
 import { argumentSchema } from './schemas.js';
-import { prose, sentences } from './text.js';
+import { joinSentences, plainText } from './text.js';
 
-export interface Input {
+export interface RequestInput {
   /** As the API spells it. */
   name: string;
   /** `path`, `query`, `header` or `body`. */
-  place: string;
+  location: string;
   schema: unknown;
   required: boolean;
   description?: unknown;
@@ -16,7 +16,7 @@ export interface Input {
 }
 
 /** The arguments of one tool, gathered from all the parts of its request. */
-export class Arguments {
+export class ToolArguments {
   readonly #properties = new Map<string, Schema>();
   readonly #required = new Set<string>();
 
@@ -24,37 +24,39 @@ export class Arguments {
   readonly leftOut: string[] = [];
 
   /** Runs `add`. If that finds `input` unsupported, the tool goes without it, unless it is required. */
-  ifSupported({ name, required }: Input, add: () => unknown): void {
+  ifSupported({ name, required }: RequestInput, add: () => unknown): void {
     try {
       add();
     } catch (error) {
-      if (required || !(error instanceof Unsupported)) throw error;
+      if (required || !(error instanceof UnsupportedFeature)) throw error;
       this.leftOut.push(`its optional ${quote(name)}, because ${error.message}`);
     }
   }
 
   /** Returns the placeholder for it. */
-  add({ name, place, schema, required, description, inJson = false }: Input): string {
+  add({ name, location, schema, required, description, inJson = false }: RequestInput): string {
     const plain =
       name
         .replace(/[^\w.-]+/g, '_')
         .replace(/^[_.-]+|_+$/g, '')
-        .slice(0, 50) || place;
+        .slice(0, 50) || location;
     let unique = plain;
     for (let tries = 1; this.#properties.has(unique) || unique in Object.prototype; tries++) {
-      unique = `${place}_${plain}${tries > 1 ? `_${tries}` : ''}`;
+      unique = `${location}_${plain}${tries > 1 ? `_${tries}` : ''}`;
     }
     const converted = argumentSchema(schema, inJson);
     const fallback =
-      name === place ? `The ${place} of the request.` : `The ${prose(name, 100)} in the request's ${place}.`;
-    converted.description = sentences(prose(description, 300), converted.description ?? '') || fallback;
+      name === location
+        ? `The ${location} of the request.`
+        : `The ${plainText(name, 100)} in the request's ${location}.`;
+    converted.description = joinSentences(plainText(description, 300), converted.description ?? '') || fallback;
     this.#properties.set(unique, converted);
     if (required) this.#required.add(unique);
     return `{{${unique}}}`;
   }
 
   /** Drops each argument whose field another took, such as a member of two objects: its value would go nowhere. */
-  keepThoseIn(request: object): void {
+  dropUnused(request: object): void {
     const text = JSON.stringify(request);
     for (const name of [...this.#properties.keys()].filter((one) => !text.includes(`{{${one}}}`))) {
       this.#properties.delete(name);

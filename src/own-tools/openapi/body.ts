@@ -1,11 +1,11 @@
 import type { JsonObject } from '../../core/json.js';
-import type { Fields, HttpSpec } from '../bindings/http/http.js';
+import type { HttpFields, HttpSpec } from '../bindings/keys.js';
 import { literal } from '../placeholders.js';
-import type { Arguments } from './arguments.js';
-import { followed, objectOf, Unsupported } from './document.js';
-import type { Operation } from './operations.js';
-import { fieldsOf } from './parameters.js';
-import { choicesOf, membersOf, merged } from './schemas.js';
+import type { ToolArguments } from './arguments.js';
+import { dereferenced, objectOf, UnsupportedFeature } from './document.js';
+import type { ApiOperation } from './operations.js';
+import { addFields } from './parameters.js';
+import { choicesOf, membersOf, mergeAllOf } from './schemas.js';
 
 /** The media types that can be sent, best first. */
 const KINDS = [
@@ -17,36 +17,36 @@ const KINDS = [
 
 type Body = Pick<HttpSpec, 'json' | 'form' | 'body' | 'headers'>;
 
-export function addBody({ method, own }: Operation, args: Arguments): Body {
-  const { content, required, description } = followed(own.requestBody);
+export function addBody({ method, definition }: ApiOperation, args: ToolArguments): Body {
+  const { content, required, description } = dereferenced(definition.requestBody);
   const types = Object.keys(objectOf(content));
   if (types.length === 0) return {};
   if (method === 'GET' || method === 'HEAD') {
-    if (required === true) throw new Unsupported(`it needs a body with ${method}`);
+    if (required === true) throw new UnsupportedFeature(`it needs a body with ${method}`);
     return {};
   }
   const [best] = KINDS.flatMap(([kind, pattern]) =>
     types.filter((type) => pattern.test(type)).map((type) => ({ kind, type })),
   );
-  if (!best) throw new Unsupported(`its body is ${types.join(' or ')}`);
+  if (!best) throw new UnsupportedFeature(`its body is ${types.join(' or ')}`);
 
   const { kind, type } = best;
   const media = objectOf(objectOf(content)[type]);
   const isImplied = kind === 'form' || type.includes('*') || type === 'application/json';
   const headers = isImplied ? {} : { headers: { 'Content-Type': literal(type) } };
-  const whole = { name: 'body', place: 'body', required: required === true, description, inJson: kind === 'json' };
+  const whole = { name: 'body', location: 'body', required: required === true, description, inJson: kind === 'json' };
   if (kind === 'body') {
     const schema = { type: 'string', description: `Written as ${type}.` };
     return { ...headers, body: args.add({ ...whole, schema, required: true }) };
   }
 
-  const schema = merged(media.schema);
+  const schema = mergeAllOf(media.schema);
   if (!hasFixedMembers(schema)) return { ...headers, [kind]: args.add({ ...whole, schema: media.schema }) };
-  const members = membersOf(schema).map((member) => ({ ...member, place: 'body', inJson: whole.inJson }));
+  const members = membersOf(schema).map((member) => ({ ...member, location: 'body', inJson: whole.inJson }));
   if (kind === 'json') return { ...headers, json: Object.fromEntries(members.map((one) => [one.name, args.add(one)])) };
   const styleOf = (name: string): JsonObject => objectOf(objectOf(media.encoding)[name]);
-  const form: Fields = {};
-  for (const one of members) args.ifSupported(one, () => Object.assign(form, fieldsOf(one, styleOf(one.name), args)));
+  const form: HttpFields = {};
+  for (const one of members) args.ifSupported(one, () => Object.assign(form, addFields(one, styleOf(one.name), args)));
   return { form };
 }
 
@@ -54,7 +54,7 @@ export function addBody({ method, own }: Operation, args: Arguments): Body {
 function hasFixedMembers(schema: JsonObject): boolean {
   const members = objectOf(schema.properties);
   const addsMembers = (choice: unknown): boolean =>
-    Object.keys(objectOf(merged(choice).properties)).some((name) => !Object.hasOwn(members, name));
+    Object.keys(objectOf(mergeAllOf(choice).properties)).some((name) => !Object.hasOwn(members, name));
   if (schema.additionalProperties || schema.patternProperties || choicesOf(schema).some(addsMembers)) return false;
   return Object.keys(members).length > 0 || schema.additionalProperties === false;
 }

@@ -14,14 +14,14 @@ import { formatBytes, quote } from '../../core/text.js';
 import { decodeText } from '../../formats/text/decode.js';
 import { causeOf } from '../../workspace/file-error.js';
 import { isInside } from '../../workspace/paths.js';
-import { parseFile } from '../loading/parse.js';
+import { parseJsonc } from '../loading/parse.js';
 
 /** The parser knows the document's folder by this name, so that no character of the real one can mislead it. */
 const FOLDER = 'document://here/folder/';
-const YAML = CORE_SCHEMA.withTags(mergeTag, [intCoreTag, floatCoreTag].map(keepingSpelling));
+const YAML = CORE_SCHEMA.withTags(mergeTag, [intCoreTag, floatCoreTag].map(preservingSource));
 
 /** An unquoted 1.0, 2.10 or 007 is as often a version or a code, so it stays text. `numberOf` reads it as a number. */
-function keepingSpelling(tag: ScalarTagDefinition<number>): ScalarTagDefinition {
+function preservingSource(tag: ScalarTagDefinition<number>): ScalarTagDefinition {
   const resolve: ScalarTagDefinition['resolve'] = (source, ...rest) => {
     const value = tag.resolve(source, ...rest);
     return typeof value === 'number' && String(value) !== source ? source : value;
@@ -33,9 +33,9 @@ function keepingSpelling(tag: ScalarTagDefinition<number>): ScalarTagDefinition 
  * An OpenAPI document in which each `$ref` is replaced by its target, so it may hold cycles, or by null if it cannot be
  * followed. A `$ref` may lead to JSON and YAML files in the document's folder or below. Nothing is fetched.
  */
-export async function readDocument(file: string): Promise<{ document: JsonObject; problems: string[] }> {
+export async function readDocument(file: string): Promise<{ document: JsonObject; brokenRefs: string[] }> {
   const document = readData(file);
-  if (!isObject(document) || !/^3(\.[01]\b|$)/.test(textOf(document.openapi))) {
+  if (!isObject(document) || !/^3(\.[01]\b|$)/.test(stringOf(document.openapi))) {
     const hint = isObject(document) && 'swagger' in document ? 'It is Swagger 2.0: convert it first.' : undefined;
     throw new ToolError('unsupported', `${file} is not an OpenAPI 3.0 or 3.1 document.`, hint);
   }
@@ -53,16 +53,16 @@ export async function readDocument(file: string): Promise<{ document: JsonObject
       continueOnError: true,
       resolve: { http: false, file: { canRead: true, read } },
     });
-    return { document, problems: [] };
+    return { document, brokenRefs: [] };
   } catch (error) {
     if (!(error instanceof JSONParserErrorGroup)) throw new ToolError('failed', `${file}: ${messageOf(error)}`);
-    return { document, problems: [...new Set(error.errors.map(describeProblem))] };
+    return { document, brokenRefs: [...new Set(error.errors.map(describeProblem))] };
   }
 }
 
 function describeProblem({ name, message, source = '' }: JSONParserError): string {
-  const problem = name === 'ResolverError' && !message.includes(source) ? `${source}: ${message}` : message;
-  return problem.replaceAll(FOLDER, '').replaceAll('document://here/', '../');
+  const diagnostic = name === 'ResolverError' && !message.includes(source) ? `${source}: ${message}` : message;
+  return diagnostic.replaceAll(FOLDER, '').replaceAll('document://here/', '../');
 }
 
 function readData(file: string): unknown {
@@ -74,8 +74,8 @@ function readData(file: string): unknown {
     }
     const text = decodeText(readFileSync(file), file);
     if (!/\.json$/i.test(file)) return load(text, { schema: YAML });
-    const { value, problem } = parseFile(file, text);
-    if (problem) throw new Error(`${problem.message}${problem.line ? ` See line ${problem.line}` : ''}`);
+    const { value, diagnostic } = parseJsonc(file, text);
+    if (diagnostic) throw new Error(`${diagnostic.message}${diagnostic.line ? ` See line ${diagnostic.line}` : ''}`);
     return value;
   } catch (error) {
     const hint = /^https?:/i.test(file) ? 'Download it first: nothing is fetched.' : undefined;
@@ -90,18 +90,18 @@ export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value
 
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
-export const textOf = (value: unknown): string =>
+export const stringOf = (value: unknown): string =>
   typeof value === 'string' || typeof value === 'number' ? String(value) : '';
 
-export const numberOf = (value: unknown): number => (textOf(value).trim() ? Number(value) : NaN);
+export const numberOf = (value: unknown): number => (stringOf(value).trim() ? Number(value) : NaN);
 
 /** One of the specification's own words, such as `query`, however it was typed. */
-export const wordOf = (value: unknown): string => textOf(value).trim().toLowerCase();
+export const keywordOf = (value: unknown): string => stringOf(value).trim().toLowerCase();
 
 /** Why an operation, or a part of one, cannot become a tool. The message continues "because". */
-export class Unsupported extends Error {}
+export class UnsupportedFeature extends Error {}
 
-export function followed(value: unknown): JsonObject {
-  if (value === null) throw new Unsupported('it has a $ref that cannot be followed');
+export function dereferenced(value: unknown): JsonObject {
+  if (value === null) throw new UnsupportedFeature('it has a $ref that cannot be followed');
   return objectOf(value);
 }

@@ -3,10 +3,10 @@ import { lstatSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { attempt, ToolError } from '../../core/errors.js';
 import { causeOf } from '../../workspace/file-error.js';
-import { copyEditorFiles, EDITOR_FOLDER } from '../starters.js';
-import type { Imported } from './tool-file.js';
+import { copySupportFiles, SUPPORT_FOLDER } from '../starters.js';
+import type { ImportedTool } from './tool-file.js';
 
-export interface Saved {
+export interface SaveResult {
   written: string[];
   unchanged: string[];
   /** Files that differ, and that this API's last import did not leave so. */
@@ -14,34 +14,34 @@ export interface Saved {
 }
 
 /** Writes tool files. Without `overwrite`, it replaces only what an import of the same `api` wrote and no one changed. */
-export function saveTools(tools: Imported[], api: string, folder: string, overwrite: boolean): Saved {
-  const saved: Saved = { written: [], unchanged: [], kept: [] };
-  const markOf = (text: string): string => createHash('sha256').update(`${api}\n${text}`).digest('hex');
-  const recordFile = path.join(folder, EDITOR_FOLDER, 'imported.txt');
+export function saveTools(tools: ImportedTool[], api: string, folder: string, overwrite: boolean): SaveResult {
+  const saved: SaveResult = { written: [], unchanged: [], kept: [] };
+  const hashOf = (text: string): string => createHash('sha256').update(`${api}\n${text}`).digest('hex');
+  const recordFile = path.join(folder, SUPPORT_FOLDER, 'imported.txt');
   const replace = (file: string, text: string): void => {
-    const temporary = path.join(folder, EDITOR_FOLDER, `${process.pid}.tmp`);
+    const temporary = path.join(folder, SUPPORT_FOLDER, `${process.pid}.tmp`);
     writeFileSync(temporary, text);
     renameSync(temporary, file);
   };
 
   try {
-    copyEditorFiles(folder, ['tool.json']);
+    copySupportFiles(folder, ['tool.json']);
     // One mark a line. If the record is lost, files are merely kept.
-    const marks = new Set(textIn(recordFile)?.split('\n'));
+    const hashes = new Set(textIn(recordFile)?.split('\n'));
     for (const { name, text } of tools) {
       const file = path.join(folder, `${name}.json`);
       const present = lstatSync(file, { throwIfNoEntry: false }) && (textIn(file) ?? '');
       const outcome =
         present === text
           ? 'unchanged'
-          : present === undefined || overwrite || marks.delete(markOf(present))
+          : present === undefined || overwrite || hashes.delete(hashOf(present))
             ? 'written'
             : 'kept';
       if (outcome === 'written') replace(file, text);
-      if (outcome !== 'kept') marks.add(markOf(text));
+      if (outcome !== 'kept') hashes.add(hashOf(text));
       saved[outcome].push(`${name}.json`);
     }
-    replace(recordFile, `${[...marks].filter(Boolean).sort().join('\n')}\n`);
+    replace(recordFile, `${[...hashes].filter(Boolean).sort().join('\n')}\n`);
     return saved;
   } catch (error) {
     const cause = causeOf(error);

@@ -1,21 +1,21 @@
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { Schema } from '../../core/schema.js';
-import { followed, listOf, numberOf, objectOf, textOf } from './document.js';
-import { prose, sentences } from './text.js';
+import { dereferenced, listOf, numberOf, objectOf, stringOf } from './document.js';
+import { joinSentences, plainText } from './text.js';
 
 const TYPE = /^(string|number|integer|boolean|array|object)$/;
-const DEEPEST = 6;
+const MAX_DEPTH = 6;
 /** One argument's schema is given fewer levels until it is this small. */
 const MAX_SCHEMAS = 100;
 
 const isPlain = (value: unknown): boolean => value === null || typeof value !== 'object';
 
 /** A schema with its `allOf` merged into it. */
-export function merged(source: unknown, seen = new Set<unknown>()): JsonObject {
+export function mergeAllOf(source: unknown, seen = new Set<unknown>()): JsonObject {
   if (seen.has(source)) return {};
   seen.add(source);
-  const { allOf, ...own } = followed(source);
-  return [...listOf(allOf).map((part) => merged(part, seen)), own].reduce((all, part) => {
+  const { allOf, ...rest } = dereferenced(source);
+  return [...listOf(allOf).map((part) => mergeAllOf(part, seen)), rest].reduce((all, part) => {
     const properties = new Map(Object.entries(objectOf(all.properties)));
     for (const [name, member] of Object.entries(objectOf(part.properties))) {
       properties.set(name, properties.has(name) ? { allOf: [properties.get(name), member] } : member);
@@ -32,13 +32,13 @@ export function merged(source: unknown, seen = new Set<unknown>()): JsonObject {
 /** The members of an object that a request may hold. */
 export function membersOf(schema: JsonObject): { name: string; schema: unknown; required: boolean }[] {
   return Object.entries(objectOf(schema.properties))
-    .filter(([name, member]) => name !== '__proto__' && merged(member).readOnly !== true)
+    .filter(([name, member]) => name !== '__proto__' && mergeAllOf(member).readOnly !== true)
     .map(([name, member]) => ({ name, schema: member, required: listOf(schema.required).includes(name) }));
 }
 
 export function typesOf(schema: JsonObject): string[] {
   const implied = schema.properties ? 'object' : schema.items ? 'array' : '';
-  return [...new Set([schema.type ?? implied].flat().map(textOf))].filter((type) => TYPE.test(type));
+  return [...new Set([schema.type ?? implied].flat().map(stringOf))].filter((type) => TYPE.test(type));
 }
 
 export function choicesOf(schema: JsonObject): unknown[] {
@@ -50,33 +50,33 @@ export function choicesOf(schema: JsonObject): unknown[] {
  * last word. `inJson` says whether the value is sent as JSON, or else as text, which has no null.
  */
 export function argumentSchema(source: unknown, inJson: boolean): Schema {
-  for (let depth = DEEPEST; ; depth--) {
-    const conversion = { inJson, left: MAX_SCHEMAS, open: new Set() };
+  for (let depth = MAX_DEPTH; ; depth--) {
+    const conversion = { inJson, budget: MAX_SCHEMAS, ancestors: new Set() };
     const schema = convert(source, depth, conversion);
-    if (conversion.left > 0 || depth === 0) return schema;
+    if (conversion.budget > 0 || depth === 0) return schema;
   }
 }
 
 interface Conversion {
   inJson: boolean;
-  left: number;
+  budget: number;
   /** The schemas that the present one lies in. */
-  open: Set<unknown>;
+  ancestors: Set<unknown>;
 }
 
 function convert(source: unknown, depth: number, conversion: Conversion): Schema {
-  const { inJson, open } = conversion;
-  const schema = merged(source);
-  const descends = --conversion.left > 0 && depth > 0 && !open.has(source);
+  const { inJson, ancestors } = conversion;
+  const schema = mergeAllOf(source);
+  const descends = --conversion.budget > 0 && depth > 0 && !ancestors.has(source);
   const inner = (part: unknown): Schema => convert(part, depth - 1, conversion);
-  if (descends) open.add(source);
+  if (descends) ancestors.add(source);
 
   let shapes = typesOf(schema).flatMap((type) => shapesOf(type, schema, inJson, descends ? inner : undefined));
   // A choice that only adds a rule, such as "one of these two members", is left to the API.
   const choices = descends ? choicesOf(schema).map(inner) : [];
   const isTyped = choices.length > 0 && choices.every((choice) => choice.type ?? choice.anyOf ?? choice.enum);
   if (isTyped && !schema.properties && !schema.items) shapes = choices.filter(({ type }) => inJson || type !== 'null');
-  if (descends) open.delete(source);
+  if (descends) ancestors.delete(source);
 
   shapes = enumOf(schema) ?? shapes;
   const isOnlyNull = schema.type === 'null';
@@ -114,7 +114,7 @@ function shapesOf(type: string, schema: JsonObject, inJson: boolean, inner?: (pa
   }
   if (type === 'object') return [inner ? objectShape(schema, inner) : { type }];
   // An id of 64 bits does not fit a JSON number, but in a URL its digits will do.
-  const asDigits = !inJson && /int64/.test(textOf(schema.format)) ? [{ type: 'string', pattern: '^-?\\d+$' }] : [];
+  const asDigits = !inJson && /int64/.test(stringOf(schema.format)) ? [{ type: 'string', pattern: '^-?\\d+$' }] : [];
   return [{ type, ...boundsOf(schema) }, ...asDigits];
 }
 
@@ -147,13 +147,15 @@ function boundsOf(schema: JsonObject): Schema {
  * These are told and not enforced. A default would be sent, and in an update overwrite what is there. A pattern may be in
  * another dialect, or take for ever to match.
  */
-function describe({ description, title, format, pattern, default: usual, deprecated }: JsonObject): string {
-  const isWorthTelling = textOf(format) !== '' && !/^(u?int\d+|float|double)$/.test(textOf(format));
-  return sentences(
+function describe({ description, title, format, pattern, default: defaultValue, deprecated }: JsonObject): string {
+  const isInformative = stringOf(format) !== '' && !/^(u?int\d+|float|double)$/.test(stringOf(format));
+  return joinSentences(
     deprecated === true ? 'Deprecated.' : '',
-    prose(description ?? (/\s/.test(textOf(title)) ? title : ''), 300),
-    isWorthTelling ? `Format: ${prose(format, 40)}.` : '',
+    plainText(description ?? (/\s/.test(stringOf(title)) ? title : ''), 300),
+    isInformative ? `Format: ${plainText(format, 40)}.` : '',
     typeof pattern === 'string' && pattern.length <= 100 ? `Pattern: ${pattern}` : '',
-    usual !== undefined && usual !== null && isPlain(usual) ? `Default: ${prose(JSON.stringify(usual), 100)}.` : '',
+    defaultValue !== undefined && defaultValue !== null && isPlain(defaultValue)
+      ? `Default: ${plainText(JSON.stringify(defaultValue), 100)}.`
+      : '',
   );
 }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { textOf } from './document.js';
+import { stringOf } from './document.js';
 
 /** `listPets` and `pets/list-all` as `list_pets` and `pets_list_all`. */
 export function snakeCase(text: string): string {
@@ -16,22 +16,22 @@ export function shortHash(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 6);
 }
 
-/** Markdown or HTML as one line of at most `most` characters: every conversation pays for each of them. */
-export function prose(value: unknown, most: number): string {
-  const text = textOf(value)
-    .slice(0, most * 10)
+/** Markdown or HTML as one line of at most `maxLength` characters: every conversation pays for each of them. */
+export function plainText(value: unknown, maxLength: number): string {
+  const text = stringOf(value)
+    .slice(0, maxLength * 10)
     .replace(/<\/?(p|a|b|i|em|strong|code|br|ul|ol|li)\b[^<>]*>/gi, '')
     .replace(/\[([^[\]]+)\]\([^()\s]+\)/g, '$1')
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .trim();
-  if (text.length <= most) return text;
-  const start = text.slice(0, most - 1).toWellFormed();
+  if (text.length <= maxLength) return text;
+  const start = text.slice(0, maxLength - 1).toWellFormed();
   const sentenceEnd = start.lastIndexOf('. ');
-  return sentenceEnd > most / 3 ? start.slice(0, sentenceEnd + 1) : `${start}…`;
+  return sentenceEnd > maxLength / 3 ? start.slice(0, sentenceEnd + 1) : `${start}…`;
 }
 
 /** Joins texts, each once, with a full stop between them. */
-export function sentences(...texts: string[]): string {
+export function joinSentences(...texts: string[]): string {
   const kept = [...new Set(texts)].filter(Boolean);
   return kept.map((text, index) => (index < kept.length - 1 ? text.replace(/(?<![.!?:…])$/, '.') : text)).join(' ');
 }

@@ -1,13 +1,13 @@
 import type { JsonObject } from '../../core/json.js';
-import type { HttpSpec } from '../bindings/http/http.js';
-import { EDITOR_FOLDER } from '../starters.js';
-import { baseUrlOf, credentialsOf, type Api } from './access.js';
-import { Arguments } from './arguments.js';
+import type { HttpSpec } from '../bindings/keys.js';
+import { SUPPORT_FOLDER } from '../starters.js';
+import { baseUrlOf, credentialsOf, type ApiOptions } from './access.js';
+import { ToolArguments } from './arguments.js';
 import { addBody } from './body.js';
-import { objectOf, Unsupported } from './document.js';
-import type { Operation } from './operations.js';
+import { objectOf, UnsupportedFeature } from './document.js';
+import type { ApiOperation } from './operations.js';
 import { addParameters } from './parameters.js';
-import { prose, sentences } from './text.js';
+import { joinSentences, plainText } from './text.js';
 
 const EFFECTS: Record<string, string> = {
   GET: 'read',
@@ -19,7 +19,7 @@ const EFFECTS: Record<string, string> = {
   DELETE: 'destructive',
 };
 
-export interface Imported {
+export interface ImportedTool {
   name: string;
   /** The tool file. */
   text: string;
@@ -27,11 +27,11 @@ export interface Imported {
   leftOut: string[];
 }
 
-/** Throws `Unsupported` for an operation that no tool file can describe. */
-export function toolFile(operation: Operation, api: Api): Imported {
-  const { name, method, own } = operation;
+/** Throws `UnsupportedFeature` for an operation that no tool file can describe. */
+export function toolFile(operation: ApiOperation, api: ApiOptions): ImportedTool {
+  const { name, method, definition } = operation;
   const effect = EFFECTS[method];
-  if (!effect) throw new Unsupported(`${method} is not supported`);
+  if (!effect) throw new UnsupportedFeature(`${method} is not supported`);
   const credentials = credentialsOf(operation, api);
   const fixedHeaders = { ...credentials.headers, ...api.headers };
   const fixed = [
@@ -39,23 +39,23 @@ export function toolFile(operation: Operation, api: Api): Imported {
     ...Object.keys(credentials.query ?? {}).map((key) => `query ${key}`.toLowerCase()),
   ];
 
-  const args = new Arguments();
+  const args = new ToolArguments();
   const { path, ...parameters } = addParameters(operation, fixed, args);
   const { headers: bodyHeaders, ...body } = addBody(operation, args);
   const http: HttpSpec = {
     method,
     url: baseUrlOf(operation, api) + path,
-    headers: unlessEmpty({ ...acceptOf(own), ...bodyHeaders, ...parameters.headers, ...fixedHeaders }),
+    headers: unlessEmpty({ ...acceptOf(definition), ...bodyHeaders, ...parameters.headers, ...fixedHeaders }),
     basicAuth: credentials.basicAuth,
     query: unlessEmpty({ ...parameters.query, ...credentials.query }),
     ...body,
   };
-  args.keepThoseIn(http);
+  args.dropUnused(http);
 
-  const [summary, details] = [prose(own.summary, 200), prose(own.description, 600)];
+  const [summary, details] = [plainText(definition.summary, 200), plainText(definition.description, 600)];
   const file = {
-    $schema: `./${EDITOR_FOLDER}/tool.json`,
-    description: sentences(details.startsWith(summary) ? '' : summary, details) || `${method} ${operation.path}`,
+    $schema: `./${SUPPORT_FOLDER}/tool.json`,
+    description: joinSentences(details.startsWith(summary) ? '' : summary, details) || `${method} ${operation.path}`,
     ...args.schema,
     'x-tool': { effect, http },
   };

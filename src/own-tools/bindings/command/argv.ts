@@ -3,13 +3,20 @@ import type { JsonObject } from '../../../core/json.js';
 import { propertySchema, type Schema } from '../../../core/schema.js';
 import { quote } from '../../../core/text.js';
 import type { Variables } from '../../../core/variables.js';
-import { argumentsOf, asText, fill, isComplete, parseTemplate, valueOf, type Template } from '../../placeholders.js';
-
-export type Element = string | { if: string; then: string | string[]; else?: string | string[] };
+import {
+  argumentsOf,
+  argumentValue,
+  asText,
+  fill,
+  isComplete,
+  parseTemplate,
+  type Template,
+} from '../../placeholders.js';
+import type { CommandElement } from '../keys.js';
 
 /** Turns the elements after a program's name into a function from a call's arguments to the program's. */
-export function compileWords(
-  elements: Element[],
+export function compileArgv(
+  elements: CommandElement[],
   schema: Schema,
   variables: Variables,
 ): (args: JsonObject) => string[] {
@@ -18,14 +25,14 @@ export function compileWords(
   const choices = elements.map((element): ((args: JsonObject) => Template[]) => {
     const [then, otherwise] =
       typeof element === 'string' ? [parse(element), []] : [parse(element.then), parse(element.else)];
-    return (args) => (typeof element === 'string' || holds(valueOf(args, element.if)) ? then : otherwise);
+    return (args) => (typeof element === 'string' || isTruthy(argumentValue(args, element.if)) ? then : otherwise);
   });
 
   return (args) => {
     const words: string[] = [];
     let optionsEnded = false;
     for (const template of choices.flatMap((choose) => choose(args))) {
-      for (const values of isComplete(template, args) ? spread(template, args) : []) {
+      for (const values of isComplete(template, args) ? expandArray(template, args) : []) {
         if (!optionsEnded) refuseOption(template, values, schema);
         words.push(fill(template, values));
       }
@@ -36,12 +43,12 @@ export function compileWords(
 }
 
 /** Zero holds, as `--depth 0` is a request. */
-function holds(value: unknown): boolean {
+function isTruthy(value: unknown): boolean {
   return Array.isArray(value) ? value.length > 0 : value === 0 || Boolean(value);
 }
 
 /** The arguments for each word that an element makes: one, or one for each item of its array. */
-function spread(template: Template, args: JsonObject): JsonObject[] {
+function expandArray(template: Template, args: JsonObject): JsonObject[] {
   const name = argumentsOf(template).find((name) => Array.isArray(args[name]));
   return name === undefined ? [args] : (args[name] as unknown[]).map((item) => ({ ...args, [name]: item }));
 }

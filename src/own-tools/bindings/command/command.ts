@@ -3,18 +3,13 @@ import { resolve } from 'node:path';
 import { propertySchema, type Schema } from '../../../core/schema.js';
 import { quote } from '../../../core/text.js';
 import { findProgram } from '../../../system/process/programs.js';
+import { warning, type Diagnostic } from '../../diagnostics.js';
+import { stringsIn, type JsonPath } from '../../json.js';
 import { localPath, programPath } from '../../local-path.js';
 import { placeholdersIn } from '../../placeholders.js';
-import { warning, type Binding, type Diagnostic, type UserTool } from '../binding.js';
-import { forbidOptional, templateMistakes, textsIn, unknownArguments } from '../template-checks.js';
-import type { Element } from './argv.js';
-
-export interface CommandKeys {
-  command: [program: string, ...Element[]];
-  stdin?: string;
-  cwd?: string;
-  env?: Record<string, string>;
-}
+import type { Binding, UserTool } from '../binding.js';
+import type { CommandKeys } from '../keys.js';
+import { checkTemplates, forbidOptional, unknownArguments } from '../template-checks.js';
 
 const AT = ['x-tool', 'command'];
 const INTERPRETER = /(^|[\\/])((ba|da|z|k|fi)?sh|python[\d.]*|node|perl|ruby|php|pwsh|powershell|cmd)(\.exe)?$/i;
@@ -22,7 +17,7 @@ const SCRIPT = /^[^-].*\.(py|[cm]?[jt]s|sh|rb|pl|php|ps1)$/i;
 const CODE_FLAG = /^(-[a-z]{0,3}[ce]|-p|-r|--eval|-command|\/c)$/i;
 
 export default {
-  mistakes(tool) {
+  check(tool) {
     const { command, stdin, cwd = '', env } = tool.keys;
     const { schema } = tool;
     if (typeof command[0] !== 'string' || command[0] === '' || placeholdersIn(command[0]).length > 0) {
@@ -31,11 +26,11 @@ export default {
       ];
     }
     return [
-      ...templateMistakes(tool, { command, stdin, cwd, env }, ['x-tool']),
+      ...checkTemplates(tool, { command, stdin, cwd, env }, ['x-tool']),
       ...command.flatMap((element, index) =>
         typeof element === 'string' ? [] : unknownArguments([element.if], schema, [...AT, index, 'if']),
       ),
-      ...textsIn(command, AT).flatMap(([text, at]) => crowdedArrays(text, schema, at)),
+      ...stringsIn(command, AT).flatMap(([text, at]) => multipleArrays(text, schema, at)),
       ...forbidOptional(cwd, schema, ['x-tool', 'cwd'], 'name a fixed folder'),
       ...freeText(cwd, schema).map((name) =>
         warning(['x-tool', 'cwd'], `${quote(name)} can lead to any folder.`, 'Mark it with "x-path".'),
@@ -44,7 +39,7 @@ export default {
     ];
   },
 
-  examine: (tool) => [...missingProgram(tool), ...missingScript(tool)],
+  probe: (tool) => [...missingProgram(tool), ...missingScript(tool)],
 
   bind: async (tool) => (await import('./runner.js')).commandRunner(tool),
 } satisfies Binding<CommandKeys>;
@@ -68,7 +63,7 @@ function missingScript({ keys: { command, cwd = '.' }, folder, variables }: User
   return [warning([...AT, 1], `The script ${quote(script)} was not found.`, `Give its path from ${from}.`)];
 }
 
-function crowdedArrays(text: string, schema: Schema, at: Diagnostic['at']): Diagnostic[] {
+function multipleArrays(text: string, schema: Schema, at: JsonPath): Diagnostic[] {
   const arrays = new Set(placeholdersIn(text).filter((name) => propertySchema(schema, name)?.type === 'array'));
   return arrays.size > 1
     ? [{ at, message: 'An element holds two arrays.', fix: 'Give each an element of its own.' }]

@@ -6,19 +6,19 @@ import { runProcess, type ProcessOptions, type ProcessResult } from '../../../sy
 import { localPath, programPath } from '../../local-path.js';
 import { fill, fillMembers, parseMembers, parseTemplate } from '../../placeholders.js';
 import { excerpt, type Runner, type UserTool } from '../binding.js';
-import { compileWords, shellQuote } from './argv.js';
-import type { CommandKeys } from './command.js';
+import type { CommandKeys } from '../keys.js';
+import { compileArgv, shellQuote } from './argv.js';
 
 export function commandRunner({ keys, folder, schema, variables, host }: UserTool<CommandKeys>): Runner {
   const [name, ...elements] = keys.command;
   const program = programPath(folder, variables.expand(name));
-  const wordsFor = compileWords(elements, schema, variables);
+  const argvFor = compileArgv(elements, schema, variables);
   const cwd = parseTemplate(keys.cwd ?? '.', variables);
   const env = parseMembers(keys.env, variables);
   const stdin = keys.stdin === undefined ? undefined : parseTemplate(keys.stdin, variables);
   const commandFor = (args: JsonObject): ProcessOptions & { stdin?: string } => ({
     program,
-    args: wordsFor(args),
+    args: argvFor(args),
     cwd: localPath(folder, fill(cwd, args)),
     env: fillMembers(env, args),
     stdin: stdin && fill(stdin, args),

@@ -3,19 +3,19 @@ import { isObject, type JsonObject } from '../../../core/json.js';
 import { quote } from '../../../core/text.js';
 import type { Variables } from '../../../core/variables.js';
 import {
+  argumentValue,
   asText,
   fill,
   fillMembers,
   isComplete,
-  loneArgument,
   parseMembers,
   parseTemplate,
-  valueOf,
+  soleArgument,
 } from '../../placeholders.js';
-import type { Fields, HttpSpec } from './http.js';
-import { encodeComponent, fillUrl, itemsOf, parseUrl } from './url.js';
+import type { HttpFields, HttpSpec } from '../keys.js';
+import { encodeComponent, fillUrl, itemsOf, parseUrlTemplate } from './url.js';
 
-interface Request {
+interface BuiltRequest {
   method: string;
   url: URL;
   /** With lower-case names. */
@@ -29,8 +29,8 @@ interface Body {
 }
 
 /** Turns `x-tool.http` into a function from a call's arguments to its request. */
-export function compileRequest(http: HttpSpec, variables: Variables): (args: JsonObject) => Request {
-  const address = parseUrl(http.url, variables);
+export function compileRequest(http: HttpSpec, variables: Variables): (args: JsonObject) => BuiltRequest {
+  const address = parseUrlTemplate(http.url, variables);
   const queryFor = compileFields(http.query ?? {}, variables);
   const headers = parseMembers(http.headers, variables);
   const authorization = basicAuthorization(http, variables);
@@ -94,8 +94,8 @@ type Build<Value> = (args: JsonObject) => Value | undefined;
 function compileJson(value: unknown, variables: Variables): Build<unknown> {
   if (typeof value === 'string') {
     const template = parseTemplate(value, variables);
-    const name = loneArgument(template);
-    if (name !== undefined) return (args) => valueOf(args, name);
+    const name = soleArgument(template);
+    if (name !== undefined) return (args) => argumentValue(args, name);
     return (args) => (isComplete(template, args) ? fill(template, args) : undefined);
   }
   if (typeof value !== 'object' || value === null || Object.keys(value).length === 0) return () => value;
@@ -108,7 +108,7 @@ function compileJson(value: unknown, variables: Variables): Build<unknown> {
 }
 
 /** A query string or a form body. */
-function compileFields(fields: Fields | string, variables: Variables): (args: JsonObject) => string {
+function compileFields(fields: HttpFields | string, variables: Variables): (args: JsonObject) => string {
   if (typeof fields === 'string') {
     const build = compileJson(fields, variables);
     return (args) => {
@@ -130,10 +130,10 @@ function encodeFields(fields: [string, unknown][]): string {
   return fields.flatMap(([name, value]) => pairsOf(name, value, '')).join('&');
 }
 
-function pairsOf(name: string, value: unknown, itemMark: string): string[] {
+function pairsOf(name: string, value: unknown, itemSuffix: string): string[] {
   if (value === undefined || value === null) return [];
   if (typeof value !== 'object') return [`${encodeComponent(name)}=${encodeComponent(asText(value))}`];
   return Object.entries(value).flatMap(([key, member]) =>
-    pairsOf(Array.isArray(value) && typeof member !== 'object' ? name + itemMark : `${name}[${key}]`, member, '[]'),
+    pairsOf(Array.isArray(value) && typeof member !== 'object' ? name + itemSuffix : `${name}[${key}]`, member, '[]'),
   );
 }

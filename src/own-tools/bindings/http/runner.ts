@@ -6,10 +6,10 @@ import { Reply, type Output } from '../../../core/result.js';
 import { formatBytes, quote } from '../../../core/text.js';
 import { detectFormat } from '../../../formats/registry.js';
 import { HttpClient, type HttpResponse } from '../../../system/http/client.js';
-import { parseExactJson, valueAt } from '../../json.js';
+import { parseExactJson, valueAtPointer } from '../../json.js';
 import { asText } from '../../placeholders.js';
 import { excerpt, type Runner, type UserTool } from '../binding.js';
-import type { HttpSpec } from './http.js';
+import type { HttpSpec } from '../keys.js';
 import { compileRequest } from './request.js';
 
 export function httpRunner({ keys: { http }, variables, host }: UserTool<{ http: HttpSpec }>): Runner {
@@ -17,7 +17,7 @@ export function httpRunner({ keys: { http }, variables, host }: UserTool<{ http:
   const requestFor = compileRequest(http, variables);
   return {
     run: async (args, { signal }) =>
-      readReply(await client.send({ ...requestFor(args), signal }), http, variables.redact),
+      readResponse(await client.send({ ...requestFor(args), signal }), http, variables.redact),
 
     describe(args) {
       const { method, url, headers, body } = requestFor(args);
@@ -31,7 +31,7 @@ export function httpRunner({ keys: { http }, variables, host }: UserTool<{ http:
 }
 
 /** A reply as the tool's result. Without `select` or `fields`, its text comes back as it was sent. */
-function readReply(response: HttpResponse, { failure, select, fields }: HttpSpec, redact: Redact): Output {
+function readResponse(response: HttpResponse, { failure, select, fields }: HttpSpec, redact: Redact): Output {
   const { headers, body } = response;
   const status = `HTTP ${response.status} ${response.statusText}`.trim();
   const charset = /charset="?([\w-]+)/i.exec(headers['content-type'] ?? '')?.[1];
@@ -55,14 +55,14 @@ function readReply(response: HttpResponse, { failure, select, fields }: HttpSpec
 
   const reply = parseExactJson(text);
   if (reply === undefined) fail(`The request got ${status}, but the reply is not JSON.`);
-  if (failure && isFailure(valueAt(reply, failure.at), failure)) {
-    const reason = failure.message === undefined ? undefined : valueAt(reply, failure.message);
+  if (failure && isFailure(valueAtPointer(reply, failure.at), failure)) {
+    const reason = failure.message === undefined ? undefined : valueAtPointer(reply, failure.message);
     fail(`The request got ${status}, but the reply says that it failed.`, asText(reason) || text);
   }
   if (select === undefined && !fields) return text;
-  const part = valueAt(reply, select ?? '');
+  const part = valueAtPointer(reply, select ?? '');
   if (part === undefined) fail(`The request got ${status}, but the reply has nothing at ${quote(select)}.`);
-  return typeof part === 'string' ? part : JSON.stringify(fields ? withOnly(fields, part) : part);
+  return typeof part === 'string' ? part : JSON.stringify(fields ? pick(fields, part) : part);
 }
 
 /** A reply is shown even when its bytes or its charset are wrong: the request has had its effect by then. */
@@ -75,7 +75,7 @@ function isFailure(value: unknown, { equals }: { equals?: unknown }): boolean {
   return typeof value === 'object' && value !== null ? Object.keys(value).length > 0 : Boolean(value);
 }
 
-function withOnly(fields: string[], part: unknown): unknown {
-  if (Array.isArray(part)) return part.map((item) => withOnly(fields, item));
-  return isObject(part) ? Object.fromEntries(fields.map((field) => [field, valueAt(part, `/${field}`)])) : part;
+function pick(fields: string[], part: unknown): unknown {
+  if (Array.isArray(part)) return part.map((item) => pick(fields, item));
+  return isObject(part) ? Object.fromEntries(fields.map((field) => [field, valueAtPointer(part, `/${field}`)])) : part;
 }

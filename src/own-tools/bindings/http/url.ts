@@ -2,13 +2,13 @@ import { ToolError } from '../../../core/errors.js';
 import type { JsonObject } from '../../../core/json.js';
 import { quote } from '../../../core/text.js';
 import type { Variables } from '../../../core/variables.js';
-import { asText, parseTemplate, valueOf, type Template } from '../../placeholders.js';
+import { argumentValue, asText, parseTemplate, type Template } from '../../placeholders.js';
 
 /** What URL parsers and servers take for no segment, for this folder or for the one above. */
-const NO_NAME = /^(\.|%2e){0,2}$/i;
+const DOT_SEGMENT = /^(\.|%2e){0,2}$/i;
 
 /** A URL's template, whose origin is fixed before its first placeholder. */
-export function parseUrl(text: string, variables: Pick<Variables, 'value'>): Template {
+export function parseUrlTemplate(text: string, variables: Pick<Variables, 'value'>): Template {
   const parts: Template = [];
   for (const part of parseTemplate(text, variables)) {
     const last = parts.at(-1);
@@ -32,9 +32,9 @@ export function fillUrl(template: Template, args: JsonObject): URL {
   const segments = (): string[] => url.split(/[?#]/, 1)[0]!.split(/[/\\]/);
   for (const part of template) {
     if (typeof part === 'object' && !/[?#]/.test(url)) inPath.push([part.argument, segments().length - 1]);
-    url += typeof part === 'string' ? part : itemsOf(valueOf(args, part.argument)).map(encodeComponent).join(',');
+    url += typeof part === 'string' ? part : itemsOf(argumentValue(args, part.argument)).map(encodeComponent).join(',');
   }
-  const [name] = inPath.find(([, segment]) => NO_NAME.test(segments()[segment]!)) ?? [];
+  const [name] = inPath.find(([, segment]) => DOT_SEGMENT.test(segments()[segment]!)) ?? [];
   if (name === undefined) return new URL(url);
   throw new ToolError(
     'invalid_arguments',

@@ -6,10 +6,10 @@ interface Call {
 }
 
 /** Holds a throw or an exit in a callback against the call that set the callback up, and never against a later one. */
-export class Containment {
+export class CallIsolation {
   readonly #origin = new AsyncLocalStorage<Call>();
   #running: Call | undefined;
-  #exitIsDue = false;
+  #exitDeferred = false;
 
   constructor() {
     process.on('uncaughtException', (error) => {
@@ -20,13 +20,13 @@ export class Containment {
     process.exit = (code) => {
       const origin = this.#origin.getStore();
       if (!origin || !this.#running || origin === this.#running) return exit(code);
-      this.#exitIsDue = true;
+      this.#exitDeferred = true;
       throw new Error('What an earlier call left running called process.exit. The present call goes on.');
     };
   }
 
-  get leavesWork(): boolean {
-    return this.#exitIsDue || process.getActiveResourcesInfo().includes('Timeout');
+  get hasPendingWork(): boolean {
+    return this.#exitDeferred || process.getActiveResourcesInfo().includes('Timeout');
   }
 
   run<T>(work: () => Promise<T>): Promise<T> {
@@ -37,7 +37,7 @@ export class Containment {
   }
 
   /** Carries out an exit that was held back. */
-  exitIfDue(): void {
-    if (this.#exitIsDue) process.exit();
+  exitIfDeferred(): void {
+    if (this.#exitDeferred) process.exit();
   }
 }

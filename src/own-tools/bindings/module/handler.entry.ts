@@ -8,41 +8,49 @@ import { lazy } from '../../../core/concurrency.js';
 import { attempt, ToolError } from '../../../core/errors.js';
 import type { JsonObject } from '../../../core/json.js';
 import { serveCalls, type ParentChannel } from '../../../system/process/ipc.js';
-import { Containment } from './call-isolation.js';
-import { answerOf, asJson, parts, type Answer, type Code, type Message, type Request } from './protocol.js';
+import { CallIsolation } from './call-isolation.js';
+import {
+  asJson,
+  parts,
+  toResponse,
+  type HandlerCode,
+  type HandlerMessage,
+  type HandlerRequest,
+  type HandlerResponse,
+} from './protocol.js';
 
 type Handler = (args: JsonObject, context: Context) => unknown;
 
 const PROGRESS_INTERVAL_MS = 10;
 
 function serveHandler(): void {
-  const containment = new Containment();
+  const isolation = new CallIsolation();
   let handler: Handler | undefined;
 
-  async function answer(request: Request, parent: ParentChannel<Message>): Promise<Answer> {
+  async function respond(request: HandlerRequest, parent: ParentChannel<HandlerMessage>): Promise<HandlerResponse> {
     if (request === 'ping') {
-      containment.exitIfDue();
+      isolation.exitIfDeferred();
       return { text: 'Free.' };
     }
     try {
-      handler ??= await containment.run(async () => load((await parent.ask({ kind: 'code' })) as Code));
+      handler ??= await isolation.run(async () => load((await parent.ask({ kind: 'code' })) as HandlerCode));
     } catch (error) {
       return { loadFailure: describe(error) };
     }
     if (request === 'load') return { text: 'Loaded.' };
     try {
-      return await containment.run(async () => answerOf(await handler!(request, contextFor(parent))));
+      return await isolation.run(async () => toResponse(await handler!(request, contextFor(parent))));
     } catch (error) {
       throw error instanceof ToolError ? error : new ToolError('failed', describe(error));
     }
   }
 
-  serveCalls<Request, Answer, Message>((request, parent) =>
-    answer(request, parent).finally(() => containment.leavesWork && parent.tell({ kind: 'leavesWork' })),
+  serveCalls<HandlerRequest, HandlerResponse, HandlerMessage>((request, parent) =>
+    respond(request, parent).finally(() => isolation.hasPendingWork && parent.tell({ kind: 'pendingWork' })),
   );
 }
 
-async function load({ file, source, cacheFolder }: Code): Promise<Handler> {
+async function load({ file, source, cacheFolder }: HandlerCode): Promise<Handler> {
   const jiti = createJiti(file, { fsCache: cacheFolder, interopDefault: true });
   // After a broken edit, the last good version is no longer on the disk.
   const loaded: unknown = await (attempt(() => readFileSync(file, 'utf8')) === source
@@ -53,7 +61,7 @@ async function load({ file, source, cacheFolder }: Code): Promise<Handler> {
   throw new Error('its default export is not a function, as in: export default (args, context) => "text".');
 }
 
-function contextFor({ tell, ask }: ParentChannel<Message>): Context {
+function contextFor({ tell, ask }: ParentChannel<HandlerMessage>): Context {
   const signal = lazy(() => {
     const controller = new AbortController();
     void ask({ kind: 'aborted' }).then((reason) => typeof reason === 'string' && controller.abort(new Error(reason)));
@@ -81,9 +89,9 @@ function describe(error: unknown): string {
   const message = error.cause instanceof Error ? `${error.message}: ${error.cause.message}` : error.message;
   if (error.name === 'Error')
     return message.replace(/\s*\n(Require stack:[^]*)?\s*/g, '\n').trim() || 'The handler failed.';
-  const places = [...(error.stack ?? '').matchAll(/([^\s(]+\.[cm]?[jt]sx?:\d+)/g)].map(([place]) => place);
-  const place = places.find((place) => !place.includes('node_modules') && !place.includes(import.meta.dirname));
-  return `${error.name}: ${message}${place ? ` (${path.basename(place)})` : ''}`;
+  const frames = [...(error.stack ?? '').matchAll(/([^\s(]+\.[cm]?[jt]sx?:\d+)/g)].map(([frame]) => frame);
+  const frame = frames.find((frame) => !frame.includes('node_modules') && !frame.includes(import.meta.dirname));
+  return `${error.name}: ${message}${frame ? ` (${path.basename(frame)})` : ''}`;
 }
 
 serveHandler();

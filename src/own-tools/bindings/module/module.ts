@@ -2,20 +2,15 @@ import { messageOf } from '../../../core/errors.js';
 import { quote } from '../../../core/text.js';
 import { localPath } from '../../local-path.js';
 import type { Binding, UserTool } from '../binding.js';
-import { forbidPlaceholders, templateMistakes } from '../template-checks.js';
+import type { ModuleKeys } from '../keys.js';
+import { checkTemplates, forbidPlaceholders } from '../template-checks.js';
 import type { HandlerProcesses } from './processes.js';
-
-export interface ModuleKeys {
-  module: string;
-  cwd?: string;
-  env?: Record<string, string>;
-}
 
 /** `section` is the key of the file that holds `module`: prompts and resources have handlers too. */
 export function moduleBinding(section: string): Binding<ModuleKeys, HandlerProcesses> {
   const at = [section, 'module'];
   return {
-    mistakes(tool) {
+    check(tool) {
       const { module, cwd, env } = tool.keys;
       const misplaced = forbidPlaceholders(
         { module, cwd, env },
@@ -24,7 +19,7 @@ export function moduleBinding(section: string): Binding<ModuleKeys, HandlerProce
         'Read the argument in the handler.',
       );
       if (misplaced.length > 0) return misplaced;
-      const unset = templateMistakes(tool, { module, cwd, env }, [section]);
+      const unset = checkTemplates(tool, { module, cwd, env }, [section]);
       if (unset.some(({ at }) => at[1] === 'module') || tool.sources.has(handlerFile(tool))) return unset;
       const fix = "Create it, or correct the path, which starts at this file's folder.";
       return [
@@ -32,7 +27,7 @@ export function moduleBinding(section: string): Binding<ModuleKeys, HandlerProce
       ];
     },
 
-    async examine(tool, runner) {
+    async probe(tool, runner) {
       const processes = await runner();
       try {
         await processes.load();

@@ -14,8 +14,8 @@ import { stateFolder } from '../../../workspace/locations.js';
 import { localPath } from '../../local-path.js';
 import { fillMembers, parseMembers } from '../../placeholders.js';
 import type { Runner, UserTool } from '../binding.js';
-import type { ModuleKeys } from './module.js';
-import type { Answer, Code, Message, Request } from './protocol.js';
+import type { ModuleKeys } from '../keys.js';
+import type { HandlerCode, HandlerMessage, HandlerRequest, HandlerResponse } from './protocol.js';
 
 /** The time that a handler which listens for an abort gets to end by itself. */
 const GRACE_MS = 500;
@@ -24,12 +24,16 @@ const PING_MS = 1000;
 const LOAD_SECONDS = 30;
 const HEAP_MB = 1024;
 
+const MAX_LINE_BYTES = 4000;
+/** Far more than is shown, so that a secret which crosses the end of a shown line is still whole. */
+const MAX_BUFFERED_CHARACTERS = 64_000;
+
 /** The processes that run one handler, each a call at a time. */
 export class HandlerProcesses implements Runner {
-  readonly #children: ProcessPool<Request, Answer, Message>;
-  readonly #code: Code;
+  readonly #children: ProcessPool<HandlerRequest, HandlerResponse, HandlerMessage>;
+  readonly #code: HandlerCode;
   readonly #name: string;
-  #leavesWork = false;
+  #hasPendingWork = false;
 
   constructor({ name, keys, folder, variables, sources, host }: UserTool<ModuleKeys>, file: string) {
     // In the state folder, which the file tools cannot write to: the cache holds code that will be run.
@@ -42,7 +46,7 @@ export class HandlerProcesses implements Runner {
       cwd: localPath(folder, variables.expand(keys.cwd ?? '.')),
       env: fillMembers(parseMembers(keys.env, variables), {}),
       nodeFlags: [`--max-old-space-size=${HEAP_MB}`],
-      onPrint: logPrinted(name, host.log, variables.redact),
+      onPrint: outputLogger(name, host.log, variables.redact),
     });
   }
 
@@ -55,24 +59,24 @@ export class HandlerProcesses implements Runner {
   }
 
   async run(args: JsonObject, context: CallContext): Promise<Output> {
-    if (this.#leavesWork) await this.#dropStalled();
+    if (this.#hasPendingWork) await this.#replaceIfStalled();
     const { signal } = context;
     const kill = new AbortController();
     let listens = false;
-    let tellAborted: ((reason?: string) => void) | undefined;
+    let notifyAborted: ((reason?: string) => void) | undefined;
     let grace: NodeJS.Timeout | undefined;
 
     const onAbort = (): void => {
-      tellAborted?.((signal.reason as ToolError).message);
+      notifyAborted?.((signal.reason as ToolError).message);
       if (listens) grace = setTimeout(() => kill.abort(signal.reason), GRACE_MS);
       else kill.abort(signal.reason);
     };
-    const onMessage = (message: Message): unknown => {
+    const onMessage = (message: HandlerMessage): unknown => {
       switch (message.kind) {
         case 'code':
           return this.#code;
-        case 'leavesWork':
-          return (this.#leavesWork = true);
+        case 'pendingWork':
+          return (this.#hasPendingWork = true);
         case 'progress':
           return context.progress(message.done, message.total, message.message);
         case 'log':
@@ -82,7 +86,7 @@ export class HandlerProcesses implements Runner {
           return context.ask(message.question);
         case 'aborted':
           listens = true;
-          return new Promise((resolve) => (tellAborted = resolve));
+          return new Promise((resolve) => (notifyAborted = resolve));
       }
     };
 
@@ -93,7 +97,7 @@ export class HandlerProcesses implements Runner {
     } finally {
       signal.removeEventListener('abort', onAbort);
       clearTimeout(grace);
-      tellAborted?.();
+      notifyAborted?.();
     }
   }
 
@@ -101,36 +105,32 @@ export class HandlerProcesses implements Runner {
     return `Would call ${this.#code.file} with ${JSON.stringify(args)}`;
   }
 
-  retire(): void {
+  dispose(): void {
     this.#children.retire();
   }
 
   /** A timer that an earlier call left may be spinning, or may have asked to exit. */
-  async #dropStalled(): Promise<void> {
-    await this.#children.call('ping', { signal: AbortSignal.timeout(PING_MS) }).catch(() => this.retire());
+  async #replaceIfStalled(): Promise<void> {
+    await this.#children.call('ping', { signal: AbortSignal.timeout(PING_MS) }).catch(() => this.dispose());
   }
 
-  #outputOf(answer: Answer): Output {
-    if ('text' in answer) return answer.text;
-    if ('json' in answer) return JSON.parse(answer.json) as object;
-    if ('content' in answer) return new Reply(answer.content);
+  #outputOf(response: HandlerResponse): Output {
+    if ('text' in response) return response.text;
+    if ('json' in response) return JSON.parse(response.json) as object;
+    if ('content' in response) return new Reply(response.content);
     // Node remembers a failed import, so the next try needs a new process.
-    this.retire();
-    throw new ToolError('failed', `${this.#name} does not load: ${answer.loadFailure.replace(/\.?$/, '.')}`);
+    this.dispose();
+    throw new ToolError('failed', `${this.#name} does not load: ${response.loadFailure.replace(/\.?$/, '.')}`);
   }
 }
 
-const LINE_BYTES = 4000;
-/** Far more than is shown, so that a secret which crosses the end of a shown line is still whole. */
-const KEPT_CHARACTERS = 64_000;
-
 /** Logs what a handler prints. It waits for whole lines, as a secret may arrive in two pieces. */
-export function logPrinted(name: string, log: Log, redact: Redact): (text: string) => void {
+export function outputLogger(name: string, log: Log, redact: Redact): (text: string) => void {
   let unfinished = '';
   return (text) => {
     const lines = (unfinished + text).split('\n');
-    unfinished = lines.pop()!.slice(0, KEPT_CHARACTERS);
+    unfinished = lines.pop()!.slice(0, MAX_BUFFERED_CHARACTERS);
     if (lines.length === 0) return;
-    log.warn(lines.map((line) => `[${name}] ${clipBytes(redact(line), LINE_BYTES)}`).join('\n'));
+    log.warn(lines.map((line) => `[${name}] ${clipBytes(redact(line), MAX_LINE_BYTES)}`).join('\n'));
   };
 }

@@ -7,23 +7,23 @@ import type { Content } from '../../../core/result.js';
 import { formatBytes } from '../../../core/text.js';
 
 /** A call's arguments, or one of two trials: that the handler loads, and that the process is free. */
-export type Request = JsonObject | 'load' | 'ping';
+export type HandlerRequest = JsonObject | 'load' | 'ping';
 
-export type Answer = { text: string } | { json: string } | { content: Content[] } | { loadFailure: string };
+export type HandlerResponse = { text: string } | { json: string } | { content: Content[] } | { loadFailure: string };
 
 /** What a handler's process tells or asks the server during a call. */
-export type Message =
-  /** Answered with `Code`. */
+export type HandlerMessage =
+  /** Answered with `HandlerCode`. */
   | { kind: 'code' }
   /** Answered when the call is aborted, with the reason, or else when it ends. */
   | { kind: 'aborted' }
   /** Work will go on in the process after its answer, and may stall or end it. */
-  | { kind: 'leavesWork' }
+  | { kind: 'pendingWork' }
   | { kind: 'progress'; done: number; total?: number; message?: string }
   | { kind: 'log'; level: LogLevel; data: unknown }
   | { kind: 'ask'; question: Question };
 
-export interface Code {
+export interface HandlerCode {
   file: string;
   /** The file's text when its tool loaded. */
   source: string;
@@ -34,7 +34,7 @@ export interface Code {
 /** Tells a part from data that happens to have a `type`. JSON leaves it out. */
 const PART = Symbol('part');
 
-const UNFINISHED = /^(Promise|Response|Blob|ReadableStream|(Async)?Generator)$/;
+const UNRESOLVED_TYPE = /^(Promise|Response|Blob|ReadableStream|(Async)?Generator)$/;
 
 export const parts: Pick<Context, 'image' | 'audio' | 'resource'> = {
   image: (data, mimeType) => part({ type: 'image', data: base64(data), mimeType: text(mimeType, 'MIME type') }),
@@ -51,9 +51,9 @@ export const parts: Pick<Context, 'image' | 'audio' | 'resource'> = {
 };
 
 /** What a handler returned, in a form that can cross to the server. */
-export function answerOf(value: unknown): Answer {
+export function toResponse(value: unknown): HandlerResponse {
   if (value === undefined) return { text: 'Done.' };
-  if (value instanceof Uint8Array) return answerOf(parts.resource({ uri: 'pegboard:bytes', blob: value }));
+  if (value instanceof Uint8Array) return toResponse(parts.resource({ uri: 'pegboard:bytes', blob: value }));
   if (isPart(value) || (Array.isArray(value) && value.some(isPart))) {
     const content = [value].flat().map((item): Content => (isPart(item) ? item : { type: 'text', text: textOf(item) }));
     withinLimit(JSON.stringify(content));
@@ -71,23 +71,23 @@ export function answerOf(value: unknown): Answer {
 
 /** What JSON can hold of a value that is bound for the client. */
 export function asJson<T>(value: T): T {
-  return (JSON.parse(JSON.stringify([value], withoutLoss)) as [T])[0];
+  return (JSON.parse(JSON.stringify([value], losslessReplacer)) as [T])[0];
 }
 
 function textOf(value: unknown): string {
   if (typeof value === 'function' || typeof value === 'symbol')
     throw new TypeError(`A ${typeof value} is not a result.`);
   // eslint-disable-next-line @typescript-eslint/no-base-to-string -- only primitives are left
-  return typeof value === 'object' ? JSON.stringify(value, withoutLoss) : String(value);
+  return typeof value === 'object' ? JSON.stringify(value, losslessReplacer) : String(value);
 }
 
 /** JSON alone throws on a bigint, and writes `{}` for a map, a set, an error or a promise. */
-function withoutLoss(_: string, value: unknown): unknown {
+function losslessReplacer(_: string, value: unknown): unknown {
   if (value instanceof Map) return Object.fromEntries(value);
   if (value instanceof Error) return String(value);
   if (value instanceof Set) return [...value];
   const kind = isObject(value) && (value as { [Symbol.toStringTag]?: string })[Symbol.toStringTag];
-  if (kind && UNFINISHED.test(kind)) throw new TypeError(`A ${kind} is not a result. Await it, or read it first.`);
+  if (kind && UNRESOLVED_TYPE.test(kind)) throw new TypeError(`A ${kind} is not a result. Await it, or read it first.`);
   return typeof value === 'bigint' ? String(value) : value;
 }
 
