@@ -35,7 +35,7 @@ export function readContents(file: ResolvedPath, wanted: Wanted, page: PageBudge
       return fittedImage(host, source, found.mimeType, mediaBytes, page);
     }
     if (found.kind === 'document') {
-      const { documentText } = await import('./document.js');
+      const { documentText } = await import('./extract/extractor.js');
       const text = await documentText(host, source, stats, found.format, page);
       return { kind: 'document', text: await textOf(text, { ...wanted, encoding: undefined }, page) };
     }

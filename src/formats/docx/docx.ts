@@ -1,7 +1,6 @@
 import { OfficeFile, type Relation } from '../office/office.js';
 import { walkXml } from '../office/xml.js';
 import { labellerFor, type Labeller } from './numbering.js';
-import { noteFormat, withRun, type RunFormat } from './runs.js';
 
 /** What tracked changes took away, tab stops, and the second copy of a text box that is kept for old programs. */
 const SKIPPED = ['del', 'moveFrom', 'pPrChange', 'rPrChange', 'tabs', 'Fallback'];
@@ -120,4 +119,27 @@ function textOf(xml: string, { styles, label, relations }: Rules): string {
 /** A merged cell is followed by empty ones, so that those after it stay under their headings. */
 function cellOf(paragraphs: string[], span = 1): string {
   return paragraphs.join(' ').replaceAll('\n', ' ').replaceAll('|', '\\|') + ' |'.repeat(Math.max(0, span - 1));
+}
+
+/** LibreOffice saves some superscripts as a position. A smaller one only adjusts the line. */
+const RAISED_HALF_POINTS = 5;
+
+/** What a run's format adds to its meaning. Without marks, 10³ would read as 103, and a struck-out price as the price. */
+interface RunFormat {
+  raised?: boolean;
+  struck?: boolean;
+}
+
+/** Takes note of an element among a run's properties. */
+function noteFormat(format: RunFormat, name: string, attribute: (name: string) => string | undefined): void {
+  if (name === 'vertAlign') format.raised ||= attribute('val') === 'superscript';
+  else if (name === 'position') format.raised ||= Number(attribute('val')) >= RAISED_HALF_POINTS;
+  else if (name === 'strike' || name === 'dstrike') format.struck ||= !/^(0|false|off)$/.test(attribute('val') ?? '');
+}
+
+/** A paragraph's text with a run's after it. Word splits runs anywhere, so a mark goes on from the `previous` one. */
+function withRun(before: string, text: string, format: RunFormat, previous: RunFormat): string {
+  const piece = format.raised && !previous.raised && /^[-+−]?\d|^[-+−]$/.test(text) ? `^${text}` : text;
+  if (!format.struck) return before + piece;
+  return previous.struck && before.endsWith('~~') ? `${before.slice(0, -2)}${piece}~~` : `${before}~~${piece}~~`;
 }

@@ -1,7 +1,7 @@
+import { Worker } from 'node:worker_threads';
 import { messageOf, ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
 import { serveCalls, type ParentChannel } from '../../system/process/ipc.js';
-import { capMemory } from './memory-cap.js';
 
 /** The file comes over in pieces, as sending a large one whole would hold up the server. */
 const PIECE_BYTES = 1024 * 1024;
@@ -19,7 +19,7 @@ export interface Request {
 /** Texts go back as bytes, which the server can page without decoding them. */
 const jobs = {
   pdf: async (bytes: Buffer, { shown }: Request, { tell }: ParentChannel<Message>) =>
-    Buffer.from(await (await import('../pdf/pdf.js')).pdfText(bytes, shown, (...progress) => tell({ progress }))),
+    Buffer.from(await (await import('../pdf.js')).pdfText(bytes, shown, (...progress) => tell({ progress }))),
   docx: async (bytes: Buffer, { shown }: Request) =>
     Buffer.from(await (await import('../docx/docx.js')).docxText(bytes, shown)),
   xlsx: async (bytes: Buffer, { shown }: Request) =>
@@ -52,3 +52,22 @@ serveCalls<Request, unknown, Message>(async (request, parent) => {
     throw new ToolError('unsupported', `${quote(request.shown)} is corrupt, or not what its name says: ${cause}.`);
   }
 });
+
+/** How much one file may make the extracting process grow. */
+export const MEMORY_BYTES = 1024 * 1024 * 1024;
+
+const WATCH = `
+  let most = Infinity;
+  require('node:worker_threads').parentPort.on('message', (bytes) => (most = bytes));
+  setInterval(() => process.memoryUsage.rss() > most && process.kill(process.pid, 'SIGKILL'), 50);
+`;
+
+/**
+ * Returns a function to call before each job. A PDF's streams unpack into buffers, which V8's heap limit does not
+ * count, and without a pause, so only another thread can notice.
+ */
+function capMemory(): () => void {
+  const watcher = new Worker(WATCH, { eval: true, execArgv: [] });
+  watcher.unref();
+  return () => watcher.postMessage(process.memoryUsage.rss() + MEMORY_BYTES);
+}

@@ -7,9 +7,8 @@ import { Workspace } from '../../workspace/workspace.js';
 import { sourceInMemory, withFile, type ByteSource, type Cancellable } from '../byte-source.js';
 import { describeBinary } from '../contents.js';
 import { detectFormat } from '../registry.js';
-import { PLAIN_CSV, type Dialect } from './dialect.js';
-import { rowsOf } from './rows.js';
-import { Table, type TableSummary } from './table.js';
+import { PLAIN_CSV, rowsOf, type Dialect } from './csv.js';
+import { Table, type TableSummary } from './summarizer.js';
 
 export interface TableOptions {
   encoding?: string;

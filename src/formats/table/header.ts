@@ -1,6 +1,6 @@
 import { isPlaceholder } from './column.js';
+import { commonest } from './csv.js';
 import { readDate } from './dates.js';
-import { commonest } from './dialect.js';
 import { isCode, readNumber } from './numbers.js';
 
 /** A row that holds something, with its cells trimmed and the empty ones at its end left off. */

@@ -1,9 +1,8 @@
 import type { Pacer } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
 import { count, quote } from '../../core/text.js';
-import { Column, type ColumnSummary, type Habits } from './column.js';
+import { Column, type ColumnSummary, type Habits, type Way } from './column.js';
 import { findStart, isComment, isUnits, type Row } from './header.js';
-import type { Way } from './tally.js';
 
 const SAMPLE_ROWS = 50;
 /** The header is found by the first of a very wide table's columns. */

@@ -1,7 +1,7 @@
 import { getDocumentProxy } from 'unpdf';
-import { ToolError } from '../../core/errors.js';
-import { count, quote } from '../../core/text.js';
-import { refuseUnpacked } from '../office/office.js';
+import { ToolError } from '../core/errors.js';
+import { count, quote } from '../core/text.js';
+import { refuseUnpacked } from './office/office.js';
 
 type OnPage = (done: number, total: number) => void;
 
