@@ -10,7 +10,7 @@ import type { Workspace } from '../workspace/workspace.js';
 /** How much of a file is read at once, as it is opened. For most files, that is all. */
 const START_BYTES = 64 * 1024;
 
-const readLater = promisify(read);
+const readAsync = promisify(read);
 
 /** Bytes that can be read in any order: an open file, or the text of a document. */
 export interface ByteSource {
@@ -41,7 +41,7 @@ export async function withFile<T>(
       size: start.length < START_BYTES ? start.length : Math.max(start.length, stats.size),
       start,
       read: async (buffer, position) =>
-        buffer.subarray(0, (await readLater(fd, buffer, 0, buffer.length, position)).bytesRead),
+        buffer.subarray(0, (await readAsync(fd, buffer, 0, buffer.length, position)).bytesRead),
     };
     return await use(source, stats);
   } catch (error) {

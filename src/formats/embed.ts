@@ -1,23 +1,14 @@
-import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { ToolError } from '../core/errors.js';
 import type { CallContext } from '../core/operation.js';
 import type { ResolvedPath } from '../core/paths.js';
 import type { ResourceContents } from '../core/result.js';
 import { formatBytes } from '../core/text.js';
-import { MEDIA_BYTES, readContents } from './contents.js';
+import { MAX_MEDIA_BYTES, readContents } from './contents.js';
+import { textMimeType } from './registry.js';
 import { pageBudget, viaReadFile } from './text/paging.js';
 
-const TEXT_TYPES = new Map([
-  ['.csv', 'text/csv'],
-  ['.html', 'text/html'],
-  ['.json', 'application/json'],
-  ['.md', 'text/markdown'],
-  ['.svg', 'image/svg+xml'],
-  ['.xml', 'application/xml'],
-]);
-
-/** A file as a prompt or a resource holds it: the start of a text or of a document's text, or else a blob. */
+/** A file as MCP resource contents: the first page of a text or a document, or else a blob. */
 export async function embedFile(
   file: ResolvedPath,
   context: CallContext,
@@ -27,13 +18,11 @@ export async function embedFile(
   const page = pageBudget(context, maxBytes, viaReadFile({ path: file.shown }));
   const contents = await readContents(file, { blob: true }, page, context.host);
   if (contents.kind === 'image') return { uri, mimeType: contents.mimeType, blob: contents.bytes.toString('base64') };
-  if (contents.kind !== 'binary') {
-    return {
-      uri,
-      mimeType: TEXT_TYPES.get(path.extname(file.real).toLowerCase()) ?? 'text/plain',
-      text: contents.text,
-    };
-  }
+  if (contents.kind !== 'binary') return { uri, mimeType: textMimeType(file.real), text: contents.text };
   if (contents.bytes) return { uri, mimeType: 'application/octet-stream', blob: contents.bytes.toString('base64') };
-  throw new ToolError('too_large', contents.text, `As a blob, it is over the limit of ${formatBytes(MEDIA_BYTES)}.`);
+  throw new ToolError(
+    'too_large',
+    contents.text,
+    `As a blob, it is over the limit of ${formatBytes(MAX_MEDIA_BYTES)}.`,
+  );
 }

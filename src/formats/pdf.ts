@@ -1,11 +1,9 @@
 import { getDocumentProxy } from 'unpdf';
 import { ToolError } from '../core/errors.js';
 import { count, quote } from '../core/text.js';
-import { refuseUnpacked } from './office/office.js';
+import { checkUnpackedSize, type DocumentPart, type InputFile } from './format.js';
 
-type OnPage = (done: number, total: number) => void;
-
-interface Piece {
+interface TextItem {
   str: string;
   hasEOL: boolean;
   height: number;
@@ -13,7 +11,7 @@ interface Piece {
   transform: number[];
 }
 
-const NO_TEXT = ': no text (blank, or a scan)';
+const NO_TEXT = 'no text (blank, or a scan)';
 
 /** What pdf.js warns of as it drops text and carries on, and what that means to a reader. */
 const LOSSES: [RegExp, string][] = [
@@ -22,16 +20,14 @@ const LOSSES: [RegExp, string][] = [
   [/Invalid stream/, 'a part of the file is corrupt'],
 ];
 
-/** Each page's text under its number. */
-export async function pdfText(bytes: Buffer, shown: string, onPage: OnPage): Promise<string> {
+export async function* readParts({ bytes, shown, progress }: InputFile): AsyncGenerator<DocumentPart> {
   let loss: string | undefined;
-  // eslint-disable-next-line no-console -- pdf.js has no other way to tell, and this process does one job at a time.
+  // eslint-disable-next-line no-console -- pdf.js has no other way to report, and this process does one job at a time.
   console.warn = (warning: string): void => {
     loss ??= LOSSES.find(([pattern]) => pattern.test(warning))?.[1];
   };
   const pdf = await open(bytes, shown);
   try {
-    const pages: string[] = [];
     let length = 0;
     let firstLoss: string | undefined;
     for (let number = 1; number <= pdf.numPages; number++) {
@@ -39,14 +35,14 @@ export async function pdfText(bytes: Buffer, shown: string, onPage: OnPage): Pro
       const { items } = await page.getTextContent();
       const text = textOf(items.filter((item) => 'str' in item));
       page.cleanup();
-      refuseUnpacked((length += text.length), shown);
-      const remark = loss ? `: text is missing here and perhaps later, as ${loss}` : text ? '' : NO_TEXT;
-      pages.push(`--- page ${number} of ${pdf.numPages}${remark} ---\n${text}`);
+      checkUnpackedSize((length += text.length), shown);
+      const warning = loss ? `text is missing here and perhaps later, as ${loss}` : text ? undefined : NO_TEXT;
+      yield { location: { unit: 'page', number, total: pdf.numPages }, text, warning };
       firstLoss ??= loss;
       loss = undefined;
-      onPage(number, pdf.numPages);
+      progress(number, pdf.numPages);
     }
-    if (length > 0) return pages.join('\n');
+    if (length > 0) return;
     if (firstLoss) throw new ToolError('unsupported', `No text can be read from ${quote(shown)}: ${firstLoss}.`);
     throw new ToolError(
       'unsupported',
@@ -58,14 +54,14 @@ export async function pdfText(bytes: Buffer, shown: string, onPage: OnPage): Pro
   }
 }
 
-function textOf(pieces: Piece[]): string {
-  const spell = (piece: Piece, index: number): string =>
-    (isRaisedNumber(piece, pieces[index - 1]) ? '^' : '') + piece.str + (piece.hasEOL ? '\n' : '');
-  return pieces.map(spell).join('').trim();
+function textOf(items: TextItem[]): string {
+  const render = (item: TextItem, index: number): string =>
+    (isRaisedNumber(item, items[index - 1]) ? '^' : '') + item.str + (item.hasEOL ? '\n' : '');
+  return items.map(render).join('').trim();
 }
 
 /** An exponent or a footnote's mark, which would otherwise join the figure before it. */
-function isRaisedNumber({ str, height, transform }: Piece, before: Piece | undefined): boolean {
+function isRaisedNumber({ str, height, transform }: TextItem, before: TextItem | undefined): boolean {
   if (!before || before.hasEOL || !/^[-+−]?\d/.test(str)) return false;
   const rise = transform[5]! - before.transform[5]!;
   return height < 0.9 * before.height && rise > 0.15 * before.height && rise < before.height;

@@ -1,50 +1,78 @@
 import path from 'node:path';
+import type { DocumentFormat } from './format.js';
 
-export type DocumentFormat = 'pdf' | 'docx' | 'xlsx';
-export type DetectedFormat =
-  { kind: 'text' | 'binary' } | { kind: 'image'; mimeType: string } | { kind: 'document'; format: DocumentFormat };
-
-/** How much of a file's start `kindOf` looks at. */
-export const SNIFF_BYTES = 8192;
-
-/** Each pattern is matched against the first bytes, in hexadecimal. */
-const IMAGES: [string, RegExp][] = [
-  ['image/png', /^89504e470d0a1a0a/],
-  ['image/jpeg', /^ffd8ff/],
-  ['image/gif', /^474946383[79]61/],
-  ['image/webp', /^52494646.{8}57454250/],
-  ['image/bmp', /^424d.{8}00000000/],
-  ['image/tiff', /^(49492a00|4d4d002a)/],
+/** To add a format, write a module that exports `readParts` (see `format.ts`), and list it here. */
+export const DOCUMENT_FORMATS: readonly DocumentFormat[] = [
+  { name: 'PDF', extensions: ['.pdf'], signature: '%PDF-', load: () => import('./pdf.js') },
+  { name: 'DOCX', extensions: ['.docx', '.docm', '.dotx'], load: () => import('./docx/docx.js') },
+  { name: 'XLSX', extensions: ['.xlsx', '.xlsm', '.xltx'], hasSheets: true, load: () => import('./xlsx/xlsx.js') },
 ];
-const UNICODE_MARK = /^(efbbbf|feff|fffe(?!0000))/;
 
-const DOCUMENTS = new Map<string, DocumentFormat>([
-  ['.pdf', 'pdf'],
-  ['.docx', 'docx'],
-  ['.docm', 'docx'],
-  ['.dotx', 'docx'],
-  ['.xlsx', 'xlsx'],
-  ['.xlsm', 'xlsx'],
-  ['.xltx', 'xlsx'],
+export interface ImageFormat {
+  mimeType: string;
+  /** Matches the file's first `MAGIC_BYTES`, in hexadecimal. */
+  magic: RegExp;
+  /** Set if MCP clients cannot show the format. */
+  needsConversion?: boolean;
+}
+
+const IMAGE_FORMATS: readonly ImageFormat[] = [
+  { mimeType: 'image/png', magic: /^89504e470d0a1a0a/ },
+  { mimeType: 'image/jpeg', magic: /^ffd8ff/ },
+  { mimeType: 'image/gif', magic: /^474946383[79]61/ },
+  { mimeType: 'image/webp', magic: /^52494646.{8}57454250/ },
+  { mimeType: 'image/bmp', magic: /^424d.{8}00000000/, needsConversion: true },
+  { mimeType: 'image/tiff', magic: /^(49492a00|4d4d002a)/, needsConversion: true },
+];
+
+const TEXT_MIME_TYPES = new Map([
+  ['.csv', 'text/csv'],
+  ['.html', 'text/html'],
+  ['.json', 'application/json'],
+  ['.md', 'text/markdown'],
+  ['.svg', 'image/svg+xml'],
+  ['.xml', 'application/xml'],
 ]);
 
+/** How much of a file's start `detectFormat` looks at. */
+export const SNIFF_BYTES = 8192;
+const MAGIC_BYTES = 12;
+/** Of UTF-8 or UTF-16, in hexadecimal. That of UTF-32LE begins like that of UTF-16LE, and is not supported. */
+const BYTE_ORDER_MARK = /^(efbbbf|feff|fffe(?!0000))/;
+
+export type DetectedFormat =
+  { kind: 'text' | 'binary' } | ({ kind: 'image' } & ImageFormat) | { kind: 'document'; format: DocumentFormat };
+
 /**
- * What the file that begins with `start` holds. As for git, a NUL byte there means that it is not text,
+ * The format of the file that begins with `start`. As in git, a NUL byte there means that it is not text,
  * unless it has a byte order mark or the caller named an `encoding`.
  */
 export function detectFormat(start: Buffer, name: string, encoding?: string): DetectedFormat {
-  if (start.toString('latin1', 0, 5) === '%PDF-') return { kind: 'document', format: 'pdf' };
+  const bySignature = DOCUMENT_FORMATS.find(
+    ({ signature }) => signature && start.toString('latin1', 0, signature.length) === signature,
+  );
+  if (bySignature) return { kind: 'document', format: bySignature };
   if (!start.subarray(0, SNIFF_BYTES).includes(0)) return { kind: 'text' };
-  const magic = start.toString('hex', 0, 12);
-  const mimeType = IMAGES.find(([, pattern]) => pattern.test(magic))?.[0];
-  if (mimeType) return { kind: 'image', mimeType };
-  if (UNICODE_MARK.test(magic)) return { kind: 'text' };
+
+  const hex = start.toString('hex', 0, MAGIC_BYTES);
+  const image = IMAGE_FORMATS.find(({ magic }) => magic.test(hex));
+  if (image) return { kind: 'image', ...image };
+  if (BYTE_ORDER_MARK.test(hex)) return { kind: 'text' };
   const format = formatByExtension(name);
   if (format) return { kind: 'document', format };
   return { kind: encoding === undefined ? 'binary' : 'text' };
 }
 
-/** The format that a file's ending stands for. */
 export function formatByExtension(name: string): DocumentFormat | undefined {
-  return DOCUMENTS.get(path.extname(name).toLowerCase());
+  const extension = extensionOf(name);
+  return DOCUMENT_FORMATS.find(({ extensions }) => extensions.includes(extension));
+}
+
+/** The MIME type of a text file, by its name. */
+export function textMimeType(name: string): string {
+  return TEXT_MIME_TYPES.get(extensionOf(name)) ?? 'text/plain';
+}
+
+function extensionOf(name: string): string {
+  return path.extname(name).toLowerCase();
 }

@@ -1,4 +1,5 @@
-import { OfficeFile, type Relation } from '../office/office.js';
+import type { DocumentPart, InputFile } from '../format.js';
+import { OfficeFile, type Relationship } from '../office/office.js';
 import { walkXml } from '../office/xml.js';
 import { labellerFor, type Labeller } from './numbering.js';
 
@@ -24,11 +25,11 @@ interface Style {
 interface Rules {
   styles: Map<string, Style>;
   label: Labeller;
-  relations: Relation[];
+  relations: Relationship[];
 }
 
 /** A line for each paragraph or table row, with Markdown's marks for headings, tables and notes. */
-export async function docxText(bytes: Buffer, shown: string): Promise<string> {
+export async function* readParts({ bytes, shown }: InputFile): AsyncGenerator<DocumentPart> {
   const file = await OfficeFile.open(bytes, shown);
   const { part, relations } = await file.main();
   const partsOf = (wanted: string): Promise<string[]> =>
@@ -38,13 +39,12 @@ export async function docxText(bytes: Buffer, shown: string): Promise<string> {
 
   const body = await file.xml(part);
   if (!/<(\w+:)?body\b/.test(body)) throw new Error('it holds another kind of Office document');
-  const sections = [textOf(body, rules)];
+  yield { text: textOf(body, rules) };
   for (const type of APPENDICES) {
     const texts = (await partsOf(type)).map((xml) => textOf(xml, { ...rules, relations: [] }));
     const text = [...new Set(texts)].filter(Boolean).join('\n');
-    if (text) sections.push(`--- ${type} ---\n${text}`);
+    if (text) yield { location: { unit: 'section', name: type }, text };
   }
-  return sections.join('\n\n');
 }
 
 function stylesIn(xml: string): Map<string, Style> {

@@ -56,13 +56,13 @@ export function labellerFor(numberingXml: string): Labeller {
     if (level.format === 'bullet') return `${'  '.repeat(depth)}- `;
     const label = level.pattern.replace(/%(\d)/g, (_, place: string) => {
       const { format = 'none', start = 1 } = levels[Number(place) - 1] ?? {};
-      return spell(counts[Number(place) - 1] ?? start, format);
+      return formatNumber(counts[Number(place) - 1] ?? start, format);
     });
     return label && `${label} `;
   };
 }
 
-function spell(number: number, format: string): string {
+function formatNumber(number: number, format: string): string {
   if (format === 'none') return '';
   if (!(number >= 1 && number < 4000) || !/(Letter|Roman)$/.test(format)) return String(number);
   const text = format.endsWith('Roman')

@@ -7,51 +7,23 @@ import { formatBytes, quote } from '../../core/text.js';
 import { entryFile } from '../../system/install.js';
 import { ProcessPool } from '../../system/process/pool.js';
 import { bytesBetween, sourceInMemory, type ByteSource, type Cancellable } from '../byte-source.js';
-import type { DocumentFormat } from '../registry.js';
-import { MEMORY_BYTES, type Jobs, type Message, type Request } from './extract.entry.js';
+import type { DocumentFormat } from '../format.js';
+import type { ExtractMessage, ExtractRequest } from './extract.entry.js';
+import type { JobName, JobOptions, JobResult } from './jobs.js';
 
-type ReplyTo<Job extends keyof Jobs> = Awaited<ReturnType<Jobs[Job]>>;
+/** How far one file may grow the extractor process. */
+const MAX_MEMORY_BYTES = 1024 * 1024 * 1024;
 
-class Extractors extends ProcessPool<Request, unknown, Message> {
+class ExtractorPool extends ProcessPool<ExtractRequest, unknown, ExtractMessage> {
   constructor(host: Host) {
     super(host, { file: entryFile('extract'), name: 'The extracting process', maxProcesses: 2, idleSeconds: 30 });
   }
 }
 
-/** Hands a whole file to a child process, where parsing it holds up no other call and can be stopped at any moment. */
-export async function extract<Job extends keyof Jobs>(
-  host: Host,
-  source: ByteSource,
-  request: Pick<Request, 'sheet' | 'maxBytes'> & { job: Job },
-  { signal, progress }: Cancellable,
-): Promise<ReplyTo<Job>> {
-  const { shown, size } = source;
-  if (size > limits.wholeFileBytes) {
-    const limit = formatBytes(limits.wholeFileBytes);
-    throw new ToolError(
-      'too_large',
-      `${quote(shown)} is ${formatBytes(size)}, over the limit of ${limit} for a document or an image.`,
-    );
-  }
-  const onMessage = (message: Message): unknown =>
-    'read' in message ? bytesBetween(source, ...message.read) : progress(...message.progress);
-  try {
-    return (await host.service(Extractors).call({ ...request, shown, size }, { signal, onMessage })) as ReplyTo<Job>;
-  } catch (error) {
-    // The child's own refusals have other codes, so this one means that it died.
-    if (!(error instanceof ToolError) || error.code !== 'failed') throw error;
-    const limit = formatBytes(MEMORY_BYTES);
-    throw new ToolError(
-      'too_large',
-      `${quote(shown)} probably unpacks to more than the limit of ${limit} of memory.`,
-      error.message,
-    );
-  }
-}
-
-/** So that reading a long document part by part extracts it once. */
-class RecentTexts extends LRUCache<string, Buffer> {
+/** Recently extracted text, so that paging through a long document extracts it once. */
+class TextCache extends LRUCache<string, Buffer> {
   constructor() {
+    // lru-cache refuses a size of 0.
     const sizeCalculation = (text: Buffer): number => text.length + 1;
     super({ max: 16, maxSize: limits.wholeFileBytes, sizeCalculation, ttl: 300_000, ttlAutopurge: true });
   }
@@ -65,9 +37,41 @@ export async function documentText(
   format: DocumentFormat,
   call: Cancellable,
 ): Promise<ByteSource> {
-  const recent = host.service(RecentTexts);
+  const cache = host.service(TextCache);
   const key = [source.shown, stats.dev, stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join();
-  const text = recent.get(key) ?? (await extract(host, source, { job: format }, call));
-  recent.set(key, text);
+  const text = cache.get(key) ?? (await extract(host, source, 'text', { format: format.name }, call));
+  cache.set(key, text);
   return sourceInMemory(text, source.shown);
+}
+
+/** Runs a job on a whole file in a child process, where parsing blocks no other call and can be killed at any moment. */
+export async function extract<Job extends JobName>(
+  host: Host,
+  source: ByteSource,
+  job: Job,
+  options: JobOptions<Job>,
+  { signal, progress }: Cancellable,
+): Promise<JobResult<Job>> {
+  const { shown, size } = source;
+  if (size > limits.wholeFileBytes) {
+    const limit = formatBytes(limits.wholeFileBytes);
+    throw new ToolError(
+      'too_large',
+      `${quote(shown)} is ${formatBytes(size)}, over the limit of ${limit} for a document or an image.`,
+    );
+  }
+  const request = { job, options, shown, size, maxMemoryBytes: MAX_MEMORY_BYTES };
+  const onMessage = (message: ExtractMessage): unknown =>
+    'read' in message ? bytesBetween(source, ...message.read) : progress(...message.progress);
+  try {
+    return (await host.service(ExtractorPool).call(request, { signal, onMessage })) as JobResult<Job>;
+  } catch (error) {
+    // A job's own errors have other codes, so `failed` means that the process died.
+    if (!(error instanceof ToolError) || error.code !== 'failed') throw error;
+    throw new ToolError(
+      'too_large',
+      `${quote(shown)} probably unpacks to more than the limit of ${formatBytes(MAX_MEMORY_BYTES)} of memory.`,
+      error.message,
+    );
+  }
 }

@@ -2,22 +2,27 @@ import { imageSize } from 'image-size';
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
 
-/** Models shrink a larger image themselves, and refuse some. */
-export const LONGEST_SIDE = 2000;
-/** Each takes several bytes once decoded, however small the file is. */
+/** Model APIs scale down a larger image anyway, or refuse it. */
+export const MAX_SIDE_PIXELS = 2000;
+/** Stops a decompression bomb: a decoded pixel takes four bytes, however small the file is. */
 const MAX_PIXELS = 64_000_000;
 
-export interface Header {
+/** The EXIF orientation of an image that needs no rotating or mirroring. */
+export const UPRIGHT = 1;
+
+interface ImageHeader {
   width: number;
   height: number;
-  /** As EXIF has it, from 1 to 8. */
+  /** The EXIF orientation, from 1 to 8. */
   orientation: number;
-  isPhoto: boolean;
+  isJpeg: boolean;
 }
 
-export function headerOf(bytes: Buffer, shown: string): Header {
+/** Decodes no pixels, and refuses an image that has too many. */
+export function readImageHeader(bytes: Buffer, shown: string): ImageHeader {
   const { width, height, orientation, type } = parse(bytes, shown);
-  if (width * height <= MAX_PIXELS) return { width, height, orientation: orientation || 1, isPhoto: type === 'jpg' };
+  if (width * height <= MAX_PIXELS)
+    return { width, height, orientation: orientation || UPRIGHT, isJpeg: type === 'jpg' };
   throw new ToolError(
     'too_large',
     `${quote(shown)} is ${width}x${height}, over the limit of ${MAX_PIXELS / 1e6} megapixels.`,

@@ -1,32 +1,32 @@
 import type { Host } from '../../core/host.js';
 import { bytesBetween, type ByteSource, type Cancellable } from '../byte-source.js';
 import { extract } from '../extract/extractor.js';
-import { headerOf, LONGEST_SIDE } from './header.js';
+import type { ImageFormat } from '../registry.js';
+import { MAX_SIDE_PIXELS, readImageHeader, UPRIGHT } from './header.js';
 
-const TYPES_THAT_CLIENTS_SHOW = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
-
-export interface Image {
+export interface ImageContents {
   kind: 'image';
   bytes: Buffer;
   mimeType: string;
-  /** What was done to it, if anything. */
+  /** Set if this is a converted or scaled copy, to tell the model so. */
   note?: string;
 }
 
-/** The image as it is if clients can take that, or else a copy within `maxBytes`. */
-export async function fittedImage(
+/** The file's own bytes if clients can show them as they are, or else an upright copy within `maxBytes`. */
+export async function readImage(
   host: Host,
   source: ByteSource,
-  mimeType: string,
+  { mimeType, needsConversion }: ImageFormat,
   maxBytes: number,
   call: Cancellable,
-): Promise<Image> {
-  if (source.size <= maxBytes && TYPES_THAT_CLIENTS_SHOW.includes(mimeType)) {
+): Promise<ImageContents> {
+  if (source.size <= maxBytes && !needsConversion) {
     const bytes = await bytesBetween(source, 0, source.size);
-    const { width, height, orientation } = headerOf(bytes, source.shown);
-    if (Math.max(width, height) <= LONGEST_SIDE && orientation === 1) return { kind: 'image', bytes, mimeType };
+    const { width, height, orientation } = readImageHeader(bytes, source.shown);
+    if (Math.max(width, height) <= MAX_SIDE_PIXELS && orientation === UPRIGHT)
+      return { kind: 'image', bytes, mimeType };
   }
-  const copy = await extract(host, source, { job: 'image', maxBytes }, call);
+  const copy = await extract(host, source, 'image', { maxBytes }, call);
   const note = `[A copy at ${copy.size}. The file is ${mimeType} at ${copy.originalSize}.]`;
   return { kind: 'image', bytes: Buffer.from(copy.bytes), mimeType: copy.mimeType, note };
 }

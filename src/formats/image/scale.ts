@@ -1,7 +1,7 @@
 import { PhotonImage, resize, SamplingFilter } from '@silvia-odwyer/photon-node';
-import { headerOf, LONGEST_SIDE } from './header.js';
+import { MAX_SIDE_PIXELS, readImageHeader } from './header.js';
 
-export interface Scaled {
+export interface ScaledImage {
   bytes: Uint8Array;
   mimeType: string;
   /** Such as `800x600`. */
@@ -10,49 +10,68 @@ export interface Scaled {
 }
 
 const JPEG_QUALITY = 80;
+/** A JPEG's size is only roughly proportional to its area, so each retry aims a little low. */
+const RETRY_MARGIN = 0.9;
+const RGBA_BYTES = 4;
 
-export function scaleImage(bytes: Buffer, shown: string, maxBytes: number): Scaled {
-  const { width, height, orientation, isPhoto } = headerOf(bytes, shown);
-  const originalSize = orientation >= 5 ? `${height}x${width}` : `${width}x${height}`;
-  // They live in WebAssembly's memory, which no collector looks after.
-  const made: PhotonImage[] = [];
-  const kept = (image: PhotonImage): PhotonImage => (made.push(image), image);
+/** An upright, opaque copy within `MAX_SIDE_PIXELS` and `maxBytes`. */
+export function scaleImage(bytes: Buffer, shown: string, maxBytes: number): ScaledImage {
+  const { width, height, orientation, isJpeg } = readImageHeader(bytes, shown);
+  const originalSize = swapsAxes(orientation) ? `${height}x${width}` : `${width}x${height}`;
+  // Photon's images live in WebAssembly memory, which the garbage collector does not see.
+  const allocated: PhotonImage[] = [];
+  const track = (image: PhotonImage): PhotonImage => {
+    allocated.push(image);
+    return image;
+  };
   try {
-    let image = kept(PhotonImage.new_from_byteslice(bytes));
-    let scale = LONGEST_SIDE / Math.max(width, height);
+    let image = track(PhotonImage.new_from_byteslice(bytes));
+    let scale = MAX_SIDE_PIXELS / Math.max(width, height);
     for (;;) {
-      const scaled = (side: number): number => Math.max(1, Math.round(side * scale));
-      if (scale < 1)
-        image = kept(resize(image, scaled(image.get_width()), scaled(image.get_height()), SamplingFilter.Triangle));
-      const copy = kept(uprightOnWhite(image, orientation));
+      if (scale < 1) image = track(resizeBy(image, scale));
+      const copy = track(uprightOnWhite(image, orientation));
       const sizes = { size: `${copy.get_width()}x${copy.get_height()}`, originalSize };
       // PNG keeps the text of a screenshot sharp.
-      const png = isPhoto ? undefined : copy.get_bytes();
+      const png = isJpeg ? undefined : copy.get_bytes();
       if (png && png.length <= maxBytes) return { ...sizes, bytes: png, mimeType: 'image/png' };
       const jpeg = copy.get_bytes_jpeg(JPEG_QUALITY);
       if (jpeg.length <= maxBytes) return { ...sizes, bytes: jpeg, mimeType: 'image/jpeg' };
-      scale = 0.9 * Math.sqrt(maxBytes / jpeg.length);
+      scale = RETRY_MARGIN * Math.sqrt(maxBytes / jpeg.length);
     }
   } finally {
-    for (const image of made) image.free();
+    for (const image of allocated) image.free();
   }
 }
 
-/** The new file has no EXIF data to turn a phone's photo, and JPEG would make what is transparent black. */
+function resizeBy(image: PhotonImage, scale: number): PhotonImage {
+  const scaled = (side: number): number => Math.max(1, Math.round(side * scale));
+  return resize(image, scaled(image.get_width()), scaled(image.get_height()), SamplingFilter.Triangle);
+}
+
+/** EXIF orientations 5 to 8 include a quarter turn. */
+function swapsAxes(orientation: number): boolean {
+  return orientation >= 5;
+}
+
+/**
+ * Applies the EXIF orientation, since the copy has no EXIF data, and composites onto white, since JPEG would make
+ * transparent pixels black.
+ */
 function uprightOnWhite(image: PhotonImage, orientation: number): PhotonImage {
   const [width, height, from] = [image.get_width(), image.get_height(), image.get_raw_pixels()];
   const mirrorX = [2, 3, 7, 8].includes(orientation);
   const mirrorY = [3, 4, 6, 7].includes(orientation);
-  const swapAxes = orientation >= 5;
+  const transpose = swapsAxes(orientation);
   const to = new Uint8Array(from.length).fill(255);
   for (let y = 0; y < height; y++) {
     for (let x = 0; x < width; x++) {
-      const source = 4 * ((mirrorY ? height - 1 - y : y) * width + (mirrorX ? width - 1 - x : x));
-      const target = 4 * (swapAxes ? x * height + y : y * width + x);
+      const source = RGBA_BYTES * ((mirrorY ? height - 1 - y : y) * width + (mirrorX ? width - 1 - x : x));
+      const target = RGBA_BYTES * (transpose ? x * height + y : y * width + x);
       const opacity = from[source + 3]! / 255;
-      for (let channel = 0; channel < 3; channel++)
+      for (let channel = 0; channel < 3; channel++) {
         to[target + channel] = 255 - (255 - from[source + channel]!) * opacity;
+      }
     }
   }
-  return swapAxes ? new PhotonImage(to, height, width) : new PhotonImage(to, width, height);
+  return transpose ? new PhotonImage(to, height, width) : new PhotonImage(to, width, height);
 }

@@ -3,15 +3,15 @@ import { buffer } from 'node:stream/consumers';
 import { crc32 } from 'node:zlib';
 import yauzl from 'yauzl';
 import { ToolError } from '../../core/errors.js';
-import { limits } from '../../core/limits.js';
-import { formatBytes, quote } from '../../core/text.js';
+import { quote } from '../../core/text.js';
+import { checkUnpackedSize } from '../format.js';
 import { decodeText } from '../text/decode.js';
 import { walkXml } from './xml.js';
 
 /** The container of Office 97-2003 files, and of newer ones that have a password. */
 const COMPOUND_FILE = 'd0cf11e0';
 
-export interface Relation {
+export interface Relationship {
   id: string;
   /** The last word of its URI: `styles`, `worksheet`… */
   type: string;
@@ -48,23 +48,23 @@ export class OfficeFile {
     const entry = this.#entries.get(part.toLowerCase());
     if (!entry) throw new Error(`its part ${part} is missing`);
     // yauzl fails as soon as a part outgrows the size that it declared.
-    refuseUnpacked((this.#unpacked += entry.uncompressedSize), this.#shown);
+    checkUnpackedSize((this.#unpacked += entry.uncompressedSize), this.#shown);
     const bytes = await buffer(await this.#zip.openReadStreamPromise(entry));
     if (crc32(bytes) !== entry.crc32) throw new Error(`its part ${part} fails its checksum`);
     return decodeText(bytes, `${this.#shown}/${part}`);
   }
 
   /** The name of the document or the workbook, and what it refers to. */
-  async main(): Promise<{ part: string; relations: Relation[] }> {
+  async main(): Promise<{ part: string; relations: Relationship[] }> {
     const part = (await this.#relationsOf('')).find(({ type }) => type === 'officeDocument')?.target;
     if (!part) throw new Error('the archive holds no Office document');
     return { part, relations: await this.#relationsOf(part) };
   }
 
-  async #relationsOf(part: string): Promise<Relation[]> {
+  async #relationsOf(part: string): Promise<Relationship[]> {
     const folder = path.dirname(part);
     const list = path.join(folder, '_rels', `${path.basename(part)}.rels`);
-    const relations: Relation[] = [];
+    const relations: Relationship[] = [];
     if (!this.#entries.has(list.toLowerCase())) return relations;
     walkXml(await this.xml(list), {
       open(name, attribute) {
@@ -76,13 +76,4 @@ export class OfficeFile {
     });
     return relations;
   }
-}
-
-export function refuseUnpacked(bytes: number, shown: string): void {
-  if (bytes <= limits.wholeFileBytes) return;
-  throw new ToolError(
-    'too_large',
-    `${quote(shown)} unpacks to more than ${formatBytes(limits.wholeFileBytes)}, the limit for a document.`,
-    'Saved as CSV or plain text, it can be read at any size.',
-  );
 }

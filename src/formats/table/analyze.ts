@@ -6,17 +6,17 @@ import { quote } from '../../core/text.js';
 import { Workspace } from '../../workspace/workspace.js';
 import { sourceInMemory, withFile, type ByteSource, type Cancellable } from '../byte-source.js';
 import { describeBinary } from '../contents.js';
-import { detectFormat } from '../registry.js';
-import { PLAIN_CSV, rowsOf, type Dialect } from './csv.js';
-import { Table, type TableSummary } from './summarizer.js';
+import { detectFormat, DOCUMENT_FORMATS } from '../registry.js';
+import { PLAIN_CSV, readCsv, type CsvDialect } from './csv.js';
+import { TableSummarizer, type TableSummary } from './summarizer.js';
 
-export interface TableOptions {
+interface TableOptions {
   encoding?: string;
   sheet?: string;
   headerRow?: number;
 }
 
-/** The figures of the table in a delimited text file, or in one sheet of a workbook. */
+/** The statistics of the table in a delimited text file, or in one sheet of a workbook. */
 export function analyzeTable(
   file: ResolvedPath,
   options: TableOptions,
@@ -26,12 +26,13 @@ export function analyzeTable(
   return withFile(file, host.service(Workspace), async (source) => {
     const found = detectFormat(source.start, file.real, options.encoding);
     if (found.kind === 'text') return summarize(source, options, call);
-    if (found.kind !== 'document' || found.format !== 'xlsx') {
+    if (found.kind !== 'document' || !found.format.hasSheets) {
       const what = found.kind === 'binary' ? await describeBinary(source) : `${quote(file.shown)} is for read_file.`;
-      throw new ToolError('unsupported', `Only CSV, TSV and XLSX files can be analyzed. ${what}`);
+      throw new ToolError('unsupported', `Only ${tableFormatNames()} files can be analyzed. ${what}`);
     }
     const { extract } = await import('../extract/extractor.js');
-    const { csv, name, names } = await extract(host, source, { job: 'sheet', sheet: options.sheet }, call);
+    const wanted = { format: found.format.name, sheet: options.sheet };
+    const { csv, name, names } = await extract(host, source, 'sheet', wanted, call);
     const summary = await summarize(sourceInMemory(csv, file.shown), { headerRow: options.headerRow }, call, PLAIN_CSV);
     const others = names.filter((other) => other !== name).map(quote);
     if (others.length > 0)
@@ -40,16 +41,21 @@ export function analyzeTable(
   });
 }
 
-/** A `known` dialect is that of a sheet's text, whose numbers we spelled ourselves. */
+function tableFormatNames(): string {
+  const names = ['CSV', 'TSV', ...DOCUMENT_FORMATS.filter(({ hasSheets }) => hasSheets).map(({ name }) => name)];
+  return `${names.slice(0, -1).join(', ')} and ${names.at(-1)}`;
+}
+
+/** A `known` dialect is that of a sheet converted to CSV, whose numbers always have a decimal point. */
 async function summarize(
   source: ByteSource,
   { encoding, headerRow }: TableOptions,
   call: Cancellable,
-  known?: Dialect,
+  known?: CsvDialect,
 ): Promise<TableSummary> {
-  const table = new Table(headerRow, new Pacer(call.signal));
+  const table = new TableSummarizer(headerRow, new Pacer(call.signal));
   let delimiter = '';
-  for await (const { rows, dialect } of rowsOf(source, { encoding, dialect: known }, call)) {
+  for await (const { rows, dialect } of readCsv(source, { encoding, dialect: known }, call)) {
     await table.add(rows);
     delimiter = dialect.delimiter;
   }

@@ -7,7 +7,7 @@ const PLACEHOLDER = /^(?:#?n\/?a|n\.a\.|nan|null|nil|none|\\N|[-–—.?]|--)$/i
 const BOOLEAN = /^(?:true|false|yes|no)$/i;
 const DATE_NAME = /(?:^|[\W_])(?:date|datum|fecha|dob)(?:[\W_]|$)|(?:start|end|order|birth|due)date/i;
 /** A column with this many values that are plain text, and few others, is text whatever follows. */
-const ENOUGH_WORDS = 1000;
+const MIN_WORDS_FOR_TEXT = 1000;
 
 export interface ColumnSummary {
   name: string;
@@ -23,11 +23,11 @@ export interface ColumnSummary {
 }
 
 /** What the rest of the table says of a column that reads as well one way as the other. */
-export interface Habits {
-  decimals: Way | undefined;
+export interface TableConventions {
+  decimals: Variant | undefined;
   /** The likelier way, failing that. */
-  likelyDecimals: Way;
-  dates: Way | undefined;
+  likelyDecimals: Variant;
+  dates: Variant | undefined;
 }
 
 export function isPlaceholder(cell: string): boolean {
@@ -35,10 +35,10 @@ export function isPlaceholder(cell: string): boolean {
 }
 
 /** Gathers one column's figures, in constant memory. */
-export class Column {
+export class ColumnStats {
   readonly name: string;
-  readonly numbers = new TwoTallies();
-  readonly dates = new TwoTallies();
+  readonly numbers = new VariantStats();
+  readonly dates = new VariantStats();
   readonly #namesDate: boolean;
   readonly #units = new Set<string>();
   #values = 0;
@@ -69,7 +69,7 @@ export class Column {
     if (date?.zoned) this.#zoned = true;
     if (number || date) return;
     if (BOOLEAN.test(cell)) this.#booleans++;
-    else this.#isText = isCode(cell) || (++this.#words >= ENOUGH_WORDS && this.#words > 0.9 * this.#values);
+    else this.#isText = isCode(cell) || (++this.#words >= MIN_WORDS_FOR_TEXT && this.#words > 0.9 * this.#values);
   }
 
   get type(): ColumnSummary['type'] {
@@ -80,7 +80,7 @@ export class Column {
     return this.#booleans === this.#values ? 'boolean' : 'text';
   }
 
-  summary(rows: number, habits: Habits): ColumnSummary {
+  summary(rows: number, habits: TableConventions): ColumnSummary {
     const { name, type } = this;
     const empty = rows - this.#values - (type === 'text' ? this.#placeholders : 0);
     const { notes, ...figures } =
@@ -93,7 +93,7 @@ export class Column {
     return { name, type, empty, ...figures, ...(note && { note }) };
   }
 
-  #numberFigures({ decimals, likelyDecimals }: Habits): Figures {
+  #numberFigures({ decimals, likelyDecimals }: TableConventions): Figures {
     const known = this.numbers.better ?? decimals;
     const way = known ?? likelyDecimals;
     const [tally, other] = [this.numbers.both[way], this.numbers.both[way ? 0 : 1]];
@@ -112,9 +112,12 @@ export class Column {
     return { min: tally.min, max: tally.max, mean: tally.mean, ...(unit && { unit }), notes };
   }
 
-  #dateFigures({ dates }: Habits): Figures {
+  #dateFigures({ dates }: TableConventions): Figures {
     const way = this.dates.better ?? (this.dates.differ ? dates : 0);
-    const spanOf = ({ min, max }: Tally): string[] => [formatDate(min, this.#zoned), formatDate(max, this.#zoned)];
+    const spanOf = ({ min, max }: RunningStats): string[] => [
+      formatDate(min, this.#zoned),
+      formatDate(max, this.#zoned),
+    ];
     const tally = this.dates.both[way ?? 0];
     const strays = this.#strays(tally, 'dates');
     const [earliest, latest] = spanOf(tally);
@@ -125,9 +128,9 @@ export class Column {
     };
   }
 
-  #strays({ count: read, stray }: Tally, kind: string): string | undefined {
-    if (!stray) return undefined;
-    return `The figures leave out ${count(this.#values - read, 'value')} that cannot be read like the other ${kind}, first ${quote(stray.cell)} in row ${stray.row}.`;
+  #strays({ count: read, stray: firstInvalid }: RunningStats, kind: string): string | undefined {
+    if (!firstInvalid) return undefined;
+    return `The figures leave out ${count(this.#values - read, 'value')} that cannot be read like the other ${kind}, first ${quote(firstInvalid.cell)} in row ${firstInvalid.row}.`;
   }
 
   #whyText(): string | false {
@@ -142,7 +145,7 @@ export class Column {
 type Figures = Partial<ColumnSummary> & { notes: (string | false | undefined)[] };
 
 /** The figures of a column under one way of reading it. */
-class Tally {
+class RunningStats {
   count = 0;
   min = Infinity;
   max = -Infinity;
@@ -168,8 +171,8 @@ class Tally {
 }
 
 /** A column read both ways, as with a decimal point and a decimal comma, since only all its cells can tell which holds. */
-class TwoTallies {
-  readonly both = [new Tally(), new Tally()] as const;
+class VariantStats {
+  readonly both = [new RunningStats(), new RunningStats()] as const;
   /** Whether any cell has a different value each way. */
   differ = false;
 
@@ -186,10 +189,10 @@ class TwoTallies {
   }
 
   /** The way that reads more cells, if one does. */
-  get better(): Way | undefined {
+  get better(): Variant | undefined {
     const [first, second] = this.both;
     return first.count === second.count ? undefined : first.count > second.count ? 0 : 1;
   }
 }
 
-export type Way = 0 | 1;
+export type Variant = 0 | 1;

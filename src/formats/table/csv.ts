@@ -7,36 +7,39 @@ import { readNumber } from './numbers.js';
 
 /** A few milliseconds of work. */
 const CHUNK_BYTES = 64 * 1024;
-const LONGEST_ROW = 1024 * 1024;
+const MAX_ROW_LENGTH = 1024 * 1024;
 
 /** The rows of delimited text, empty ones too, a batch at a time. Without `dialect`, the text's start decides it. */
-export async function* rowsOf(
+export async function* readCsv(
   source: ByteSource,
-  { encoding: asked, dialect }: { encoding?: string; dialect?: Dialect },
+  { encoding: asked, dialect }: { encoding?: string; dialect?: CsvDialect },
   call: Cancellable,
-): AsyncGenerator<{ rows: string[][]; dialect: Dialect }> {
+): AsyncGenerator<{ rows: string[][]; dialect: CsvDialect }> {
   let rowsBefore = 0;
-  let waiting = '';
+  let pending = '';
   const refuse = (row: number, fault: string): never => {
     throw new ToolError('unsupported', `Row ${rowsBefore + row + 1} of ${quote(source.shown)} ${fault}.`);
   };
 
   for await (const { text, more } of textOf(source, asked, call)) {
-    waiting += text;
+    pending += text;
     // Whole lines only, as a quote at the very end could be taken for a closing one.
-    const lines = more ? waiting.slice(0, waiting.lastIndexOf('\n') + 1) : waiting;
+    const lines = more ? pending.slice(0, pending.lastIndexOf('\n') + 1) : pending;
     if (lines) {
-      dialect ??= dialectOf(lines);
+      dialect ??= sniffDialect(lines);
       const { data: rows, errors, meta } = parseRows(lines, dialect, more);
       // Going on would run rows together.
       if (errors[0])
         refuse(errors[0].row ?? 0, 'has a quoted value that is not closed, or a quote inside one that is not doubled');
-      waiting = waiting.slice(meta.cursor);
+      pending = pending.slice(meta.cursor);
       rowsBefore += rows.length;
       yield { rows, dialect };
     }
-    if (more && waiting.length > LONGEST_ROW) {
-      refuse(0, `is over the limit of ${formatBytes(LONGEST_ROW)} for a row, or has a quoted value that is not closed`);
+    if (more && pending.length > MAX_ROW_LENGTH) {
+      refuse(
+        0,
+        `is over the limit of ${formatBytes(MAX_ROW_LENGTH)} for a row, or has a quoted value that is not closed`,
+      );
     }
   }
 }
@@ -64,17 +67,17 @@ async function* textOf(
     throw new ToolError('conflict', `${quote(source.shown)} shrank while it was read.`, 'Try again.');
 }
 
-export interface Dialect {
+export interface CsvDialect {
   delimiter: string;
   quoteChar: string;
 }
 
-export const PLAIN_CSV: Dialect = { delimiter: ',', quoteChar: '"' };
-const TSV: Dialect = { delimiter: '\t', quoteChar: '"' };
+export const PLAIN_CSV: CsvDialect = { delimiter: ',', quoteChar: '"' };
+const TSV: CsvDialect = { delimiter: '\t', quoteChar: '"' };
 const SAMPLE_ROWS = 200;
 
 /** Of two that fit as well, the earlier wins: commas are the likeliest to stand inside values. */
-const DIALECTS: Dialect[] = [
+const DIALECTS: CsvDialect[] = [
   TSV,
   // Many programs write tab-separated values with no quoting at all.
   { delimiter: '\t', quoteChar: '\uffff' },
@@ -82,7 +85,7 @@ const DIALECTS: Dialect[] = [
 ];
 
 /** `text` has only line feeds for line ends. With `more`, a last row that has not ended is left for the next call. */
-function parseRows(text: string, dialect: Dialect, more: boolean, preview = 0): Papa.ParseResult<string[]> {
+function parseRows(text: string, dialect: CsvDialect, more: boolean, preview = 0): Papa.ParseResult<string[]> {
   return new Papa.Parser({ ...dialect, newline: '\n', preview }).parse(text, 0, more) as Papa.ParseResult<string[]>;
 }
 
@@ -90,7 +93,7 @@ function parseRows(text: string, dialect: Dialect, more: boolean, preview = 0): 
  * The dialect that splits the most rows of a file's start into the same number of cells. Papa Parse's own guess goes
  * by averages over ten rows, which a title or decimal commas mislead.
  */
-function dialectOf(start: string): Dialect {
+function sniffDialect(start: string): CsvDialect {
   const [first = '', ...others] = start.split('\n', SAMPLE_ROWS).filter((line) => line.trim());
   // One column of numbers such as 1,5.
   if (!first.includes(',') && others.length > 0 && others.every((line) => readNumber(line.trim()))) return TSV;
@@ -101,7 +104,7 @@ function dialectOf(start: string): Dialect {
     // A mark in some values of a lone column is no separator. Rows of one cell above a table are its title.
     const fromFirstSplit = widths.length - widths.findIndex((width) => width > 1);
     if (widths[0] === 1 && (split.length < 2 || split.length * 2 <= fromFirstSplit)) return 0;
-    const usual = commonest(split);
+    const usual = mode(split);
     const hasBadQuotes = errors.some(({ code }) => code === 'InvalidQuotes');
     return split.filter((width) => width === usual).length - (hasBadQuotes ? 0.5 : 0);
   });
@@ -110,7 +113,7 @@ function dialectOf(start: string): Dialect {
 }
 
 /** The greater, of two that are as common. */
-export function commonest(values: number[]): number {
+export function mode(values: number[]): number {
   const counts = new Map<number, number>();
   for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
   return [...counts].sort(([a, ofA], [b, ofB]) => ofB - ofA || b - a)[0]?.[0] ?? 0;

@@ -5,7 +5,7 @@ export interface DateReadings {
   zoned: boolean;
 }
 
-interface Spelling {
+interface DatePattern {
   pattern: RegExp;
   yearAt: number;
   monthAt: number;
@@ -35,23 +35,23 @@ const TIME = String.raw`(?:(?:T|,? | at )(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?(?:
 const NAME = String.raw`([a-zäçéû]{3,10})\.?`;
 
 /** `order` says what the three groups of `date` hold. Those of `TIME` follow them. */
-function spelling(order: 'ymd' | 'dmy' | 'mdy', date: string, swappable = false): Spelling {
+function datePattern(order: 'ymd' | 'dmy' | 'mdy', date: string, swappable = false): DatePattern {
   const [yearAt = 0, monthAt = 0, dayAt = 0] = [...'ymd'].map((part) => order.indexOf(part) + 1);
   return { pattern: new RegExp(`^${WEEKDAY}${date}${TIME}$`, 'i'), yearAt, monthAt, dayAt, swappable };
 }
 
-const SPELLINGS = [
-  spelling('ymd', String.raw`(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?`),
+const DATE_PATTERNS = [
+  datePattern('ymd', String.raw`(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?`),
   // 1.2.10 is more likely a version.
-  spelling('dmy', String.raw`(?!(?:\d\.\d+|\d+\.\d)\.\d\d$)(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)`, true),
-  spelling('dmy', String.raw`(\d\d?)(?:st|nd|rd|th|\.)?(?: de |[- /])?${NAME}(?: de |[- /]|, )?(\d{4}|\d\d)`),
-  spelling('mdy', String.raw`${NAME}[- ](\d\d?)(?:st|nd|rd|th)?,?[- ](\d{4})`),
+  datePattern('dmy', String.raw`(?!(?:\d\.\d+|\d+\.\d)\.\d\d$)(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)`, true),
+  datePattern('dmy', String.raw`(\d\d?)(?:st|nd|rd|th|\.)?(?: de |[- /])?${NAME}(?: de |[- /]|, )?(\d{4}|\d\d)`),
+  datePattern('mdy', String.raw`${NAME}[- ](\d\d?)(?:st|nd|rd|th)?,?[- ](\d{4})`),
 ];
-const LONGEST = 60;
+const MAX_LENGTH = 60;
 
 export function readDate(cell: string): DateReadings | undefined {
-  if (cell.length > LONGEST) return undefined;
-  for (const { pattern, yearAt, monthAt, dayAt, swappable } of SPELLINGS) {
+  if (cell.length > MAX_LENGTH) return undefined;
+  for (const { pattern, yearAt, monthAt, dayAt, swappable } of DATE_PATTERNS) {
     const match = pattern.exec(cell);
     if (!match) continue;
     const year = yearOf(match[yearAt]!);

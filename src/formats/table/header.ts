@@ -1,10 +1,10 @@
 import { isPlaceholder } from './column.js';
-import { commonest } from './csv.js';
+import { mode } from './csv.js';
 import { readDate } from './dates.js';
 import { isCode, readNumber } from './numbers.js';
 
 /** A row that holds something, with its cells trimmed and the empty ones at its end left off. */
-export interface Row {
+export interface TableRow {
   /** As a spreadsheet numbers it, from 1. */
   number: number;
   cells: string[];
@@ -13,12 +13,12 @@ export interface Row {
 }
 
 /** Where a table begins among its file's first rows: past any title, at the first row that is as wide as the rest. */
-export function findStart(rows: Row[]): { index: number; isHeader: boolean } {
-  const most = Math.max(...rows.map(filledCells));
-  const usual = commonest(rows.filter((row) => row.split).map(({ cells }) => cells.length));
-  const width = Math.max(usual, Math.min(2, most));
-  const isWellFilled = (row: Row): boolean => filledCells(row) * 2 >= most;
-  const isFirst = (row: Row, at: number): boolean =>
+export function findTableStart(rows: TableRow[]): { index: number; isHeader: boolean } {
+  const maxFilled = Math.max(...rows.map(filledCells));
+  const usual = mode(rows.filter((row) => row.split).map(({ cells }) => cells.length));
+  const width = Math.max(usual, Math.min(2, maxFilled));
+  const isWellFilled = (row: TableRow): boolean => filledCells(row) * 2 >= maxFilled;
+  const isFirst = (row: TableRow, at: number): boolean =>
     row.cells.length >= width && isWellFilled(row) && !isPreamble(row, rows[at + 1]);
   const index = Math.max(0, rows.findIndex(isFirst));
   const [above, first, below] = [rows[index - 1], rows[index]!, rows.slice(index + 1)];
@@ -38,14 +38,14 @@ export function findStart(rows: Row[]): { index: number; isHeader: boolean } {
 }
 
 /** `# text`, but not a value such as `#fff`. Also the fence around a table that was copied from a chat. */
-export function isComment({ cells, split }: Row, width: number): boolean {
+export function isComment({ cells, split }: TableRow, width: number): boolean {
   const first = cells[0]!;
   if (first.startsWith('#')) return cells.length < width && (!split || first.startsWith('# '));
   return !split && first.startsWith('```');
 }
 
 /** A row under the header that has only words, and only above numbers or dates: `kg`, `%`, `dd/mm/yyyy`. */
-export function isUnits({ cells }: Row, below: Row[]): boolean {
+export function isUnits({ cells }: TableRow, below: TableRow[]): boolean {
   const words = [...cells.entries()].filter(([, cell]) => cell && !isPlaceholder(cell));
   const isAboveFigures = (index: number): boolean =>
     below.filter((row) => shapeOf(row.cells[index] ?? '')).length * 2 > below.length;
@@ -55,13 +55,13 @@ export function isUnits({ cells }: Row, below: Row[]): boolean {
 }
 
 /** As wide as a narrow table, yet above it: `Account:,12345`, or `# by Ann, in May` over a header. */
-function isPreamble({ cells: [first = '', second = ''] }: Row, next: Row | undefined): boolean {
+function isPreamble({ cells: [first = '', second = ''] }: TableRow, next: TableRow | undefined): boolean {
   if (!next) return false;
   return first.startsWith('# ') ? isAllWords(next) : first.endsWith(':') && second !== '' && !second.endsWith(':');
 }
 
 /** It holds a number or a date other than a year, and each of its cells is of a kind that its column has further down. */
-function looksLikeData({ cells }: Row, below: Row[]): boolean {
+function looksLikeData({ cells }: TableRow, below: TableRow[]): boolean {
   const shapes = cells.map(shapeOf);
   const recurs = (shape: string, index: number): boolean =>
     !cells[index] || below.some((row) => shapeOf(row.cells[index] ?? '') === shape);
@@ -73,11 +73,11 @@ function isName(cell: string): boolean {
   return /^[\p{L}_ ]{6,}$/u.test(cell);
 }
 
-function filledCells({ cells }: Row): number {
+function filledCells({ cells }: TableRow): number {
   return cells.filter(Boolean).length;
 }
 
-function isAllWords({ cells }: Row): boolean {
+function isAllWords({ cells }: TableRow): boolean {
   return cells.every((cell) => !shapeOf(cell));
 }
 

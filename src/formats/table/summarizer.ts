@@ -1,8 +1,8 @@
 import type { Pacer } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
 import { count, quote } from '../../core/text.js';
-import { Column, type ColumnSummary, type Habits, type Way } from './column.js';
-import { findStart, isComment, isUnits, type Row } from './header.js';
+import { ColumnStats, type ColumnSummary, type TableConventions, type Variant } from './column.js';
+import { findTableStart, isComment, isUnits, type TableRow } from './header.js';
 
 const SAMPLE_ROWS = 50;
 /** The header is found by the first of a very wide table's columns. */
@@ -31,17 +31,17 @@ export interface TableSummary {
 }
 
 /** Takes a sheet's rows one by one, finds the table among them, and gathers its figures in constant memory. */
-export class Table {
+export class TableSummarizer {
   readonly #headerRow: number | undefined;
   readonly #pacer: Pacer;
   readonly #firstRows: string[][] = [];
-  readonly #remarks = new Map<keyof typeof REMARKS, { first: Row; rows: number }>();
+  readonly #remarks = new Map<keyof typeof REMARKS, { first: TableRow; rows: number }>();
   /** The first rows, until there are enough to find the header. */
-  #sample: Row[] | undefined = [];
+  #sample: TableRow[] | undefined = [];
   /** Rows that are a footer if no other follows. */
-  #footer: Row[] = [];
+  #footer: TableRow[] = [];
   #header: string[] = [];
-  #columns: Column[] = [];
+  #columns: ColumnStats[] = [];
   #seen = 0;
   #lastFilled = 0;
   #rows = 0;
@@ -62,15 +62,15 @@ export class Table {
     }
   }
 
-  async summary(given: Omit<Habits, 'dates'>): Promise<TableSummary> {
+  async summary(given: Omit<TableConventions, 'dates'>): Promise<TableSummary> {
     if (this.#sample) await this.#begin(this.#sample);
     for (const row of this.#footer) this.#remark('footer', row);
     const all = this.#columns;
-    const habits = {
+    const conventions = {
       ...given,
       decimals:
-        given.decimals ?? agreed(all.map(({ type, numbers }) => (type === 'number' ? numbers.better : undefined))),
-      dates: agreed(all.map(({ type, dates }) => (type === 'date' ? dates.better : undefined))),
+        given.decimals ?? unanimous(all.map(({ type, numbers }) => (type === 'number' ? numbers.better : undefined))),
+      dates: unanimous(all.map(({ type, dates }) => (type === 'date' ? dates.better : undefined))),
     };
     // A margin or a gap in a sheet is no column.
     const kept = [...all.keys()].filter((index) => this.#header[index] || all[index]!.type !== 'empty');
@@ -84,7 +84,7 @@ export class Table {
     }
     const columns: ColumnSummary[] = [];
     for (const index of kept) {
-      columns.push(all[index]!.summary(this.#rows, habits));
+      columns.push(all[index]!.summary(this.#rows, conventions));
       if (this.#pacer.isDue) await this.#pacer.pause();
     }
     return {
@@ -95,7 +95,7 @@ export class Table {
     };
   }
 
-  async #begin(sample: Row[]): Promise<void> {
+  async #begin(sample: TableRow[]): Promise<void> {
     this.#sample = undefined;
     if (this.#headerRow && sample[0]?.number !== this.#headerRow) {
       throw new ToolError(
@@ -106,7 +106,7 @@ export class Table {
     if (sample.length === 0) return;
     const narrow = sample.map((row) => ({ ...row, cells: row.cells.slice(0, SAMPLE_COLUMNS) }));
     const { index, isHeader } =
-      this.#headerRow === undefined ? findStart(narrow) : { index: 0, isHeader: this.#headerRow > 0 };
+      this.#headerRow === undefined ? findTableStart(narrow) : { index: 0, isHeader: this.#headerRow > 0 };
     const [second, ...body] = narrow.slice(index + 1);
     for (const row of sample.splice(0, index)) this.#remark('above', row);
     this.#lastFilled = sample[0]!.number;
@@ -123,7 +123,7 @@ export class Table {
   }
 
   /** Counts a row as data, leaves it out, or holds it back as a possible footer. */
-  #classify(row: Row): void {
+  #classify(row: TableRow): void {
     const { cells, number } = row;
     const isSetOff = number > this.#lastFilled + 1 || this.#footer.length > 0 || !row.split;
     const isWide = this.#columns.length > 1;
@@ -143,7 +143,7 @@ export class Table {
     this.#count(row);
   }
 
-  #count(row: Row): void {
+  #count(row: TableRow): void {
     const { cells, number } = row;
     if (cells.length > this.#header.length && this.#header.length > 0) this.#remark('long', row);
     this.#widen(cells.length);
@@ -154,18 +154,18 @@ export class Table {
 
   #widen(width: number): void {
     for (let index = this.#columns.length; index < width; index++) {
-      this.#columns.push(new Column(this.#header[index] || `column ${index + 1}`));
+      this.#columns.push(new ColumnStats(this.#header[index] || `column ${index + 1}`));
     }
   }
 
-  #remark(kind: keyof typeof REMARKS, row: Row): void {
+  #remark(kind: keyof typeof REMARKS, row: TableRow): void {
     const remark = this.#remarks.get(kind);
     if (remark) remark.rows++;
     else this.#remarks.set(kind, { first: row, rows: 1 });
   }
 }
 
-function rowOf(cells: string[], number: number): Row {
+function rowOf(cells: string[], number: number): TableRow {
   const split = cells.length > 1;
   for (let index = 0; index < cells.length; index++) cells[index] = cells[index]!.trim();
   while (cells.at(-1) === '') cells.pop();
@@ -174,16 +174,16 @@ function rowOf(cells: string[], number: number): Row {
 }
 
 /** Fewer of a very wide table, as they are all held at once. */
-function sampleRowsFor({ cells }: Row): number {
+function sampleRowsFor({ cells }: TableRow): number {
   return cells.length > 500 ? 5 : SAMPLE_ROWS;
 }
 
-function isTotal({ cells }: Row): boolean {
+function isTotal({ cells }: TableRow): boolean {
   return TOTAL.test(cells[0] || cells.find(Boolean)!);
 }
 
 /** The way of all the columns that have one, if they agree. */
-function agreed(ways: (Way | undefined)[]): Way | undefined {
-  const [way, other] = new Set(ways.filter((each) => each !== undefined));
+function unanimous(variants: (Variant | undefined)[]): Variant | undefined {
+  const [way, other] = new Set(variants.filter((each) => each !== undefined));
   return other === undefined ? way : undefined;
 }

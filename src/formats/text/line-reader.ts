@@ -46,7 +46,11 @@ export class LineReader {
     let chunkStart = position;
     if (wanted === 1) return { line, position };
     for await (const chunk of chunksOf(this.source, position, SCAN_BYTES, call)) {
-      const { passed, end } = pass(this.#unitsOf(chunk.subarray(0, before - chunkStart)), this.#lineEnd, wanted - line);
+      const { passed, end } = skipLines(
+        this.#unitsOf(chunk.subarray(0, before - chunkStart)),
+        this.#lineEnd,
+        wanted - line,
+      );
       line += passed;
       if (passed > 0) position = chunkStart + end * this.unitBytes;
       chunkStart += chunk.length;
@@ -88,7 +92,7 @@ export class LineReader {
   }
 }
 
-function pass(units: Buffer | Uint16Array, lineEnd: number, most: number): { passed: number; end: number } {
+function skipLines(units: Buffer | Uint16Array, lineEnd: number, most: number): { passed: number; end: number } {
   let passed = 0;
   let end = 0;
   for (let next; passed < most && (next = units.indexOf(lineEnd, end)) !== -1; passed++) end = next + 1;

@@ -8,9 +8,9 @@ import type { LineReader } from './line-reader.js';
 /** Room for the figures and words of a note, beside its `nextPart`. */
 const NOTE_BYTES = 200;
 /** The longest character in any encoding. */
-const CHARACTER_BYTES = 4;
+const MAX_CHARACTER_BYTES = 4;
 
-export interface Range {
+export interface LineRange {
   offset?: number;
   limit?: number;
   /** Bytes of the first line to leave out. */
@@ -38,7 +38,7 @@ export function viaReadFile(args: JsonObject): PageBudget['nextPart'] {
 }
 
 /** The lines of `range`, exactly. If they do not all fit, those that do, and a note on how to go on. */
-export async function firstLines(lines: LineReader, range: Range, page: PageBudget): Promise<string> {
+export async function firstLines(lines: LineReader, range: LineRange, page: PageBudget): Promise<string> {
   const { offset = 1, limit = Infinity, skipBytes = 0 } = range;
   const { source } = lines;
   const from = (await lines.startOf(offset, page)) + skipBytes;
@@ -51,10 +51,10 @@ export async function firstLines(lines: LineReader, range: Range, page: PageBudg
   if (reachesEnd && ends.length < limit && ends.at(-1) !== window.length) ends.push(window.length);
 
   const pieces = ends.map((end, index) => window.subarray(ends[index - 1], end));
-  const texts = decodeWhileFitting(lines, pieces, page.maxBytes, (index) => `Line ${offset + index}`);
+  const texts = decodeWithin(lines, pieces, page.maxBytes, (index) => `Line ${offset + index}`);
   if (texts.length === ends.length && (reachesEnd || ends.length === limit)) return texts.join('');
 
-  const shown = fitting(texts, roomBeside(page));
+  const shown = takeWithin(texts, bytesForText(page));
   const next = (linesShown: number, skipped?: number): string =>
     page.nextPart({
       head: undefined,
@@ -67,7 +67,7 @@ export async function firstLines(lines: LineReader, range: Range, page: PageBudg
     const note = `Lines ${offset} to ${offset + shown.length - 1}, of ${formatBytes(source.size)} in all.`;
     return `${shown.join('')}\n[${note} ${next(shown.length)}]`;
   }
-  const { text, bytes } = startOfLine(lines, pieces[0] ?? window, roomBeside(page), offset);
+  const { text, bytes } = startOfLine(lines, pieces[0] ?? window, bytesForText(page), offset);
   return `${text}\n[Line ${offset} is cut here. ${bytes === pieces[0]?.length ? next(1) : next(0, skipBytes + bytes)}]`;
 }
 
@@ -76,7 +76,7 @@ export async function lastLines(lines: LineReader, wanted: number, page: PageBud
   const { texts, complete } = await lastLinesWithin(lines, wanted, page.maxBytes);
   if (complete) return texts.reverse().join('');
 
-  const shown = fitting(texts, roomBeside(page));
+  const shown = takeWithin(texts, bytesForText(page));
   // Only now is the whole file read, as the note needs line numbers.
   const { line: last } = await lines.seek(Infinity, lines.source.size - 1, page);
   const offset = Math.max(1, last - wanted + 1);
@@ -98,17 +98,12 @@ export async function lastLinesWithin(
   const fromTop = from === encoding.bomBytes;
   const starts = [...(fromTop ? [0] : []), ...lines.endsIn(window)].filter((start) => start < window.length);
   const pieces = starts.map((start, index) => window.subarray(start, starts[index + 1])).slice(-wanted);
-  const texts = decodeWhileFitting(lines, pieces.reverse(), maxBytes, (index) => `Line ${index + 1} from the end`);
+  const texts = decodeWithin(lines, pieces.reverse(), maxBytes, (index) => `Line ${index + 1} from the end`);
   return { texts, complete: texts.length === (fromTop ? pieces.length : wanted) };
 }
 
 /** Line by line, so that an error can name its line, and bad bytes outside the range do no harm. */
-function decodeWhileFitting(
-  lines: LineReader,
-  pieces: Buffer[],
-  room: number,
-  where: (index: number) => string,
-): string[] {
+function decodeWithin(lines: LineReader, pieces: Buffer[], room: number, where: (index: number) => string): string[] {
   const texts: string[] = [];
   const decode = lines.lineDecoder(() => where(texts.length));
   for (const piece of pieces) {
@@ -119,28 +114,28 @@ function decodeWhileFitting(
   return texts;
 }
 
-function fitting(texts: string[], room: number): string[] {
+function takeWithin(texts: string[], room: number): string[] {
   const firstOver = texts.findIndex((text) => (room -= Buffer.byteLength(text)) < 0);
   return firstOver === -1 ? texts : texts.slice(0, firstOver);
 }
 
-function roomBeside({ maxBytes, nextPart }: PageBudget): number {
+function bytesForText({ maxBytes, nextPart }: PageBudget): number {
   return maxBytes - NOTE_BYTES - Buffer.byteLength(nextPart({}));
 }
 
 /** As much of a long line as fits, and always something, so that following the note makes headway. */
 function startOfLine(lines: LineReader, line: Buffer, room: number, number: number): { text: string; bytes: number } {
-  const least = Math.min(line.length, CHARACTER_BYTES);
-  let bytes = Math.max(least, Math.min(line.length, room));
+  const minBytes = Math.min(line.length, MAX_CHARACTER_BYTES);
+  let bytes = Math.max(minBytes, Math.min(line.length, room));
   for (let failures = 0; ;) {
     try {
       const text = lines.decoder(() => `Line ${number}`)(line.subarray(0, bytes));
       const size = Buffer.byteLength(text);
-      if (size <= room || bytes <= least) return { text, bytes };
-      [bytes, failures] = [Math.max(least, Math.floor((bytes * room) / size)), 0];
+      if (size <= room || bytes <= minBytes) return { text, bytes };
+      [bytes, failures] = [Math.max(minBytes, Math.floor((bytes * room) / size)), 0];
     } catch (error) {
       // The cut may have fallen inside a character.
-      if (++failures === CHARACTER_BYTES || --bytes === 0) throw error;
+      if (++failures === MAX_CHARACTER_BYTES || --bytes === 0) throw error;
     }
   }
 }

@@ -5,7 +5,7 @@ import { RefusedPath, type ResolvedPath } from '../../core/paths.js';
 import { Reply, type Content } from '../../core/result.js';
 import { clipBytes } from '../../core/text.js';
 import { withFile } from '../../formats/byte-source.js';
-import { MEDIA_BYTES, readContents, toContent, type Contents } from '../../formats/contents.js';
+import { MAX_MEDIA_BYTES, readContents, toContent, type FileContents } from '../../formats/contents.js';
 import { detectFormat } from '../../formats/registry.js';
 import { pageBudget, viaReadFile } from '../../formats/text/paging.js';
 import type { ReadMultipleFilesArgs } from '../../generated/files.js';
@@ -22,7 +22,7 @@ export default async function readMultipleFiles(
     if (pacer.isDue) await pacer.pause();
   }
   let textLeft = context.maxBytes - Buffer.byteLength(paths.map(headingOf).join(''));
-  let mediaLeft = MEDIA_BYTES;
+  let mediaLeft = MAX_MEDIA_BYTES;
 
   // Smallest first, so that what each leaves of its even share goes to the larger ones.
   const waiting = files.toSorted((a, b) => a.size - b.size);
@@ -64,7 +64,7 @@ async function read(
   maxBytes: number,
   wanted: { encoding?: string; mediaBytes: number },
   context: CallContext,
-): Promise<Contents> {
+): Promise<FileContents> {
   try {
     if (path instanceof RefusedPath) throw path.error;
     const page = pageBudget(context, maxBytes, viaReadFile({ path: path.shown, encoding: wanted.encoding }));

@@ -52,10 +52,10 @@ export async function writeText(change: Change, target: ResolvedPath, options: W
 /** Otherwise the caller would believe that it had made a document. A PDF can be all text. */
 function requireTextName({ real, shown }: ResolvedPath, content: string): void {
   const format = formatByExtension(real);
-  if (!format || (format === 'pdf' && content.startsWith('%PDF-'))) return;
+  if (!format || (format.signature && content.startsWith(format.signature))) return;
   throw new ToolError(
     'unsupported',
-    `${quote(shown)} would not open as a ${format.toUpperCase()} file, as only plain text can be written.`,
+    `${quote(shown)} would not open as a ${format.name} file, as only plain text can be written.`,
     'Give it an ending such as .md, .html or .csv.',
   );
 }

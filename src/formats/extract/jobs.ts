@@ -1,0 +1,74 @@
+import { messageOf, ToolError } from '../../core/errors.js';
+import { quote } from '../../core/text.js';
+import type { DocumentFormat, DocumentPart, InputFile, PartLocation } from '../format.js';
+import type { ScaledImage } from '../image/scale.js';
+import { DOCUMENT_FORMATS } from '../registry.js';
+import type { SheetAsCsv } from '../table/sheets.js';
+
+/** What the extractor process can do with a file. A `format` is the `name` of one in the registry. */
+export interface ExtractJobs {
+  /** The result is UTF-8, which the server can page without decoding all of it. */
+  text: { options: { format: string }; result: Buffer };
+  sheet: { options: { format: string; sheet?: string }; result: SheetAsCsv };
+  image: { options: { maxBytes: number }; result: ScaledImage };
+}
+
+export type JobName = keyof ExtractJobs;
+export type JobOptions<Job extends JobName> = ExtractJobs[Job]['options'];
+export type JobResult<Job extends JobName> = ExtractJobs[Job]['result'];
+
+const JOBS: { [Job in JobName]: (file: InputFile, options: JobOptions<Job>) => Promise<JobResult<Job>> } = {
+  async text(file, { format }) {
+    const reader = await formatByName(format).load();
+    return Buffer.from(await joinParts(reader.readParts(file)));
+  },
+  async sheet(file, options) {
+    const format = formatByName(options.format);
+    if (!format.hasSheets) throw new Error(`${format.name} has no sheets`);
+    const [reader, { selectSheet }] = await Promise.all([format.load(), import('../table/sheets.js')]);
+    return selectSheet(await reader.readSheets(file), options.sheet, file.shown);
+  },
+  async image(file, { maxBytes }) {
+    const { scaleImage } = await import('../image/scale.js');
+    return scaleImage(file.bytes, file.shown, maxBytes);
+  },
+};
+
+export async function runJob<Job extends JobName>(
+  job: Job,
+  file: InputFile,
+  options: JobOptions<Job>,
+): Promise<JobResult<Job>> {
+  try {
+    return await JOBS[job](file, options);
+  } catch (error) {
+    if (error instanceof ToolError) throw error;
+    // The image library fails with a WebAssembly trap, whose message names no cause.
+    const cause = job === 'image' ? 'its pixels cannot be decoded' : messageOf(error).replace(/\.$/, '');
+    throw new ToolError('unsupported', `${quote(file.shown)} is corrupt, or not what its name says: ${cause}.`);
+  }
+}
+
+function formatByName(name: string): DocumentFormat {
+  return DOCUMENT_FORMATS.find((format) => format.name === name)!;
+}
+
+/** Each part under its heading. Text runs on from page to page, so only other parts follow a blank line. */
+async function joinParts(parts: AsyncIterable<DocumentPart>): Promise<string> {
+  const pieces: string[] = [];
+  for await (const part of parts) {
+    if (pieces.length > 0) pieces.push(part.location?.unit === 'page' ? '\n' : '\n\n');
+    pieces.push(headingOf(part), part.text);
+  }
+  return pieces.join('');
+}
+
+function headingOf({ location, hidden, warning }: DocumentPart): string {
+  if (!location) return warning ? `--- ${warning} ---\n` : '';
+  return `--- ${labelOf(location)}${hidden ? ' (hidden)' : ''}${warning ? `: ${warning}` : ''} ---\n`;
+}
+
+function labelOf(location: PartLocation): string {
+  if ('number' in location) return `${location.unit} ${location.number} of ${location.total}`;
+  return location.unit === 'sheet' ? `sheet ${quote(location.name)}` : location.name;
+}
