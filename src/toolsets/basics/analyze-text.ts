@@ -1,8 +1,7 @@
 import { Pacer } from '../../core/concurrency.js';
 import type { CallContext } from '../../core/operation.js';
 import type { AnalyzeTextArgs, AnalyzeTextResult } from '../../generated/basics.js';
-import { segmentsOf } from './segments.js';
-import { sentencesOf } from './sentences.js';
+import { segmentsOf, sentencesOf } from './segmentation.js';
 
 /** Latin, Greek, Cyrillic, kana and common Han: none of these joins with a neighbour. */
 const ONE_UNIT_EACH = /^[\t\n -\u02ff\u0370-\u0482\u3041-\u3096\u30a1-\u30ff\u4e00-\u9fff]*$/;

@@ -1,12 +1,13 @@
+import { execFile } from 'node:child_process';
 import { statfs } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
+import { promisify } from 'node:util';
 import type { CallContext } from '../../core/operation.js';
 import { Reply } from '../../core/result.js';
 import { formatBytes } from '../../core/text.js';
 import type { GetSystemStatsArgs, GetSystemStatsResult } from '../../generated/basics.js';
 import { Workspace } from '../../workspace/workspace.js';
-import { memoryStats } from './memory.js';
 
 export default async function getSystemStats(
   _: GetSystemStatsArgs,
@@ -41,4 +42,17 @@ function describe({ os, cpu, memory, disk, uptime_seconds: uptime }: GetSystemSt
     `Disk (${disk.path}): ${space(disk)}`,
     `Uptime: ${Math.floor(uptime / 86_400)} d ${Math.floor(uptime / 3600) % 24} h ${Math.floor(uptime / 60) % 60} min`,
   ].join('\n');
+}
+
+/** Counts what the OS would give up on demand, such as its file cache, as available, and honours a container's limit. */
+async function memoryStats(signal: AbortSignal): Promise<GetSystemStatsResult['memory']> {
+  const total = Math.min(os.totalmem(), process.constrainedMemory() || Infinity);
+  if (process.platform === 'darwin') return { total_bytes: total, available_bytes: await availableOnMac(signal) };
+  return { total_bytes: total, available_bytes: total < os.totalmem() ? process.availableMemory() : os.freemem() };
+}
+
+/** On macOS, Node counts only the pages that hold nothing at all. */
+async function availableOnMac(signal: AbortSignal): Promise<number> {
+  const { stdout } = await promisify(execFile)('/usr/sbin/sysctl', ['-n', 'kern.memorystatus_level'], { signal });
+  return Math.round((os.totalmem() * Number(stdout)) / 100);
 }

@@ -4,14 +4,13 @@ import { ResolvedPath } from '../../core/paths.js';
 import { count, pageOfLines } from '../../core/text.js';
 import type { GitCommitArgs } from '../../generated/git.js';
 import { Workspace } from '../../workspace/workspace.js';
-import { CommitQueue } from './commit-queue.js';
-import { makeCommit } from './committing.js';
-import { draftCommit } from './draft.js';
-import { IndexFile } from './index-file.js';
-import { HOOKS, refuseHooks, refuseSettings, SETTINGS } from './programs.js';
-import { openRepository, rootOf } from './repository.js';
-import { namedFile } from './selection.js';
-import { describeStaged } from './staging.js';
+import { IndexFile } from './commit/index-file.js';
+import { draftCommit, namedFile } from './commit/plan.js';
+import { CommitQueue } from './commit/queue.js';
+import { describeStaged } from './commit/staging.js';
+import { makeCommit } from './commit/transaction.js';
+import { HOOKS, refuseHooks, refuseSettings, SETTINGS } from './repository/program-guards.js';
+import { openRepository, rootOf } from './repository/repository.js';
 
 export default function gitCommit(args: GitCommitArgs, context: CallContext): Promise<string> {
   // The first allowed folder often holds several repositories. Then the files say which one is meant.

@@ -3,11 +3,11 @@ import type { CallContext } from '../../core/operation.js';
 import { quote } from '../../core/text.js';
 import type { GitDiffArgs } from '../../generated/git.js';
 import { Workspace } from '../../workspace/workspace.js';
-import { addChanges, type DiffCommand } from './changes.js';
-import type { Git } from './git.js';
-import { Page } from './page.js';
-import { openRepository, refuseMissing } from './repository.js';
-import { atHead, rangeOf } from './revisions.js';
+import { Page } from './output/line-pager.js';
+import { addChanges, type DiffCommand } from './output/patch.js';
+import type { Git } from './plumbing/git.js';
+import { atHead, rangeOf } from './plumbing/revisions.js';
+import { openRepository, refuseMissing } from './repository/repository.js';
 
 export default async function gitDiff(args: GitDiffArgs, context: CallContext): Promise<string> {
   const { path, revision, staged, summary, offset } = args;

@@ -2,9 +2,9 @@ import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
 import { clipBytes, pageOfLines } from '../../core/text.js';
 import type { GitLogArgs } from '../../generated/git.js';
-import { readable } from './bytes.js';
-import { openRepository, type Repository } from './repository.js';
-import { atHead, rangeOf } from './revisions.js';
+import { readable } from './plumbing/bytes.js';
+import { atHead, rangeOf } from './plumbing/revisions.js';
+import { openRepository, type Repository } from './repository/repository.js';
 
 export default async function gitLog(args: GitLogArgs, context: CallContext): Promise<string> {
   const repository = await openRepository(args.path, context);

@@ -5,10 +5,10 @@ import type { CallContext } from '../../core/operation.js';
 import { quote } from '../../core/text.js';
 import type { GitPushArgs } from '../../generated/git.js';
 import type { ProcessResult } from '../../system/process/run.js';
-import { CommitQueue } from './commit-queue.js';
-import { complaint } from './git.js';
-import { chooseRemote, guardPush, protocolOf, pushUrls } from './remote.js';
-import { openRepository, rootOf, type Repository } from './repository.js';
+import { CommitQueue } from './commit/queue.js';
+import { complaint } from './plumbing/git.js';
+import { chooseRemote, guardPush, protocolOf, pushUrls } from './repository/remote.js';
+import { openRepository, rootOf, type Repository } from './repository/repository.js';
 
 const ONE_BRANCH = ['--porcelain', '--no-force', '--no-follow-tags', '--no-recurse-submodules'];
 

@@ -7,12 +7,12 @@ import { SNIFF_BYTES } from '../../formats/registry.js';
 import type { GitShowArgs } from '../../generated/git.js';
 import { isInside } from '../../workspace/paths.js';
 import { Workspace } from '../../workspace/workspace.js';
-import { readable, splitter, toText, type Bytes } from './bytes.js';
-import { addChanges, type DiffCommand } from './changes.js';
-import { succeeded } from './git.js';
-import { Page } from './page.js';
-import { openRepository, type Repository } from './repository.js';
-import { atHead, commitsOf, splitAtColon } from './revisions.js';
+import { Page } from './output/line-pager.js';
+import { addChanges, type DiffCommand } from './output/patch.js';
+import { readable, splitter, toText, type Bytes } from './plumbing/bytes.js';
+import { succeeded } from './plumbing/git.js';
+import { atHead, commitsOf, splitAtColon } from './plumbing/revisions.js';
+import { openRepository, type Repository } from './repository/repository.js';
 
 export default async function gitShow(args: GitShowArgs, context: CallContext): Promise<string> {
   const { path, revision, summary, offset } = args;

@@ -1,11 +1,11 @@
 import type { CallContext } from '../../core/operation.js';
 import type { GitStatusArgs } from '../../generated/git.js';
 import { Workspace } from '../../workspace/workspace.js';
-import { describeChange } from './changes.js';
-import { Page } from './page.js';
-import { openRepository, refuseMissing, underWay } from './repository.js';
-import { readStatus, type Entry, type Status } from './status.js';
-import type { View } from './view.js';
+import { Page } from './output/line-pager.js';
+import { describeChange } from './output/patch.js';
+import { readStatus, type Entry, type Status } from './plumbing/status.js';
+import type { View } from './repository/file-view.js';
+import { openRepository, refuseMissing, underWay } from './repository/repository.js';
 
 export default async function gitStatus({ path, offset }: GitStatusArgs, context: CallContext): Promise<string> {
   const repository = await openRepository(path, context);

@@ -6,9 +6,9 @@ import type { CompareWeatherArgs, CompareWeatherResult } from '../../generated/w
 import type { Choice } from './places/choose.js';
 import { findPlace } from './places/find.js';
 import { labelOf } from './places/table.js';
-import { Providers } from './providers/providers.js';
-import { UNITS } from './units.js';
-import { creditData, creditLine, describeConditions, describeTime, doubts, placeData } from './wording.js';
+import { Providers } from './providers/configured.js';
+import { UNITS } from './providers/provider.js';
+import { creditData, creditLine, describeConditions, describeTime, doubts, placeData } from './results.js';
 
 export default async function compareWeather(
   { cities, units }: CompareWeatherArgs,

@@ -2,8 +2,8 @@ import type { CallContext } from '../../core/operation.js';
 import { Reply } from '../../core/result.js';
 import type { GetAirQualityArgs, GetAirQualityResult } from '../../generated/weather.js';
 import { findPlace } from './places/find.js';
-import { Providers } from './providers/providers.js';
-import { amount, creditData, describeTime, pageAbout, placeData } from './wording.js';
+import { Providers } from './providers/configured.js';
+import { amount, creditData, describeTime, pageAbout, placeData } from './results.js';
 
 const UNIT = 'μg/m³';
 

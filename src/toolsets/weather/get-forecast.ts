@@ -2,13 +2,11 @@ import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
 import type { Reply } from '../../core/result.js';
 import type { GetForecastArgs, GetForecastResult } from '../../generated/weather.js';
-import { pageOfDays, parseDate } from './days.js';
-import { hourOf, offsetOf } from './local-time.js';
+import { hourOf, offsetOf, pageOfDays, parseDate } from './dates.js';
 import { findPlace } from './places/find.js';
-import type { ForecastDay } from './providers/provider.js';
-import { Providers } from './providers/providers.js';
-import { UNITS, type UnitLabels } from './units.js';
-import { amount, creditData, describeDay, inWords, pageAbout, placeData } from './wording.js';
+import { Providers } from './providers/configured.js';
+import { UNITS, type ForecastDay, type UnitLabels } from './providers/provider.js';
+import { amount, creditData, describeDay, inWords, pageAbout, placeData } from './results.js';
 
 export default async function getForecast(
   { city, start, ...request }: GetForecastArgs,

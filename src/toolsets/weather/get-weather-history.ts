@@ -2,11 +2,11 @@ import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
 import type { Reply } from '../../core/result.js';
 import type { GetWeatherHistoryArgs, GetWeatherHistoryResult } from '../../generated/weather.js';
-import { addDays, pageOfDays, parseDate } from './days.js';
+import { addDays, pageOfDays, parseDate } from './dates.js';
 import { findPlace } from './places/find.js';
-import { Providers } from './providers/providers.js';
-import { UNITS } from './units.js';
-import { creditData, describeDay, pageAbout, placeData } from './wording.js';
+import { Providers } from './providers/configured.js';
+import { UNITS } from './providers/provider.js';
+import { creditData, describeDay, pageAbout, placeData } from './results.js';
 
 const FIRST_DATE = '1940-01-01';
 /** About what a result holds. Open-Meteo counts a longer span as more calls. */

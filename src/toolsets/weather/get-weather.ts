@@ -2,9 +2,9 @@ import type { CallContext } from '../../core/operation.js';
 import { Reply } from '../../core/result.js';
 import type { GetWeatherArgs, GetWeatherResult } from '../../generated/weather.js';
 import { findPlace } from './places/find.js';
-import { Providers } from './providers/providers.js';
-import { UNITS } from './units.js';
-import { creditData, describeConditions, describeTime, pageAbout, placeData } from './wording.js';
+import { Providers } from './providers/configured.js';
+import { UNITS } from './providers/provider.js';
+import { creditData, describeConditions, describeTime, pageAbout, placeData } from './results.js';
 
 export default async function getWeather(
   { city, units }: GetWeatherArgs,

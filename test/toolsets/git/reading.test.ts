@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { chmodSync, readFileSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
 import path from 'node:path';
-import { splitter } from '../../../src/toolsets/git/bytes.js';
+import { splitter } from '../../../src/toolsets/git/plumbing/bytes.js';
 import { gitSetup } from '../../support/git.js';
 import { nextArguments } from '../../support/server.js';
 

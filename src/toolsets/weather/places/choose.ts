@@ -1,10 +1,10 @@
 // Picks one of the places that a name may mean, or refuses to.
 import { distance } from 'fastest-levenshtein';
 import { quote } from '../../../core/text.js';
-import { ambiguous, runnersUp, tooWide, tooWideHit } from './doubts.js';
+import { ambiguous, runnersUp, tooWide, tooWideHit } from './alternatives.js';
 import { keyOf } from './key.js';
 import { isArea, townsAmong, type Hit, type Place } from './place.js';
-import { fits, namesRegionOf, type Reading } from './reading.js';
+import { fits, namesRegionOf, type Reading } from './query.js';
 import { labelOf, meaningsOf, standInFor } from './table.js';
 
 export interface Choice {

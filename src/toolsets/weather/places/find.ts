@@ -1,12 +1,12 @@
 import { ToolError } from '../../../core/errors.js';
 import { quote } from '../../../core/text.js';
 import type { Provider } from '../providers/provider.js';
+import { oneOf } from './alternatives.js';
 import { chooseFromHits, chooseFromTable, type Choice } from './choose.js';
 import { parseCoordinates } from './coordinates.js';
-import { oneOf } from './doubts.js';
 import { keyOf } from './key.js';
 import { townsAmong } from './place.js';
-import { onlyCountry, readingsOf } from './reading.js';
+import { onlyCountry, readingsOf } from './query.js';
 import { meaningsOf } from './table.js';
 
 /** Coordinates, else the table, else the provider's geocoder. No country or region that was typed is ever dropped. */

@@ -1,9 +1,8 @@
-import { bandOf } from '../air-bands.js';
-import { clockOf, dateOf } from '../local-time.js';
+import { clockOf, dateOf } from '../dates.js';
 import type { Hit } from '../places/place.js';
+import { bandOf } from './aqi-bands.js';
 import { Fields, UnexpectedReply } from './fields.js';
 import type { Air, Conditions, ForecastDay, PastDay } from './provider.js';
-import { describeCode } from './wmo-codes.js';
 
 /** The variables to ask for: those that the parsers below read. */
 export const VARIABLES = {
@@ -125,4 +124,40 @@ function localTimes(reply: Fields, zone: string | null): (row: Fields) => string
     if (Number.isNaN(instant)) throw new UnexpectedReply('time is not a time');
     return clock(instant);
   };
+}
+
+/** None says "sunny", so all hold at night too. */
+const CONDITIONS: Record<number, string> = {
+  0: 'clear sky',
+  1: 'mainly clear',
+  2: 'partly cloudy',
+  3: 'overcast',
+  45: 'fog',
+  48: 'rime fog',
+  51: 'light drizzle',
+  53: 'moderate drizzle',
+  55: 'dense drizzle',
+  56: 'light freezing drizzle',
+  57: 'dense freezing drizzle',
+  61: 'light rain',
+  63: 'moderate rain',
+  65: 'heavy rain',
+  66: 'light freezing rain',
+  67: 'heavy freezing rain',
+  71: 'light snow',
+  73: 'moderate snow',
+  75: 'heavy snow',
+  77: 'snow grains',
+  80: 'light rain showers',
+  81: 'moderate rain showers',
+  82: 'violent rain showers',
+  85: 'light snow showers',
+  86: 'heavy snow showers',
+  95: 'thunderstorm',
+  96: 'thunderstorm with light hail',
+  99: 'thunderstorm with heavy hail',
+};
+
+function describeCode(code: number | null): string | null {
+  return code === null ? null : (CONDITIONS[code] ?? `unknown (WMO code ${code})`);
 }

@@ -1,9 +1,18 @@
 import type { Host } from '../../../core/host.js';
 import type { Hit, Place } from '../places/place.js';
-import type { Units } from '../units.js';
 import { Api, setting, type Endpoint } from './api.js';
 import { parseAir, parseCurrent, parseForecast, parseHistory, parseHits, VARIABLES } from './open-meteo-replies.js';
-import type { Air, Conditions, ForecastDay, ForecastRequest, PastDay, Provider, Report, Search } from './provider.js';
+import type {
+  Air,
+  Conditions,
+  ForecastDay,
+  ForecastRequest,
+  PastDay,
+  Provider,
+  Report,
+  Search,
+  Units,
+} from './provider.js';
 
 const SERVICES = {
   forecast: ['OPEN_METEO_URL', 'api', '/v1/forecast'],

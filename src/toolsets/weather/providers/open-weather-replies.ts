@@ -1,9 +1,8 @@
-import { bandOf } from '../air-bands.js';
-import { clockOf, dateOf, type Clock } from '../local-time.js';
+import { clockOf, dateOf, type Clock } from '../dates.js';
 import type { Hit } from '../places/place.js';
-import type { Units } from '../units.js';
+import { bandOf } from './aqi-bands.js';
 import { Fields, UnexpectedReply } from './fields.js';
-import type { Air, Conditions, ForecastDay } from './provider.js';
+import type { Air, Conditions, ForecastDay, Units } from './provider.js';
 
 /** Gives the place's clock. The offset in the reply is for a place whose zone is not known. */
 export type ClockFor = (offsetSeconds: number) => Clock;

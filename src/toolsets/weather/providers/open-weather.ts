@@ -1,11 +1,10 @@
 import type { Host } from '../../../core/host.js';
-import { clockOf } from '../local-time.js';
+import { clockOf } from '../dates.js';
 import type { Hit, Place } from '../places/place.js';
 import { zoneOf } from '../places/table.js';
-import type { Units } from '../units.js';
 import { Api, type Endpoint } from './api.js';
 import { parseAir, parseCurrent, parseForecast, parseHits, type ClockFor } from './open-weather-replies.js';
-import type { Air, Conditions, ForecastDay, ForecastRequest, Provider, Report, Search } from './provider.js';
+import type { Air, Conditions, ForecastDay, ForecastRequest, Provider, Report, Search, Units } from './provider.js';
 
 export const OPENWEATHER_KEY = 'OPENWEATHER_API_KEY';
 

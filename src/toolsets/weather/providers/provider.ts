@@ -5,7 +5,6 @@ import type {
   GetWeatherResult,
 } from '../../../generated/weather.js';
 import type { Hit, Place } from '../places/place.js';
-import type { Units } from '../units.js';
 
 /** What every result says about itself. */
 type Frame = 'place' | 'units' | 'source' | 'age_seconds';
@@ -43,3 +42,11 @@ export interface Provider {
   forecast(place: Place, request: ForecastRequest, signal: AbortSignal): Promise<Report<ForecastDay[]>>;
   air(place: Place, signal: AbortSignal): Promise<Report<Air>>;
 }
+
+export const UNITS = {
+  metric: { temperature: '°C', wind_speed: 'km/h', precipitation: 'mm' },
+  imperial: { temperature: '°F', wind_speed: 'mph', precipitation: 'in' },
+};
+
+export type Units = keyof typeof UNITS;
+export type UnitLabels = (typeof UNITS)[Units];

@@ -5,7 +5,7 @@ import { ToolError } from '../../../core/errors.js';
 import { RateLimit } from '../../../core/rate-limit.js';
 import { count } from '../../../core/text.js';
 import type { HttpClient, HttpResponse } from '../../../system/http/client.js';
-import { Flights } from './flights.js';
+import { Flights } from './single-flight.js';
 
 export interface UpstreamRules {
   /** As errors should call it. */

@@ -1,8 +1,8 @@
-import { toBuffer, type Bytes } from './bytes.js';
-import { describeChange, SUBMODULE_COMMITS_ONLY, type DiffCommand } from './changes.js';
-import type { Git } from './git.js';
-import type { Entry } from './status.js';
-import type { View } from './view.js';
+import { describeChange, SUBMODULE_COMMITS_ONLY, type DiffCommand } from '../output/patch.js';
+import { toBuffer, type Bytes } from '../plumbing/bytes.js';
+import type { Git } from '../plumbing/git.js';
+import type { Entry } from '../plumbing/status.js';
+import type { View } from '../repository/file-view.js';
 
 /** A file's mode and id, before and after a change. Where there is no file, the mode is 000000. */
 export interface Staged {

@@ -1,5 +1,5 @@
-import { ToolError } from '../../core/errors.js';
-import { quote } from '../../core/text.js';
+import { ToolError } from '../../../core/errors.js';
+import { quote } from '../../../core/text.js';
 import { succeeded, type Git } from './git.js';
 
 /** `to` alone, `from..to`, or `from...to` when `symmetric`. All are commit ids. */

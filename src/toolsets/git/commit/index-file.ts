@@ -4,8 +4,8 @@ import { copyFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { attempt, codeOf, messageOf, ToolError } from '../../core/errors.js';
-import { isRunning, processIdentity } from '../../system/process/identity.js';
+import { attempt, codeOf, messageOf, ToolError } from '../../../core/errors.js';
+import { isRunning, processIdentity } from '../../../system/process/identity.js';
 
 /** An editor's own `git status` holds the lock for a moment at a time. */
 const LOCK_WAIT_MS = 2000;

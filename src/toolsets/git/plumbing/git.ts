@@ -1,8 +1,8 @@
-import { ToolError } from '../../core/errors.js';
-import type { Environment, Host } from '../../core/host.js';
-import { clipBytes } from '../../core/text.js';
-import { minimalEnv } from '../../system/process/environment.js';
-import { runProcess, type ProcessOptions, type ProcessResult } from '../../system/process/run.js';
+import { ToolError } from '../../../core/errors.js';
+import type { Environment, Host } from '../../../core/host.js';
+import { clipBytes } from '../../../core/text.js';
+import { minimalEnv } from '../../../system/process/environment.js';
+import { runProcess, type ProcessOptions, type ProcessResult } from '../../../system/process/run.js';
 import { splitter, type Bytes } from './bytes.js';
 
 /** What the user's own settings, identity, signing and credentials need. Never `GIT_DIR` or its kin. */

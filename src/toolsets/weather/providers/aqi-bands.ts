@@ -1,4 +1,4 @@
-import type { Air } from './providers/provider.js';
+import type { Air } from './provider.js';
 
 /** Each band's upper bound. */
 const SCALES = {

@@ -1,8 +1,8 @@
 import path from 'node:path';
-import { count } from '../../core/text.js';
-import { isInside } from '../../workspace/paths.js';
-import type { Workspace } from '../../workspace/workspace.js';
-import { readable, toText, type Bytes } from './bytes.js';
+import { count } from '../../../core/text.js';
+import { isInside } from '../../../workspace/paths.js';
+import type { Workspace } from '../../../workspace/workspace.js';
+import { readable, toText, type Bytes } from '../plumbing/bytes.js';
 
 /** A repository's files as one call may see them. Git names a file from the root, with forward slashes. */
 export class View {

@@ -1,10 +1,9 @@
 // The parts that all weather results share, as data and as text.
 import type { GetWeatherResult } from '../../generated/weather.js';
-import { dateOf, hourOf, offsetOf } from './local-time.js';
+import { dateOf, hourOf, offsetOf } from './dates.js';
 import type { Choice } from './places/choose.js';
 import { countryName, labelOf } from './places/table.js';
-import type { Conditions, PastDay, Report } from './providers/provider.js';
-import type { UnitLabels } from './units.js';
+import type { Conditions, PastDay, Report, UnitLabels } from './providers/provider.js';
 
 const COMPASS = ['N', 'NE', 'E', 'SE', 'S', 'SW', 'W', 'NW'];
 

@@ -1,13 +1,59 @@
 import { lstatSync } from 'node:fs';
 import path from 'node:path';
-import { attempt, ToolError } from '../../core/errors.js';
-import { RefusedPath, ResolvedPath } from '../../core/paths.js';
-import { quote } from '../../core/text.js';
-import { isInside } from '../../workspace/paths.js';
-import type { Workspace } from '../../workspace/workspace.js';
-import { toText } from './bytes.js';
-import { refuseMissing, rootOf, type Repository } from './repository.js';
-import { readStatus, type Status } from './status.js';
+import { attempt, ToolError } from '../../../core/errors.js';
+import type { CallContext } from '../../../core/operation.js';
+import { RefusedPath, ResolvedPath } from '../../../core/paths.js';
+import { quote } from '../../../core/text.js';
+import { isInside } from '../../../workspace/paths.js';
+import { Workspace } from '../../../workspace/workspace.js';
+import { toText, type Bytes } from '../plumbing/bytes.js';
+import { withoutHooks } from '../plumbing/config.js';
+import { readStatus, type Status } from '../plumbing/status.js';
+import { refuseFilters } from '../repository/program-guards.js';
+import { refuseMissing, rootOf, underWay, type Repository } from '../repository/repository.js';
+import type { IndexFile } from './index-file.js';
+import { differences, onIndex, stage, type Staged } from './staging.js';
+
+export interface Draft {
+  parent: string | undefined;
+  branch: string | undefined;
+  files: Staged[];
+  /** What else the user has staged. */
+  others: Staged[];
+}
+
+/** Leaves the index as it is to be after the commit in the copy `next`: the user's, with the named files staged. */
+export async function draftCommit(
+  named: ResolvedPath[],
+  dryRun: boolean,
+  index: IndexFile,
+  repository: Repository,
+  { host }: CallContext,
+): Promise<Draft> {
+  const { git, writingGit, view, config, emptyTree } = repository;
+  const operation = underWay(repository);
+  if (operation) {
+    const message = `A ${operation} is in progress, and a commit of some paths alone would spoil it.`;
+    throw new ToolError('conflict', message, 'The user must finish or abort it with git first.');
+  }
+  const nextIndex = await index.copy('next');
+  const finding = changesIn(named, repository, host.service(Workspace));
+  const [{ entries: changes, head: parent, branch }] = await Promise.all([
+    finding,
+    host.settings.gitHooks || refuseFilters(finding.then(namesToStore), repository),
+  ]);
+  await stage(onIndex(writingGit, nextIndex).with({ overrides: withoutHooks(config) }), changes, dryRun);
+  const staged = await differences(onIndex(git, nextIndex), ['diff-index', '--cached', parent ?? emptyTree, '--']);
+  const names = new Set(changes.map(({ name }) => name));
+  const files = staged.filter(({ name }) => names.has(name));
+  const others = staged.filter(({ name }) => !names.has(name));
+  if (files.length > 0) return { parent, branch, files, others };
+  throw new ToolError('conflict', 'Nothing to commit: the named paths have no changes.', view.withheldNote[0]);
+}
+
+function namesToStore({ entries }: Status): Bytes[] {
+  return entries.filter(({ staged, unstaged }) => staged !== 'D' && unstaged !== 'D').map(({ name }) => name);
+}
 
 /** What a named path means to git, which commits a link and not the file that it leads to. */
 export async function namedFile(file: ResolvedPath | RefusedPath, workspace: Workspace): Promise<ResolvedPath> {
@@ -21,7 +67,7 @@ export async function namedFile(file: ResolvedPath | RefusedPath, workspace: Wor
 }
 
 /** The changes in or under `files`, but for hidden ones. A path that can have none is a mistake, and is refused. */
-export async function changesIn(files: ResolvedPath[], repository: Repository, workspace: Workspace): Promise<Status> {
+async function changesIn(files: ResolvedPath[], repository: Repository, workspace: Workspace): Promise<Status> {
   const { root, view, writingGit } = repository;
   const stray = files.find(({ real }) => real !== root && rootOf(path.dirname(real)) !== root);
   if (stray) {

@@ -1,18 +1,18 @@
 import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs';
 import path from 'node:path';
-import { attempt, ToolError } from '../../core/errors.js';
-import type { CallContext } from '../../core/operation.js';
-import type { ResolvedPath } from '../../core/paths.js';
-import { quote } from '../../core/text.js';
-import { missing } from '../../workspace/file-error.js';
-import { isInside } from '../../workspace/paths.js';
-import { Workspace } from '../../workspace/workspace.js';
-import { recoverCommits } from './committing.js';
-import { ALWAYS, withoutFilters, withoutHooks, type Config } from './config.js';
-import { Git } from './git.js';
-import { readLayout, startingAt } from './layout.js';
-import { View } from './view.js';
+import { attempt, ToolError } from '../../../core/errors.js';
+import type { CallContext } from '../../../core/operation.js';
+import type { ResolvedPath } from '../../../core/paths.js';
+import { quote } from '../../../core/text.js';
+import { missing } from '../../../workspace/file-error.js';
+import { isInside } from '../../../workspace/paths.js';
+import { Workspace } from '../../../workspace/workspace.js';
+import { recoverCommits } from '../commit/transaction.js';
+import { ALWAYS, withoutFilters, withoutHooks, type Config } from '../plumbing/config.js';
+import { Git } from '../plumbing/git.js';
+import { View } from './file-view.js';
+import { readLayout, startingAt } from './open.js';
 
 export interface Repository {
   /** The top of the work tree. */

@@ -1,7 +1,7 @@
-import { readable, unquote, type Bytes } from './bytes.js';
-import type { Page } from './page.js';
-import type { Repository } from './repository.js';
-import type { View } from './view.js';
+import { readable, unquote, type Bytes } from '../plumbing/bytes.js';
+import type { View } from '../repository/file-view.js';
+import type { Repository } from '../repository/repository.js';
+import type { Page } from './line-pager.js';
 
 const VERBS: Record<string, string> = { A: 'added', D: 'deleted', R: 'renamed', C: 'copied', T: 'type changed' };
 

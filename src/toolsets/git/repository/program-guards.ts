@@ -1,11 +1,11 @@
 // What a commit or a push would have run. Without --git-hooks none of it runs, and none is skipped in silence.
 import { existsSync, realpathSync } from 'node:fs';
 import path from 'node:path';
-import { attempt, ToolError } from '../../core/errors.js';
-import { quote } from '../../core/text.js';
-import { findProgram } from '../../system/process/programs.js';
-import { toBuffer, type Bytes } from './bytes.js';
-import type { Config } from './config.js';
+import { attempt, ToolError } from '../../../core/errors.js';
+import { quote } from '../../../core/text.js';
+import { findProgram } from '../../../system/process/programs.js';
+import { toBuffer, type Bytes } from '../plumbing/bytes.js';
+import type { Config } from '../plumbing/config.js';
 import type { Repository } from './repository.js';
 
 export const HOOKS = {

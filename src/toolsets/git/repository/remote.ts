@@ -2,15 +2,15 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { unescape } from 'node:querystring';
-import { ToolError } from '../../core/errors.js';
-import type { CallContext } from '../../core/operation.js';
-import { quote } from '../../core/text.js';
-import { expandHome, isInside } from '../../workspace/paths.js';
-import { Workspace } from '../../workspace/workspace.js';
-import { ALWAYS, readConfig } from './config.js';
-import { Git } from './git.js';
-import { startingAt } from './layout.js';
-import { HOOKS, refusal, refuseHooks, refuseSettings, SETTINGS } from './programs.js';
+import { ToolError } from '../../../core/errors.js';
+import type { CallContext } from '../../../core/operation.js';
+import { quote } from '../../../core/text.js';
+import { expandHome, isInside } from '../../../workspace/paths.js';
+import { Workspace } from '../../../workspace/workspace.js';
+import { ALWAYS, readConfig } from '../plumbing/config.js';
+import { Git } from '../plumbing/git.js';
+import { startingAt } from './open.js';
+import { HOOKS, refusal, refuseHooks, refuseSettings, SETTINGS } from './program-guards.js';
 import type { Repository } from './repository.js';
 
 /** Takes in a push, but runs nothing and checks nothing out. Git hands a remote none of our overrides. */

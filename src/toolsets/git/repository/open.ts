@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { ToolError } from '../../core/errors.js';
-import { readConfig, type Config } from './config.js';
-import { succeeded, type Git } from './git.js';
+import { ToolError } from '../../../core/errors.js';
+import { readConfig, type Config } from '../plumbing/config.js';
+import { succeeded, type Git } from '../plumbing/git.js';
 
 /** Where a repository keeps its parts, and how it is set up. The first three are real paths. */
 interface Layout {

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { devNull } from 'node:os';
-import { ToolError } from '../../core/errors.js';
+import { ToolError } from '../../../core/errors.js';
 import { succeeded, type Git } from './git.js';
 
 interface Setting {

@@ -1,6 +1,6 @@
-import { Semaphore } from '../../core/concurrency.js';
-import { ToolError } from '../../core/errors.js';
-import type { Host } from '../../core/host.js';
+import { Semaphore } from '../../../core/concurrency.js';
+import { ToolError } from '../../../core/errors.js';
+import type { Host } from '../../../core/host.js';
 
 /** Makes each repository's commits one at a time, in order of arrival. Shutdown waits until each is completed or undone. */
 export class CommitQueue {

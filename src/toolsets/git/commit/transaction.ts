@@ -1,13 +1,13 @@
 // The part of a commit that changes the repository, and what puts that right after an interruption.
 import { lstatSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { messageOf, ToolError } from '../../core/errors.js';
-import type { CallContext } from '../../core/operation.js';
-import type { Draft } from './draft.js';
-import { succeeded, type Git } from './git.js';
+import { messageOf, ToolError } from '../../../core/errors.js';
+import type { CallContext } from '../../../core/operation.js';
+import { succeeded, type Git } from '../plumbing/git.js';
+import { headOf } from '../plumbing/revisions.js';
+import type { Repository } from '../repository/repository.js';
 import { IndexFile, readRecord } from './index-file.js';
-import type { Repository } from './repository.js';
-import { headOf } from './revisions.js';
+import type { Draft } from './plan.js';
 import { differences, onIndex, setEntries, type Staged } from './staging.js';
 
 /** Git can leave a ref's lock behind if a signal ends it, so it gets time to finish: less where a hook or signer may hang. */

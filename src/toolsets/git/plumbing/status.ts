@@ -1,5 +1,5 @@
+import { SUBMODULE_COMMITS_ONLY } from '../output/patch.js';
 import { readable, type Bytes } from './bytes.js';
-import { SUBMODULE_COMMITS_ONLY } from './changes.js';
 import type { Git } from './git.js';
 
 export interface Entry {

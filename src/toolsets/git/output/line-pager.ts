@@ -1,5 +1,5 @@
-import type { CallContext } from '../../core/operation.js';
-import { clipBytes, count, pageOfLines } from '../../core/text.js';
+import type { CallContext } from '../../../core/operation.js';
+import { clipBytes, count, pageOfLines } from '../../../core/text.js';
 
 /** Keeps, of all the lines of an answer, those from `offset` on that one result can hold. */
 export class Page {
