@@ -1,6 +1,6 @@
 import { iso31661, iso31662 } from 'iso-3166';
-import { keyOf } from '../../src/toolsets/weather/places/key.js';
-import { groupBy, prevailing, readRegionNames, type Town } from './geonames.js';
+import { nameKeyOf } from '../../src/toolsets/weather/places/key.js';
+import { groupBy, majorityValue, readRegionNames, type Town } from './geonames.js';
 import { AREA_NAMES } from './well-known.js';
 
 /** A country or one of its regions. */
@@ -9,7 +9,7 @@ export interface Area {
   id: string;
   name: string;
   country: string;
-  /** Of its towns alone. */
+  /** The sum of its towns' populations. */
   population: number;
   /** Its capital, or else its largest town. */
   mainTown: Town;
@@ -21,7 +21,7 @@ export interface Area {
 }
 
 const LANGUAGES = 'ar de es fr hi id it ja ko nl pl pt ru th tr uk vi zh zh-Hant'.split(' ');
-/** Where people write a region's code after a town. */
+/** Countries in which people write a region's code after a town. */
 const CODED_COUNTRIES = new Set(['AU', 'BR', 'CA', 'IN', 'MX', 'US']);
 
 export function readAreas(towns: Town[]): Area[] {
@@ -59,7 +59,9 @@ function regions(towns: Town[]): Area[] {
   return [...groupBy(towns, (town) => town.region)].flatMap(([id, members]) => {
     if (!names.has(id)) return [];
     const region = area(id, withoutBrackets(names.get(id)!), members);
-    const iso = coded.filter((each) => each.parent === region.country && keyOf(each.name) === keyOf(region.name));
+    const iso = coded.filter(
+      (each) => each.parent === region.country && nameKeyOf(each.name) === nameKeyOf(region.name),
+    );
     return { ...region, otherNames: iso.map(({ code }) => code.slice(3)) };
   });
 }
@@ -72,13 +74,13 @@ function area(id: string, name: string, towns: Town[]): Area {
     country: id.slice(0, 2),
     population: towns.reduce((sum, town) => sum + town.population, 0),
     mainTown: towns.find(({ kind }) => kind === (id.includes('.') ? 'PPLA' : 'PPLC')) ?? towns[0]!,
-    zone: prevailing(zones, 0.99),
+    zone: majorityValue(zones, 0.99),
     englishNames: [name],
     otherNames: [],
   };
 }
 
-/** Without commas too, as they part a town from its region in what people type. */
+/** Also removes commas, which separate a town from its region in what people type. */
 function withoutBrackets(name: string): string {
   return name.replace(/ \(.*?\)|,/g, '');
 }

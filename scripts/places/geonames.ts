@@ -68,7 +68,7 @@ function renumberRegions(towns: Town[]): void {
   for (const members of oldRegions.values()) {
     const found = members.map((town) => regionAt.get(spot(town.country, town.latitude, town.longitude)));
     const votes = found.filter((region) => region !== undefined);
-    const agreed = prevailing(votes, 0.9) ?? '';
+    const agreed = majorityValue(votes, 0.9) ?? '';
     members.forEach((town, index) => (town.region = found[index] ?? agreed));
   }
 }
@@ -83,6 +83,6 @@ export function groupBy<T>(items: Iterable<T>, keyFor: (item: T) => string): Map
 }
 
 /** The value that makes up at least `share` of all. */
-export function prevailing(values: string[], share: number): string | undefined {
+export function majorityValue(values: string[], share: number): string | undefined {
   return [...groupBy(values, String).values()].find((same) => same.length >= share * values.length)?.[0];
 }

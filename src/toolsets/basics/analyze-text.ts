@@ -3,7 +3,7 @@ import type { CallContext } from '../../core/operation.js';
 import type { AnalyzeTextArgs, AnalyzeTextResult } from '../../generated/basics.js';
 import { segmentsOf, sentencesOf } from './segmentation.js';
 
-/** Latin, Greek, Cyrillic, kana and common Han: none of these joins with a neighbour. */
+/** Latin, Greek, Cyrillic, kana and common Han, in which each UTF-16 code unit is one grapheme. */
 const ONE_UNIT_EACH = /^[\t\n -\u02ff\u0370-\u0482\u3041-\u3096\u30a1-\u30ff\u4e00-\u9fff]*$/;
 
 export default async function analyzeText(
@@ -27,7 +27,7 @@ function* countInSteps(text: string): Generator<number, AnalyzeTextResult> {
   const counts = { word_count: 0, char_count: 0, sentence_count: 0 };
   let read = 0;
   let inWords = 0;
-  // A word ends only where a character does, so characters can be counted word by word.
+  // A word boundary is always a grapheme boundary, so graphemes can be counted word by word.
   for (const { segment, isWordLike } of segmentsOf(text, new Intl.Segmenter('en', { granularity: 'word' }))) {
     let length = segment.length;
     if (!ONE_UNIT_EACH.test(segment)) {

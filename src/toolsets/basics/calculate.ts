@@ -4,8 +4,8 @@ import type { CalculateArgs } from '../../generated/basics.js';
 
 /** Enough digits for the sum of the largest number and the smallest. */
 const Exact = Decimal.clone({ precision: 700, toExpNeg: -30, toExpPos: 60 });
-/** A quotient of two 17-digit numbers that ends at all ends well before this many digits. */
-const ENDLESS_DIGITS = 100;
+/** If a quotient of two 17-digit numbers terminates, it does so well before this many digits. */
+const NON_TERMINATING_DIGITS = 100;
 const ROUNDED_DIGITS = 20;
 
 const operations = {
@@ -22,6 +22,7 @@ export default function calculate({ a, b, operation }: CalculateArgs): string {
   const { sign, method } = operations[operation];
   const answer = new Exact(a)[method](b);
   const question = `${new Exact(a).toString()} ${sign} ${new Exact(b).toString()}`;
-  if (operation !== 'divide' || answer.precision() < ENDLESS_DIGITS) return `${question} = ${answer.toString()}`;
+  if (operation !== 'divide' || answer.precision() < NON_TERMINATING_DIGITS)
+    return `${question} = ${answer.toString()}`;
   return `${question} ≈ ${answer.toSignificantDigits(ROUNDED_DIGITS).toString()}`;
 }

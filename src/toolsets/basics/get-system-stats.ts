@@ -44,14 +44,14 @@ function describe({ os, cpu, memory, disk, uptime_seconds: uptime }: GetSystemSt
   ].join('\n');
 }
 
-/** Counts what the OS would give up on demand, such as its file cache, as available, and honours a container's limit. */
+/** Counts reclaimable memory, such as the file cache, as available, and honours a container's limit. */
 async function memoryStats(signal: AbortSignal): Promise<GetSystemStatsResult['memory']> {
   const total = Math.min(os.totalmem(), process.constrainedMemory() || Infinity);
   if (process.platform === 'darwin') return { total_bytes: total, available_bytes: await availableOnMac(signal) };
   return { total_bytes: total, available_bytes: total < os.totalmem() ? process.availableMemory() : os.freemem() };
 }
 
-/** On macOS, Node counts only the pages that hold nothing at all. */
+/** On macOS, `os.freemem()` counts only unused pages, not reclaimable ones. */
 async function availableOnMac(signal: AbortSignal): Promise<number> {
   const { stdout } = await promisify(execFile)('/usr/sbin/sysctl', ['-n', 'kern.memorystatus_level'], { signal });
   return Math.round((os.totalmem() * Number(stdout)) / 100);

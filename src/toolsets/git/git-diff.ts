@@ -3,18 +3,19 @@ import type { CallContext } from '../../core/operation.js';
 import { quote } from '../../core/text.js';
 import type { GitDiffArgs } from '../../generated/git.js';
 import { Workspace } from '../../workspace/workspace.js';
-import { Page } from './output/line-pager.js';
-import { addChanges, type DiffCommand } from './output/patch.js';
-import type { Git } from './plumbing/git.js';
+import { LinePager } from './output/line-pager.js';
+import { addPatch } from './output/patch.js';
+import type { DiffCommand, Git } from './plumbing/git.js';
 import { atHead, rangeOf } from './plumbing/revisions.js';
-import { openRepository, refuseMissing } from './repository/repository.js';
+import { openRepository } from './repository/open.js';
+import { refuseMissing } from './repository/repository.js';
 
 export default async function gitDiff(args: GitDiffArgs, context: CallContext): Promise<string> {
   const { path, revision, staged, summary, offset } = args;
   const repository = await openRepository(path, context);
   const { git, emptyTree } = repository;
-  const page = new Page(offset, context);
-  const add = (command: DiffCommand): Promise<void> => addChanges(command, summary, repository, page);
+  const pager = new LinePager(offset, context);
+  const add = (command: DiffCommand): Promise<void> => addPatch(command, summary, repository, pager);
   if (revision) await add(await comparison(revision, staged, git));
   else
     await atHead(
@@ -22,8 +23,8 @@ export default async function gitDiff(args: GitDiffArgs, context: CallContext): 
       (head) => add(changesSince(head, staged)),
       () => add(changesSince(emptyTree, staged)),
     );
-  if (page.isEmpty && !revision) refuseMissing(path, context.host.service(Workspace));
-  return page.text(staged || revision ? 'No changes.' : 'No changes to tracked files.');
+  if (pager.isEmpty && !revision) refuseMissing(path, context.host.service(Workspace));
+  return pager.text(staged || revision ? 'No changes.' : 'No changes to tracked files.');
 }
 
 function changesSince(commit: string, staged: boolean): DiffCommand {

@@ -2,9 +2,10 @@ import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
 import { clipBytes, pageOfLines } from '../../core/text.js';
 import type { GitLogArgs } from '../../generated/git.js';
-import { readable } from './plumbing/bytes.js';
+import { toDisplayText } from './plumbing/bytes.js';
 import { atHead, rangeOf } from './plumbing/revisions.js';
-import { openRepository, type Repository } from './repository/repository.js';
+import { openRepository } from './repository/open.js';
+import type { Repository } from './repository/repository.js';
 
 export default async function gitLog(args: GitLogArgs, context: CallContext): Promise<string> {
   const repository = await openRepository(args.path, context);
@@ -29,8 +30,8 @@ async function listCommits(
     ...repository.view.pathspecs(path.real),
   ];
   const lines: string[] = [];
-  await repository.git.each(command, '\n', (line) => {
-    if (!line.startsWith('commit ')) lines.push(clipBytes(readable(line), 500));
+  await repository.git.forEachRecord(command, '\n', (line) => {
+    if (!line.startsWith('commit ')) lines.push(clipBytes(toDisplayText(line), 500));
   });
   if (lines.length === 0) return 'No commits match.';
   const note = (shown: number): string => context.nextPart({ offset: offset + shown });
@@ -39,7 +40,7 @@ async function listCommits(
 
 /** Git's own `--fixed-strings` wraps the text in `\Q…\E`, so whatever follows a `\E` in it is a regular expression. */
 function literalPattern(argument: string, text: string): string {
-  // Git would take each line for a pattern of its own, and list the commits that match any.
+  // Git would treat each line as a separate pattern, and list the commits that match any of them.
   if (text.includes('\n')) throw new ToolError('invalid_arguments', `"${argument}" must be one line of text.`);
   return text.replace(/[\\^$.*+?()[{|]/g, '\\$&');
 }

@@ -6,21 +6,25 @@ import { quote } from '../../core/text.js';
 import type { GitPushArgs } from '../../generated/git.js';
 import type { ProcessResult } from '../../system/process/run.js';
 import { CommitQueue } from './commit/queue.js';
-import { complaint } from './plumbing/git.js';
+import { stderrSummary } from './plumbing/git.js';
+import { openRepository } from './repository/open.js';
 import { chooseRemote, guardPush, protocolOf, pushUrls } from './repository/remote.js';
-import { openRepository, rootOf, type Repository } from './repository/repository.js';
+import { rootOf, type Repository } from './repository/repository.js';
 
 const ONE_BRANCH = ['--porcelain', '--no-force', '--no-follow-tags', '--no-recurse-submodules'];
 
-export default async function gitPush({ path, dryRun, ...asked }: GitPushArgs, context: CallContext): Promise<string> {
+export default async function gitPush(
+  { path, dryRun, ...requested }: GitPushArgs,
+  context: CallContext,
+): Promise<string> {
   const { settings, env } = context.host;
-  // A push sent right after a commit means that commit too. By the next tick, that one is in line.
+  // A push sent right after a commit must include it. After one event-loop tick, that commit is in the queue.
   await setImmediate();
   await context.host.service(CommitQueue).drained(rootOf(path.real) ?? '');
   const repository = await openRepository(path, context);
   const { writingGit, config } = repository;
-  const branch = await chooseBranch(asked.branch, repository);
-  const remote = chooseRemote(asked.remote, branch, repository);
+  const branch = await chooseBranch(requested.branch, repository);
+  const remote = chooseRemote(requested.remote, branch, repository);
   const urls = await pushUrls(remote, repository);
 
   const options = [
@@ -32,7 +36,7 @@ export default async function gitPush({ path, dryRun, ...asked }: GitPushArgs, c
   const pushing = writingGit.with({
     env: {
       GIT_ALLOW_PROTOCOL: settings.gitHooks ? undefined : urls.map(protocolOf).join(':'),
-      ...quietSsh(repository, env),
+      ...nonInteractiveSsh(repository, env),
     },
     overrides: { [`remote.${remote}.mirror`]: 'false', 'push.negotiate': 'false' },
   });
@@ -47,11 +51,11 @@ export default async function gitPush({ path, dryRun, ...asked }: GitPushArgs, c
   return describePush(finished, `${branch} to ${remote}`, dryRun);
 }
 
-async function chooseBranch(asked: string | undefined, { git }: Repository): Promise<string> {
-  if (asked) {
-    const { code } = await git.attempt(['show-ref', '--verify', '--quiet', `refs/heads/${asked}`]);
-    if (code === 0) return asked;
-    throw new ToolError('not_found', `There is no branch ${quote(asked)}.`);
+async function chooseBranch(requested: string | undefined, { git }: Repository): Promise<string> {
+  if (requested) {
+    const { code } = await git.attempt(['show-ref', '--verify', '--quiet', `refs/heads/${requested}`]);
+    if (code === 0) return requested;
+    throw new ToolError('not_found', `There is no branch ${quote(requested)}.`);
   }
   const { code, stdout } = await git.attempt(['rev-parse', '--quiet', '--verify', '--symbolic-full-name', 'HEAD']);
   if (code === 1) throw new ToolError('not_found', 'There are no commits yet.');
@@ -60,14 +64,14 @@ async function chooseBranch(asked: string | undefined, { git }: Repository): Pro
   return branch;
 }
 
-/** On Windows ssh has a console to ask on, though no one can see it. */
-function quietSsh({ config }: Repository, env: Environment): Environment {
+/** Disables ssh's prompts, unless the user configured ssh. On Windows it would prompt on an invisible console. */
+function nonInteractiveSsh({ config }: Repository, env: Environment): Environment {
   const isUsersOwn = env.GIT_SSH_COMMAND ?? env.GIT_SSH ?? config.get('core.sshcommand') ?? config.get('ssh.variant');
   return isUsersOwn ? {} : { GIT_SSH_COMMAND: 'ssh -o BatchMode=yes' };
 }
 
 function describePush(finished: ProcessResult, what: string, dryRun: boolean): string {
-  // One for each of the remote's URLs.
+  // One result line for each of the remote's URLs.
   const results = [...finished.stdout.toString().matchAll(/^([ *=!])\t\S+\t(.*)$/gm)];
   const moved = results.find(([, flag]) => flag === ' ' || flag === '*')?.[2];
   if (finished.code === 0) {
@@ -84,6 +88,6 @@ function describePush(finished: ProcessResult, what: string, dryRun: boolean): s
   const how = rejection ? 'was rejected' : 'failed';
   throw new ToolError(
     'failed',
-    `The push of ${what} ${how}.${partly}\n${[rejection, complaint(finished)].join('\n').trim()}`,
+    `The push of ${what} ${how}.${partly}\n${[rejection, stderrSummary(finished)].join('\n').trim()}`,
   );
 }

@@ -7,41 +7,42 @@ import { SNIFF_BYTES } from '../../formats/registry.js';
 import type { GitShowArgs } from '../../generated/git.js';
 import { isInside } from '../../workspace/paths.js';
 import { Workspace } from '../../workspace/workspace.js';
-import { Page } from './output/line-pager.js';
-import { addChanges, type DiffCommand } from './output/patch.js';
-import { readable, splitter, toText, type Bytes } from './plumbing/bytes.js';
-import { succeeded } from './plumbing/git.js';
+import { LinePager } from './output/line-pager.js';
+import { addPatch } from './output/patch.js';
+import { recordSplitter, toDisplayText, toText, type ByteString } from './plumbing/bytes.js';
+import { checkExit, type DiffCommand } from './plumbing/git.js';
 import { atHead, commitsOf, splitAtColon } from './plumbing/revisions.js';
-import { openRepository, type Repository } from './repository/repository.js';
+import { openRepository } from './repository/open.js';
+import type { Repository } from './repository/repository.js';
 
 export default async function gitShow(args: GitShowArgs, context: CallContext): Promise<string> {
   const { path, revision, summary, offset } = args;
   const repository = await openRepository(path, context);
-  const page = new Page(offset, context);
+  const pager = new LinePager(offset, context);
   const [named, file] = splitAtColon(revision);
   const show = async (commit: string): Promise<void> =>
     file === undefined
-      ? addCommit(commit, summary, repository, page)
-      : addFile(commit, await resolveFile(file, repository, context), repository, page);
+      ? addCommit(commit, summary, repository, pager)
+      : addFile(commit, await resolveFile(file, repository, context), repository, pager);
   const lookUpAndShow = async (): Promise<void> => show((await commitsOf([named ?? revision], repository.git))[0]!);
   await (revision === 'HEAD' ? atHead(repository.git, show, lookUpAndShow) : lookUpAndShow());
-  return page.text('The file is empty.');
+  return pager.text('The file is empty.');
 }
 
-/** Ends in a line with a NUL, which no message can hold. */
+/** The header ends with a line that holds a NUL, which no commit message can contain. */
 const HEADER = '--format=%H %P%nAuthor: %an <%ae>%nDate: %aI%n%n%w(0,2,2)%B%w(0,0,0)%n%x00';
 
-async function addCommit(commit: string, summary: boolean, repository: Repository, page: Page): Promise<void> {
-  let linesTaken = 0;
+async function addCommit(commit: string, summary: boolean, repository: Repository, pager: LinePager): Promise<void> {
+  let headerLines = 0;
   let inHeader = true;
-  const takeHeader = (line: Bytes): boolean => {
+  const interceptHeader = (line: ByteString): boolean => {
     if (!inHeader) return false;
     if (line === '\0') inHeader = false;
-    else page.addAll(linesTaken++ === 0 ? describeIds(line.split(' ')) : [readable(line)]);
+    else pager.addAll(headerLines++ === 0 ? describeIds(line.split(' ')) : [toDisplayText(line)]);
     return true;
   };
   const command: DiffCommand = ['diff-tree', '--always', '--root', '--diff-merges=first-parent', HEADER, commit];
-  await addChanges(command, summary, repository, page, takeHeader);
+  await addPatch(command, summary, repository, pager, interceptHeader);
 }
 
 function describeIds([id, ...parents]: string[]): string[] {
@@ -56,7 +57,7 @@ async function resolveFile(file: string, { root, view, scope }: Repository, { ho
   // Unlike join, resolve drops a trailing slash, so that the name that is checked is the one that is looked up.
   const real = nodePath.resolve(/^\.\.?\//.test(file) ? folder : root, `./${file}`);
   if (isInside(root, real) && view.allows(real) && !/\p{Cc}/u.test(file)) return real;
-  // The fence says best why a file is hidden.
+  // For a hidden file, `resolve` throws an error that gives the exact reason.
   if (host.service(Workspace).contains(real)) await host.service(Workspace).resolve(real, 'read');
   const hint = 'After the colon, a path starts at the root of the repository. Begin it with ./ to start at "path".';
   throw new ToolError('denied', `${quote(file)} is not a path that may be read.`, hint);
@@ -73,7 +74,7 @@ async function findBlob(
 ): Promise<{ id: string; size: number }> {
   const name = view.nameOf(real);
   let blob: { id: string; size: number } | undefined;
-  await git.each(['ls-tree', '-z', '--long', commit, ...view.pathspecs(real)], '\0', (entry) => {
+  await git.forEachRecord(['ls-tree', '-z', '--long', commit, ...view.pathspecs(real)], '\0', (entry) => {
     const [, id, size, found] = /^\d+ blob (\w+) +(\S+)\t(.*)$/s.exec(entry) ?? [];
     if (id && toText(found!) === name) blob = { id, size: Number(size) };
   });
@@ -81,20 +82,20 @@ async function findBlob(
   throw new ToolError('not_found', `Commit ${commit.slice(0, 10)} has no file ${quote(name)}.`);
 }
 
-async function addFile(commit: string, real: string, repository: Repository, page: Page): Promise<void> {
+async function addFile(commit: string, real: string, repository: Repository, pager: LinePager): Promise<void> {
   const { id, size } = await findBlob(commit, real, repository);
   if (size === 0) return;
-  const split = splitter('\n', (line) => page.add(readable(line)));
+  const split = recordSplitter('\n', (line) => pager.add(toDisplayText(line)));
   let isText = false;
   const onOutput = (chunk: Buffer): 'stop' | void => {
     if (!isText && chunk.subarray(0, SNIFF_BYTES).includes(0)) {
-      page.add(`A binary file of ${formatBytes(size)}.`);
+      pager.add(`A binary file of ${formatBytes(size)}.`);
       return 'stop';
     }
     isText = true;
     return split(chunk);
   };
-  const { stopped } = succeeded(await repository.git.attempt(['cat-file', 'blob', id], { onOutput }));
+  const { stopped } = checkExit(await repository.git.attempt(['cat-file', 'blob', id], { onOutput }));
   // What follows the last line break is a line too, even if it is empty.
   if (!stopped) split(Buffer.from('\n'));
 }

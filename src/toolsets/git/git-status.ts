@@ -1,11 +1,12 @@
 import type { CallContext } from '../../core/operation.js';
 import type { GitStatusArgs } from '../../generated/git.js';
 import { Workspace } from '../../workspace/workspace.js';
-import { Page } from './output/line-pager.js';
+import { LinePager } from './output/line-pager.js';
 import { describeChange } from './output/patch.js';
-import { readStatus, type Entry, type Status } from './plumbing/status.js';
-import type { View } from './repository/file-view.js';
-import { openRepository, refuseMissing, underWay } from './repository/repository.js';
+import { readStatus, type GitStatus, type StatusEntry } from './plumbing/status.js';
+import type { FileView } from './repository/file-view.js';
+import { openRepository } from './repository/open.js';
+import { operationInProgress, refuseMissing } from './repository/repository.js';
 
 export default async function gitStatus({ path, offset }: GitStatusArgs, context: CallContext): Promise<string> {
   const repository = await openRepository(path, context);
@@ -14,20 +15,20 @@ export default async function gitStatus({ path, offset }: GitStatusArgs, context
   const status = await readStatus(git, [...options, ...view.pathspecs(path.real)]);
   if (status.entries.length === 0) refuseMissing(path, context.host.service(Workspace));
 
-  const page = new Page(offset, context);
-  page.add(describeBranch(status));
-  const operation = underWay(repository);
-  if (operation) page.add(`A ${operation} is in progress.`);
+  const pager = new LinePager(offset, context);
+  pager.add(describeBranch(status));
+  const operation = operationInProgress(repository);
+  if (operation) pager.add(`A ${operation} is in progress.`);
   const clean = path.real === root ? 'No changes: the work tree is clean.' : `No changes in ${path.shown}.`;
-  if (status.entries.length === 0) page.add(clean);
+  if (status.entries.length === 0) pager.add(clean);
   const conflictsFirst = status.entries.toSorted(
     (a, b) => Number(b.kind === 'conflict') - Number(a.kind === 'conflict'),
   );
-  conflictsFirst.some((entry) => page.addAll(describeEntry(entry, view)).isFull);
-  return page.addAll(view.withheldNote).text();
+  conflictsFirst.some((entry) => pager.addAll(describeEntry(entry, view)).isFull);
+  return pager.addAll(view.withheldNote).text();
 }
 
-function describeBranch({ head, branch, upstream, distance: [ahead, behind] = [] }: Status): string {
+function describeBranch({ head, branch, upstream, aheadBehind: [ahead, behind] = [] }: GitStatus): string {
   if (!head) return `On branch ${branch}, with no commits yet.`;
   if (!branch) return `HEAD is detached at ${head.slice(0, 10)}.`;
   if (!upstream) return `On branch ${branch}.`;
@@ -36,12 +37,12 @@ function describeBranch({ head, branch, upstream, distance: [ahead, behind] = []
   return `On branch ${branch}, ${ahead} ahead of and ${behind} behind ${upstream}.`;
 }
 
-function describeEntry({ kind, staged, unstaged, name, was }: Entry, view: View): string[] {
-  if (!view.shows(name) || (was && !view.shows(was))) {
+function describeEntry({ kind, staged, unstaged, name, oldName: was }: StatusEntry, view: FileView): string[] {
+  if (!view.isVisible(name) || (was && !view.isVisible(was))) {
     view.withhold(name);
     return [];
   }
-  if (kind !== 'changed') return [`${kind}: ${view.shown(name)}`];
+  if (kind !== 'changed') return [`${kind}: ${view.displayPath(name)}`];
   const describe = (where: string, status: string): string[] =>
     status === '.'
       ? []

@@ -3,12 +3,19 @@ import type { CallContext } from '../../core/operation.js';
 import { Reply } from '../../core/result.js';
 import { quote } from '../../core/text.js';
 import type { CompareWeatherArgs, CompareWeatherResult } from '../../generated/weather.js';
-import type { Choice } from './places/choose.js';
+import type { PlaceChoice } from './places/choose.js';
 import { findPlace } from './places/find.js';
-import { labelOf } from './places/table.js';
-import { Providers } from './providers/configured.js';
+import { placeLabel } from './places/table.js';
+import { WeatherProviders } from './providers/configured.js';
 import { UNITS } from './providers/provider.js';
-import { creditData, creditLine, describeConditions, describeTime, doubts, placeData } from './results.js';
+import {
+  creditData,
+  creditLine,
+  describeAlternatives,
+  describeConditions,
+  describeTime,
+  placeData,
+} from './results.js';
 
 export default async function compareWeather(
   { cities, units }: CompareWeatherArgs,
@@ -20,16 +27,16 @@ export default async function compareWeather(
     throw new ToolError('not_found', `None of the cities could be used.\n${failures.join('\n')}`);
 
   const places = choices.map(({ place }) => place);
-  const report = await context.host.service(Providers).provider.current(places, units, context.signal);
+  const report = await context.host.service(WeatherProviders).provider.current(places, units, context.signal);
   const ranked = choices
-    .map((choice, index) => ({ choice, label: labelOf(choice.place), now: report.value[index]! }))
+    .map((choice, index) => ({ choice, label: placeLabel(choice.place), now: report.value[index]! }))
     .sort((a, b) => (b.now.temperature ?? -1000) - (a.now.temperature ?? -1000));
   const measured = ranked.filter(({ now }) => now.temperature !== null).map(({ label }) => label);
   const [hottest, coolest] = [measured[0] ?? null, measured.at(-1) ?? null];
 
   const lines = ranked.flatMap(({ choice, label, now }, index) => [
     `${index + 1}. ${label} at ${describeTime(now.time)}: ${describeConditions(now, UNITS[units])}`,
-    ...doubts(choice).map((line) => `   ${line}`),
+    ...describeAlternatives(choice).map((line) => `   ${line}`),
   ]);
   const verdict = hottest ? [`Hottest: ${hottest}. Coolest: ${coolest}.`] : [];
   return new Reply([...verdict, ...lines, ...failures, creditLine(report)].join('\n'), {
@@ -45,8 +52,8 @@ export default async function compareWeather(
 async function findEach(
   cities: string[],
   { host, signal }: CallContext,
-): Promise<{ choices: Choice[]; failed: CompareWeatherResult['failed'] }> {
-  const { provider } = host.service(Providers);
+): Promise<{ choices: PlaceChoice[]; failed: CompareWeatherResult['failed'] }> {
+  const { provider } = host.service(WeatherProviders);
   const outcomes = await Promise.all(
     cities.map((city) =>
       findPlace(city, provider, signal).catch((error: unknown) => {

@@ -1,16 +1,16 @@
 import { ToolError } from '../../core/errors.js';
-import type { CallContext } from '../../core/operation.js';
-import { Reply } from '../../core/result.js';
 import { quote } from '../../core/text.js';
 
-/** Writes an instant, in milliseconds, as local time with its offset: `2026-03-08T03:00-04:00`. */
-export type Clock = (instant: number) => string;
+const DAY_MS = 86_400_000;
+
+/** Formats an instant, in milliseconds, as local time with its offset: `2026-03-08T03:00-04:00`. */
+export type LocalTimeFormatter = (instant: number) => string;
 
 /**
- * Providers give one offset for a whole reply, which is an hour off beyond a change of the clocks. So it serves only
- * where no zone is given.
+ * Providers give one UTC offset for a whole reply, which is an hour off after a daylight saving change. So
+ * `offsetSeconds` is used only if `zone` is missing or unknown.
  */
-export function clockOf(zone: string | null | undefined, offsetSeconds: number): Clock {
+export function localTimeFormatter(zone: string | null | undefined, offsetSeconds: number): LocalTimeFormatter {
   const format = zone ? offsetFormat(zone) : undefined;
   return (instant) => {
     const minutes = format ? parseOffset(format.format(instant)) : Math.round(offsetSeconds / 60);
@@ -27,7 +27,7 @@ function offsetFormat(timeZone: string): Intl.DateTimeFormat | undefined {
   try {
     return new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' });
   } catch {
-    // A zone that is newer than this Node.
+    // The zone is newer than this Node's time zone data.
     return undefined;
   }
 }
@@ -37,9 +37,10 @@ function parseOffset(formatted: string): number {
   return (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes));
 }
 
-const DAY_MS = 86_400_000;
-
-/** Takes `2024-03-09`, `2024/3/9` and `20240309`. Nothing that starts with the day or month, as it could be either. */
+/**
+ * Accepts `2024-03-09`, `2024/3/9` and `20240309`. A date that starts with the day or month is ambiguous, and is
+ * refused.
+ */
 export function parseDate(name: string, typed: string): string {
   const [, year, month, day] =
     /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)$/.exec(typed.trim().replace(/^(\d{4})(\d\d)(\d\d)$/, '$1-$2-$3')) ?? [];
@@ -52,27 +53,11 @@ export function parseDate(name: string, typed: string): string {
   );
 }
 
-export function addDays(date: string, days: number): string {
-  return new Date(Date.parse(date) + days * DAY_MS).toISOString().slice(0, 10);
+/** The number of days from `start` to `end`, both included. */
+export function countDays(start: string, end: string): number {
+  return (Date.parse(end) - Date.parse(start)) / DAY_MS + 1;
 }
 
-/**
- * A result with as many whole days as fit, as text and as data. If some are left, or `more` follow them, both say
- * how to go on from the next date.
- */
-export function pageOfDays<Day extends { date: string }, Frame extends object>(
-  { maxBytes, nextPart }: CallContext,
-  frame: Frame,
-  days: Day[],
-  describe: (days: Day[]) => string,
-  more = false,
-): Reply<Frame & { days: Day[]; next?: string }> {
-  for (let shown = days; ;) {
-    const next = (more || shown !== days) && nextPart({ start: addDays(shown.at(-1)!.date, 1) });
-    const data = { ...frame, days: shown, ...(next && { next }) };
-    const text = describe(shown) + (next ? `\n[${next}]` : '');
-    const share = maxBytes / Math.max(Buffer.byteLength(text), Buffer.byteLength(JSON.stringify(data)));
-    if (share >= 1 || shown.length === 1) return new Reply(text, data);
-    shown = shown.slice(0, Math.max(1, Math.floor(shown.length * share)));
-  }
+export function addDays(date: string, days: number): string {
+  return new Date(Date.parse(date) + days * DAY_MS).toISOString().slice(0, 10);
 }

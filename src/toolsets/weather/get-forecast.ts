@@ -2,18 +2,26 @@ import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
 import type { Reply } from '../../core/result.js';
 import type { GetForecastArgs, GetForecastResult } from '../../generated/weather.js';
-import { hourOf, offsetOf, pageOfDays, parseDate } from './dates.js';
+import { hourOf, offsetOf, parseDate } from './dates.js';
 import { findPlace } from './places/find.js';
-import { Providers } from './providers/configured.js';
+import { WeatherProviders } from './providers/configured.js';
 import { UNITS, type ForecastDay, type UnitLabels } from './providers/provider.js';
-import { amount, creditData, describeDay, inWords, pageAbout, placeData } from './results.js';
+import {
+  creditData,
+  describeDay,
+  describeReport,
+  describeSky,
+  formatAmount,
+  pageOfDays,
+  placeData,
+} from './results.js';
 
 export default async function getForecast(
   { city, start, ...request }: GetForecastArgs,
   context: CallContext,
 ): Promise<Reply<GetForecastResult>> {
   const { host, signal } = context;
-  const { provider } = host.service(Providers);
+  const { provider } = host.service(WeatherProviders);
   const first = start ? parseDate('start', start) : '';
   const choice = await findPlace(city, provider, signal);
   const report = await provider.forecast(choice.place, request, signal);
@@ -24,7 +32,7 @@ export default async function getForecast(
   }
   const units = UNITS[request.units];
   return pageOfDays(context, { place: placeData(choice), units, ...creditData(report) }, days, (shown) =>
-    pageAbout(
+    describeReport(
       choice,
       'forecast by local date',
       shown.flatMap((day) => describeForecast(day, units)),
@@ -34,17 +42,17 @@ export default async function getForecast(
 }
 
 function describeForecast({ hours = [], partial, ...day }: ForecastDay, units: UnitLabels): string[] {
-  const chance = (percent: number | null): string => `chance of rain ${amount(percent, '%')}`;
+  const chance = (percent: number | null): string => `chance of rain ${formatAmount(percent, '%')}`;
   return [
     `${describeDay(day, units)}, ${chance(day.rain_chance_percent)}${partial ? ' (part of the day only)' : ''}`,
     ...hours.map((hour, index) => {
       const offset = offsetOf(hour.time);
-      const clocks = index === 0 || offset !== offsetOf(hours[index - 1]!.time) ? ` (${offset})` : '';
+      const offsetNote = index === 0 || offset !== offsetOf(hours[index - 1]!.time) ? ` (${offset})` : '';
       return [
-        `  ${hourOf(hour.time)}${clocks} ${amount(hour.temperature, units.temperature)}`,
-        inWords(hour.condition),
-        `wind ${amount(hour.wind_speed, units.wind_speed)}`,
-        `rain or snow ${amount(hour.precipitation, units.precipitation)}`,
+        `  ${hourOf(hour.time)}${offsetNote} ${formatAmount(hour.temperature, units.temperature)}`,
+        describeSky(hour.condition),
+        `wind ${formatAmount(hour.wind_speed, units.wind_speed)}`,
+        `rain or snow ${formatAmount(hour.precipitation, units.precipitation)}`,
         chance(hour.rain_chance_percent),
       ].join(', ');
     }),

@@ -2,20 +2,20 @@ import type { CallContext } from '../../core/operation.js';
 import { Reply } from '../../core/result.js';
 import type { GetWeatherArgs, GetWeatherResult } from '../../generated/weather.js';
 import { findPlace } from './places/find.js';
-import { Providers } from './providers/configured.js';
+import { WeatherProviders } from './providers/configured.js';
 import { UNITS } from './providers/provider.js';
-import { creditData, describeConditions, describeTime, pageAbout, placeData } from './results.js';
+import { creditData, describeConditions, describeReport, describeTime, placeData } from './results.js';
 
 export default async function getWeather(
   { city, units }: GetWeatherArgs,
   { host, signal }: CallContext,
 ): Promise<Reply<GetWeatherResult>> {
-  const { provider } = host.service(Providers);
+  const { provider } = host.service(WeatherProviders);
   const choice = await findPlace(city, provider, signal);
   const report = await provider.current([choice.place], units, signal);
   const now = report.value[0]!;
   return new Reply(
-    pageAbout(choice, `weather at ${describeTime(now.time)}`, [describeConditions(now, UNITS[units])], report),
+    describeReport(choice, `weather at ${describeTime(now.time)}`, [describeConditions(now, UNITS[units])], report),
     {
       place: placeData(choice),
       ...now,

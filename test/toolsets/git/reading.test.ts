@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { chmodSync, readFileSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
 import path from 'node:path';
-import { splitter } from '../../../src/toolsets/git/plumbing/bytes.js';
+import { recordSplitter } from '../../../src/toolsets/git/plumbing/bytes.js';
 import { gitSetup } from '../../support/git.js';
 import { nextArguments } from '../../support/server.js';
 
@@ -164,7 +164,7 @@ test('records come out the same however the output is chunked', () => {
   const record = fc.string().filter((text) => !text.includes('\n'));
   const property = fc.property(fc.array(record), fc.integer({ min: 1, max: 9 }), (records, size) => {
     const got = [];
-    const split = splitter('\n', (one) => void got.push(one));
+    const split = recordSplitter('\n', (one) => void got.push(one));
     const bytes = Buffer.from(records.map((one) => `${one}\n`).join(''));
     for (let at = 0; at < bytes.length; at += size) split(bytes.subarray(at, at + size));
     expect(got).toEqual(records);

@@ -5,8 +5,8 @@ import { parseCoordinates } from '../../../src/toolsets/weather/places/coordinat
 import { findPlace } from '../../../src/toolsets/weather/places/find.js';
 import { placesByName } from '../../../src/toolsets/weather/places/generated/table.js';
 import { isArea } from '../../../src/toolsets/weather/places/place.js';
-import { labelOf, meaningsOf } from '../../../src/toolsets/weather/places/table.js';
-import { parseHits } from '../../../src/toolsets/weather/providers/open-meteo-replies.js';
+import { placeLabel, placesNamed } from '../../../src/toolsets/weather/places/table.js';
+import { parseOpenMeteoHits } from '../../../src/toolsets/weather/providers/open-meteo-replies.js';
 
 /** `hits` are `[name, region, country, population, more]`, which the geocoder gives for any name. */
 function find(typed, hits = []) {
@@ -14,9 +14,9 @@ function find(typed, hits = []) {
     ...{ name, admin1, country_code, population, latitude: 1, longitude: 1 },
     ...more,
   }));
-  return findPlace(typed, { search: async () => parseHits({ results }) });
+  return findPlace(typed, { search: async () => parseOpenMeteoHits({ results }) });
 }
-const label = async (typed, hits) => labelOf((await find(typed, hits)).place);
+const label = async (typed, hits) => placeLabel((await find(typed, hits)).place);
 const refusal = (typed, hits) => label(typed, hits).catch((error) => `refused: ${error.explanation}`);
 const pairs = (groups) => Object.entries(groups).flatMap(([meant, typed]) => typed.map((each) => [each, meant]));
 
@@ -106,8 +106,8 @@ describe('the table', () => {
 
   test('the label of each place, typed back, means a place with that label', async () => {
     const keys = placesByName.match(/^[a-z]+(?=\t)/gm);
-    const towns = keys.filter((_, index) => index % 8 === 0).flatMap(meaningsOf);
-    const labels = [...new Set(towns.filter((found) => !isArea(found)).map(labelOf))];
+    const towns = keys.filter((_, index) => index % 8 === 0).flatMap(placesNamed);
+    const labels = [...new Set(towns.filter((found) => !isArea(found)).map(placeLabel))];
     const wrong = [];
     for (const typed of labels) {
       const answer = await refusal(typed);

@@ -8,15 +8,15 @@ import { onCleanup } from '../../support/cleanup.js';
 import { listen } from '../../support/loopback.js';
 import { eventually } from '../../support/server.js';
 
-async function setUp(answer, rules) {
+async function setUp(answer, options) {
   const { origin, requests, close } = await listen(answer);
   onCleanup(close);
   const upstream = new Upstream(new HttpClient({ env: {} }), {
     name: 'It',
-    atOnce: 2,
+    concurrency: 2,
     rates: [],
-    keepSeconds: 60,
-    ...rules,
+    ttlSeconds: 60,
+    ...options,
   });
   const read = ({ status, body }) => {
     if (status !== 200) throw new ToolError('unavailable', `status ${status}`);
@@ -28,9 +28,9 @@ async function setUp(answer, rules) {
 }
 
 /** A server that answers only when the test ends one of `held`. */
-async function holding(rules) {
+async function holding(options) {
   const held = [];
-  return { held, ...(await setUp((_, response) => void held.push(response), rules)) };
+  return { held, ...(await setUp((_, response) => void held.push(response), options)) };
 }
 
 test("one caller's cancel does not fail those who share its request", async () => {
@@ -56,7 +56,7 @@ test('when the last caller cancels, the request is closed and the next caller st
   expect(await next).toBe('fresh');
 });
 
-test('no more requests are open than the rules allow', async () => {
+test('no more requests are open than the options allow', async () => {
   let [open, most] = [0, 0];
   const { get } = await setUp(async () => {
     most = Math.max(most, ++open);
@@ -68,7 +68,7 @@ test('no more requests are open than the rules allow', async () => {
 });
 
 test('a reply is kept only for its time', async () => {
-  const { get, requests } = await setUp(() => requests.length, { keepSeconds: 0.01 });
+  const { get, requests } = await setUp(() => requests.length, { ttlSeconds: 0.01 });
   await get('/');
   await sleep(30);
   expect(await get('/')).toBe('2');
@@ -83,7 +83,7 @@ test('a request counts as its cost, and a cached reply as nothing', async () => 
 });
 
 test('a server that never answers is a time-out', async () => {
-  const { get } = await holding({ trySeconds: 0.02 });
+  const { get } = await holding({ timeoutSeconds: 0.02 });
   await expect(get('/')).rejects.toThrow('It timed out');
 });
 

@@ -11,17 +11,20 @@ import { isRunning, processIdentity } from '../../../system/process/identity.js'
 const LOCK_WAIT_MS = 2000;
 /** How long to wait for a `git commit` that has outlived its server. */
 const ORPHAN_WAIT_MS = 5000;
-/** Well past the time limit of a commit. It decides only where the process itself cannot be seen. */
+/** Well past a commit's deadline. Used only when it cannot be determined whether the owning process is running. */
 const ABANDONED_MS = 5 * 60_000;
 
-/** Beside the index. It holds a token, which the lock holds too, and the identity of the server that owns it. */
+/**
+ * The name of the scratch folder beside the index: the token that is also in the lock, then the owning process's
+ * identity.
+ */
 const SCRATCH_NAME = /^pegboard-([0-9a-f]{8})-(\w+-\d+-\d+)$/;
 
 type Copy = 'original' | 'next' | 'committed';
 
 /**
- * A repository's index, to be worked on in copies. It changes in one step, or not at all.
- * The folder of the copies also records enough for another server to take over, should this one be killed.
+ * A repository's index, edited in copies and replaced atomically. The scratch folder that holds the copies is also a
+ * journal, from which another server can recover if this one is killed.
  */
 export class IndexFile {
   readonly #file: string;
@@ -35,7 +38,7 @@ export class IndexFile {
     this.#token = token;
   }
 
-  /** Takes over what each killed server left in `gitFolder`, with its lock if that is still there. */
+  /** Takes over each scratch folder that a killed server left in `gitFolder`, with its lock if that still exists. */
   static async *adoptAbandoned(gitFolder: string, signal: AbortSignal): AsyncGenerator<IndexFile> {
     for (const entry of attempt(() => fs.readdirSync(gitFolder, { withFileTypes: true })) ?? []) {
       const [, token, owner] = SCRATCH_NAME.exec(entry.name) ?? [];
@@ -48,9 +51,9 @@ export class IndexFile {
     }
   }
 
-  /** False also once the user has deleted the lock, whoever may hold a new one. */
+  /** Whether we hold the lock. False once the user has deleted it, even if another process has created a new one. */
   get isLocked(): boolean {
-    return readRecord(this.#lock) === this.#lockText;
+    return readSmallFile(this.#lock) === this.#lockText;
   }
 
   /** Takes git's own lock, so that nothing that is staged meanwhile can be lost. */
@@ -68,14 +71,17 @@ export class IndexFile {
     }
   }
 
-  /** For `GIT_INDEX_FILE`. */
+  /** The path of a file in the scratch folder. */
   pathOf(name: Copy | 'lock' | 'parent' | 'committer' | 'no-original'): string {
-    // Without the lock, nothing is written to the repository.
+    // A dry run takes no lock and must not write to the repository, so it uses the system's temporary folder.
     this.#scratch ??= fs.mkdtempSync(path.join(tmpdir(), 'pegboard-git-'));
     return path.join(this.#scratch, name);
   }
 
-  /** The path of a new copy. Git trusts a file's size and time only if they are older than the index, so it is no younger. */
+  /**
+   * Copies the index and returns the copy's path. The copy's mtime is never later than the original's, because git
+   * trusts cached stat data only for files older than the index ("racy git").
+   */
   async copy(name: Copy, from = this.#file): Promise<string> {
     const copy = this.pathOf(name);
     const stats = fs.statSync(from, { throwIfNoEntry: false });
@@ -91,7 +97,7 @@ export class IndexFile {
     fs.renameSync(this.pathOf(name), this.#file);
   }
 
-  /** Keeps the index for `rollBack`, and records that a commit on `parent` is about to be made. */
+  /** Backs up the index for `rollBack`, and records that a commit on `parent` is about to be made. */
   async begin(parent: string | undefined): Promise<void> {
     if (!fs.existsSync(await this.copy('original'))) fs.writeFileSync(this.pathOf('no-original'), '');
     fs.writeFileSync(this.pathOf('parent'), `${parent ?? ''}\n`);
@@ -99,11 +105,11 @@ export class IndexFile {
 
   /** What `begin` recorded, if it got that far. */
   get begun(): { parent: string | undefined } | undefined {
-    const record = /^([0-9a-f]{40,64})?\n$/.exec(readRecord(this.pathOf('parent')) ?? '');
+    const record = /^([0-9a-f]{40,64})?\n$/.exec(readSmallFile(this.pathOf('parent')) ?? '');
     return record ? { parent: record[1] } : undefined;
   }
 
-  /** A git process can outlive the server. Nothing may be taken over while it runs. */
+  /** Records the `git commit` process, which can outlive the server. Recovery must wait until it exits. */
   recordCommitter(pid: number): void {
     fs.writeFileSync(this.pathOf('committer'), processIdentity(pid));
   }
@@ -113,7 +119,7 @@ export class IndexFile {
     else if (fs.existsSync(this.pathOf('original'))) this.replaceWith('original');
   }
 
-  /** The lock goes first: without the folder, it could not be told from another program's. */
+  /** Removes the lock first: without the scratch folder, it could not be recognised as ours. */
   close(): void {
     if (this.isLocked) fs.rmSync(this.#lock, { force: true });
     if (this.#scratch) fs.rmSync(this.#scratch, { recursive: true, force: true, maxRetries: 3 });
@@ -135,7 +141,7 @@ export class IndexFile {
       // As a hard link, the lock never exists without its text.
       fs.linkSync(this.pathOf('lock'), this.#lock);
     } catch {
-      // FAT and some network drives have no hard links. Any other cause is met again here.
+      // FAT and some network drives have no hard links. Any other error, such as EEXIST, recurs here.
       fs.writeFileSync(this.#lock, this.#lockText, { flag: 'wx' });
     }
   }
@@ -144,7 +150,7 @@ export class IndexFile {
 async function isAbandoned(scratch: string, owner: string, signal: AbortSignal): Promise<boolean> {
   const isRecent = (): boolean => Date.now() - (attempt(() => fs.statSync(scratch))?.mtimeMs ?? 0) < ABANDONED_MS;
   if (isRunning(owner) ?? isRecent()) return false;
-  const committer = readRecord(path.join(scratch, 'committer')) ?? '';
+  const committer = readSmallFile(path.join(scratch, 'committer')) ?? '';
   for (const deadline = Date.now() + ORPHAN_WAIT_MS; isRunning(committer); await sleep(10)) {
     signal.throwIfAborted();
     if (Date.now() > deadline) return false;
@@ -152,8 +158,10 @@ async function isAbandoned(scratch: string, owner: string, signal: AbortSignal):
   return true;
 }
 
-/** The text of a small regular file. A repository may bring anything under such a name, and another's lock can be large. */
-export function readRecord(file: string): string | undefined {
+/**
+ * Reads only a small regular file: a repository may put anything at this path, and another process's lock can be large.
+ */
+export function readSmallFile(file: string): string | undefined {
   const stats = attempt(() => fs.lstatSync(file, { throwIfNoEntry: false }));
   return stats?.isFile() && stats.size < 256 ? attempt(() => fs.readFileSync(file, 'latin1')) : undefined;
 }

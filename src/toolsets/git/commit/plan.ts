@@ -6,32 +6,32 @@ import { RefusedPath, ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
 import { isInside } from '../../../workspace/paths.js';
 import { Workspace } from '../../../workspace/workspace.js';
-import { toText, type Bytes } from '../plumbing/bytes.js';
+import { toText, type ByteString } from '../plumbing/bytes.js';
 import { withoutHooks } from '../plumbing/config.js';
-import { readStatus, type Status } from '../plumbing/status.js';
+import { readStatus, type GitStatus } from '../plumbing/status.js';
 import { refuseFilters } from '../repository/program-guards.js';
-import { refuseMissing, rootOf, underWay, type Repository } from '../repository/repository.js';
+import { operationInProgress, refuseMissing, rootOf, type Repository } from '../repository/repository.js';
 import type { IndexFile } from './index-file.js';
-import { differences, onIndex, stage, type Staged } from './staging.js';
+import { rawDiff, stage, withIndexFile, type RawDiffEntry } from './staging.js';
 
-export interface Draft {
+export interface CommitPlan {
   parent: string | undefined;
   branch: string | undefined;
-  files: Staged[];
+  files: RawDiffEntry[];
   /** What else the user has staged. */
-  others: Staged[];
+  others: RawDiffEntry[];
 }
 
-/** Leaves the index as it is to be after the commit in the copy `next`: the user's, with the named files staged. */
-export async function draftCommit(
+/** Works out what to commit. Leaves the future index in the copy `next`: the user's, with the named files staged. */
+export async function planCommit(
   named: ResolvedPath[],
   dryRun: boolean,
   index: IndexFile,
   repository: Repository,
   { host }: CallContext,
-): Promise<Draft> {
+): Promise<CommitPlan> {
   const { git, writingGit, view, config, emptyTree } = repository;
-  const operation = underWay(repository);
+  const operation = operationInProgress(repository);
   if (operation) {
     const message = `A ${operation} is in progress, and a commit of some paths alone would spoil it.`;
     throw new ToolError('conflict', message, 'The user must finish or abort it with git first.');
@@ -42,8 +42,8 @@ export async function draftCommit(
     finding,
     host.settings.gitHooks || refuseFilters(finding.then(namesToStore), repository),
   ]);
-  await stage(onIndex(writingGit, nextIndex).with({ overrides: withoutHooks(config) }), changes, dryRun);
-  const staged = await differences(onIndex(git, nextIndex), ['diff-index', '--cached', parent ?? emptyTree, '--']);
+  await stage(withIndexFile(writingGit, nextIndex).with({ overrides: withoutHooks(config) }), changes, dryRun);
+  const staged = await rawDiff(withIndexFile(git, nextIndex), ['diff-index', '--cached', parent ?? emptyTree, '--']);
   const names = new Set(changes.map(({ name }) => name));
   const files = staged.filter(({ name }) => names.has(name));
   const others = staged.filter(({ name }) => !names.has(name));
@@ -51,12 +51,12 @@ export async function draftCommit(
   throw new ToolError('conflict', 'Nothing to commit: the named paths have no changes.', view.withheldNote[0]);
 }
 
-function namesToStore({ entries }: Status): Bytes[] {
+function namesToStore({ entries }: GitStatus): ByteString[] {
   return entries.filter(({ staged, unstaged }) => staged !== 'D' && unstaged !== 'D').map(({ name }) => name);
 }
 
-/** What a named path means to git, which commits a link and not the file that it leads to. */
-export async function namedFile(file: ResolvedPath | RefusedPath, workspace: Workspace): Promise<ResolvedPath> {
+/** Does not follow a final symbolic link: git commits the link itself, not its target. */
+export async function resolveCommitPath(file: ResolvedPath | RefusedPath, workspace: Workspace): Promise<ResolvedPath> {
   if (file instanceof RefusedPath) throw file.error;
   await workspace.settled(file);
   const folder = await workspace.resolve(path.dirname(file.shown), 'read').catch(() => undefined);
@@ -66,8 +66,11 @@ export async function namedFile(file: ResolvedPath | RefusedPath, workspace: Wor
     : file;
 }
 
-/** The changes in or under `files`, but for hidden ones. A path that can have none is a mistake, and is refused. */
-async function changesIn(files: ResolvedPath[], repository: Repository, workspace: Workspace): Promise<Status> {
+/**
+ * The changes in or under `files`, without hidden files. Refuses a path that is missing, ignored or in another
+ * repository.
+ */
+async function changesIn(files: ResolvedPath[], repository: Repository, workspace: Workspace): Promise<GitStatus> {
   const { root, view, writingGit } = repository;
   const stray = files.find(({ real }) => real !== root && rootOf(path.dirname(real)) !== root);
   if (stray) {
@@ -91,8 +94,8 @@ async function changesIn(files: ResolvedPath[], repository: Repository, workspac
   }
 
   const visible = changes.filter(({ kind, name }) => {
-    if (!view.shows(name)) return void view.withhold(name);
-    const shown = (): string => quote(view.shown(name));
+    if (!view.isVisible(name)) return void view.withhold(name);
+    const shown = (): string => quote(view.displayPath(name));
     if (kind === 'conflict') {
       throw new ToolError('conflict', `${shown()} has a conflict.`, 'The user marks it as resolved with git add.');
     }

@@ -1,23 +1,21 @@
-import { describeChange, SUBMODULE_COMMITS_ONLY, type DiffCommand } from '../output/patch.js';
-import { toBuffer, type Bytes } from '../plumbing/bytes.js';
-import type { Git } from '../plumbing/git.js';
-import type { Entry } from '../plumbing/status.js';
-import type { View } from '../repository/file-view.js';
+import { toBuffer, type ByteString } from '../plumbing/bytes.js';
+import { SUBMODULE_COMMITS_ONLY, type DiffCommand, type Git } from '../plumbing/git.js';
+import type { StatusEntry } from '../plumbing/status.js';
 
-/** A file's mode and id, before and after a change. Where there is no file, the mode is 000000. */
-export interface Staged {
+/** One entry of a `--raw` diff. `before` and `after` are "MODE ID", with mode 000000 where there is no file. */
+export interface RawDiffEntry {
   status: string;
   before: string;
   after: string;
-  name: Bytes;
+  name: ByteString;
 }
 
-/** Takes each file as it is in the work tree. With `dryRun`, its contents are not stored. */
-export async function stage(git: Git, changes: Entry[], dryRun: boolean): Promise<void> {
+/** Stages each file as it is in the work tree. With `dryRun`, no blob is written. */
+export async function stage(git: Git, changes: StatusEntry[], dryRun: boolean): Promise<void> {
   // Deletions first: a folder may have taken a file's place.
   const gone = changes.filter(({ unstaged }) => unstaged === 'D');
   const present = changes.filter(({ kind, unstaged }) => kind === 'untracked' || /[^.D]/.test(unstaged));
-  const update = async (options: string[], entries: Entry[]): Promise<void> => {
+  const update = async (options: string[], entries: StatusEntry[]): Promise<void> => {
     const names = toBuffer(entries.map(({ name }) => `${name}\0`).join(''));
     if (entries.length > 0) await git.text(['update-index', ...options, '-z', '--stdin'], names);
   };
@@ -25,12 +23,12 @@ export async function stage(git: Git, changes: Entry[], dryRun: boolean): Promis
   await update(['--add', '--replace', ...(dryRun ? ['--info-only'] : [])], present);
 }
 
-/** What a plumbing diff command finds. */
-export async function differences(git: Git, [command, ...operands]: DiffCommand): Promise<Staged[]> {
-  const found: Staged[] = [];
+/** Runs a diff command with `--raw`, and parses its entries. */
+export async function rawDiff(git: Git, [command, ...operands]: DiffCommand): Promise<RawDiffEntry[]> {
+  const found: RawDiffEntry[] = [];
   let fields: string[] | undefined;
   const options = ['--raw', '-r', '-z', '--no-renames', '--no-abbrev', SUBMODULE_COMMITS_ONLY];
-  await git.each([command, ...options, ...operands], '\0', (record) => {
+  await git.forEachRecord([command, ...options, ...operands], '\0', (record) => {
     if (fields) {
       const [oldMode, mode, oldId, id, status] = fields;
       found.push({ before: `${oldMode} ${oldId}`, after: `${mode} ${id}`, status: status!, name: record });
@@ -40,8 +38,8 @@ export async function differences(git: Git, [command, ...operands]: DiffCommand)
   return found;
 }
 
-/** Puts `made` into the index as they are after their change, and `undone` as they were before it. */
-export async function setEntries(git: Git, made: Staged[], undone: Staged[] = []): Promise<void> {
+/** Sets the index entries of `made` to their `after` state, and those of `undone` to their `before` state. */
+export async function setEntries(git: Git, made: RawDiffEntry[], undone: RawDiffEntry[] = []): Promise<void> {
   const entries = [
     ...undone.map(({ before, name }) => `${before}\t${name}\0`),
     ...made.map(({ after, name }) => `${after}\t${name}\0`),
@@ -49,10 +47,6 @@ export async function setEntries(git: Git, made: Staged[], undone: Staged[] = []
   await git.text(['update-index', '-z', '--index-info'], toBuffer(entries.join('')));
 }
 
-export function describeStaged(files: Staged[], view: View): string[] {
-  return files.filter(({ name }) => view.shows(name)).map(({ status, name }) => describeChange(status, [name], view));
-}
-
-export function onIndex(git: Git, file: string): Git {
+export function withIndexFile(git: Git, file: string): Git {
   return git.with({ env: { GIT_INDEX_FILE: file }, overrides: { 'core.splitIndex': 'false' } });
 }

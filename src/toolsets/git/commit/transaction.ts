@@ -1,39 +1,41 @@
-// The part of a commit that changes the repository, and what puts that right after an interruption.
+// The steps of a commit that change the repository, and recovery after they are interrupted.
 import { lstatSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf, ToolError } from '../../../core/errors.js';
 import type { CallContext } from '../../../core/operation.js';
-import { succeeded, type Git } from '../plumbing/git.js';
+import { checkExit, type Git } from '../plumbing/git.js';
 import { headOf } from '../plumbing/revisions.js';
 import type { Repository } from '../repository/repository.js';
-import { IndexFile, readRecord } from './index-file.js';
-import type { Draft } from './plan.js';
-import { differences, onIndex, setEntries, type Staged } from './staging.js';
+import { IndexFile, readSmallFile } from './index-file.js';
+import type { CommitPlan } from './plan.js';
+import { rawDiff, setEntries, withIndexFile, type RawDiffEntry } from './staging.js';
 
-/** Git can leave a ref's lock behind if a signal ends it, so it gets time to finish: less where a hook or signer may hang. */
+/**
+ * A killed git can leave a ref's lock behind, so it gets a grace period: a shorter one if a hook or signer may hang.
+ */
 const FINISH_SECONDS = { alone: 10, withPrograms: 1 };
 
 interface Commit {
   id: string;
-  files: Staged[];
+  files: RawDiffEntry[];
 }
 
 /**
- * Commits from an index that holds the parent and the draft's files, and so nothing else that the user has staged.
- * The files are staged in the user's index before HEAD moves. In the other order, a kill between the two steps would
- * leave an index whose next commit reverts this one.
+ * Commits from a temporary index that holds the parent and the planned files, and nothing else that the user has
+ * staged. The files are staged in the user's index before HEAD moves. In the other order, a kill between the two steps
+ * would leave an index whose next commit reverts this one.
  */
 export async function makeCommit(
-  { parent, files, others }: Draft,
+  { parent, files, others }: CommitPlan,
   message: string,
   index: IndexFile,
   repository: Repository,
   { host, signal }: CallContext,
 ): Promise<Commit> {
   const { git, writingGit, config } = repository;
-  // A copy knows which files are unchanged, where a new index would have git read them all.
+  // A copy keeps the index's stat cache. With a new index, git would read every file.
   const committed = await index.copy('committed', index.pathOf('next'));
-  if (others.length > 0) await setEntries(onIndex(git, committed), files, others);
+  if (others.length > 0) await setEntries(withIndexFile(git, committed), files, others);
   await index.begin(parent);
   signal.throwIfAborted();
   index.replaceWith('next');
@@ -44,11 +46,11 @@ export async function makeCommit(
     // Without --allow-empty, git might go on to print a status, and look into submodules for it.
     const command = ['commit', '--quiet', '--allow-empty', '--cleanup=whitespace', '--file=-'];
     const onStart = (pid: number): void => index.recordCommitter(pid);
-    succeeded(
-      await onIndex(writingGit, committed).with({ finishSeconds }).attempt(command, { stdin: message, onStart }),
+    checkExit(
+      await withIndexFile(writingGit, committed).with({ finishSeconds }).attempt(command, { stdin: message, onStart }),
     );
   } catch (error) {
-    const made = await settle(parent, index, repository);
+    const made = await reconcile(parent, index, repository);
     if (made) return made;
     throw error;
   }
@@ -59,7 +61,7 @@ export async function makeCommit(
     throw new ToolError('failed', 'git made no commit.');
   }
   if (host.settings.gitHooks) return stageCommit(id, parent, index, repository);
-  // It has the same entries, and the trees that git has just worked out, which speed up the next commit.
+  // This copy has the same entries, plus the cache tree that git just computed, which speeds up the next commit.
   if (others.length === 0) index.replaceWith('committed');
   return { id, files };
 }
@@ -69,8 +71,8 @@ export async function recoverCommits(repository: Repository, { host, signal }: C
   for await (const index of IndexFile.adoptAbandoned(repository.gitFolder, signal)) {
     try {
       const { begun } = index;
-      // If the lock is gone, the user has carried on, and the index is theirs.
-      if (begun && index.isLocked) await settle(begun.parent, index, repository);
+      // If the lock is gone, the user has removed it and may have changed the index, so leave the index alone.
+      if (begun && index.isLocked) await reconcile(begun.parent, index, repository);
     } catch (error) {
       host.log.warn(`The files of an interrupted commit in ${repository.root} stay staged: ${messageOf(error)}`);
     } finally {
@@ -79,11 +81,15 @@ export async function recoverCommits(repository: Repository, { host, signal }: C
   }
 }
 
-/** For when `git commit` was not seen to succeed. Makes the index fit HEAD, and returns the commit if it was made. */
-async function settle(parent: string | undefined, index: IndexFile, repository: Repository): Promise<Commit | void> {
+/**
+ * After a failed or interrupted `git commit`: brings the index in line with HEAD, and returns the commit if it was
+ * made.
+ */
+async function reconcile(parent: string | undefined, index: IndexFile, repository: Repository): Promise<Commit | void> {
   const git = uninterrupted(repository.git);
   const isOurs = async (commit: string): Promise<boolean> =>
-    (await differences(onIndex(git, index.pathOf('committed')), ['diff-index', '--cached', commit, '--'])).length === 0;
+    (await rawDiff(withIndexFile(git, index.pathOf('committed')), ['diff-index', '--cached', commit, '--'])).length ===
+    0;
   const head = await headOf(git);
   if (head === parent) index.rollBack();
   const made = head && head !== parent && (await isOurs(head));
@@ -103,7 +109,7 @@ async function removeRefLocks(
   const head = path.join(gitFolder, 'HEAD');
   const branch = (await uninterrupted(git).attempt(['symbolic-ref', '--quiet', 'HEAD'])).stdout.toString().trim();
   const ref = branch ? path.join(commonFolder, branch) : head;
-  const pending = /^([0-9a-f]{40,64})\n$/.exec(readRecord(`${ref}.lock`) ?? '')?.[1];
+  const pending = /^([0-9a-f]{40,64})\n$/.exec(readSmallFile(`${ref}.lock`) ?? '')?.[1];
   if (!made && !(pending && (await isOurs(pending)))) return;
 
   const modified = (file: string): number => lstatSync(file, { throwIfNoEntry: false })?.mtimeMs ?? NaN;
@@ -112,7 +118,7 @@ async function removeRefLocks(
   if (!made) rmSync(`${ref}.lock`, { force: true });
 }
 
-/** A hook may have changed the files, or added others. */
+/** Updates the user's index to match commit `id`, since a hook may have changed the files or added others. */
 async function stageCommit(
   id: string,
   parent: string | undefined,
@@ -120,13 +126,13 @@ async function stageCommit(
   repository: Repository,
 ): Promise<Commit> {
   const git = uninterrupted(repository.git);
-  const files = await differences(git, ['diff-tree', parent ?? repository.emptyTree, id, '--']);
-  await setEntries(onIndex(git, await index.copy('next')), files);
+  const files = await rawDiff(git, ['diff-tree', parent ?? repository.emptyTree, id, '--']);
+  await setEntries(withIndexFile(git, await index.copy('next')), files);
   index.replaceWith('next');
   return { id, files };
 }
 
-/** Runs on though the call was cancelled, or the server is stopping. */
+/** A git that keeps running when the call is cancelled or the server is stopping. */
 function uninterrupted(git: Git): Git {
   return git.with({ signal: undefined, finishSeconds: FINISH_SECONDS.alone });
 }

@@ -1,8 +1,8 @@
 import type { CallContext } from '../../../core/operation.js';
 import { clipBytes, count, pageOfLines } from '../../../core/text.js';
 
-/** Keeps, of all the lines of an answer, those from `offset` on that one result can hold. */
-export class Page {
+/** Collects one page of streamed output: the lines from `offset` on that fit in one result. */
+export class LinePager {
   readonly #offset: number;
   readonly #context: CallContext;
   readonly #lines: string[] = [];
@@ -22,7 +22,7 @@ export class Page {
     return this.#bytes > this.#context.maxBytes + 1;
   }
 
-  /** Says `'stop'` once further lines would be of no use. */
+  /** Returns `'stop'` once the page is full. */
   add(line: string): 'stop' | void {
     if (!this.isFull && this.#seen++ >= this.#offset) {
       const start = clipBytes(line, this.#context.maxBytes >> 1);

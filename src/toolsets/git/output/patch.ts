@@ -1,97 +1,93 @@
-import { readable, unquote, type Bytes } from '../plumbing/bytes.js';
-import type { View } from '../repository/file-view.js';
+import { toDisplayText, unquote, type ByteString } from '../plumbing/bytes.js';
+import { SUBMODULE_COMMITS_ONLY, type DiffCommand } from '../plumbing/git.js';
+import type { FileView } from '../repository/file-view.js';
 import type { Repository } from '../repository/repository.js';
-import type { Page } from './line-pager.js';
+import type { LinePager } from './line-pager.js';
 
 const VERBS: Record<string, string> = { A: 'added', D: 'deleted', R: 'renamed', C: 'copied', T: 'type changed' };
 
-/** With anything more, git would look inside each submodule, under that one's own config. */
-export const SUBMODULE_COMMITS_ONLY = '--ignore-submodules=dirty';
 const PATCH = ['--raw', '--patch', '--find-renames', '--no-ext-diff', '--no-textconv', '--submodule=short'];
 
 /** Such as `modified: a.txt` or `renamed: a.txt -> b.txt`, for one of git's status letters. */
-export function describeChange(status: string, names: Bytes[], view: View): string {
-  return `${VERBS[status] ?? 'modified'}: ${names.map((name) => view.shown(name)).join(' -> ')}`;
+export function describeChange(status: string, names: ByteString[], view: FileView): string {
+  return `${VERBS[status] ?? 'modified'}: ${names.map((name) => view.displayPath(name)).join(' -> ')}`;
 }
-
-/** One of git's plumbing diff commands, with what it compares. */
-export type DiffCommand = [string, ...string[]];
 
 interface Change {
   status: string;
-  names: Bytes[];
+  names: ByteString[];
 }
 
 /**
- * Adds to `page` what a plumbing diff command finds in the call's scope: its patch, or with `summary` a line a file.
- * Git lists the files before the patch. A part of the patch passes only if its header is that of files that may be seen.
- * `takeFirst` is offered each line, and says whether it took it.
+ * Adds a diff command's patch for the call's scope to `pager`, or with `summary` one line per file. Git prints the
+ * `--raw` file list first. A file's patch is shown only if its header matches a listed change whose paths are all
+ * visible. `interceptLine` sees each line first, and returns true to consume it.
  */
-export async function addChanges(
+export async function addPatch(
   [command, ...operands]: DiffCommand,
   summary: boolean,
   { git, view, scope }: Repository,
-  page: Page,
-  takeFirst?: (line: Bytes) => boolean,
+  pager: LinePager,
+  interceptLine?: (line: ByteString) => boolean,
 ): Promise<void> {
-  const changes = new Map<Bytes, Change>();
-  let part: Part | undefined;
-  const begin = (header: Bytes): void => {
+  const changes = new Map<ByteString, Change>();
+  let filePatch: FilePatch | undefined;
+  const begin = (header: ByteString): void => {
     const change = changes.get(header);
-    part?.end();
-    part = undefined;
-    if (change?.names.every((name) => view.shows(name))) part = new Part(change, summary, view, page);
+    filePatch?.end();
+    filePatch = undefined;
+    if (change?.names.every((name) => view.isVisible(name))) filePatch = new FilePatch(change, summary, view, pager);
     else view.withhold(header);
   };
 
   const options = [...PATCH, SUBMODULE_COMMITS_ONLY, `--unified=${summary ? 0 : 3}`];
-  await git.each([command, ...options, ...operands, ...view.pathspecs(scope.real)], '\n', (line) => {
-    if (takeFirst?.(line)) return page.isFull ? 'stop' : undefined;
-    if (line.startsWith(':')) list(line, changes);
+  await git.forEachRecord([command, ...options, ...operands, ...view.pathspecs(scope.real)], '\n', (line) => {
+    if (interceptLine?.(line)) return pager.isFull ? 'stop' : undefined;
+    if (line.startsWith(':')) recordRawLine(line, changes);
     else if (line.startsWith('diff ') || line.startsWith('* Unmerged path ')) begin(line);
-    else part?.add(line);
-    if (page.isFull) return 'stop';
+    else filePatch?.add(line);
+    if (pager.isFull) return 'stop';
   });
-  part?.end();
-  page.addAll(view.withheldNote);
+  filePatch?.end();
+  pager.addAll(view.withheldNote);
 }
 
-function list(line: Bytes, changes: Map<Bytes, Change>): void {
+function recordRawLine(line: ByteString, changes: Map<ByteString, Change>): void {
   const [fields, ...quoted] = line.split('\t');
   const status = fields!.split(' ')[4]![0]!;
   const names = quoted.map(unquote);
-  const side = (prefix: string, name: Bytes): Bytes => name.replace(/^"?/, `$&${prefix}`);
+  const side = (prefix: string, name: ByteString): ByteString => name.replace(/^"?/, `$&${prefix}`);
   const header =
     status === 'U'
       ? `* Unmerged path ${names[0]}`
       : `diff --git ${side('a/', quoted[0]!)} ${side('b/', quoted.at(-1)!)}`;
-  // Names with " b/" in them can give two changes one header. Then all of their names must pass.
+  // Names that contain " b/" can give two changes the same header. Then all of their names must be visible.
   changes.set(header, { status, names: [...(changes.get(header)?.names ?? []), ...names] });
 }
 
 /** One file's part of a patch. */
-class Part {
+class FilePatch {
   readonly #title: string;
   readonly #summary: boolean;
-  readonly #page: Page;
+  readonly #pager: LinePager;
   #inHunks = false;
   #binary = false;
   #added = 0;
   #removed = 0;
 
-  constructor({ status, names }: Change, summary: boolean, view: View, page: Page) {
-    this.#title = status === 'U' ? `conflict: ${view.shown(names[0]!)}` : describeChange(status, names, view);
+  constructor({ status, names }: Change, summary: boolean, view: FileView, pager: LinePager) {
+    this.#title = status === 'U' ? `conflict: ${view.displayPath(names[0]!)}` : describeChange(status, names, view);
     this.#summary = summary;
-    this.#page = page;
+    this.#pager = pager;
     this.#show(`=== ${this.#title}`);
   }
 
-  add(line: Bytes): void {
+  add(line: ByteString): void {
     this.#inHunks ||= line.startsWith('@@');
     if (this.#inHunks) {
       if (line.startsWith('+')) this.#added++;
       if (line.startsWith('-')) this.#removed++;
-      if (!this.#summary) this.#page.add(readable(line));
+      if (!this.#summary) this.#pager.add(toDisplayText(line));
     } else if (line.startsWith('Binary files ')) {
       this.#binary = true;
       this.#show('Binary file.');
@@ -102,10 +98,10 @@ class Part {
 
   end(): void {
     if (!this.#summary) return;
-    this.#page.add(`${this.#title} (${this.#binary ? 'binary' : `+${this.#added} -${this.#removed}`})`);
+    this.#pager.add(`${this.#title} (${this.#binary ? 'binary' : `+${this.#added} -${this.#removed}`})`);
   }
 
   #show(line: string): void {
-    if (!this.#summary) this.#page.add(line);
+    if (!this.#summary) this.#pager.add(line);
   }
 }

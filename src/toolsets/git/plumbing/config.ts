@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { devNull } from 'node:os';
 import { ToolError } from '../../../core/errors.js';
-import { succeeded, type Git } from './git.js';
+import { checkExit, type Git } from './git.js';
 
-interface Setting {
-  /** In lower case, but for a subsection. */
+interface ConfigEntry {
+  /** Lower-cased, except for the subsection. */
   key: string;
   value: string;
   /** Whether the repository set it, and not the user or the system. */
@@ -12,10 +12,10 @@ interface Setting {
 }
 
 /** All of git's config as one repository sees it, with includes followed. */
-export class Config {
-  readonly #settings: Setting[];
+export class GitConfig {
+  readonly #settings: ConfigEntry[];
 
-  constructor(settings: Setting[]) {
+  constructor(settings: ConfigEntry[]) {
     this.#settings = settings;
   }
 
@@ -27,20 +27,20 @@ export class Config {
     return !/^(false|no|off|0|)$/i.test(this.get(key) ?? '');
   }
 
-  matching(pattern: RegExp): Setting[] {
+  matching(pattern: RegExp): ConfigEntry[] {
     return this.#settings.filter(({ key }) => pattern.test(key));
   }
 
-  /** Such as the names of the remotes. */
+  /** The subsection names in `section`: for `remote`, the names of the remotes. */
   namesIn(section: string): string[] {
     const pattern = new RegExp(`^${section}\\.(.*)\\.[^.]+$`, 's');
     return [...new Set(this.#settings.flatMap(({ key }) => pattern.exec(key)?.[1] ?? []))];
   }
 }
 
-export async function readConfig(git: Git): Promise<Config> {
+export async function readConfig(git: Git): Promise<GitConfig> {
   const probe = git.with({ overrides: { 'pegboard.probe': 'true' } });
-  const { stdout } = succeeded(await probe.attempt(['config', '--list', '--show-scope', '-z']));
+  const { stdout } = checkExit(await probe.attempt(['config', '--list', '--show-scope', '-z']));
   const settings = [...stdout.toString().matchAll(/(\w+)\0([^\0\n]*)(?:\n([^\0]*))?\0/g)].map(
     ([, scope, key, value = 'true']) => ({
       key: key!,
@@ -51,15 +51,15 @@ export async function readConfig(git: Git): Promise<Config> {
   if (!settings.some(({ key, local }) => key === 'pegboard.probe' && !local)) {
     throw new ToolError('unsupported', 'The git tools need git 2.31 or later.');
   }
-  // No override could spell such a name, so what it stands for could not be turned off.
+  // An override cannot express such a key, so a filter or hook with that name could not be disabled.
   if (!isUtf8(stdout) && settings.some(({ key }) => key.includes('\ufffd'))) {
     throw new ToolError('unsupported', "The repository's config has a section whose name is not UTF-8.");
   }
-  return new Config(settings);
+  return new GitConfig(settings);
 }
 
-/** Overrides that no command here is without. */
-export const ALWAYS = {
+/** Applied to every git command: no helper programs, no background maintenance, and UTF-8 output. */
+export const BASE_OVERRIDES = {
   'core.fsmonitor': '',
   'core.quotePath': 'false',
   'core.alternateRefsCommand': 'exit',
@@ -70,13 +70,13 @@ export const ALWAYS = {
   'i18n.logOutputEncoding': 'UTF-8',
 };
 
-export function withoutHooks(config: Config): Record<string, string> {
+export function withoutHooks(config: GitConfig): Record<string, string> {
   const named = config.namesIn('hook').map((name): [string, string] => [`hook.${name}.enabled`, 'false']);
   return { 'core.hooksPath': devNull, ...Object.fromEntries(named) };
 }
 
-/** The user's own too: a repository can tell one such as Git LFS what to run. */
-export function withoutFilters(config: Config): Record<string, string> {
+/** Disables every filter, even the user's global ones: a repository can tell one such as Git LFS what to run. */
+export function withoutFilters(config: GitConfig): Record<string, string> {
   const keysOf = (name: string): string[] =>
     ['clean', 'smudge', 'process', 'required'].map((key) => `filter.${name}.${key}`);
   return Object.fromEntries(

@@ -3,10 +3,10 @@ import type { Environment, Host } from '../../../core/host.js';
 import { clipBytes } from '../../../core/text.js';
 import { minimalEnv } from '../../../system/process/environment.js';
 import { runProcess, type ProcessOptions, type ProcessResult } from '../../../system/process/run.js';
-import { splitter, type Bytes } from './bytes.js';
+import { recordSplitter, type ByteString } from './bytes.js';
 
-/** What the user's own settings, identity, signing and credentials need. Never `GIT_DIR` or its kin. */
-const USERS_OWN =
+/** Variables for the user's config, identity, signing and credentials. Never `GIT_DIR` or others that redirect git. */
+const INHERITED_ENV =
   /^(GIT_(AUTHOR_\w+|COMMITTER_\w+|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_\d+|VALUE_\d+)|SSH\w*|SSL_\w+|EXEC_PATH)|EMAIL|SSH_AUTH_SOCK|GNUPGHOME|(WAYLAND_)?DISPLAY|XAUTHORITY|DBUS_SESSION_BUS_ADDRESS|GCM_\w+|GH_(TOKEN|CONFIG_DIR)|GITHUB_TOKEN|SSL_CERT_\w+|(HTTPS?|ALL|NO)_PROXY)$/i;
 
 const NO_PROMPTS = {
@@ -20,19 +20,25 @@ const NO_PROMPTS = {
 const NO_FETCHING = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: '' };
 
 const baseEnv = (host: Host): Environment => ({
-  ...minimalEnv(host.env, USERS_OWN),
+  ...minimalEnv(host.env, INHERITED_ENV),
   ...NO_PROMPTS,
   ...NO_FETCHING,
   GIT_OPTIONAL_LOCKS: '0',
 });
 
-export interface GitOptions extends Pick<ProcessOptions, 'signal' | 'env' | 'finishSeconds'> {
+/** With any other value, git would run inside each submodule, under that submodule's untrusted config. */
+export const SUBMODULE_COMMITS_ONLY = '--ignore-submodules=dirty';
+
+/** A plumbing diff command (`diff-index` or `diff-tree`), followed by its arguments. */
+export type DiffCommand = [string, ...string[]];
+
+interface GitOptions extends Pick<ProcessOptions, 'signal' | 'env' | 'finishSeconds'> {
   cwd: string;
-  /** Config that outranks every file. */
+  /** Config values that take precedence over every config file. */
   overrides?: Record<string, string>;
 }
 
-/** The user's git program, with a set of options. */
+/** Runs the installed git with a fixed folder, environment and config overrides. */
 export class Git {
   readonly #host: Host;
   readonly #options: GitOptions;
@@ -52,7 +58,7 @@ export class Git {
     });
   }
 
-  /** Resolves whatever the exit code. */
+  /** Runs git, and resolves even if the exit code is not zero. */
   attempt(args: string[], more: Pick<ProcessOptions, 'stdin' | 'onOutput' | 'onStart'> = {}): Promise<ProcessResult> {
     const { cwd, signal, finishSeconds, overrides = {} } = this.#options;
     const env = { ...baseEnv(this.#host), ...this.#options.env };
@@ -66,34 +72,34 @@ export class Git {
     return runProcess(this.#host, { program: 'git', args, cwd, env, signal, finishSeconds, ...more });
   }
 
-  /** What it printed, without the last line break. */
+  /** Runs git, and returns its stdout without the final line break. */
   async text(args: string[], stdin?: ProcessOptions['stdin']): Promise<string> {
-    return succeeded(await this.attempt(args, { stdin }))
+    return checkExit(await this.attempt(args, { stdin }))
       .stdout.toString()
       .replace(/\n$/, '');
   }
 
-  /** Hands over each record as it comes, so that output of any size costs little memory. */
-  async each(
+  /** Runs git and streams its stdout as records, so that output of any size costs little memory. */
+  async forEachRecord(
     args: string[],
     end: '\n' | '\0',
-    take: (record: Bytes) => 'stop' | void,
+    onRecord: (record: ByteString) => 'stop' | void,
     stdin?: ProcessOptions['stdin'],
   ): Promise<void> {
-    succeeded(await this.attempt(args, { stdin, onOutput: splitter(end, take) }));
+    checkExit(await this.attempt(args, { stdin, onOutput: recordSplitter(end, onRecord) }));
   }
 }
 
-export function succeeded(finished: ProcessResult): ProcessResult {
+export function checkExit(finished: ProcessResult): ProcessResult {
   if (finished.code === 0 || finished.stopped) return finished;
-  throw new ToolError('failed', `git failed: ${complaint(finished)}`);
+  throw new ToolError('failed', `git failed: ${stderrSummary(finished)}`);
 }
 
-/** The end of what git said on stderr, without the user and password of any URL. */
-export function complaint({ stderr, code, killedBy }: ProcessResult): string {
+/** The last lines of git's stderr, without hints or the credentials in any URL. */
+export function stderrSummary({ stderr, code, killedBy }: ProcessResult): string {
   const lines = withoutCredentials(stderr.subarray(-100_000).toString()).split('\n').slice(-100);
-  const said = lines.filter((line) => line.trim() && !line.startsWith('hint:')).slice(-30);
-  return said.map((line) => clipBytes(line.trimEnd(), 500)).join('\n') || `it ended with ${killedBy ?? code}.`;
+  const kept = lines.filter((line) => line.trim() && !line.startsWith('hint:')).slice(-30);
+  return kept.map((line) => clipBytes(line.trimEnd(), 500)).join('\n') || `it ended with ${killedBy ?? code}.`;
 }
 
 function withoutCredentials(text: string): string {

@@ -1,9 +1,9 @@
 import { ToolError } from '../../../core/errors.js';
 import { quote } from '../../../core/text.js';
-import { succeeded, type Git } from './git.js';
+import { checkExit, type Git } from './git.js';
 
 /** `to` alone, `from..to`, or `from...to` when `symmetric`. All are commit ids. */
-export interface Range {
+interface RevisionRange {
   from?: string;
   to: string;
   symmetric: boolean;
@@ -19,14 +19,14 @@ export function splitAtColon(text: string): [revision: string, file: string] | [
 }
 
 /**
- * The commit that each revision names. They reach git as input, never as arguments, and only the ids go on.
- * A blob or a tree is refused: with no path to go by, the fence could not tell what is in it.
+ * Resolves revisions to commit ids. They reach git on stdin, never as arguments, and later commands get only the ids. A
+ * blob or a tree is refused: it has no path that the workspace's access rules could check.
  */
 export async function commitsOf(revisions: string[], git: Git): Promise<string[]> {
-  const questions = revisions.map((revision) =>
+  const requests = revisions.map((revision) =>
     REVISION.exec(revision)?.[0] === revision ? `${revision}^{commit}\n` : '\n',
   );
-  const { stdout } = await git.attempt(['cat-file', '--batch-check'], { stdin: questions.join('') });
+  const { stdout } = await git.attempt(['cat-file', '--batch-check'], { stdin: requests.join('') });
   const answers = stdout.toString().split('\n');
   const ids = revisions.map((_, index) => /^([0-9a-f]+) commit \d+$/.exec(answers[index] ?? '')?.[1] ?? '');
   if (!ids.includes('')) return ids;
@@ -36,19 +36,19 @@ export async function commitsOf(revisions: string[], git: Git): Promise<string[]
   throw new ToolError('not_found', `${quote(revisions[ids.indexOf('')])} does not name a commit.`, hint);
 }
 
-export async function rangeOf(revision: string, git: Git): Promise<Range> {
+export async function rangeOf(revision: string, git: Git): Promise<RevisionRange> {
   const [, start, dots, end] = /^(.*?)(\.{2,3})(.*)$/s.exec(revision) ?? [];
   const ids = await commitsOf(dots ? [start || 'HEAD', end || 'HEAD'] : [revision], git);
   return { to: ids.at(-1)!, from: ids.at(-2), symmetric: dots === '...' };
 }
 
-/** The commit that is checked out, unless there is none yet. */
+/** The id of HEAD, or undefined if there are no commits yet. */
 export async function headOf(git: Git): Promise<string | undefined> {
   const found = await git.attempt(['rev-parse', '--quiet', '--verify', 'HEAD']);
-  return found.code === 1 ? undefined : succeeded(found).stdout.toString().trim();
+  return found.code === 1 ? undefined : checkExit(found).stdout.toString().trim();
 }
 
-/** Runs `work` on the commit that is checked out. Only if that fails is git asked whether there is one. */
+/** Runs `work` on HEAD, or `ifNone` if there are no commits. That is checked only on failure, to save a process. */
 export async function atHead<T>(
   git: Git,
   work: (head: string) => Promise<T>,

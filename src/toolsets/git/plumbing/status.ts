@@ -1,32 +1,31 @@
-import { SUBMODULE_COMMITS_ONLY } from '../output/patch.js';
-import { readable, type Bytes } from './bytes.js';
-import type { Git } from './git.js';
+import { toDisplayText, type ByteString } from './bytes.js';
+import { SUBMODULE_COMMITS_ONLY, type Git } from './git.js';
 
-export interface Entry {
+export interface StatusEntry {
   kind: 'changed' | 'conflict' | 'untracked' | 'ignored';
   /** Git's status letter for the index against HEAD, or `.` if they are the same. */
   staged: string;
   /** The same for the work tree against the index. */
   unstaged: string;
-  /** A folder's ends in a slash. */
-  name: Bytes;
+  /** A folder's name ends in a slash. */
+  name: ByteString;
   /** Its name before a rename. */
-  was?: Bytes;
+  oldName?: ByteString;
 }
 
-export interface Status {
-  /** Unless there is no commit yet. */
+export interface GitStatus {
+  /** Absent if there are no commits yet. */
   head?: string;
-  /** Unless HEAD is detached. */
+  /** Absent if HEAD is detached. */
   branch?: string;
   upstream?: string;
-  /** Commits ahead of and behind the upstream, unless that is gone. */
-  distance?: string[];
-  entries: Entry[];
+  /** The numbers of commits ahead of and behind the upstream. Absent if the upstream is gone. */
+  aheadBehind?: string[];
+  entries: StatusEntry[];
 }
 
 /** For each first character of a record: its kind, and the number of fields before the name. */
-const RECORDS: Record<string, [Entry['kind'], number]> = {
+const RECORDS: Record<string, [StatusEntry['kind'], number]> = {
   '1': ['changed', 8],
   '2': ['changed', 9],
   u: ['conflict', 10],
@@ -34,30 +33,34 @@ const RECORDS: Record<string, [Entry['kind'], number]> = {
   '!': ['ignored', 1],
 };
 
-export async function readStatus(git: Git, args: string[]): Promise<Status> {
+export async function readStatus(git: Git, args: string[]): Promise<GitStatus> {
   const headers = new Map<string, string>();
-  const entries: Entry[] = [];
-  let renamed: Entry | undefined;
-  await git.each(['status', '--porcelain=v2', '-z', '--branch', SUBMODULE_COMMITS_ONLY, ...args], '\0', (record) => {
-    if (renamed) {
-      renamed.was = record;
-      renamed = undefined;
-      return;
-    }
-    const fields = record.split(' ');
-    const [kind, nameAt] = RECORDS[fields[0]!] ?? [];
-    if (!kind) return void headers.set(fields[1]!, readable(fields.slice(2).join(' ')));
-    const [staged, unstaged] = nameAt === 1 ? '..' : fields[1]!;
-    entries.push({ kind, staged: staged!, unstaged: unstaged!, name: fields.slice(nameAt).join(' ') });
-    if (fields[0] === '2') renamed = entries.at(-1);
-  });
+  const entries: StatusEntry[] = [];
+  let renamed: StatusEntry | undefined;
+  await git.forEachRecord(
+    ['status', '--porcelain=v2', '-z', '--branch', SUBMODULE_COMMITS_ONLY, ...args],
+    '\0',
+    (record) => {
+      if (renamed) {
+        renamed.oldName = record;
+        renamed = undefined;
+        return;
+      }
+      const fields = record.split(' ');
+      const [kind, nameAt] = RECORDS[fields[0]!] ?? [];
+      if (!kind) return void headers.set(fields[1]!, toDisplayText(fields.slice(2).join(' ')));
+      const [staged, unstaged] = nameAt === 1 ? '..' : fields[1]!;
+      entries.push({ kind, staged: staged!, unstaged: unstaged!, name: fields.slice(nameAt).join(' ') });
+      if (fields[0] === '2') renamed = entries.at(-1);
+    },
+  );
   const header = (name: string, none?: string): string | undefined =>
     headers.get(name) === none ? undefined : headers.get(name);
   return {
     head: header('branch.oid', '(initial)'),
     branch: header('branch.head', '(detached)'),
     upstream: header('branch.upstream'),
-    distance: header('branch.ab')?.match(/\d+/g) ?? undefined,
+    aheadBehind: header('branch.ab')?.match(/\d+/g) ?? undefined,
     entries,
   };
 }

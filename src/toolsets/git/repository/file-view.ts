@@ -2,15 +2,18 @@ import path from 'node:path';
 import { count } from '../../../core/text.js';
 import { isInside } from '../../../workspace/paths.js';
 import type { Workspace } from '../../../workspace/workspace.js';
-import { readable, toText, type Bytes } from '../plumbing/bytes.js';
+import { toDisplayText, toText, type ByteString } from '../plumbing/bytes.js';
 
-/** A repository's files as one call may see them. Git names a file from the root, with forward slashes. */
-export class View {
+/**
+ * Applies the workspace's access rules to a repository's files, and counts those withheld from one call. A "name" is
+ * git's form of a path: relative to the root, with forward slashes.
+ */
+export class FileView {
   readonly #root: string;
   /** Ends in a separator. */
   readonly #firstFolder: string;
   readonly #workspace: Workspace;
-  readonly #withheld = new Set<Bytes>();
+  readonly #withheld = new Set<ByteString>();
 
   constructor(root: string, firstFolder: string, workspace: Workspace) {
     this.#root = root;
@@ -18,31 +21,31 @@ export class View {
     this.#workspace = workspace;
   }
 
-  /** Goes by the name alone: what a link there leads to today says nothing of what git holds under it. */
+  /** Does not follow symbolic links: a link's current target says nothing about what git stores at that path. */
   allows(real: string): boolean {
     return this.#workspace.contains(real) && !this.#workspace.isHidden(real);
   }
 
-  shows(name: Bytes): boolean {
+  isVisible(name: ByteString): boolean {
     return this.allows(this.realOf(name));
   }
 
-  withhold(name: Bytes): void {
+  withhold(name: ByteString): void {
     this.#withheld.add(name);
   }
 
-  /** A line that owns up to what was withheld, if anything was. */
+  /** A line that says how many files were withheld, if any were. */
   get withheldNote(): string[] {
     return this.#withheld.size > 0 ? [`[Left out: ${count(this.#withheld.size, 'hidden file')}.]`] : [];
   }
 
-  realOf(name: Bytes): string {
+  realOf(name: ByteString): string {
     return path.join(this.#root, toText(name));
   }
 
-  /** The path that any tool takes for the file: from the first folder if it is there, else absolute. */
-  shown(name: Bytes): string {
-    const real = path.join(this.#root, readable(name));
+  /** The path as other tools accept it: relative if it is in the first allowed folder, else absolute. */
+  displayPath(name: ByteString): string {
+    const real = path.join(this.#root, toDisplayText(name));
     // Both are normalized already, and path.relative is slow over thousands of files.
     const usable = isInside(this.#firstFolder, real) ? real.slice(this.#firstFolder.length) || '.' : real;
     const slashed = usable.replaceAll(path.sep, '/').replace(/\/?$/, name.endsWith('/') ? '/' : '');
@@ -53,7 +56,7 @@ export class View {
     return path.relative(this.#root, real).replaceAll(path.sep, '/');
   }
 
-  /** The last arguments of a command that is about these paths alone. No character in them is a pattern. */
+  /** The trailing arguments that limit a command to these paths, with glob characters taken literally. */
   pathspecs(...reals: string[]): string[] {
     return ['--', ...(reals.includes(this.#root) ? [] : reals.map((real) => `:(literal)${this.nameOf(real)}`))];
   }

@@ -1,37 +1,92 @@
+import { createHash } from 'node:crypto';
+import { readFileSync, realpathSync } from 'node:fs';
 import path from 'node:path';
-import { ToolError } from '../../../core/errors.js';
-import { readConfig, type Config } from '../plumbing/config.js';
-import { succeeded, type Git } from '../plumbing/git.js';
+import { attempt, ToolError } from '../../../core/errors.js';
+import type { CallContext } from '../../../core/operation.js';
+import type { ResolvedPath } from '../../../core/paths.js';
+import { quote } from '../../../core/text.js';
+import { isInside } from '../../../workspace/paths.js';
+import { Workspace } from '../../../workspace/workspace.js';
+import { recoverCommits } from '../commit/transaction.js';
+import { BASE_OVERRIDES, readConfig, withoutFilters, withoutHooks, type GitConfig } from '../plumbing/config.js';
+import { checkExit, Git } from '../plumbing/git.js';
+import { FileView } from './file-view.js';
+import { resolveUnnormalized, rootOf, type Repository } from './repository.js';
 
-/** Where a repository keeps its parts, and how it is set up. The first three are real paths. */
+/** A repository's folders and config. `top`, `gitFolder` and `commonFolder` are real paths. */
 interface Layout {
   top: string;
   gitFolder: string;
   /** What a linked worktree shares with the others. */
   commonFolder: string;
-  /** As configured: it may start at the top, and lead through links. */
+  /** As configured: it may be relative to `top`, and may contain symbolic links. */
   hooksPath: string;
   hash: string;
-  config: Config;
+  config: GitConfig;
 }
 
-const QUESTIONS = [
+const REV_PARSE_OPTIONS = [
   ...['--git-path', 'hooks', '--show-object-format'],
   ...['--path-format=absolute', '--show-toplevel', '--git-dir', '--git-common-dir'],
 ];
 
-/** Read on every call: a filter that the config has gained since an earlier one would not be turned off. */
-export async function readLayout(git: Git): Promise<Layout> {
-  const [config, found] = await Promise.all([readConfig(git), git.attempt(['rev-parse', ...QUESTIONS])]);
-  const [hooksPath, hash, ...places] = succeeded(found).stdout.toString().split('\n').slice(0, -1);
-  if (places.length !== 3) {
+/** Opens the repository that contains `scope`, and recovers any commit that was interrupted in it. */
+export async function openRepository(scope: ResolvedPath, context: CallContext): Promise<Repository> {
+  const { host, signal } = context;
+  const { settings } = host;
+  const workspace = host.service(Workspace);
+  await workspace.settled(scope);
+  const root = rootOf(scope.real);
+  if (root === undefined) {
+    const hint = 'Give "path" a folder that is in one.';
+    throw new ToolError('not_found', `${quote(scope.shown)} is not in a git repository.`, hint);
+  }
+
+  const plain = new Git(host, { cwd: root, signal, overrides: BASE_OVERRIDES });
+  const { top, gitFolder, commonFolder, hooksPath, hash, config } = await readLayout(plain);
+  // Access rules go by a file's location, so a `.git` that points to another folder's history would bypass them.
+  const isOwn =
+    gitFolder === path.join(root, '.git') ||
+    workspace.contains(gitFolder) ||
+    config.get('core.worktree') !== undefined ||
+    isWorktreeOf(gitFolder, root);
+  if (top !== root || !isOwn || !isInside(commonFolder, gitFolder)) {
+    throw new ToolError('denied', `The .git of ${quote(scope.shown)} leads to the repository of another folder.`);
+  }
+
+  const git = plain.with({
+    // Pins git to the folders that were checked, even if a symbolic link is changed afterwards.
+    env: { GIT_DIR: gitFolder, GIT_WORK_TREE: root, GIT_COMMON_DIR: commonFolder },
+    overrides: { ...withoutHooks(config), ...withoutFilters(config) },
+  });
+  const repository = {
+    root,
+    gitFolder,
+    commonFolder,
+    hooksFolder: resolveUnnormalized(root, hooksPath),
+    config,
+    emptyTree: createHash(hash).update('tree 0\0').digest('hex'),
+    view: new FileView(root, (await workspace.folders())[0]!, workspace),
+    scope,
+    git,
+    writingGit: settings.gitHooks ? plain : git,
+  };
+  if (!settings.readOnly) await recoverCommits(repository, context);
+  return repository;
+}
+
+/** Never cached: a filter added to the config since an earlier call would not be disabled. */
+async function readLayout(git: Git): Promise<Layout> {
+  const [config, found] = await Promise.all([readConfig(git), git.attempt(['rev-parse', ...REV_PARSE_OPTIONS])]);
+  const [hooksPath, hash, ...folders] = checkExit(found).stdout.toString().split('\n').slice(0, -1);
+  if (folders.length !== 3) {
     throw new ToolError('unsupported', 'One of the folders of this repository has a line break in its name.');
   }
-  const [top, gitFolder, commonFolder] = places.map((place) => path.resolve(place));
+  const [top, gitFolder, commonFolder] = folders.map((folder) => path.resolve(folder));
   return { top: top!, gitFolder: gitFolder!, commonFolder: commonFolder!, hooksPath: hooksPath!, hash: hash!, config };
 }
 
-/** Not normalized: after a link, ".." leads somewhere else. */
-export function startingAt(folder: string, typed: string): string {
-  return path.isAbsolute(typed) ? typed : `${folder}/${typed}`;
+function isWorktreeOf(gitFolder: string, root: string): boolean {
+  const named = (): string => path.resolve(gitFolder, readFileSync(path.join(gitFolder, 'gitdir'), 'utf8').trimEnd());
+  return attempt(() => realpathSync.native(path.dirname(named()))) === root;
 }

@@ -7,15 +7,14 @@ import type { CallContext } from '../../../core/operation.js';
 import { quote } from '../../../core/text.js';
 import { expandHome, isInside } from '../../../workspace/paths.js';
 import { Workspace } from '../../../workspace/workspace.js';
-import { ALWAYS, readConfig } from '../plumbing/config.js';
+import { BASE_OVERRIDES, readConfig } from '../plumbing/config.js';
 import { Git } from '../plumbing/git.js';
-import { startingAt } from './open.js';
-import { HOOKS, refusal, refuseHooks, refuseSettings, SETTINGS } from './program-guards.js';
-import type { Repository } from './repository.js';
+import { HOOKS, programRefusal, refuseHooks, refuseLocalConfig, UNTRUSTED_CONFIG } from './program-guards.js';
+import { resolveUnnormalized, type Repository } from './repository.js';
 
-/** Takes in a push, but runs nothing and checks nothing out. Git hands a remote none of our overrides. */
+/** A `receive-pack` command that runs no hooks and checks nothing out. Git does not pass our overrides to a remote. */
 const BARE_RECEIVER = `git ${Object.entries({
-  ...ALWAYS,
+  ...BASE_OVERRIDES,
   'core.hooksPath': '/dev/null',
   'receive.denyCurrentBranch': 'refuse',
 })
@@ -23,18 +22,18 @@ const BARE_RECEIVER = `git ${Object.entries({
   .join(' ')} receive-pack`;
 
 /** The name of a configured remote. A URL is never taken from the caller, who could send the history anywhere. */
-export function chooseRemote(asked: string | undefined, branch: string, { config }: Repository): string {
+export function chooseRemote(requested: string | undefined, branch: string, { config }: Repository): string {
   // Git ignores a remote whose name starts with a slash, and would push to the folder of that name.
   const remotes = config.namesIn('remote').filter((name) => !name.startsWith('/') && config.get(`remote.${name}.url`));
   const keys = [`branch.${branch}.pushremote`, 'remote.pushdefault', `branch.${branch}.remote`];
-  const usual = [...keys.map((key) => config.get(key)), 'origin', remotes.length === 1 ? remotes[0] : undefined];
-  const chosen = (asked ? [asked] : usual).find((name) => name !== undefined && remotes.includes(name));
+  const defaults = [...keys.map((key) => config.get(key)), 'origin', remotes.length === 1 ? remotes[0] : undefined];
+  const chosen = (requested ? [requested] : defaults).find((name) => name !== undefined && remotes.includes(name));
   if (chosen !== undefined) return chosen;
   if (remotes.length === 0) throw new ToolError('not_found', 'The repository has no remote.');
   throw new ToolError('not_found', `"remote" must be the name of a remote: ${remotes.map(quote).join(', ')}.`);
 }
 
-/** Git is asked only if the config rewrites URLs or overrules them. */
+/** The URLs that a push goes to. Runs git only if the config has several, a `pushurl` or a URL rewrite. */
 export async function pushUrls(remote: string, { git, config }: Repository): Promise<string[]> {
   const [url, ...others] = config
     .matching(/^(remote\..*\.(push)?url|url\..*)$/s)
@@ -43,7 +42,7 @@ export async function pushUrls(remote: string, { git, config }: Repository): Pro
   return (await git.text(['remote', 'get-url', '--push', '--all', '--', remote])).split('\n');
 }
 
-/** The protocol of a remote's URL, as git picks it. Any but its own five is a program, `git-remote-NAME`. */
+/** The protocol that git picks for a URL. Any but file, git, ssh, http and https runs a helper, `git-remote-NAME`. */
 export function protocolOf(url: string): string {
   const [, scheme, mark] = /^([a-z\d][a-z\d+.-]*)(::|:\/\/)/i.exec(url) ?? [];
   if (scheme) return mark === '::' ? `${scheme}::` : scheme.replace(/^(git\+ssh|ssh\+git)$/, 'ssh');
@@ -51,7 +50,7 @@ export function protocolOf(url: string): string {
   return /^[^/]*:/.test(url) && !isDrive ? 'ssh' : 'file';
 }
 
-/** Refuses a push that would run or skip a program that is not the user's. Returns the options that hold it to that. */
+/** Refuses a push that would run or skip an untrusted program. Returns the `git push` options that enforce this. */
 export async function guardPush(
   urls: string[],
   repository: Repository,
@@ -59,35 +58,36 @@ export async function guardPush(
 ): Promise<string[]> {
   const { config, root } = repository;
   refuseHooks(HOOKS.push, repository);
-  refuseSettings(SETTINGS.anyRemote, config);
-  if (config.isOn('push.gpgsign')) refuseSettings(SETTINGS.signing, config);
+  refuseLocalConfig(UNTRUSTED_CONFIG.anyRemote, config);
+  if (config.isOn('push.gpgsign')) refuseLocalConfig(UNTRUSTED_CONFIG.signing, config);
   for (const protocol of urls.map(protocolOf)) {
-    if (protocol === 'ssh' || protocol === 'git') refuseSettings(SETTINGS[protocol], config);
-    else if (protocol === 'http' || protocol === 'https') refuseSettings(SETTINGS.http, config);
-    else if (protocol !== 'file') throw refusal(`the remote is reached through the helper program ${quote(protocol)}`);
+    if (protocol === 'ssh' || protocol === 'git') refuseLocalConfig(UNTRUSTED_CONFIG[protocol], config);
+    else if (protocol === 'http' || protocol === 'https') refuseLocalConfig(UNTRUSTED_CONFIG.http, config);
+    else if (protocol !== 'file')
+      throw programRefusal(`the remote is reached through the helper program ${quote(protocol)}`);
   }
 
-  // A remote that is a folder runs its hooks here. One that came with the repository, or that a caller can reach, is no
-  // more to be trusted than the repository. One elsewhere is the user's own server.
-  const nearby = urls
+  // A local remote runs its hooks on this machine. One inside the repository or the workspace is as untrusted as the
+  // repository. One elsewhere counts as the user's own server.
+  const untrusted = urls
     .filter((url) => protocolOf(url) === 'file')
     .flatMap((url) => gitFoldersAt(url, root))
     .filter((folder) => host.service(Workspace).contains(folder) || isInside(root, folder));
-  for (const folder of nearby) {
+  for (const folder of untrusted) {
     const git = new Git(host, { cwd: path.dirname(folder), signal, env: { GIT_DIR: folder } });
-    const hooksFolder = startingAt(folder, await git.text(['rev-parse', '--git-path', 'hooks']));
+    const hooksFolder = resolveUnnormalized(folder, await git.text(['rev-parse', '--git-path', 'hooks']));
     refuseHooks(HOOKS.receive, { hooksFolder, config: await readConfig(git) }, 'the remote, a folder on this machine,');
   }
-  return nearby.length > 0 ? [`--receive-pack=${BARE_RECEIVER}`] : [];
+  return untrusted.length > 0 ? [`--receive-pack=${BARE_RECEIVER}`] : [];
 }
 
-/** Each folder, or file that points to one, that git may take a local URL to mean. */
+/** Every git folder, or `.git` file, that git may resolve a local URL to. */
 function gitFoldersAt(url: string, root: string): string[] {
   const typed = url.startsWith('file://') ? unescape(url).replace(/^file:\/\/[^/]*(\/(?=[a-z]:))?/i, '') : url;
-  if (/^~[^/]/.test(typed)) throw refusal("the remote's path starts at a user's home by name");
-  const place = startingAt(root, expandHome(typed, homedir()).replace(/(?<=.)\/+$/, ''));
+  if (/^~[^/]/.test(typed)) throw programRefusal("the remote's path starts at a user's home by name");
+  const base = resolveUnnormalized(root, expandHome(typed, homedir()).replace(/(?<=.)\/+$/, ''));
   return ['/.git', '', '.git/.git', '.git']
-    .map((ending) => place + ending)
+    .map((ending) => base + ending)
     .filter((folder) => existsSync(`${folder}/HEAD`) || (existsSync(folder) && statSync(folder).isFile()))
     .map((folder) => realpathSync.native(folder));
 }

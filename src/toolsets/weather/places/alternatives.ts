@@ -1,31 +1,31 @@
 // How results and errors name the other places that may have been meant.
 import { ToolError } from '../../../core/errors.js';
 import { quote } from '../../../core/text.js';
-import { isArea, townsAmong, type Area, type Place } from './place.js';
-import { countryName, labelOf } from './table.js';
+import { isArea, townsAmong, type Area, type GeoPlace } from './place.js';
+import { countryName, placeLabel } from './table.js';
 
-const MAX_NAMED = 4;
+const MAX_ALTERNATIVES = 4;
 const TOO_WIDE = 'is too wide to have one weather.';
 
-/** Areas first, and then towns in the order given. */
-export function runnersUp(found: (Place | Area)[], chosen?: Place): string[] {
-  const labels = new Set([...found.filter(isArea).map(describeArea), ...townsAmong(found).map(labelOf)]);
-  if (chosen) labels.delete(labelOf(chosen));
-  return [...labels].slice(0, MAX_NAMED);
+/** The labels of the matches other than `chosen`: areas first, then towns in the order given. */
+export function alternativeLabels(found: (GeoPlace | Area)[], chosen?: GeoPlace): string[] {
+  const labels = new Set([...found.filter(isArea).map(describeArea), ...townsAmong(found).map(placeLabel)]);
+  if (chosen) labels.delete(placeLabel(chosen));
+  return [...labels].slice(0, MAX_ALTERNATIVES);
 }
 
-export function oneOf(places: Place[]): string {
-  return runnersUp(places).map(quote).join(' or ');
+export function quoteAlternatives(places: GeoPlace[]): string {
+  return alternativeLabels(places).map(quote).join(' or ');
 }
 
-export function ambiguous(name: string, places: Place[]): ToolError {
-  return new ToolError('invalid_arguments', `${quote(name)} is ambiguous.`, `Ask for ${oneOf(places)}.`);
+export function ambiguousPlace(name: string, places: GeoPlace[]): ToolError {
+  return new ToolError('invalid_arguments', `${quote(name)} is ambiguous.`, `Ask for ${quoteAlternatives(places)}.`);
 }
 
-export function tooWide(found: (Place | Area)[]): ToolError {
-  const [areas, towns] = [found.filter(isArea).slice(0, MAX_NAMED), townsAmong(found)];
-  const examples = new Set(areas.map((area) => quote(`${area.mainTown}, ${labelOf(area)}`)));
-  const namesakes = towns.length > 0 ? `, as in ${oneOf(towns)}` : '';
+export function tooWide(found: (GeoPlace | Area)[]): ToolError {
+  const [areas, towns] = [found.filter(isArea).slice(0, MAX_ALTERNATIVES), townsAmong(found)];
+  const examples = new Set(areas.map((area) => quote(`${area.mainTown}, ${placeLabel(area)}`)));
+  const namesakes = towns.length > 0 ? `, as in ${quoteAlternatives(towns)}` : '';
   return new ToolError(
     'invalid_arguments',
     `${areas.map(describeArea).join(' or ')} ${TOO_WIDE}`,
@@ -33,7 +33,7 @@ export function tooWide(found: (Place | Area)[]): ToolError {
   );
 }
 
-export function tooWideHit({ name }: Place): ToolError {
+export function tooWideHit({ name }: GeoPlace): ToolError {
   return new ToolError('invalid_arguments', `${name} ${TOO_WIDE}`, 'Name a city there.');
 }
 

@@ -1,97 +1,106 @@
 // Picks one of the places that a name may mean, or refuses to.
 import { distance } from 'fastest-levenshtein';
 import { quote } from '../../../core/text.js';
-import { ambiguous, runnersUp, tooWide, tooWideHit } from './alternatives.js';
-import { keyOf } from './key.js';
-import { isArea, townsAmong, type Hit, type Place } from './place.js';
-import { fits, namesRegionOf, type Reading } from './query.js';
-import { labelOf, meaningsOf, standInFor } from './table.js';
+import { alternativeLabels, ambiguousPlace, tooWide, tooWideHit } from './alternatives.js';
+import { nameKeyOf } from './key.js';
+import { isArea, townsAmong, type GeocoderHit, type GeoPlace } from './place.js';
+import { matchesQualifiers, namesRegionOf, type PlaceQuery } from './query.js';
+import { placeLabel, placesNamed, standInFor } from './table.js';
 
-export interface Choice {
-  place: Place;
+export interface PlaceChoice {
+  place: GeoPlace;
   /** The labels of other places that may have been meant. */
   alternatives: string[];
   note?: string;
 }
 
-/** How many times as large a place must be to win on a less likely reading of what was typed. */
-const LONG_ODDS = 20;
-/** How many times as large a place must be to be chosen without a name to go by. */
-const CLEAR_LEAD = 5;
-/** How many times as large a town must be to pass a namesake that the geocoder, which favours seats, put first. */
-const OVERTAKING_LEAD = 2;
-/** A town this large keeps its own name against any alias: Monterey against Monterrey. */
-const SURE_POPULATION = 20_000;
+/** A town in the region that a two-letter code names wins, unless another match has this many times its population. */
+const REGION_MATCH_WEIGHT = 20;
+/** A match with this many times the population of another clearly outranks it. */
+const DOMINANCE_RATIO = 5;
+/**
+ * A town needs this many times the population to pass a namesake that the geocoder, which favours capitals, put first.
+ */
+const RERANK_RATIO = 2;
+/** A town this large wins over a larger one that has its name only as an alias: Monterey over Monterrey. */
+const UNAMBIGUOUS_POPULATION = 20_000;
 
-export function chooseFromTable(reading: Reading): Choice | undefined {
-  const { name } = reading;
-  const meanings = meaningsOf(name);
-  const fitting = meanings.filter((found) => fits(found, reading));
+export function chooseFromTable(query: PlaceQuery): PlaceChoice | undefined {
+  const { name } = query;
+  const candidates = placesNamed(name);
+  const fitting = candidates.filter((found) => matchesQualifiers(found, query));
   const [first] = fitting;
   if (!first) return undefined;
   const towns = townsAmong(fitting);
-  // Whoever takes the trouble to type "San José" does not mean San Jose.
-  const accented = /[^ -~]/.test(name) && keyOf(first.name) === keyOf(name) && !isArea(first);
+  // Accents are typed on purpose: "San José" does not mean San Jose.
+  const accented = /[^ -~]/.test(name) && nameKeyOf(first.name) === nameKeyOf(name) && !isArea(first);
   const favourite =
-    towns.find((town) => namesRegionOf(town, reading)) ??
+    towns.find((town) => namesRegionOf(town, query)) ??
     towns.find((town) => accented && town.name.toLowerCase() === name.toLowerCase());
-  const place = favourite && (isArea(first) || size(favourite) * LONG_ODDS > size(first)) ? favourite : first;
+  const place = favourite && (isArea(first) || size(favourite) * REGION_MATCH_WEIGHT > size(first)) ? favourite : first;
   if (isArea(place)) throw tooWide(fitting);
-  const standIn = place === meanings[0] && standInFor(name);
+  const standIn = place === candidates[0] && standInFor(name);
   return {
     place,
-    alternatives: runnersUp(fitting, place),
+    alternatives: alternativeLabels(fitting, place),
     ...(standIn && { note: `${place.name} stands for ${standIn}.` }),
   };
 }
 
-/** A geocoder also gives what only begins like the name, and what has it as one of many aliases. */
-export function chooseFromHits(hits: Hit[], reading: Reading): Choice | undefined {
-  const key = keyOf(reading.name);
-  const weight = (hit: Hit): number => size(hit) * (namesRegionOf(hit, reading) ? LONG_ODDS : 1);
-  const fitting = hits.filter((hit) => fits(hit, reading)).sort((a, b) => weight(b) - weight(a));
-  const named = fitting.filter((hit) => [hit.name, ...(hit.translations ?? [])].some((name) => keyOf(name) === key));
-  if (/\d/.test(key) && named.length === 0) return chooseByPostcode(fitting, reading);
+/** Picks among a geocoder's hits, which also include prefix matches and matches on an alias. */
+export function chooseFromHits(hits: GeocoderHit[], query: PlaceQuery): PlaceChoice | undefined {
+  const key = nameKeyOf(query.name);
+  const weight = (hit: GeocoderHit): number => size(hit) * (namesRegionOf(hit, query) ? REGION_MATCH_WEIGHT : 1);
+  const fitting = hits.filter((hit) => matchesQualifiers(hit, query)).sort((a, b) => weight(b) - weight(a));
+  const named = fitting.filter((hit) =>
+    [hit.name, ...(hit.translations ?? [])].some((name) => nameKeyOf(name) === key),
+  );
+  if (/\d/.test(key) && named.length === 0) return chooseByPostcode(fitting, query);
   const loose = fitting.filter((hit) => !named.includes(hit) && !continuesWord(hit.name, key));
-  const place =
-    hits.find((hit) => named.includes(hit) && weight(hit) * OVERTAKING_LEAD > weight(named[0]!)) ?? loose[0];
+  const place = hits.find((hit) => named.includes(hit) && weight(hit) * RERANK_RATIO > weight(named[0]!)) ?? loose[0];
   if (!place) return undefined;
   if (place.wide) throw tooWideHit(place);
 
-  const others = loose.filter((hit) => labelOf(hit) !== labelOf(place));
+  const others = loose.filter((hit) => placeLabel(hit) !== placeLabel(place));
   if (named.includes(place)) {
-    const larger = others.filter((hit) => weight(hit) > weight(place) * CLEAR_LEAD);
-    if (larger.length > 0 && size(place) < SURE_POPULATION)
-      throw ambiguous(reading.name, [...larger.slice(0, 2), ...named]);
-    return { place, alternatives: runnersUp([...larger.slice(0, 1), ...named], place) };
+    const larger = others.filter((hit) => weight(hit) > weight(place) * DOMINANCE_RATIO);
+    if (larger.length > 0 && size(place) < UNAMBIGUOUS_POPULATION)
+      throw ambiguousPlace(query.name, [...larger.slice(0, 2), ...named]);
+    return { place, alternatives: alternativeLabels([...larger.slice(0, 1), ...named], place) };
   }
   if (!resembles(place.name, key)) return undefined;
-  if (others.some((hit) => weight(hit) * CLEAR_LEAD > weight(place))) throw ambiguous(reading.name, loose);
-  const note = `This is the geocoder's match for ${quote(reading.name)}, which is not its own name.`;
-  return { place, alternatives: runnersUp(loose, place), note };
+  if (others.some((hit) => weight(hit) * DOMINANCE_RATIO > weight(place))) throw ambiguousPlace(query.name, loose);
+  const note = `This is the geocoder's match for ${quote(query.name)}, which is not its own name.`;
+  return { place, alternatives: alternativeLabels(loose, place), note };
 }
 
-/** As "Venice" does "Venezia", and "Dayton" does not "Venice". Across scripts, there is no telling. */
+/**
+ * Whether the names are similar: "Venice" and "Venezia" are, "Venice" and "Dayton" are not. A non-Latin key always
+ * passes.
+ */
 function resembles(name: string, key: string): boolean {
-  const own = keyOf(name);
+  const own = nameKeyOf(name);
   return !/^[a-z]+$/.test(key) || own.includes(key) || distance(own, key) <= Math.ceil(key.length / 2);
 }
 
-/** As "Paris" does to "Pari". "Garmisch-Partenkirchen" only adds a word to "Garmisch". */
+/**
+ * Whether `key` is a prefix of `name` that ends mid-word: "Pari" of "Paris", but not "Garmisch" of
+ * "Garmisch-Partenkirchen".
+ */
 function continuesWord(name: string, key: string): boolean {
   const words = name.split(/[^\p{L}\p{M}]+/u);
-  return keyOf(name).startsWith(key) && !words.some((_, at) => keyOf(words.slice(0, at + 1).join(' ')) === key);
+  return nameKeyOf(name).startsWith(key) && !words.some((_, at) => nameKeyOf(words.slice(0, at + 1).join(' ')) === key);
 }
 
-/** Size says nothing of which country's code was meant. */
-function chooseByPostcode(hits: Hit[], reading: Reading): Choice | undefined {
-  const coded = hits.filter(({ postcodes }) => postcodes?.some((code) => keyOf(code) === keyOf(reading.name)));
+/** A postcode found in several countries is ambiguous, whatever the populations. */
+function chooseByPostcode(hits: GeocoderHit[], query: PlaceQuery): PlaceChoice | undefined {
+  const coded = hits.filter(({ postcodes }) => postcodes?.some((code) => nameKeyOf(code) === nameKeyOf(query.name)));
   const [place] = coded;
-  if (coded.some(({ country }) => country !== place?.country)) throw ambiguous(reading.name, coded);
-  return place && { place, alternatives: runnersUp(coded, place) };
+  if (coded.some(({ country }) => country !== place?.country)) throw ambiguousPlace(query.name, coded);
+  return place && { place, alternatives: alternativeLabels(coded, place) };
 }
 
-/** Never zero, so that places of unknown size can be compared by ratio. */
-function size({ population = 0 }: Place): number {
+/** The population, made non-zero so that places of unknown size can be compared by ratio. */
+function size({ population = 0 }: GeoPlace): number {
   return population + 100;
 }

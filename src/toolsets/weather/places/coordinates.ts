@@ -1,6 +1,6 @@
 import { ToolError } from '../../../core/errors.js';
 import { quote } from '../../../core/text.js';
-import type { Place } from './place.js';
+import type { GeoPlace } from './place.js';
 
 const NUMBER = String.raw`(?:\d+(?:\.\d+)?|\.\d+)`;
 const ANGLE = String.raw`[+-]?${NUMBER}(?: ?°(?: ?${NUMBER} ?'(?: ?${NUMBER} ?")?)?)?`;
@@ -11,7 +11,7 @@ const PAIRS = [String.raw`(?:${LABEL})?${ANGLE}(?: ?[nsew])?`, String.raw`[nsew]
 );
 
 /** Reads `-6.2, 106.8`, `6.2°S 106.8°E`, `6°12'S 106°48'E`, `lat -6.2 lon 106.8` and `-6,2; 106,8`. */
-export function parseCoordinates(typed: string): Place | undefined {
+export function parseCoordinates(typed: string): GeoPlace | undefined {
   const text = tidy(typed);
   const halves = PAIRS.map((pair) => pair.exec(text)?.slice(1)).find(Boolean);
   // "114 55" is a postal code.
@@ -49,7 +49,7 @@ function axisOf(half: string): 'latitude' | 'longitude' | undefined {
   return /^(lat|[ns])|[ns]$/.test(half) ? 'latitude' : undefined;
 }
 
-/** NaN for what cannot be meant, such as 61 minutes or `-6 N`. */
+/** NaN for an invalid angle, such as one with 61 minutes, or `-6 N`. */
 function degreesOf(half: string): number {
   const [degrees = 0, minutes = 0, seconds = 0] = half.match(/[\d.]+/g)!.map(Number);
   if (minutes >= 60 || seconds >= 60 || (half.includes('-') && /^[ne]|[ne]$/.test(half))) return NaN;

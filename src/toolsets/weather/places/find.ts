@@ -1,35 +1,37 @@
 import { ToolError } from '../../../core/errors.js';
 import { quote } from '../../../core/text.js';
-import type { Provider } from '../providers/provider.js';
-import { oneOf } from './alternatives.js';
-import { chooseFromHits, chooseFromTable, type Choice } from './choose.js';
+import type { WeatherProvider } from '../providers/provider.js';
+import { quoteAlternatives } from './alternatives.js';
+import { chooseFromHits, chooseFromTable, type PlaceChoice } from './choose.js';
 import { parseCoordinates } from './coordinates.js';
-import { keyOf } from './key.js';
+import { nameKeyOf } from './key.js';
 import { townsAmong } from './place.js';
-import { onlyCountry, readingsOf } from './query.js';
-import { meaningsOf } from './table.js';
+import { onlyCountry, parsePlaceQueries } from './query.js';
+import { placesNamed } from './table.js';
 
-/** Coordinates, else the table, else the provider's geocoder. No country or region that was typed is ever dropped. */
-export async function findPlace(typed: string, provider: Provider, signal: AbortSignal): Promise<Choice> {
+/**
+ * Tries coordinates, then the built-in table, then the provider's geocoder. A typed country or region is never ignored.
+ */
+export async function findPlace(typed: string, provider: WeatherProvider, signal: AbortSignal): Promise<PlaceChoice> {
   const point = parseCoordinates(typed);
   if (point) return { place: point, alternatives: [] };
-  const readings = readingsOf(typed).filter(({ name }) => keyOf(name) !== '');
-  for (const reading of readings) {
-    const choice = chooseFromTable(reading);
+  const queries = parsePlaceQueries(typed).filter(({ name }) => nameKeyOf(name) !== '');
+  for (const query of queries) {
+    const choice = chooseFromTable(query);
     if (choice) return choice;
   }
-  const near = townsAmong(readings.flatMap(({ name }) => meaningsOf(name)));
-  // An inexact match counts only for the name as typed, and yields to an exact one under another reading.
-  let loose: Choice | undefined;
-  for (const reading of readings) {
-    const state = reading.qualifiers.flatMap(({ areas }) => areas).find(({ id }) => id.startsWith('US.'));
+  const near = townsAmong(queries.flatMap(({ name }) => placesNamed(name)));
+  // An inexact match counts only for the first query, the whole name, and an exact match for a later query beats it.
+  let loose: PlaceChoice | undefined;
+  for (const query of queries) {
+    const state = query.qualifiers.flatMap(({ areas }) => areas).find(({ id }) => id.startsWith('US.'));
     const hits = await provider.search(
-      { name: reading.name, country: onlyCountry(reading), usState: state?.id.slice(3) },
+      { name: query.name, country: onlyCountry(query), usState: state?.id.slice(3) },
       signal,
     );
-    const choice = chooseFromHits(hits, reading);
+    const choice = chooseFromHits(hits, query);
     if (choice && !choice.note) return choice;
-    if (reading === readings[0]) loose = choice;
+    if (query === queries[0]) loose = choice;
     near.push(...hits);
   }
   if (loose) return loose;
@@ -37,6 +39,6 @@ export async function findPlace(typed: string, provider: Provider, signal: Abort
   throw new ToolError(
     'not_found',
     `No place was found for ${quote(typed)}.`,
-    near.length > 0 ? `Did you mean ${oneOf(near)}? ${hint}` : hint,
+    near.length > 0 ? `Did you mean ${quoteAlternatives(near)}? ${hint}` : hint,
   );
 }

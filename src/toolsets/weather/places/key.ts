@@ -1,11 +1,11 @@
-/** Letters that do not come apart into a base and an accent, and words that people shorten. */
+/** Replacements for letters that NFKD does not decompose, and for words that people abbreviate. */
 const PLAIN: Record<string, string> = {
   ...{ ø: 'o', đ: 'd', ð: 'd', ł: 'l', ı: 'i', ħ: 'h', ə: 'a', ß: 'ss', æ: 'ae', œ: 'oe', þ: 'th' },
   ...{ saint: 'st', sankt: 'st', sainte: 'ste', fort: 'ft', mount: 'mt', '&': 'and' },
 };
 
-/** What is left of a name without case, accents, spaces and punctuation: `Hà Nội` and `hanoi` have one key. */
-export function keyOf(name: string): string {
+/** A name without case, accents, spaces and punctuation, for comparison: `Hà Nội` and `hanoi` have the same key. */
+export function nameKeyOf(name: string): string {
   return name
     .normalize('NFKD')
     .toLowerCase()
@@ -14,9 +14,9 @@ export function keyOf(name: string): string {
     .replace(/[^\p{L}\p{M}\p{N}]/gu, '');
 }
 
-/** A region's key without the word for its kind, which people add or leave out as they like. */
+/** A region's key without words such as "state" or "province", which people may add or omit. */
 export function areaKeyOf(name: string): string {
   const kinds =
     /^(the|greater|(state|province|republic|county)( of)?|co\.?) | (state|province|prefecture|region|county|parish|district|department|governorate|municipality)$/gi;
-  return keyOf(name.replace(kinds, ''));
+  return nameKeyOf(name.replace(kinds, ''));
 }

@@ -1,5 +1,5 @@
 /** A spot to get the weather for, from the table, a geocoder or coordinates. */
-export interface Place {
+export interface GeoPlace {
   name: string;
   region: string | null;
   /** The ISO code. */
@@ -11,14 +11,14 @@ export interface Place {
   population?: number | undefined;
 }
 
-/** What a geocoder found, with all else that it may be known by. */
-export interface Hit extends Place {
+/** A geocoder's result, with the other names that it can be matched by. */
+export interface GeocoderHit extends GeoPlace {
   /** Its name in other languages. */
   translations?: string[];
   /** The counties and districts that it lies in. */
   districts?: string[];
   postcodes?: string[];
-  /** A continent or the like, whose coordinates are only its middle. */
+  /** Set for a continent or a large island, whose coordinates are only its centre. */
   wide?: boolean;
 }
 
@@ -32,10 +32,10 @@ export interface Area {
   mainTown: string;
 }
 
-export function isArea(found: Place | Area): found is Area {
+export function isArea(found: GeoPlace | Area): found is Area {
   return 'id' in found;
 }
 
-export function townsAmong(found: (Place | Area)[]): Place[] {
-  return found.filter((each): each is Place => !isArea(each));
+export function townsAmong(found: (GeoPlace | Area)[]): GeoPlace[] {
+  return found.filter((each): each is GeoPlace => !isArea(each));
 }

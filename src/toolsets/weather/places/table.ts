@@ -1,15 +1,15 @@
 import { areasByName, placeById, placesByName, standInByName } from './generated/table.js';
-import { areaKeyOf, keyOf } from './key.js';
-import { isArea, type Area, type Place } from './place.js';
+import { areaKeyOf, nameKeyOf } from './key.js';
+import { isArea, type Area, type GeoPlace } from './place.js';
 
 type TownRow = [string, string | null, string, number, number, string, number];
 type AreaRow = [name: string, zone: string | null, mainTown: string];
 
-/** What a name may mean, likeliest first. Empty where the table is not sure. */
-export function meaningsOf(name: string): (Place | Area)[] {
-  const ids = lookUp<(number | string)[]>(placesByName, keyOf(name));
+/** The towns and areas that a name may mean, likeliest first. Empty for a name that is left to the geocoder. */
+export function placesNamed(name: string): (GeoPlace | Area)[] {
+  const ids = lookUp<(number | string)[]>(placesByName, nameKeyOf(name));
   // "Washington State" and "the Bahamas".
-  if (!ids) return areaKeyOf(name) === keyOf(name) ? [] : areasNamed(name);
+  if (!ids) return areaKeyOf(name) === nameKeyOf(name) ? [] : areasNamed(name);
   return ids.map((id) => (typeof id === 'string' ? area(id)! : town(id)));
 }
 
@@ -20,29 +20,29 @@ export function areasNamed(name: string): Area[] {
 
 /** The proper spelling of an island or district, such as Bali, that the table answers with one of its towns. */
 export function standInFor(name: string): string | undefined {
-  return lookUp<string>(standInByName, keyOf(name));
+  return lookUp<string>(standInByName, nameKeyOf(name));
 }
 
 export function countryName(code: string): string {
   return area(code)?.name ?? code;
 }
 
-export function countryOf(found: Place | Area): string | null {
+export function countryOf(found: GeoPlace | Area): string | null {
   return isArea(found) ? found.id.slice(0, 2) : found.country;
 }
 
 /** The table's entry for the region that a place lies in, whichever way a geocoder spells it. */
-export function regionOf({ region, country }: Place): Area | undefined {
+export function regionOf({ region, country }: GeoPlace): Area | undefined {
   return areasNamed(region ?? '').find(({ id }) => id.startsWith(`${country}.`));
 }
 
 /** Its own time zone, or else the only one of its region or country. */
-export function zoneOf(place: Place): string | undefined {
+export function zoneOf(place: GeoPlace): string | undefined {
   return place.zone ?? regionOf(place)?.zone ?? area(place.country ?? '')?.zone ?? undefined;
 }
 
 /** `Paris, Texas, United States`, which as an argument means this place again. */
-export function labelOf(found: Place | Area): string {
+export function placeLabel(found: GeoPlace | Area): string {
   const country = countryOf(found);
   const parts = [found.name, isArea(found) ? null : found.region, country && countryName(country)];
   return [...new Set(parts.filter(Boolean))].join(', ');
@@ -53,12 +53,12 @@ function area(id: string): Area | undefined {
   return row && { id, name: row[0], zone: row[1], mainTown: row[2] };
 }
 
-function town(id: number): Place {
+function town(id: number): GeoPlace {
   const [name, region, country, latitude, longitude, zone, population] = lookUp<TownRow>(placeById, String(id))!;
   return { name, region, country, latitude, longitude, zone, population };
 }
 
-/** Bisects sorted lines of `key⇥JSON`, so that 70,000 names need no parsing or indexing when they load. */
+/** Binary search over sorted lines of `key⇥JSON`, so that 70,000 names need no parsing or indexing when they load. */
 function lookUp<T>(lines: string, key: string): T | undefined {
   const wanted = `${key}\t`;
   for (let [low, high] = [0, lines.length]; low < high;) {

@@ -1,4 +1,4 @@
-import type { Air } from './provider.js';
+import type { AirQuality } from './provider.js';
 
 /** Each band's upper bound. */
 const SCALES = {
@@ -14,7 +14,7 @@ const SCALES = {
   'OpenWeather AQI (1 to 5)': { good: 1, fair: 2, moderate: 3, poor: 4, 'very poor': 5 },
 };
 
-export function bandOf(scale: keyof typeof SCALES, value: number | null): Air['indexes'][number] {
+export function bandOf(scale: keyof typeof SCALES, value: number | null): AirQuality['indexes'][number] {
   const [band = null] = Object.entries(SCALES[scale]).find(([, bound]) => value !== null && value <= bound) ?? [];
   return { scale, value, band };
 }

@@ -3,8 +3,8 @@ import { isObject, type JsonObject } from '../../../core/json.js';
 /** A reply lacks what it must hold, or holds something of the wrong type. The message names the field. */
 export class UnexpectedReply extends Error {}
 
-/** An object in a provider's reply, read with checks. */
-export class Fields {
+/** Type-checked access to an object in a provider's reply. A missing value reads as `null`. */
+export class ReplyFields {
   readonly #object: JsonObject;
 
   constructor(value: unknown, name = 'the reply') {
@@ -12,8 +12,8 @@ export class Fields {
     this.#object = value;
   }
 
-  static list(value: unknown, name = 'the reply'): Fields[] {
-    return listOf(value, name).map((item) => new Fields(item, `an item of ${name}`));
+  static list(value: unknown, name = 'the reply'): ReplyFields[] {
+    return listOf(value, name).map((item) => new ReplyFields(item, `an item of ${name}`));
   }
 
   number(name: string): number | null {
@@ -24,20 +24,20 @@ export class Fields {
     return (this.#typed(name, 'string') as string | null) || null;
   }
 
-  /** For what a result cannot do without. */
-  required<Type extends 'number' | 'text'>(type: Type, name: string): NonNullable<ReturnType<Fields[Type]>> {
+  /** Throws if the value is missing. */
+  required<Type extends 'number' | 'text'>(type: Type, name: string): NonNullable<ReturnType<ReplyFields[Type]>> {
     const value = this[type](name);
     if (value === null) throw new UnexpectedReply(`${name} is missing`);
-    return value as NonNullable<ReturnType<Fields[Type]>>;
+    return value as NonNullable<ReturnType<ReplyFields[Type]>>;
   }
 
-  /** An object that is missing reads as an empty one, and a list too. */
-  object(name: string): Fields {
-    return new Fields(this.#object[name] ?? {}, name);
+  /** A missing object reads as an empty one, as does a missing list in `objects`. */
+  object(name: string): ReplyFields {
+    return new ReplyFields(this.#object[name] ?? {}, name);
   }
 
-  objects(name: string): Fields[] {
-    return Fields.list(this.#object[name] ?? [], name);
+  objects(name: string): ReplyFields[] {
+    return ReplyFields.list(this.#object[name] ?? [], name);
   }
 
   /** The texts in a list, or among an object's values. */
@@ -45,12 +45,12 @@ export class Fields {
     return Object.values(this.#object[name] ?? []).filter((item) => typeof item === 'string');
   }
 
-  /** Turns lists that run beside `time` into one object for each time. */
-  rows(name: string): Fields[] {
+  /** Transposes parallel arrays, one of them `time`, into one object for each time. */
+  rows(name: string): ReplyFields[] {
     const table = this.object(name).#object;
     const columns = Object.entries(table).map(([column, values]) => [column, listOf(values, column)] as const);
     return listOf(table.time, `${name}.time`).map(
-      (_, row) => new Fields(Object.fromEntries(columns.map(([column, values]) => [column, values[row]]))),
+      (_, row) => new ReplyFields(Object.fromEntries(columns.map(([column, values]) => [column, values[row]]))),
     );
   }
 

@@ -1,133 +1,25 @@
-import { clockOf, dateOf } from '../dates.js';
-import type { Hit } from '../places/place.js';
+import { dateOf, localTimeFormatter } from '../dates.js';
+import type { GeocoderHit } from '../places/place.js';
 import { bandOf } from './aqi-bands.js';
-import { Fields, UnexpectedReply } from './fields.js';
-import type { Air, Conditions, ForecastDay, PastDay } from './provider.js';
+import { ReplyFields, UnexpectedReply } from './fields.js';
+import type { AirQuality, Conditions, ForecastDay, PastDay } from './provider.js';
 
 /** The variables to ask for: those that the parsers below read. */
 export const VARIABLES = {
   current:
     'temperature_2m,apparent_temperature,weather_code,relative_humidity_2m,wind_speed_10m,wind_direction_10m,precipitation',
   past: 'weather_code,temperature_2m_max,temperature_2m_min,precipitation_sum,wind_speed_10m_max',
-  coming:
+  forecast:
     'weather_code,temperature_2m_max,temperature_2m_min,precipitation_sum,wind_speed_10m_max,precipitation_probability_max',
   hourly: 'weather_code,temperature_2m,precipitation_probability,precipitation,wind_speed_10m',
   air: 'us_aqi,european_aqi,pm2_5,pm10,ozone,nitrogen_dioxide,sulphur_dioxide,carbon_monoxide',
 };
 
-/** Whatever is not a town and holds more people than this, such as Java or Asia, has more than one weather. */
+/** A hit that is not a town and has more people than this, such as Java or Asia, is too wide for one report. */
 const WIDE_POPULATION = 5_000_000;
 
-export function parseHits(json: unknown): Hit[] {
-  return new Fields(json).objects('results').map((hit) => ({
-    name: hit.required('text', 'name'),
-    region: hit.text('admin1'),
-    country: hit.text('country_code'),
-    // This service leaves out whatever is zero, a coordinate too. But no town lies at 0, 0.
-    latitude: hit.number('longitude') === null ? hit.required('number', 'latitude') : (hit.number('latitude') ?? 0),
-    longitude: hit.number('longitude') ?? 0,
-    population: hit.number('population') ?? undefined,
-    districts: ['admin2', 'admin3', 'admin4'].flatMap((level) => hit.text(level) ?? []),
-    postcodes: hit.texts('postcodes'),
-    wide: /^(?!PPL)./.test(hit.text('feature_code') ?? '') && (hit.number('population') ?? 0) > WIDE_POPULATION,
-  }));
-}
-
-export function parseCurrent(json: unknown, places: number): Conditions[] {
-  const replies = Fields.list([json].flat());
-  if (replies.length !== places) throw new UnexpectedReply(`it holds ${replies.length} places, not ${places}`);
-  return replies.map((reply) => {
-    const now = reply.object('current');
-    const interval = now.number('interval');
-    return {
-      time: localTimes(reply, null)(now),
-      temperature: now.number('temperature_2m'),
-      feels_like: now.number('apparent_temperature'),
-      condition: describeCode(now.number('weather_code')),
-      humidity_percent: now.number('relative_humidity_2m'),
-      wind_speed: now.number('wind_speed_10m'),
-      wind_from_degrees: now.number('wind_direction_10m'),
-      precipitation: now.number('precipitation'),
-      precipitation_minutes: interval && interval / 60,
-    };
-  });
-}
-
-export function parseHistory(json: unknown): PastDay[] {
-  return days(new Fields(json)).map(pastDay);
-}
-
-export function parseForecast(json: unknown, hourly: boolean): ForecastDay[] {
-  const reply = new Fields(json);
-  const hours = hourly ? parseHours(reply) : undefined;
-  return days(reply).map((row) => {
-    const day = { ...pastDay(row), rain_chance_percent: row.number('precipitation_probability_max') };
-    return hours ? { ...day, hours: hours.filter(({ time }) => dateOf(time) === day.date) } : day;
-  });
-}
-
-function parseHours(reply: Fields): NonNullable<ForecastDay['hours']> {
-  const localTime = localTimes(reply, reply.text('timezone'));
-  return reply.rows('hourly').map((hour) => ({
-    time: localTime(hour),
-    temperature: hour.number('temperature_2m'),
-    condition: describeCode(hour.number('weather_code')),
-    rain_chance_percent: hour.number('precipitation_probability'),
-    precipitation: hour.number('precipitation'),
-    wind_speed: hour.number('wind_speed_10m'),
-  }));
-}
-
-export function parseAir(json: unknown): Air {
-  const reply = new Fields(json);
-  const now = reply.object('current');
-  return {
-    time: localTimes(reply, null)(now),
-    indexes: [bandOf('US AQI', now.number('us_aqi')), bandOf('European AQI', now.number('european_aqi'))],
-    pollutants: {
-      pm2_5: now.number('pm2_5'),
-      pm10: now.number('pm10'),
-      o3: now.number('ozone'),
-      no2: now.number('nitrogen_dioxide'),
-      so2: now.number('sulphur_dioxide'),
-      co: now.number('carbon_monoxide'),
-    },
-  };
-}
-
-function days(reply: Fields): Fields[] {
-  const rows = reply.rows('daily');
-  if (rows.length === 0) throw new UnexpectedReply('it holds no days');
-  return rows;
-}
-
-function pastDay(day: Fields): PastDay {
-  return {
-    date: day.required('text', 'time'),
-    high: day.number('temperature_2m_max'),
-    low: day.number('temperature_2m_min'),
-    condition: describeCode(day.number('weather_code')),
-    precipitation: day.number('precipitation_sum'),
-    wind_speed_max: day.number('wind_speed_10m_max'),
-  };
-}
-
-/**
- * A reply labels all its times by the offset that holds now, even beyond a change of the clocks. For the present that
- * is right, so no zone is needed, which saves loading the zones' rules.
- */
-function localTimes(reply: Fields, zone: string | null): (row: Fields) => string {
-  const offset = reply.required('number', 'utc_offset_seconds');
-  const clock = clockOf(zone, offset);
-  return (row) => {
-    const instant = Date.parse(`${row.required('text', 'time')}Z`) - offset * 1000;
-    if (Number.isNaN(instant)) throw new UnexpectedReply('time is not a time');
-    return clock(instant);
-  };
-}
-
-/** None says "sunny", so all hold at night too. */
-const CONDITIONS: Record<number, string> = {
+/** WMO weather codes. No description says "sunny", so all apply at night too. */
+const WMO_CONDITIONS: Record<number, string> = {
   0: 'clear sky',
   1: 'mainly clear',
   2: 'partly cloudy',
@@ -158,6 +50,115 @@ const CONDITIONS: Record<number, string> = {
   99: 'thunderstorm with heavy hail',
 };
 
+export function parseOpenMeteoHits(json: unknown): GeocoderHit[] {
+  return new ReplyFields(json).objects('results').map((hit) => ({
+    name: hit.required('text', 'name'),
+    region: hit.text('admin1'),
+    country: hit.text('country_code'),
+    // The geocoder omits any field that is zero, even a coordinate. No town lies at 0, 0, so one of the two is
+    // required.
+    latitude: hit.number('longitude') === null ? hit.required('number', 'latitude') : (hit.number('latitude') ?? 0),
+    longitude: hit.number('longitude') ?? 0,
+    population: hit.number('population') ?? undefined,
+    districts: ['admin2', 'admin3', 'admin4'].flatMap((level) => hit.text(level) ?? []),
+    postcodes: hit.texts('postcodes'),
+    wide: /^(?!PPL)./.test(hit.text('feature_code') ?? '') && (hit.number('population') ?? 0) > WIDE_POPULATION,
+  }));
+}
+
+export function parseOpenMeteoCurrent(json: unknown, places: number): Conditions[] {
+  const replies = ReplyFields.list([json].flat());
+  if (replies.length !== places) throw new UnexpectedReply(`it holds ${replies.length} places, not ${places}`);
+  return replies.map((reply) => {
+    const now = reply.object('current');
+    const interval = now.number('interval');
+    return {
+      time: localTimes(reply, null)(now),
+      temperature: now.number('temperature_2m'),
+      feels_like: now.number('apparent_temperature'),
+      condition: describeCode(now.number('weather_code')),
+      humidity_percent: now.number('relative_humidity_2m'),
+      wind_speed: now.number('wind_speed_10m'),
+      wind_from_degrees: now.number('wind_direction_10m'),
+      precipitation: now.number('precipitation'),
+      precipitation_minutes: interval && interval / 60,
+    };
+  });
+}
+
+export function parseOpenMeteoHistory(json: unknown): PastDay[] {
+  return days(new ReplyFields(json)).map(pastDay);
+}
+
+export function parseOpenMeteoForecast(json: unknown, hourly: boolean): ForecastDay[] {
+  const reply = new ReplyFields(json);
+  const hours = hourly ? parseHours(reply) : undefined;
+  return days(reply).map((row) => {
+    const day = { ...pastDay(row), rain_chance_percent: row.number('precipitation_probability_max') };
+    return hours ? { ...day, hours: hours.filter(({ time }) => dateOf(time) === day.date) } : day;
+  });
+}
+
+function parseHours(reply: ReplyFields): NonNullable<ForecastDay['hours']> {
+  const localTime = localTimes(reply, reply.text('timezone'));
+  return reply.rows('hourly').map((hour) => ({
+    time: localTime(hour),
+    temperature: hour.number('temperature_2m'),
+    condition: describeCode(hour.number('weather_code')),
+    rain_chance_percent: hour.number('precipitation_probability'),
+    precipitation: hour.number('precipitation'),
+    wind_speed: hour.number('wind_speed_10m'),
+  }));
+}
+
+export function parseOpenMeteoAir(json: unknown): AirQuality {
+  const reply = new ReplyFields(json);
+  const now = reply.object('current');
+  return {
+    time: localTimes(reply, null)(now),
+    indexes: [bandOf('US AQI', now.number('us_aqi')), bandOf('European AQI', now.number('european_aqi'))],
+    pollutants: {
+      pm2_5: now.number('pm2_5'),
+      pm10: now.number('pm10'),
+      o3: now.number('ozone'),
+      no2: now.number('nitrogen_dioxide'),
+      so2: now.number('sulphur_dioxide'),
+      co: now.number('carbon_monoxide'),
+    },
+  };
+}
+
+function days(reply: ReplyFields): ReplyFields[] {
+  const rows = reply.rows('daily');
+  if (rows.length === 0) throw new UnexpectedReply('it holds no days');
+  return rows;
+}
+
+function pastDay(day: ReplyFields): PastDay {
+  return {
+    date: day.required('text', 'time'),
+    high: day.number('temperature_2m_max'),
+    low: day.number('temperature_2m_min'),
+    condition: describeCode(day.number('weather_code')),
+    precipitation: day.number('precipitation_sum'),
+    wind_speed_max: day.number('wind_speed_10m_max'),
+  };
+}
+
+/**
+ * A reply gives all its times at the current UTC offset, even after a daylight saving change, so `zone` corrects them.
+ * Current conditions need no correction: they pass `null`, which avoids loading the time zone data.
+ */
+function localTimes(reply: ReplyFields, zone: string | null): (row: ReplyFields) => string {
+  const offset = reply.required('number', 'utc_offset_seconds');
+  const formatTime = localTimeFormatter(zone, offset);
+  return (row) => {
+    const instant = Date.parse(`${row.required('text', 'time')}Z`) - offset * 1000;
+    if (Number.isNaN(instant)) throw new UnexpectedReply('time is not a time');
+    return formatTime(instant);
+  };
+}
+
 function describeCode(code: number | null): string | null {
-  return code === null ? null : (CONDITIONS[code] ?? `unknown (WMO code ${code})`);
+  return code === null ? null : (WMO_CONDITIONS[code] ?? `unknown (WMO code ${code})`);
 }

@@ -1,17 +1,25 @@
 import type { Host } from '../../../core/host.js';
-import type { Hit, Place } from '../places/place.js';
-import { Api, setting, type Endpoint } from './api.js';
-import { parseAir, parseCurrent, parseForecast, parseHistory, parseHits, VARIABLES } from './open-meteo-replies.js';
+import { countDays } from '../dates.js';
+import type { GeocoderHit, GeoPlace } from '../places/place.js';
+import { envSetting, WeatherApi, type Endpoint } from './api.js';
+import {
+  parseOpenMeteoAir,
+  parseOpenMeteoCurrent,
+  parseOpenMeteoForecast,
+  parseOpenMeteoHistory,
+  parseOpenMeteoHits,
+  VARIABLES,
+} from './open-meteo-replies.js';
 import type {
-  Air,
+  AirQuality,
   Conditions,
   ForecastDay,
   ForecastRequest,
+  GeocodingRequest,
   PastDay,
-  Provider,
-  Report,
-  Search,
   Units,
+  WeatherProvider,
+  WeatherReport,
 } from './provider.js';
 
 const SERVICES = {
@@ -43,60 +51,77 @@ const LANGUAGES: [RegExp, string[]][] = [
   [/\p{sc=Devanagari}/u, ['hi']],
 ];
 
-export class OpenMeteo implements Provider {
+export class OpenMeteo implements WeatherProvider {
   readonly #paid: boolean;
-  readonly #weather: Api;
-  readonly #geocoder: Api;
+  readonly #weather: WeatherApi;
+  readonly #geocoder: WeatherApi;
 
   constructor(host: Host) {
-    this.#paid = setting(host, KEY.variable) !== undefined;
+    this.#paid = envSetting(host, KEY.variable) !== undefined;
     // The free service refuses an address with over five requests open, and other programs may share the address.
-    const rules = {
+    const options = {
       name: 'Open-Meteo',
       key: KEY,
-      ...(this.#paid ? { atOnce: 8, rates: [] } : { atOnce: 3, rates: FREE_RATES }),
+      ...(this.#paid ? { concurrency: 8, rates: [] } : { concurrency: 3, rates: FREE_RATES }),
     };
-    this.#weather = new Api(host, { ...rules, keepSeconds: 300 });
-    this.#geocoder = new Api(host, { ...rules, keepSeconds: 3600 });
+    this.#weather = new WeatherApi(host, { ...options, ttlSeconds: 300 });
+    this.#geocoder = new WeatherApi(host, { ...options, ttlSeconds: 3600 });
   }
 
-  async search({ name, country }: Search, signal: AbortSignal): Promise<Hit[]> {
+  async search({ name, country }: GeocodingRequest, signal: AbortSignal): Promise<GeocoderHit[]> {
     const languages = LANGUAGES.find(([script]) => script.test(name))?.[1] ?? ['en'];
-    // As many as it gives, since it may filter by country only after it has counted.
-    const ask = (language: string): Promise<{ value: Hit[] }> =>
+    // 100 is the maximum. The geocoder may apply the count before it filters by country.
+    const ask = (language: string): Promise<{ value: GeocoderHit[] }> =>
       this.#geocoder.get(
         this.#endpoint('search'),
         { name, count: 100, language, countryCode: country },
-        parseHits,
+        parseOpenMeteoHits,
         signal,
       );
     return (await Promise.all(languages.map(ask))).flatMap(({ value }) => value);
   }
 
-  current(places: Place[], units: Units, signal: AbortSignal): Promise<Report<Conditions[]>> {
-    const query = { ...where(places, units), current: VARIABLES.current };
-    return this.#get('forecast', query, (json) => parseCurrent(json, places.length), signal, places.length);
+  current(places: GeoPlace[], units: Units, signal: AbortSignal): Promise<WeatherReport<Conditions[]>> {
+    const query = { ...locationParameters(places, units), current: VARIABLES.current };
+    return this.#get('forecast', query, (json) => parseOpenMeteoCurrent(json, places.length), signal, places.length);
   }
 
   forecast(
-    place: Place,
+    place: GeoPlace,
     { days, hourly, units }: ForecastRequest,
     signal: AbortSignal,
-  ): Promise<Report<ForecastDay[]>> {
-    const variables = { daily: VARIABLES.coming, ...(hourly && { hourly: VARIABLES.hourly }) };
-    const query = { ...where([place], units), ...variables, forecast_days: days };
-    return this.#get('forecast', query, (json) => parseForecast(json, hourly), signal, costOf(variables, days));
+  ): Promise<WeatherReport<ForecastDay[]>> {
+    const variables = { daily: VARIABLES.forecast, ...(hourly && { hourly: VARIABLES.hourly }) };
+    const query = { ...locationParameters([place], units), ...variables, forecast_days: days };
+    return this.#get(
+      'forecast',
+      query,
+      (json) => parseOpenMeteoForecast(json, hourly),
+      signal,
+      costOf(variables, days),
+    );
   }
 
-  history(place: Place, start: string, end: string, units: Units, signal: AbortSignal): Promise<Report<PastDay[]>> {
+  history(
+    place: GeoPlace,
+    start: string,
+    end: string,
+    units: Units,
+    signal: AbortSignal,
+  ): Promise<WeatherReport<PastDay[]>> {
     const variables = { daily: VARIABLES.past };
-    const query = { ...where([place], units), ...variables, start_date: start, end_date: end };
-    const days = (Date.parse(end) - Date.parse(start)) / 86_400_000 + 1;
-    return this.#get('archive', query, parseHistory, signal, costOf(variables, days));
+    const query = { ...locationParameters([place], units), ...variables, start_date: start, end_date: end };
+    return this.#get('archive', query, parseOpenMeteoHistory, signal, costOf(variables, countDays(start, end)));
   }
 
-  air(place: Place, signal: AbortSignal): Promise<Report<Air>> {
-    return this.#get('air', { ...where([place], 'metric'), current: VARIABLES.air }, parseAir, signal, 1);
+  air(place: GeoPlace, signal: AbortSignal): Promise<WeatherReport<AirQuality>> {
+    return this.#get(
+      'air',
+      { ...locationParameters([place], 'metric'), current: VARIABLES.air },
+      parseOpenMeteoAir,
+      signal,
+      1,
+    );
   }
 
   async #get<T>(
@@ -105,7 +130,7 @@ export class OpenMeteo implements Provider {
     parse: (json: unknown) => T,
     signal: AbortSignal,
     cost: number,
-  ): Promise<Report<T>> {
+  ): Promise<WeatherReport<T>> {
     const reply = await this.#weather.get(this.#endpoint(service), query, parse, signal, cost);
     return { ...reply, source: service === 'air' ? AIR_SOURCE : SOURCE };
   }
@@ -116,11 +141,11 @@ export class OpenMeteo implements Provider {
   }
 }
 
-function where(places: Place[], units: Units): Record<string, string> {
+function locationParameters(places: GeoPlace[], units: Units): Record<string, string> {
   return {
     latitude: places.map(({ latitude }) => latitude).join(),
     longitude: places.map(({ longitude }) => longitude).join(),
-    // Otherwise days begin at midnight in Greenwich.
+    // Otherwise days begin at midnight UTC.
     timezone: 'auto',
     ...(units === 'imperial' && IMPERIAL),
   };

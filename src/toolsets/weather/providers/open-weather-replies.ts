@@ -1,18 +1,18 @@
-import { clockOf, dateOf, type Clock } from '../dates.js';
-import type { Hit } from '../places/place.js';
+import { dateOf, localTimeFormatter, type LocalTimeFormatter } from '../dates.js';
+import type { GeocoderHit } from '../places/place.js';
 import { bandOf } from './aqi-bands.js';
-import { Fields, UnexpectedReply } from './fields.js';
-import type { Air, Conditions, ForecastDay, Units } from './provider.js';
+import { ReplyFields, UnexpectedReply } from './fields.js';
+import type { AirQuality, Conditions, ForecastDay, Units } from './provider.js';
 
-/** Gives the place's clock. The offset in the reply is for a place whose zone is not known. */
-export type ClockFor = (offsetSeconds: number) => Clock;
+/** Makes the formatter for the place's time zone. The reply's offset is the fallback if that zone is unknown. */
+export type FormatterFactory = (offsetSeconds: number) => LocalTimeFormatter;
 
-const STEPS_A_DAY = 8;
+const STEPS_PER_DAY = 8;
 /** The hundreds of a condition's id, mildest first: clouds, mist, drizzle, rain, snow, thunder. */
 const SEVERITY = [8, 7, 3, 5, 6, 2];
 
-export function parseHits(json: unknown): Hit[] {
-  return Fields.list(json).map((hit) => ({
+export function parseOpenWeatherHits(json: unknown): GeocoderHit[] {
+  return ReplyFields.list(json).map((hit) => ({
     name: hit.required('text', 'name'),
     region: hit.text('state'),
     country: hit.text('country'),
@@ -22,12 +22,12 @@ export function parseHits(json: unknown): Hit[] {
   }));
 }
 
-export function parseCurrent(json: unknown, units: Units): Conditions {
-  const now = new Fields(json);
+export function parseOpenWeatherCurrent(json: unknown, units: Units): Conditions {
+  const now = new ReplyFields(json);
   const [main, wind] = [now.object('main'), now.object('wind')];
-  const precipitation = depth(fallen(now, '1h'), units);
+  const precipitation = depth(precipitationMm(now, '1h'), units);
   return {
-    time: timeOf(now, clockOf(null, now.number('timezone') ?? 0)),
+    time: timeOf(now, localTimeFormatter(null, now.number('timezone') ?? 0)),
     temperature: rounded(main.number('temp')),
     feels_like: rounded(main.number('feels_like')),
     condition: now.objects('weather')[0]?.text('description') ?? null,
@@ -40,10 +40,10 @@ export function parseCurrent(json: unknown, units: Units): Conditions {
 }
 
 /** The reply holds a step for every three hours from now, so the first and last days are seldom whole. */
-export function parseForecast(json: unknown, units: Units, clockFor: ClockFor): ForecastDay[] {
-  const reply = new Fields(json);
-  const clock = clockFor(reply.object('city').number('timezone') ?? 0);
-  const steps = reply.objects('list').map((step) => ({ step, date: dateOf(timeOf(step, clock)) }));
+export function parseOpenWeatherForecast(json: unknown, units: Units, formatterFor: FormatterFactory): ForecastDay[] {
+  const reply = new ReplyFields(json);
+  const formatTime = formatterFor(reply.object('city').number('timezone') ?? 0);
+  const steps = reply.objects('list').map((step) => ({ step, date: dateOf(timeOf(step, formatTime)) }));
   if (steps.length === 0) throw new UnexpectedReply('it holds no forecast');
   return [...new Set(steps.map(({ date }) => date))].map((date, index, dates) => {
     const day = steps.filter((each) => each.date === date).map(({ step }) => step);
@@ -59,23 +59,23 @@ export function parseForecast(json: unknown, units: Units, clockFor: ClockFor): 
       precipitation: depth(
         combined(
           sum,
-          day.map((step) => fallen(step, '3h')),
+          day.map((step) => precipitationMm(step, '3h')),
         ),
         units,
       ),
       wind_speed_max: speed(combined(Math.max, winds), units),
       rain_chance_percent: rounded(combined(Math.max, chances), 100, 0),
-      ...(isOuter && day.length < STEPS_A_DAY && { partial: true }),
+      ...(isOuter && day.length < STEPS_PER_DAY && { partial: true }),
     };
   });
 }
 
-export function parseAir(json: unknown, clockFor: ClockFor): Air {
-  const [now] = new Fields(json).objects('list');
+export function parseOpenWeatherAir(json: unknown, formatterFor: FormatterFactory): AirQuality {
+  const [now] = new ReplyFields(json).objects('list');
   if (!now) throw new UnexpectedReply('it holds no reading');
   const components = now.object('components');
   return {
-    time: timeOf(now, clockFor(0)),
+    time: timeOf(now, formatterFor(0)),
     indexes: [bandOf('OpenWeather AQI (1 to 5)', now.object('main').number('aqi'))],
     pollutants: Object.fromEntries(
       ['pm2_5', 'pm10', 'o3', 'no2', 'so2', 'co'].map((name) => [name, components.number(name)]),
@@ -83,21 +83,21 @@ export function parseAir(json: unknown, clockFor: ClockFor): Air {
   };
 }
 
-function timeOf(reading: Fields, clock: Clock): string {
+function timeOf(reading: ReplyFields, formatTime: LocalTimeFormatter): string {
   const instant = new Date(reading.required('number', 'dt') * 1000).getTime();
   if (Number.isNaN(instant)) throw new UnexpectedReply('dt is not a time');
-  return clock(instant);
+  return formatTime(instant);
 }
 
-function worstCondition(steps: Fields[]): string | null {
-  const id = (condition: Fields): number => condition.number('id') ?? 800;
-  const rank = (condition: Fields): number =>
+function worstCondition(steps: ReplyFields[]): string | null {
+  const id = (condition: ReplyFields): number => condition.number('id') ?? 800;
+  const rank = (condition: ReplyFields): number =>
     SEVERITY.indexOf(Math.floor(id(condition) / 100)) * 100 + (id(condition) % 100);
   const [worst] = steps.flatMap((step) => step.objects('weather')).sort((a, b) => rank(b) - rank(a));
   return worst?.text('description') ?? null;
 }
 
-function fallen(reading: Fields, period: string): number | null {
+function precipitationMm(reading: ReplyFields, period: string): number | null {
   return combined(sum, [reading.object('rain').number(period), reading.object('snow').number(period)]);
 }
 

@@ -4,26 +4,34 @@ import type {
   GetWeatherHistoryResult,
   GetWeatherResult,
 } from '../../../generated/weather.js';
-import type { Hit, Place } from '../places/place.js';
+import type { GeocoderHit, GeoPlace } from '../places/place.js';
 
-/** What every result says about itself. */
-type Frame = 'place' | 'units' | 'source' | 'age_seconds';
+export const UNITS = {
+  metric: { temperature: '°C', wind_speed: 'km/h', precipitation: 'mm' },
+  imperial: { temperature: '°F', wind_speed: 'mph', precipitation: 'in' },
+};
 
-export type Conditions = Omit<GetWeatherResult, Frame>;
+export type Units = keyof typeof UNITS;
+export type UnitLabels = (typeof UNITS)[Units];
+
+/** The fields that the tools add to a provider's data. */
+type CommonFields = 'place' | 'units' | 'source' | 'age_seconds';
+
+export type Conditions = Omit<GetWeatherResult, CommonFields>;
 export type ForecastDay = GetForecastResult['days'][number];
 export type PastDay = GetWeatherHistoryResult['days'][number];
-export type Air = Omit<GetAirQualityResult, Frame>;
+export type AirQuality = Omit<GetAirQualityResult, CommonFields>;
 
-export interface Report<T> {
+export interface WeatherReport<T> {
   value: T;
-  /** The credit that the data's terms ask for. */
+  /** The attribution that the data's licence requires. */
   source: string;
   ageSeconds: number;
 }
 
-export interface Search {
+export interface GeocodingRequest {
   name: string;
-  /** Codes that narrow the search. The hits are checked afterwards all the same. */
+  /** Codes that narrow the search. The caller still filters the hits. */
   country: string | undefined;
   usState: string | undefined;
 }
@@ -35,18 +43,10 @@ export interface ForecastRequest {
 }
 
 /** A value that a provider does not give is `null`. */
-export interface Provider {
-  search(search: Search, signal: AbortSignal): Promise<Hit[]>;
+export interface WeatherProvider {
+  search(search: GeocodingRequest, signal: AbortSignal): Promise<GeocoderHit[]>;
   /** In the order of `places`. */
-  current(places: Place[], units: Units, signal: AbortSignal): Promise<Report<Conditions[]>>;
-  forecast(place: Place, request: ForecastRequest, signal: AbortSignal): Promise<Report<ForecastDay[]>>;
-  air(place: Place, signal: AbortSignal): Promise<Report<Air>>;
+  current(places: GeoPlace[], units: Units, signal: AbortSignal): Promise<WeatherReport<Conditions[]>>;
+  forecast(place: GeoPlace, request: ForecastRequest, signal: AbortSignal): Promise<WeatherReport<ForecastDay[]>>;
+  air(place: GeoPlace, signal: AbortSignal): Promise<WeatherReport<AirQuality>>;
 }
-
-export const UNITS = {
-  metric: { temperature: '°C', wind_speed: 'km/h', precipitation: 'mm' },
-  imperial: { temperature: '°F', wind_speed: 'mph', precipitation: 'in' },
-};
-
-export type Units = keyof typeof UNITS;
-export type UnitLabels = (typeof UNITS)[Units];

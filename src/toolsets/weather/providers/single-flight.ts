@@ -4,11 +4,11 @@ interface Flight {
   waiting: number;
 }
 
-/** Lets equal jobs that overlap run once. A job is stopped only when all who wait for it have given up. */
-export class Flights {
+/** Concurrent calls with the same key share one job. It is aborted only when all of its callers have aborted. */
+export class SingleFlight {
   readonly #flights = new Map<string, Flight>();
 
-  async join<T>(key: string, signal: AbortSignal, job: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  async run<T>(key: string, signal: AbortSignal, job: (signal: AbortSignal) => Promise<T>): Promise<T> {
     signal.throwIfAborted();
     const flight = this.#flights.get(key) ?? this.#start(key, job);
     let leave!: () => void;
