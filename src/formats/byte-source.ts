@@ -1,5 +1,5 @@
 import { closeSync, read, readSync, type Stats } from 'node:fs';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import type { CallContext } from '../core/operation.js';
 import type { ResolvedPath } from '../core/paths.js';
@@ -7,24 +7,26 @@ import { fileError } from '../workspace/file-error.js';
 import { openForReading } from '../workspace/open.js';
 import type { Workspace } from '../workspace/workspace.js';
 
-/** How much of a file is read at once, as it is opened. For most files, that is all. */
+/** Read synchronously as a file is opened. Most files need no further read. */
 const START_BYTES = 64 * 1024;
 
 const readAsync = promisify(read);
 
-/** Bytes that can be read in any order: an open file, or the text of a document. */
+/** Random access to bytes: an open file, or the extracted text of a document. */
 export interface ByteSource {
+  /** The file's path, for messages. */
   shown: string;
   size: number;
+  /** The first `START_BYTES`. */
   start: Buffer;
-  /** Fills `buffer` from `position`, and returns the part that was filled. It lets other calls run. */
+  /** Fills `buffer` from `position`, and returns the part that was filled. It yields to the event loop. */
   read(buffer: Buffer, position: number): Promise<Buffer>;
 }
 
-/** What long work needs of its call. */
+/** The part of a call's context that a long read needs. */
 export type Cancellable = Pick<CallContext, 'signal' | 'progress'>;
 
-/** Keeps a file open while `use` runs, once the changes already asked of it are done. */
+/** Waits for pending changes to a file, then keeps it open while `use` runs. */
 export async function withFile<T>(
   file: ResolvedPath,
   workspace: Workspace,
@@ -33,7 +35,7 @@ export async function withFile<T>(
   await workspace.settled(file);
   const { fd, stats } = openForReading(file, workspace);
   try {
-    // Some file systems give the size of every file as 0.
+    // Some file systems report the size of every file as 0.
     const first = Buffer.allocUnsafe(Math.min(stats.size || START_BYTES, START_BYTES));
     const start = first.subarray(0, readSync(fd, first, 0, first.length, 0));
     const source: ByteSource = {
@@ -57,7 +59,7 @@ export function sourceInMemory(bytes: Buffer, shown: string): ByteSource {
     size: bytes.length,
     start: bytes.subarray(0, START_BYTES),
     read: async (buffer, position) => {
-      await nextTurn();
+      await yieldToEventLoop();
       return buffer.subarray(0, bytes.subarray(position).copy(buffer));
     },
   };
@@ -69,7 +71,7 @@ export async function bytesBetween(source: ByteSource, from: number, to: number)
   return source.read(Buffer.allocUnsafeSlow(end - from), from);
 }
 
-/** The bytes from `from` to the end, in pieces that share one buffer: each is good until the next is asked for. */
+/** The bytes from `from` to the end. The chunks share one buffer, so each is valid only until the next is read. */
 export async function* chunksOf(
   source: ByteSource,
   from: number,

@@ -15,6 +15,14 @@ const CHARACTERS = new Map([
 /** The parts that follow the body, by their type of relation. */
 const APPENDICES = ['footnotes', 'endnotes', 'comments', 'header', 'footer'];
 const MAX_COLUMNS = 64;
+/** LibreOffice saves some superscripts as a position. A smaller one only adjusts the line. */
+const RAISED_HALF_POINTS = 5;
+
+/** What a run's format adds to its meaning. Without marks, 10³ would read as 103, and a struck-out price as the price. */
+interface RunFormat {
+  raised?: boolean;
+  struck?: boolean;
+}
 
 interface Style {
   heading?: number;
@@ -76,7 +84,7 @@ function textOf(xml: string, { styles, label, relations }: Rules): string {
   };
   const writeRun = (text: string): void => {
     const paragraph = paragraphs.at(-1) ?? { text: '' };
-    paragraph.text = withRun(paragraph.text, text, format, paragraph.lastFormat ?? {});
+    paragraph.text = appendRun(paragraph.text, text, format, paragraph.lastFormat ?? {});
     paragraph.lastFormat = format;
   };
   const endBlock = (finish: (parts: string[]) => string): void => {
@@ -87,7 +95,7 @@ function textOf(xml: string, { styles, label, relations }: Rules): string {
   const open = (name: string, attribute: (name: string) => string | undefined): void => {
     const paragraph = paragraphs.at(-1) ?? { text: '' };
     const note = /^(footnote|endnote|comment)(Reference)?$/.exec(name);
-    noteFormat(format, name, attribute);
+    applyRunProperty(format, name, attribute);
     if (name === 'p') paragraphs.push({ text: '' });
     else if (name === 'r') format = {};
     else if (name === 'tr' || name === 'tc') blocks.push([]);
@@ -121,24 +129,15 @@ function cellOf(paragraphs: string[], span = 1): string {
   return paragraphs.join(' ').replaceAll('\n', ' ').replaceAll('|', '\\|') + ' |'.repeat(Math.max(0, span - 1));
 }
 
-/** LibreOffice saves some superscripts as a position. A smaller one only adjusts the line. */
-const RAISED_HALF_POINTS = 5;
-
-/** What a run's format adds to its meaning. Without marks, 10³ would read as 103, and a struck-out price as the price. */
-interface RunFormat {
-  raised?: boolean;
-  struck?: boolean;
-}
-
-/** Takes note of an element among a run's properties. */
-function noteFormat(format: RunFormat, name: string, attribute: (name: string) => string | undefined): void {
+/** Updates `format` if the element is a run property that matters. */
+function applyRunProperty(format: RunFormat, name: string, attribute: (name: string) => string | undefined): void {
   if (name === 'vertAlign') format.raised ||= attribute('val') === 'superscript';
   else if (name === 'position') format.raised ||= Number(attribute('val')) >= RAISED_HALF_POINTS;
   else if (name === 'strike' || name === 'dstrike') format.struck ||= !/^(0|false|off)$/.test(attribute('val') ?? '');
 }
 
 /** A paragraph's text with a run's after it. Word splits runs anywhere, so a mark goes on from the `previous` one. */
-function withRun(before: string, text: string, format: RunFormat, previous: RunFormat): string {
+function appendRun(before: string, text: string, format: RunFormat, previous: RunFormat): string {
   const piece = format.raised && !previous.raised && /^[-+−]?\d|^[-+−]$/.test(text) ? `^${text}` : text;
   if (!format.struck) return before + piece;
   return previous.struck && before.endsWith('~~') ? `${before.slice(0, -2)}${piece}~~` : `${before}~~${piece}~~`;

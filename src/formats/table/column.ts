@@ -22,10 +22,13 @@ export interface ColumnSummary {
   note?: string;
 }
 
-/** What the rest of the table says of a column that reads as well one way as the other. */
+/** One of two ways to parse a cell: 0 is a decimal point or day first, 1 a decimal comma or month first. */
+export type Variant = 0 | 1;
+
+/** The variants that the rest of the table uses, which settle an ambiguous column. */
 export interface TableConventions {
   decimals: Variant | undefined;
-  /** The likelier way, failing that. */
+  /** The fallback if `decimals` is unknown. */
   likelyDecimals: Variant;
   dates: Variant | undefined;
 }
@@ -34,7 +37,58 @@ export function isPlaceholder(cell: string): boolean {
   return cell.length <= 4 && PLACEHOLDER.test(cell);
 }
 
-/** Gathers one column's figures, in constant memory. */
+/** A column's statistics under one variant. */
+class RunningStats {
+  count = 0;
+  min = Infinity;
+  max = -Infinity;
+  /** The first cell that could not be parsed. */
+  firstInvalid: { row: number; cell: string } | undefined;
+  #sum = 0;
+  /** The rounding error of the sum (Neumaier summation). */
+  #compensation = 0;
+
+  add(value: number, row: number, cell: string): void {
+    if (Number.isNaN(value)) return void (this.firstInvalid ??= { row, cell });
+    this.count++;
+    if (value < this.min) this.min = value;
+    if (value > this.max) this.max = value;
+    const sum = this.#sum + value;
+    this.#compensation += Math.abs(this.#sum) >= Math.abs(value) ? this.#sum - sum + value : value - sum + this.#sum;
+    this.#sum = sum;
+  }
+
+  get mean(): number {
+    return Number(((this.#sum + this.#compensation) / this.count).toPrecision(15));
+  }
+}
+
+/** A column's statistics under both variants, since the right one is known only after its last cell. */
+class VariantStats {
+  readonly both = [new RunningStats(), new RunningStats()] as const;
+  /** Whether any cell has a different value under each variant. */
+  differ = false;
+
+  add(readings: readonly [number, number] | undefined, row: number, cell: string): void {
+    const first = readings ? readings[0] : NaN;
+    const second = readings ? readings[1] : NaN;
+    this.both[0].add(first, row, cell);
+    this.both[1].add(second, row, cell);
+    if (first < second || first > second) this.differ = true;
+  }
+
+  get count(): number {
+    return Math.max(this.both[0].count, this.both[1].count);
+  }
+
+  /** The variant that parses more cells, if one does. */
+  get better(): Variant | undefined {
+    const [first, second] = this.both;
+    return first.count === second.count ? undefined : first.count > second.count ? 0 : 1;
+  }
+}
+
+/** Infers one column's type and gathers its statistics, in constant memory. */
 export class ColumnStats {
   readonly name: string;
   readonly numbers = new VariantStats();
@@ -80,14 +134,14 @@ export class ColumnStats {
     return this.#booleans === this.#values ? 'boolean' : 'text';
   }
 
-  summary(rows: number, habits: TableConventions): ColumnSummary {
+  summary(rows: number, conventions: TableConventions): ColumnSummary {
     const { name, type } = this;
     const empty = rows - this.#values - (type === 'text' ? this.#placeholders : 0);
     const { notes, ...figures } =
       type === 'number'
-        ? this.#numberFigures(habits)
+        ? this.#numberFigures(conventions)
         : type === 'date'
-          ? this.#dateFigures(habits)
+          ? this.#dateFigures(conventions)
           : { notes: [this.#whyText()] };
     const note = notes.filter(Boolean).join(' ');
     return { name, type, empty, ...figures, ...(note && { note }) };
@@ -95,40 +149,40 @@ export class ColumnStats {
 
   #numberFigures({ decimals, likelyDecimals }: TableConventions): Figures {
     const known = this.numbers.better ?? decimals;
-    const way = known ?? likelyDecimals;
-    const [tally, other] = [this.numbers.both[way], this.numbers.both[way ? 0 : 1]];
-    const [used, unused] = way ? ['comma', 'point'] : ['point', 'comma'];
+    const variant = known ?? likelyDecimals;
+    const [stats, other] = [this.numbers.both[variant], this.numbers.both[variant ? 0 : 1]];
+    const [used, unused] = variant ? ['comma', 'point'] : ['point', 'comma'];
     const [unit] = this.#units;
     const notes = [
       known === undefined &&
         this.numbers.differ &&
         `Can be read two ways. These figures take a decimal ${used}; with a decimal ${unused}, min is ${other.min}, max ${other.max} and mean ${other.mean}.`,
-      this.#strays(tally, 'numbers'),
+      this.#invalidNote(stats, 'numbers'),
       this.#namesDate &&
-        tally.min > 20_000 &&
-        tally.max < 80_000 &&
-        `Can be read two ways: as a spreadsheet's day numbers, these are the dates ${fromDayNumber(tally.min)} to ${fromDayNumber(tally.max)}.`,
+        stats.min > 20_000 &&
+        stats.max < 80_000 &&
+        `Can be read two ways: as a spreadsheet's day numbers, these are the dates ${fromDayNumber(stats.min)} to ${fromDayNumber(stats.max)}.`,
     ];
-    return { min: tally.min, max: tally.max, mean: tally.mean, ...(unit && { unit }), notes };
+    return { min: stats.min, max: stats.max, mean: stats.mean, ...(unit && { unit }), notes };
   }
 
   #dateFigures({ dates }: TableConventions): Figures {
-    const way = this.dates.better ?? (this.dates.differ ? dates : 0);
+    const variant = this.dates.better ?? (this.dates.differ ? dates : 0);
     const spanOf = ({ min, max }: RunningStats): string[] => [
       formatDate(min, this.#zoned),
       formatDate(max, this.#zoned),
     ];
-    const tally = this.dates.both[way ?? 0];
-    const strays = this.#strays(tally, 'dates');
-    const [earliest, latest] = spanOf(tally);
-    if (way !== undefined) return { earliest, latest, notes: [strays] };
+    const stats = this.dates.both[variant ?? 0];
+    const invalidNote = this.#invalidNote(stats, 'dates');
+    const [earliest, latest] = spanOf(stats);
+    if (variant !== undefined) return { earliest, latest, notes: [invalidNote] };
     const [dayFirst, monthFirst] = this.dates.both.map((each) => spanOf(each).join(' to '));
     return {
-      notes: [`Can be read two ways: ${dayFirst} with the day first, ${monthFirst} with the month first.`, strays],
+      notes: [`Can be read two ways: ${dayFirst} with the day first, ${monthFirst} with the month first.`, invalidNote],
     };
   }
 
-  #strays({ count: read, stray: firstInvalid }: RunningStats, kind: string): string | undefined {
+  #invalidNote({ count: read, firstInvalid }: RunningStats, kind: string): string | undefined {
     if (!firstInvalid) return undefined;
     return `The figures leave out ${count(this.#values - read, 'value')} that cannot be read like the other ${kind}, first ${quote(firstInvalid.cell)} in row ${firstInvalid.row}.`;
   }
@@ -143,56 +197,3 @@ export class ColumnStats {
 }
 
 type Figures = Partial<ColumnSummary> & { notes: (string | false | undefined)[] };
-
-/** The figures of a column under one way of reading it. */
-class RunningStats {
-  count = 0;
-  min = Infinity;
-  max = -Infinity;
-  /** The first cell that could not be read this way. */
-  stray: { row: number; cell: string } | undefined;
-  #sum = 0;
-  /** What rounding has dropped from the sum (Neumaier's method). */
-  #lost = 0;
-
-  add(value: number, row: number, cell: string): void {
-    if (Number.isNaN(value)) return void (this.stray ??= { row, cell });
-    this.count++;
-    if (value < this.min) this.min = value;
-    if (value > this.max) this.max = value;
-    const sum = this.#sum + value;
-    this.#lost += Math.abs(this.#sum) >= Math.abs(value) ? this.#sum - sum + value : value - sum + this.#sum;
-    this.#sum = sum;
-  }
-
-  get mean(): number {
-    return Number(((this.#sum + this.#lost) / this.count).toPrecision(15));
-  }
-}
-
-/** A column read both ways, as with a decimal point and a decimal comma, since only all its cells can tell which holds. */
-class VariantStats {
-  readonly both = [new RunningStats(), new RunningStats()] as const;
-  /** Whether any cell has a different value each way. */
-  differ = false;
-
-  add(readings: readonly [number, number] | undefined, row: number, cell: string): void {
-    const first = readings ? readings[0] : NaN;
-    const second = readings ? readings[1] : NaN;
-    this.both[0].add(first, row, cell);
-    this.both[1].add(second, row, cell);
-    if (first < second || first > second) this.differ = true;
-  }
-
-  get count(): number {
-    return Math.max(this.both[0].count, this.both[1].count);
-  }
-
-  /** The way that reads more cells, if one does. */
-  get better(): Variant | undefined {
-    const [first, second] = this.both;
-    return first.count === second.count ? undefined : first.count > second.count ? 0 : 1;
-  }
-}
-
-export type Variant = 0 | 1;

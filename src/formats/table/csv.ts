@@ -5,7 +5,24 @@ import { chunksOf, type ByteSource, type Cancellable } from '../byte-source.js';
 import { decoderFor, encodingOf } from '../text/decode.js';
 import { readNumber } from './numbers.js';
 
-/** A few milliseconds of work. */
+export interface CsvDialect {
+  delimiter: string;
+  quoteChar: string;
+}
+
+export const PLAIN_CSV: CsvDialect = { delimiter: ',', quoteChar: '"' };
+const TSV: CsvDialect = { delimiter: '\t', quoteChar: '"' };
+const SAMPLE_ROWS = 200;
+
+/** On a tie the earlier wins, as commas are the likeliest to occur inside values. */
+const DIALECTS: CsvDialect[] = [
+  TSV,
+  // Many programs write tab-separated values with no quoting at all.
+  { delimiter: '\t', quoteChar: '\uffff' },
+  ...[';', '|', ',', '; ', ', '].map((delimiter) => ({ delimiter, quoteChar: '"' })),
+];
+
+/** A few milliseconds of parsing, after which other calls get to run. */
 const CHUNK_BYTES = 64 * 1024;
 const MAX_ROW_LENGTH = 1024 * 1024;
 
@@ -21,14 +38,14 @@ export async function* readCsv(
     throw new ToolError('unsupported', `Row ${rowsBefore + row + 1} of ${quote(source.shown)} ${fault}.`);
   };
 
-  for await (const { text, more } of textOf(source, asked, call)) {
+  for await (const { text, more } of decodeChunks(source, asked, call)) {
     pending += text;
     // Whole lines only, as a quote at the very end could be taken for a closing one.
     const lines = more ? pending.slice(0, pending.lastIndexOf('\n') + 1) : pending;
     if (lines) {
       dialect ??= sniffDialect(lines);
       const { data: rows, errors, meta } = parseRows(lines, dialect, more);
-      // Going on would run rows together.
+      // Continuing would merge rows.
       if (errors[0])
         refuse(errors[0].row ?? 0, 'has a quoted value that is not closed, or a quote inside one that is not doubled');
       pending = pending.slice(meta.cursor);
@@ -44,8 +61,8 @@ export async function* readCsv(
   }
 }
 
-/** The text in pieces, with every line end made a line feed. */
-async function* textOf(
+/** The text in chunks, with line endings normalised to LF. */
+async function* decodeChunks(
   source: ByteSource,
   asked: string | undefined,
   call: Cancellable,
@@ -53,7 +70,7 @@ async function* textOf(
   const encoding = encodingOf(source.start, asked);
   const decode = decoderFor(encoding, () => quote(source.shown));
   let endedInReturn = false;
-  const unified = (text: string): string => {
+  const normalize = (text: string): string => {
     const rest = endedInReturn && text.startsWith('\n') ? text.slice(1) : text;
     endedInReturn = text.endsWith('\r');
     return rest.replace(/\r\n?/g, '\n');
@@ -61,30 +78,16 @@ async function* textOf(
   let position = encoding.bomBytes;
   for await (const chunk of chunksOf(source, position, CHUNK_BYTES, call)) {
     const more = (position += chunk.length) < source.size;
-    yield { text: unified(decode(chunk, more)), more };
+    yield { text: normalize(decode(chunk, more)), more };
   }
   if (position < source.size)
     throw new ToolError('conflict', `${quote(source.shown)} shrank while it was read.`, 'Try again.');
 }
 
-export interface CsvDialect {
-  delimiter: string;
-  quoteChar: string;
-}
-
-export const PLAIN_CSV: CsvDialect = { delimiter: ',', quoteChar: '"' };
-const TSV: CsvDialect = { delimiter: '\t', quoteChar: '"' };
-const SAMPLE_ROWS = 200;
-
-/** Of two that fit as well, the earlier wins: commas are the likeliest to stand inside values. */
-const DIALECTS: CsvDialect[] = [
-  TSV,
-  // Many programs write tab-separated values with no quoting at all.
-  { delimiter: '\t', quoteChar: '\uffff' },
-  ...[';', '|', ',', '; ', ', '].map((delimiter) => ({ delimiter, quoteChar: '"' })),
-];
-
-/** `text` has only line feeds for line ends. With `more`, a last row that has not ended is left for the next call. */
+/**
+ * `text` has only LF line endings. With `more`, an unfinished last row is left for the next call. `Papa.Parser` is
+ * undocumented, so papaparse is pinned to an exact version.
+ */
 function parseRows(text: string, dialect: CsvDialect, more: boolean, preview = 0): Papa.ParseResult<string[]> {
   return new Papa.Parser({ ...dialect, newline: '\n', preview }).parse(text, 0, more) as Papa.ParseResult<string[]>;
 }
@@ -101,7 +104,7 @@ function sniffDialect(start: string): CsvDialect {
     const { data, errors } = parseRows(start, dialect, false, SAMPLE_ROWS);
     const widths = data.filter((row) => row.join('').trim()).map((row) => row.length);
     const split = widths.filter((width) => width > 1);
-    // A mark in some values of a lone column is no separator. Rows of one cell above a table are its title.
+    // A character in only some values of a single column is no delimiter. Rows of one cell above a table are its title.
     const fromFirstSplit = widths.length - widths.findIndex((width) => width > 1);
     if (widths[0] === 1 && (split.length < 2 || split.length * 2 <= fromFirstSplit)) return 0;
     const usual = mode(split);
@@ -112,7 +115,7 @@ function sniffDialect(start: string): CsvDialect {
   return best > 0 ? DIALECTS[scores.indexOf(best)]! : TSV;
 }
 
-/** The greater, of two that are as common. */
+/** The most frequent value, and on a tie the greater. */
 export function mode(values: number[]): number {
   const counts = new Map<number, number>();
   for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);

@@ -16,7 +16,7 @@ const FORMATTED = new RegExp(
     String.raw`(?<minus>-)?(?<after> ?[%\p{Sc}]| [\p{L}°][\p{L}/]{0,3})?(?<close>\))?$`,
   'u',
 );
-/** Thousands marks, also as India sets them, and then the decimals. */
+/** Digits with thousands separators, Indian grouping included, and then the decimals. */
 const digitsPattern = (marks: string, decimal: string): RegExp =>
   new RegExp(String.raw`^(\d*|[1-9]\d{0,2}([${marks}'’ ])(?:(?:\d{3}\2)*|(?:\d\d\2)+)\d{3})(?:[${decimal}](\d+))?$`);
 const WITH_POINT = digitsPattern(',', '.');

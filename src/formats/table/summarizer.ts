@@ -12,7 +12,7 @@ const MAX_FOOTER_ROWS = 20;
 const MAX_COLUMNS = 16_384;
 const TOTAL = /^(?:(?:grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt|合計|合计)\s?:?$/i;
 
-/** Rows that a reader should know of. */
+/** The result's notes on rows that were skipped or look suspect. */
 const REMARKS = {
   above: 'Left out, as above the table',
   units: 'Left out, as units or a second line of the header',
@@ -30,7 +30,7 @@ export interface TableSummary {
   notes: string[];
 }
 
-/** Takes a sheet's rows one by one, finds the table among them, and gathers its figures in constant memory. */
+/** Takes a sheet's rows one by one, finds the table among them, and gathers its statistics in constant memory. */
 export class TableSummarizer {
   readonly #headerRow: number | undefined;
   readonly #pacer: Pacer;
@@ -182,8 +182,8 @@ function isTotal({ cells }: TableRow): boolean {
   return TOTAL.test(cells[0] || cells.find(Boolean)!);
 }
 
-/** The way of all the columns that have one, if they agree. */
+/** The variant of all the columns that have one, if they agree. */
 function unanimous(variants: (Variant | undefined)[]): Variant | undefined {
-  const [way, other] = new Set(variants.filter((each) => each !== undefined));
-  return other === undefined ? way : undefined;
+  const [variant, other] = new Set(variants.filter((each) => each !== undefined));
+  return other === undefined ? variant : undefined;
 }

@@ -3,7 +3,7 @@ import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
 
 export interface Encoding {
-  /** As the WHATWG Encoding Standard has it: `utf-8`, `utf-16le`, `windows-1252`… */
+  /** The name in the WHATWG Encoding Standard: `utf-8`, `utf-16le`, `windows-1252`… */
   name: string;
   /** The length of the file's byte order mark, or 0. */
   bomBytes: number;
@@ -12,18 +12,19 @@ export interface Encoding {
 /** Turns bytes into text, or throws. With `more`, a character may be left unfinished until the next call. */
 export type Decode = (bytes: Uint8Array, more?: boolean) => string;
 
-/** The encoding of the file that begins with `start`. A byte order mark outranks the one that was asked for. */
-export function encodingOf(start: Uint8Array, asked = 'utf-8'): Encoding {
-  const name = normalizeEncoding(asked);
+/** The encoding of the file that begins with `start`. A byte order mark overrides the `requested` one. */
+export function encodingOf(start: Uint8Array, requested = 'utf-8'): Encoding {
+  const name = normalizeEncoding(requested);
+  // The standard maps encodings that it forbids, such as ISO-2022-KR, to "replacement".
   if (!name || name === 'replacement') {
     throw new ToolError(
       'invalid_arguments',
-      `The "encoding" ${quote(asked)} is not known.`,
+      `The "encoding" ${quote(requested)} is not known.`,
       'Known ones include utf-8, utf-16le, utf-16be, windows-1252, iso-8859-2, macintosh, shift_jis, gbk and euc-kr.',
     );
   }
-  const marked = getBOMEncoding(start);
-  return marked ? { name: marked, bomBytes: marked === 'utf-8' ? 3 : 2 } : { name, bomBytes: 0 };
+  const fromBom = getBOMEncoding(start);
+  return fromBom ? { name: fromBom, bomBytes: fromBom === 'utf-8' ? 3 : 2 } : { name, bomBytes: 0 };
 }
 
 /** A decoder for the bytes after the byte order mark. `what` names them in its error. */
@@ -45,7 +46,7 @@ export function decoderFor({ name, bomBytes }: Encoding, what: () => string, fat
 }
 
 /** A whole file's text, without its byte order mark. */
-export function decodeText(bytes: Uint8Array, shown: string, asked?: string): string {
-  const encoding = encodingOf(bytes, asked);
+export function decodeText(bytes: Uint8Array, shown: string, requested?: string): string {
+  const encoding = encodingOf(bytes, requested);
   return decoderFor(encoding, () => quote(shown))(bytes.subarray(encoding.bomBytes));
 }

@@ -6,60 +6,59 @@ import { decoderFor, encodingOf, type Decode, type Encoding } from './decode.js'
 const SCAN_BYTES = 512 * 1024;
 
 /**
- * A text's lines, found in its bytes so that those passed over are never decoded. A line ends after a line feed or,
- * in a text whose start has none, a carriage return. Each is a byte of its own in every encoding but UTF-16.
+ * Finds lines in a text's bytes, so that skipped lines are never decoded. A line ends with LF or, in a text whose start
+ * has no LF, with CR. Except in UTF-16, neither byte can be part of another character.
  */
 export class LineReader {
   readonly source: ByteSource;
   readonly encoding: Encoding;
+  /** The size of a code unit. */
   readonly unitBytes: 1 | 2;
-  /** As a typed array on a little-endian machine reads it. */
+  /** The code unit that ends a line. For UTF-16BE it is byte-swapped, as `#codeUnits` reads little-endian. */
   readonly #lineEnd: number;
   readonly #strict: boolean;
 
-  /** Unless `strict`, bad bytes become U+FFFD, and the caller has to say so. */
+  /** Unless `strict`, invalid bytes become U+FFFD, and the caller must say so in its result. */
   constructor(source: ByteSource, encoding?: string, { strict = true } = {}) {
     this.#strict = strict;
     this.source = source;
     this.encoding = encodingOf(source.start, encoding);
     this.unitBytes = this.encoding.name.startsWith('utf-16') ? 2 : 1;
-    const [feed, carriageReturn] = this.encoding.name === 'utf-16be' ? [0x0a00, 0x0d00] : [0x0a, 0x0d];
-    const start = this.#unitsOf(source.start);
+    const [lineFeed, carriageReturn] = this.encoding.name === 'utf-16be' ? [0x0a00, 0x0d00] : [0x0a, 0x0d];
+    const start = this.#codeUnits(source.start);
     // The last unit may be the first half of a CRLF.
-    this.#lineEnd = !start.includes(feed) && start.subarray(0, -1).includes(carriageReturn) ? carriageReturn : feed;
+    this.#lineEnd =
+      !start.includes(lineFeed) && start.subarray(0, -1).includes(carriageReturn) ? carriageReturn : lineFeed;
   }
 
-  /** Where each line that ends within `bytes` does so, up to `most` of them. */
-  endsIn(bytes: Buffer, most = Infinity): number[] {
-    const units = this.#unitsOf(bytes);
+  /** The offset just after each line ending in `bytes`, for up to `maxLines` lines. */
+  lineEnds(bytes: Buffer, maxLines = Infinity): number[] {
+    const units = this.#codeUnits(bytes);
     const ends: number[] = [];
-    for (let end = 0; ends.length < most && (end = units.indexOf(this.#lineEnd, end) + 1) > 0;) {
+    for (let end = 0; ends.length < maxLines && (end = units.indexOf(this.#lineEnd, end) + 1) > 0;) {
       ends.push(end * this.unitBytes);
     }
     return ends;
   }
 
-  /** The number and the start of the last line that begins at or before both line `wanted` and byte `before`. */
+  /** Scans from the top to line `wanted` or to the line that holds byte `before`, whichever comes first. */
   async seek(wanted: number, before: number, call: Cancellable): Promise<{ line: number; position: number }> {
     let line = 1;
     let position = this.encoding.bomBytes;
     let chunkStart = position;
     if (wanted === 1) return { line, position };
     for await (const chunk of chunksOf(this.source, position, SCAN_BYTES, call)) {
-      const { passed, end } = skipLines(
-        this.#unitsOf(chunk.subarray(0, before - chunkStart)),
-        this.#lineEnd,
-        wanted - line,
-      );
-      line += passed;
-      if (passed > 0) position = chunkStart + end * this.unitBytes;
+      const units = this.#codeUnits(chunk.subarray(0, before - chunkStart));
+      const { skipped, end } = skipLines(units, this.#lineEnd, wanted - line);
+      line += skipped;
+      if (skipped > 0) position = chunkStart + end * this.unitBytes;
       chunkStart += chunk.length;
       if (line === wanted || chunkStart >= before) break;
     }
     return { line, position };
   }
 
-  /** Where line `wanted` begins. */
+  /** The byte position of line `wanted`. Throws if there is no such line. */
   async startOf(wanted: number, call: Cancellable): Promise<number> {
     const { line, position } = await this.seek(wanted, this.source.size - 1, call);
     if (line === wanted) return position;
@@ -72,7 +71,7 @@ export class LineReader {
     return decoderFor(this.encoding, () => `${where()} of ${quote(this.source.shown)}`, this.#strict);
   }
 
-  /** For whole lines. That of a live log may so far end in the middle of a character, which a note then says. */
+  /** Decodes whole lines. The last line of a file that is being written may end mid-character, and then gets a note. */
   lineDecoder(where: () => string): (line: Buffer) => string {
     const decode = this.decoder(where);
     return (line) => {
@@ -80,21 +79,22 @@ export class LineReader {
         return decode(line);
       } catch {
         const note = `The file ends in the middle of a character: it is still being written, or its "encoding" is not ${this.encoding.name}.`;
-        // Any other fault throws again.
+        // Streaming mode tolerates only an unfinished last character. Other invalid bytes throw again.
         return `${this.decoder(where)(line, true)}\n[${note}]`;
       }
     };
   }
 
-  #unitsOf(bytes: Buffer): Buffer | Uint16Array {
-    // The copy is aligned, which a slice of a buffer need not be.
+  #codeUnits(bytes: Buffer): Buffer | Uint16Array {
+    // Copied, as a Uint16Array needs an even byte offset and a Buffer may have an odd one.
     return this.unitBytes === 1 ? bytes : new Uint16Array(new Uint8Array(bytes).buffer, 0, bytes.length >> 1);
   }
 }
 
-function skipLines(units: Buffer | Uint16Array, lineEnd: number, most: number): { passed: number; end: number } {
-  let passed = 0;
+/** Counts up to `maxLines` line endings. `end` is the index after the last of them. */
+function skipLines(units: Buffer | Uint16Array, lineEnd: number, maxLines: number): { skipped: number; end: number } {
+  let skipped = 0;
   let end = 0;
-  for (let next; passed < most && (next = units.indexOf(lineEnd, end)) !== -1; passed++) end = next + 1;
-  return { passed, end };
+  for (let next; skipped < maxLines && (next = units.indexOf(lineEnd, end)) !== -1; skipped++) end = next + 1;
+  return { skipped, end };
 }

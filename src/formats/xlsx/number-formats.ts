@@ -20,7 +20,7 @@ const BUILT_IN: [string, number[]][] = [
 export const plainNumber: NumberFormat = (value) =>
   String(Number.isInteger(value) ? value : Number(value.toPrecision(15)));
 
-/** The format of each cell style. It keeps what a number means, and drops rounding, symbols and local spelling. */
+/** The format of each cell style. It keeps what a number means, and drops rounding, symbols and locale. */
 export function numberFormats(stylesXml: string, from1904: boolean): NumberFormat[] {
   const codes = new Map(BUILT_IN.flatMap(([code, ids]) => ids.map((id) => [String(id), code])));
   const formats: NumberFormat[] = [];

@@ -3,9 +3,9 @@ import type { CallContext } from '../../core/operation.js';
 import { clipBytes, count } from '../../core/text.js';
 import type { AnalyzeCsvFileArgs, AnalyzeCsvFileResult } from '../../generated/files.js';
 
-const CELL_BYTES = 200;
-/** No column's summary is shorter. */
-const LEAST_COLUMN_BYTES = 30;
+const MAX_CELL_BYTES = 200;
+/** The shortest that a column's summary can be, which bounds how many columns fit in a result. */
+const MIN_COLUMN_BYTES = 30;
 
 export default async function analyzeCsvFile(
   { path, fromColumn = 1, ...options }: AnalyzeCsvFileArgs,
@@ -20,10 +20,10 @@ export default async function analyzeCsvFile(
     );
   }
 
-  const cellBytes = Math.min(CELL_BYTES, context.maxBytes / 20);
+  const cellBytes = Math.min(MAX_CELL_BYTES, context.maxBytes / 20);
   const clip = (cell: string): string =>
     Buffer.byteLength(cell) > cellBytes ? `${clipBytes(cell, cellBytes)}…` : cell;
-  const upTo = (last: number): AnalyzeCsvFileResult => {
+  const resultUpTo = (last: number): AnalyzeCsvFileResult => {
     const cut = `These are columns ${fromColumn} to ${last} of ${columns.length}. ${context.nextPart({ fromColumn: last + 1 })}`;
     const allNotes = last < columns.length ? [...notes, cut] : notes;
     return {
@@ -33,8 +33,9 @@ export default async function analyzeCsvFile(
       ...(allNotes.length > 0 && { notes: allNotes }),
     };
   };
-  for (let shown = Math.min(columns.length - fromColumn + 1, Math.ceil(context.maxBytes / LEAST_COLUMN_BYTES)); ;) {
-    const result = upTo(fromColumn + shown - 1);
+  // Drops columns, in proportion to the excess, until the result fits.
+  for (let shown = Math.min(columns.length - fromColumn + 1, Math.ceil(context.maxBytes / MIN_COLUMN_BYTES)); ;) {
+    const result = resultUpTo(fromColumn + shown - 1);
     const bytes = Buffer.byteLength(JSON.stringify(result));
     if (bytes <= context.maxBytes || shown <= 1) return result;
     shown = Math.max(1, Math.floor((0.95 * shown * context.maxBytes) / bytes));

@@ -5,7 +5,7 @@ import type { Change, ChangeOptions } from '../../workspace/changes/change.js';
 import type { Route, Transfer } from '../../workspace/changes/transfer.js';
 import { Workspace } from '../../workspace/workspace.js';
 
-/** Makes a change. Returns its outcome, and the sentences that must follow the result's summary. */
+/** Runs `work` as one workspace change. Returns its outcome, and any warnings to append to the result's summary. */
 export async function runChange<T>(
   { host, signal }: CallContext,
   paths: ResolvedPath[],

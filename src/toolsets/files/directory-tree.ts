@@ -7,7 +7,7 @@ import { displayPath, entryLine, entryName, omissions, pageText } from './listin
 import { openScope } from './listing/scope.js';
 import { walk } from './listing/walk.js';
 
-/** Left free for the notes under a tree. */
+/** Reserved for the notes under a tree. */
 const NOTE_BYTES = 500;
 
 export default async function directoryTree(
@@ -22,7 +22,7 @@ export default async function directoryTree(
   let levels = depth ?? 1;
   let entries = await walkTo(levels);
   const hasUnopened = (): boolean => entries.some(({ kind, key }) => kind === 'folder' && levelOf(key) === levels);
-  // Unasked, an overview of the whole serves better than the start of its first deep folder.
+  // With no depth given, deepen while the whole tree fits: an overview beats the start of the first deep folder.
   while (depth === undefined && cursor === undefined && entries.length <= limit && hasUnopened()) {
     const deeper = await walkTo(levels + 1);
     if (deeper.length > limit || Buffer.byteLength(linesOf(deeper).join('\n')) > context.maxBytes - NOTE_BYTES) break;
@@ -40,16 +40,16 @@ function levelOf(key: string): number {
   return parentKey(key).split('/').length;
 }
 
-/** A part that begins inside a folder first names the folders around it. */
+/** A page that begins inside a folder first lists that folder's ancestors, so that the indentation makes sense. */
 function linesOf(entries: FolderEntry[]): string[] {
   const indent = (level: number): string => '  '.repeat(level);
-  const around = (key: string): string[] =>
+  const ancestors = (key: string): string[] =>
     key
       .split('/')
       .slice(0, levelOf(key) - 1)
       .map((name, level) => `${indent(level)}${displayPath(`${name}/`)}\n`);
   return entries.map((entry, index) => {
     const line = indent(levelOf(entry.key) - 1) + entryLine(entryName(entry), entry);
-    return index === 0 ? around(entry.key).join('') + line : line;
+    return index === 0 ? ancestors(entry.key).join('') + line : line;
   });
 }

@@ -23,7 +23,7 @@ export default async function getFileInfo(
     ...(stats && {
       size: stats.isFile() ? stats.size : undefined,
       modified: stats.mtime.toISOString(),
-      // Not every disk records it.
+      // Not every file system records a creation time.
       created: stats.birthtimeMs > 0 ? stats.birthtime.toISOString() : undefined,
       permissions: (stats.mode & 0o7777).toString(8).padStart(3, '0'),
     }),

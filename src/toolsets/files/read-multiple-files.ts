@@ -24,11 +24,11 @@ export default async function readMultipleFiles(
   let textLeft = context.maxBytes - Buffer.byteLength(paths.map(headingOf).join(''));
   let mediaLeft = MAX_MEDIA_BYTES;
 
-  // Smallest first, so that what each leaves of its even share goes to the larger ones.
-  const waiting = files.toSorted((a, b) => a.size - b.size);
-  for (let file; (file = waiting.shift());) {
-    const share = Math.max(0, Math.floor(textLeft / (waiting.length + 1)));
-    const mediaBytes = mediaLeft / (waiting.filter(({ isImage }) => isImage).length + 1);
+  // Smallest first, so that the unused part of each file's equal share goes to the larger files.
+  const queue = files.toSorted((a, b) => a.size - b.size);
+  for (let file; (file = queue.shift());) {
+    const share = Math.max(0, Math.floor(textLeft / (queue.length + 1)));
+    const mediaBytes = mediaLeft / (queue.filter(({ isImage }) => isImage).length + 1);
     const contents = await read(file.path, share, { encoding, mediaBytes }, context);
     if (contents.kind === 'image') mediaLeft -= contents.bytes.length;
     const text = contents.kind === 'image' ? (contents.note ?? '') : contents.text;
@@ -46,7 +46,7 @@ function headingOf({ shown }: ResolvedPath | RefusedPath): string {
   return `==> ${clipBytes(shown, 300)} <==\n`;
 }
 
-/** A file that fails here fails again when it is read, and is reported then. */
+/** A file's claim on the text and media budgets. Errors are ignored here, and reported when the file is read. */
 async function measure(
   path: ResolvedPath | RefusedPath,
   { host }: CallContext,
@@ -62,13 +62,13 @@ async function measure(
 async function read(
   path: ResolvedPath | RefusedPath,
   maxBytes: number,
-  wanted: { encoding?: string; mediaBytes: number },
+  options: { encoding?: string; mediaBytes: number },
   context: CallContext,
 ): Promise<FileContents> {
   try {
     if (path instanceof RefusedPath) throw path.error;
-    const page = pageBudget(context, maxBytes, viaReadFile({ path: path.shown, encoding: wanted.encoding }));
-    return await readContents(path, wanted, page, context.host);
+    const page = pageBudget(context, maxBytes, viaReadFile({ path: path.shown, encoding: options.encoding }));
+    return await readContents(path, options, page, context.host);
   } catch (error) {
     context.signal.throwIfAborted();
     if (!(error instanceof ToolError)) throw error;

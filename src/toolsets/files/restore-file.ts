@@ -6,7 +6,8 @@ import { runChange, undoNote } from './change-report.js';
 
 export default async function restoreFile(args: RestoreFileArgs, context: CallContext): Promise<string> {
   const { path, dryRun } = args;
-  // A link may have replaced what was saved, or a change may have gone through it. Not every link can be followed.
+  // A symbolic link may have replaced the saved file, or a change may have been written through it, so versions of
+  // both the link and its target count. A target that cannot be resolved for writing is left out.
   const followed = isLink(path)
     ? await context.host
         .service(Workspace)

@@ -9,7 +9,7 @@ import { findMatchingFiles, hasFileForGlob, type FileSearch, type MatchingFiles 
 import { findMatchingLines, type LineMatch } from './search/matching-lines.js';
 import { openTarget } from './search/search-target.js';
 
-type Found = ListingPage & Pick<MatchingFiles, 'total'>;
+type SearchPage = ListingPage & Pick<MatchingFiles, 'total'>;
 
 export default async function searchContent(args: SearchContentArgs, context: CallContext): Promise<string> {
   const { host, signal } = context;
@@ -22,14 +22,14 @@ export default async function searchContent(args: SearchContentArgs, context: Ca
 
   const totals = `${count(total.lines, 'matching line')} in ${count(total.files, 'file')}.`;
   const notes = [
-    ...(total.files > 0 ? [totals] : await whyNone(search)),
+    ...(total.files > 0 ? [totals] : await noMatchHints(search)),
     ...omissions(search.scope, search.only === undefined && !args.includeIgnored),
-    ...aboutEncoding(search, page),
+    ...encodingHints(search, page),
   ];
   return pageText({ ...page, notes }, context);
 }
 
-async function whyNone(search: FileSearch): Promise<string[]> {
+async function noMatchHints(search: FileSearch): Promise<string[]> {
   if (search.only === undefined && !(await hasFileForGlob(search))) {
     return ['No file fits the glob. Write one as in *.{js,ts} or src/**; to leave files out, use excludePatterns.'];
   }
@@ -40,14 +40,14 @@ async function whyNone(search: FileSearch): Promise<string[]> {
   ];
 }
 
-function aboutEncoding({ query: { pattern, encoding } }: FileSearch, { lines }: ListingPage): string[] {
+function encodingHints({ query: { pattern, encoding } }: FileSearch, { lines }: ListingPage): string[] {
   if (lines.some((line) => line.includes('\uFFFD'))) {
     return [`\uFFFD can stand for bytes that are not valid ${encoding ?? 'utf-8'}: try another encoding.`];
   }
   return !encoding && /\P{ASCII}/u.test(pattern) ? ['For files in windows-1252 or the like, give encoding.'] : [];
 }
 
-async function pageOfFiles(search: FileSearch, { limit, cursor = '' }: SearchContentArgs): Promise<Found> {
+async function pageOfFiles(search: FileSearch, { limit, cursor = '' }: SearchContentArgs): Promise<SearchPage> {
   const { first, total } = await findMatchingFiles(search, limit + 1, (key) => key > cursor);
   return {
     total,
@@ -57,7 +57,10 @@ async function pageOfFiles(search: FileSearch, { limit, cursor = '' }: SearchCon
   };
 }
 
-async function pageOfMatches(search: FileSearch, { limit, cursor, contextLines }: SearchContentArgs): Promise<Found> {
+async function pageOfMatches(
+  search: FileSearch,
+  { limit, cursor, contextLines }: SearchContentArgs,
+): Promise<SearchPage> {
   const [, key, number] = /^(.*):(\d+)$/s.exec(cursor || ':0') ?? [];
   if (key === undefined) throw new ToolError('invalid_arguments', `${quote(cursor)} is not a cursor of this search.`);
   // The cursor's own file may hold no further match, and one match past the limit shows that there is more.

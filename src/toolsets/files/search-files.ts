@@ -10,8 +10,8 @@ import { walk } from './listing/walk.js';
 
 /** Matches past a page are counted, which answers "how many?" in one call. */
 const MAX_COUNTED = 10_000;
-/** A tree too large for one call is searched in parts, rather than lost to the deadline. */
-const PART_MS = 10_000;
+/** After this long, the search returns what it has and a cursor, so that a huge tree does not hit the deadline. */
+const MAX_SEARCH_MS = 10_000;
 /** An absolute path, a Windows path or a regular expression. */
 const NOT_A_GLOB = /^[/~^]|[\\|]|.\.[*+].|\$$/;
 
@@ -19,13 +19,13 @@ export default async function searchFiles(
   { path, pattern, limit, cursor, ...options }: SearchFilesArgs,
   context: CallContext,
 ): Promise<string> {
-  const fits = nameTest(pattern);
+  const matches = nameTest(pattern);
   const scope = await openScope(context.host.service(Workspace), path, options);
-  const pauseAt = performance.now() + PART_MS;
+  const pauseAt = performance.now() + MAX_SEARCH_MS;
   let folders = 0;
   let unsearched: string | undefined;
   const found = await walk(scope, new Pacer(context.signal), {
-    wanted: ({ key }) => fits(key),
+    wanted: ({ key }) => matches(key),
     after: cursor,
     limit: MAX_COUNTED,
     stopsAt(folder) {
