@@ -3,12 +3,12 @@ import { Catalog } from '../catalog/catalog.js';
 import { Host, type Environment, type Settings } from '../core/host.js';
 import { createLog } from '../core/log.js';
 
-/** A server is `live`: it logs each call, and follows changes to the user's tools. */
+/** `live` is true for a server, which logs each call and reloads the user's tools, and false for a one-off command. */
 interface Mode {
   live: boolean;
 }
 
-/** Puts the parts together, lends them to `use`, and closes them after it. */
+/** Builds the host and the catalog, passes the catalog to `use`, and closes the host afterwards. */
 export function withCatalog<T>(
   settings: Settings,
   env: Environment,

@@ -2,10 +2,10 @@ import { parseArgs } from 'node:util';
 import type { Environment } from '../core/host.js';
 import { nearest, quote } from '../core/text.js';
 
-/** A mistake on the command line. It exits 2, and points to `--help`. */
+/** An invalid command line. The process exits with code 2, and points to `--help`. */
 export class UsageError extends Error {}
 
-export interface Flag {
+interface Flag {
   /** The name of its value in the help, such as `DIR`. A flag without one is a switch. */
   value?: string;
   repeatable?: boolean;
@@ -15,7 +15,7 @@ export interface Flag {
 
 export type Flags = Record<string, Flag>;
 
-/** What was given for each flag, on the command line or else in its `PEGBOARD_<FLAG>` twin. */
+/** The values of each flag, from the command line or else from its `PEGBOARD_<FLAG>` environment variable. */
 export class FlagValues {
   readonly #given: Map<string, string[]>;
 
@@ -84,7 +84,7 @@ export function parseFlags(
 }
 
 function oneOrMany(variable: string, text: string): string[] {
-  // A glob may begin with a bracket too.
+  // A glob may begin with a bracket too, so only `["` and `[]` are read as JSON.
   if (!/^\s*\[\s*["\]]/.test(text)) return [text];
   try {
     return (JSON.parse(text) as unknown[]).map(String);

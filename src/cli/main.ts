@@ -6,7 +6,7 @@ import serve from './commands/serve.js';
 import { parseFlags, UsageError, type Flags } from './flags.js';
 import { print, printError } from './terminal.js';
 
-/** Each is loaded only when it is run. */
+/** Each subcommand is imported only when it runs, which keeps it out of the server's start-up. */
 const subcommands = new Map<string, { summary: string; load: () => Promise<{ default: Command }> }>([
   ['install', { summary: "Enter Pegboard in a client's settings.", load: () => import('./commands/install.js') }],
   ['uninstall', { summary: "Take it out of a client's settings.", load: () => import('./commands/uninstall.js') }],
@@ -24,11 +24,11 @@ const commonFlags: Flags = {
 };
 
 export async function main(argv: string[], env: Environment): Promise<void> {
-  // A reader that has gone is no fault of ours.
+  // Ignore EPIPE, as when the output is piped to `head`.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   const name = subcommands.has(argv[0] ?? '') ? argv[0] : undefined;
   const code = await run(name, name ? argv.slice(1) : argv, env).catch((error: unknown) => report(name, error));
-  // Exit outright, so that no stray handle keeps a finished server alive, but only once its output is out.
+  // Exit explicitly, so that no open handle keeps the process alive, but only after stdout is flushed.
   process.stdout.write('', () => process.exit(code));
 }
 

@@ -13,7 +13,7 @@ export function printError(text: string): void {
   process.stderr.write(`${text}\n`);
 }
 
-/** Colours text that is bound for `stream`, if that is a terminal and NO_COLOR allows. */
+/** Colours text for `stream`, if that is a terminal and NO_COLOR is not set. */
 export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
   return stream.isTTY && stream.hasColors() ? styleText(style, text, { validateStream: false }) : text;
 }
@@ -58,7 +58,7 @@ export function progressLine(label: string): ProgressLine {
   };
 }
 
-/** Aborts when the process is first asked to stop, so that it can tidy up. A second request ends it at once. */
+/** Aborts on the first stop signal, so that the process can clean up. A second signal ends the process at once. */
 export function stopSignal(): AbortSignal {
   const controller = new AbortController();
   const stop = (): void => {

@@ -18,11 +18,11 @@ import { placeholdersIn } from './placeholders.js';
 export interface CheckReport {
   files: number;
   diagnostics: FileDiagnostic[];
-  /** The variables whose values each file's results may show. They are no mistake. */
+  /** The variables whose values may appear in each file's results. They are listed for information only. */
   unmasked: { file: string; variables: string[] }[];
 }
 
-/** All that is wrong in the host's tool folders, by file and line. It loads each handler, but calls nothing. */
+/** Every diagnostic for the host's tool folders, sorted by file and line. Handlers are loaded, but never called. */
 export async function checkFolders(host: Host, builtin: Entries): Promise<CheckReport> {
   const { locations, diagnostics: inFolders } = scanToolFolders(host.settings.toolFolders);
   const files = locations.map((location) => new LoadedFile(location, host));
@@ -54,7 +54,7 @@ async function diagnose(loaded: LoadedFile): Promise<FileDiagnostic[]> {
   return [...loaded.diagnostics, ...duplicateKeys(location.file, text), ...locate(warnings, location.file, text)];
 }
 
-/** A read goes to the first template that fits, so an earlier one may take every URI of a later one. */
+/** A read goes to the first URI template that matches, so an earlier template can make a later one unreachable. */
 function shadowedTemplates(files: LoadedFile[], resources: Resource[]): FileDiagnostic[] {
   return files.flatMap(({ entries, location, text }) => {
     const resource = entries?.resources?.[0];
@@ -72,7 +72,7 @@ function shadowedTemplates(files: LoadedFile[], resources: Resource[]): FileDiag
   });
 }
 
-/** A resource that refuses a URI as malformed keeps it from later ones too. */
+/** A resource that rejects a URI as malformed also keeps it from reaching later resources. */
 function captures(resource: Resource, uri: string): boolean {
   try {
     return resource.match(uri) !== undefined;
@@ -81,7 +81,9 @@ function captures(resource: Resource, uri: string): boolean {
   }
 }
 
-/** `{name}` or `$name` would be sent as plain text. Beside a `{{name}}`, it is taken to be meant so. */
+/**
+ * `{name}` or `$name` would be sent as plain text. If the tool also uses `{{name}}`, that is assumed to be intended.
+ */
 function malformedPlaceholders({ properties = {}, 'x-tool': keys }: Schema): Diagnostic[] {
   if (!isObject(keys) || !(keys.command ?? keys.http)) return [];
   const texts = stringsIn(keys, ['x-tool']);
@@ -94,7 +96,7 @@ function malformedPlaceholders({ properties = {}, 'x-tool': keys }: Schema): Dia
   );
 }
 
-/** In a command, a shell may be meant to read `$NAME`. In a request, nothing will. */
+/** Only HTTP requests are checked: in a command, `$NAME` may be meant for a shell. */
 function bareVariables({ 'x-tool': keys }: Schema): Diagnostic[] {
   return stringsIn(isObject(keys) && keys.http, ['x-tool', 'http']).flatMap(([text, at]) => {
     const name = /\$([A-Z][A-Z\d_]{2,})\b/.exec(text)?.[1];
@@ -102,7 +104,7 @@ function bareVariables({ 'x-tool': keys }: Schema): Diagnostic[] {
   });
 }
 
-/** Every call that leaves such an argument out would be refused. */
+/** A default that fails its own schema makes every call that omits the argument fail. */
 async function invalidDefaults({ properties = {} }: Schema): Promise<Diagnostic[]> {
   const diagnostics: Diagnostic[] = [];
   for (const [name, argument] of Object.entries(properties)) {

@@ -7,7 +7,7 @@ export interface Diagnostic {
   message: string;
   /** What to do about it, as a sentence. */
   fix: string;
-  /** The file loads all the same. */
+  /** A warning does not keep the file from loading. */
   warning?: true;
 }
 
@@ -35,7 +35,7 @@ export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split(/\r\n?|\n/).length;
 }
 
-/** Gives each mistake its line, or that of the nearest thing around it. A repeated mistake is told once. */
+/** Gives each diagnostic the line of its value, or of the nearest enclosing one. Duplicates are dropped. */
 export function locate(diagnostics: Diagnostic[], file: string, text: string): FileDiagnostic[] {
   if (diagnostics.length === 0) return [];
   const tree = parseTree(text, [], { allowTrailingComma: true })!;

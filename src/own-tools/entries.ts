@@ -1,5 +1,5 @@
 // The three kinds of schema file, as `schemas/meta/` describes them, and the catalog entry that each becomes. Built-in
-// files take the same way as users'.
+// files and users' files both go through here. This module loads at start-up, so keep its imports light.
 import { lazy } from '../core/concurrency.js';
 import type { Prompt, PromptMessage, Resource, Tool } from '../core/entries.js';
 import type { JsonObject } from '../core/json.js';
@@ -42,7 +42,8 @@ export function promptFrom(name: string, file: PromptFile, compile: () => Promis
     const messages = file['x-prompt'].messages
       .map(({ role, text = '', file }) => ({ role, text: fillText(text, args), path: file && fillText(file, args) }))
       .filter(({ path }) => path !== '');
-    // Files are paged to fit beside the text, as cutting one afterwards would lose its note on how to read on.
+    // Each file is paged to its share of the byte limit. Truncating it afterwards would drop its note on how to read
+    // the rest.
     const files = messages.filter(({ path }) => path !== undefined).length;
     const left = context.maxBytes - Buffer.byteLength(messages.map(({ text }) => text).join(''));
     const share = Math.floor(Math.max(left / files, context.maxBytes / messages.length));

@@ -14,9 +14,9 @@ const POLL_MS = { min: 100, max: 400 };
 const MAX_WARNINGS = 10;
 
 interface FileVersions {
-  /** As it is on the disk. */
+  /** The file as it is on disk. */
   latest: LoadedFile;
-  /** The last that had no error, which is the one in the catalog. */
+  /** The last version without errors, which is the one in the catalog. */
   good?: LoadedFile;
 }
 
@@ -33,7 +33,7 @@ export class ToolFolders implements Source {
   #closed = false;
   #changed: (() => void) | undefined;
 
-  /** A file whose name `builtin` has is left out. Errors are always logged, and warnings if `logWarnings`. */
+  /** A file whose name is taken in `builtin` is left out. Errors are always logged, and warnings if `logWarnings`. */
   constructor(host: Host, builtin: Entries, { logWarnings }: { logWarnings: boolean }) {
     this.#builtin = builtin;
     this.#host = host;
@@ -48,8 +48,8 @@ export class ToolFolders implements Source {
   }
 
   /**
-   * Polls, which costs a `stat` a file. Watchers miss folders that do not exist yet, links that are turned elsewhere,
-   * and changes on network or container mounts.
+   * Polls, at the cost of one `stat` per file, and less often when a scan is slow. `fs.watch` misses folders that do
+   * not exist yet, retargeted symlinks, and changes on network or container mounts.
    */
   #poll(wait = POLL_MS.min): void {
     setTimeout(() => {
@@ -82,14 +82,15 @@ export class ToolFolders implements Source {
     if (changed || before.size > 0) this.#publish();
   }
 
-  /** An edit takes the place of a good version only once it has been examined. */
+  /** An edited file replaces a good version only after it has been probed without errors. */
   #replace(latest: LoadedFile, good: LoadedFile | undefined): FileVersions {
     const { file } = latest.location;
     if (!good) return { latest, good: latest.entries && latest };
     const versions: FileVersions = { latest, good };
     const adopt = (): void => {
       const isOutdated = this.#closed || this.#files.get(file) !== versions;
-      // The process that examined a tool in use takes its next call. One edit may reach hundreds that are not in use.
+      // The probe's process is kept for the next call only if the tool is in use: one edit of shared code can reload
+      // hundreds of idle tools.
       if (isOutdated || !latest.entries || !good.wasCalled) latest.dispose();
       if (isOutdated) return;
       if (latest.entries) {
@@ -105,7 +106,7 @@ export class ToolFolders implements Source {
   }
 
   #protect(files: LoadedFile[]): void {
-    // The protection of a folder covers its plain files, at far less cost than finding where each leads.
+    // Regular files in a tool folder are covered by the folder's protection, which saves resolving each real path.
     const named = files
       .flatMap(({ protectedPaths }) => protectedPaths)
       .filter((file) => !this.#scanned.plainFiles.has(file));
@@ -131,7 +132,7 @@ export class ToolFolders implements Source {
     this.#logDiagnostics([...this.#scanned.diagnostics, ...inFiles, ...conflicts]);
   }
 
-  /** Logs each problem once, for as long as it lasts. */
+  /** Logs each diagnostic once, and again only if it was fixed in between. */
   #logDiagnostics(diagnostics: FileDiagnostic[]): void {
     const unlogged = diagnostics.filter((diagnostic) => !this.#logged.has(formatDiagnostic(diagnostic)));
     this.#logged = new Set(diagnostics.map(formatDiagnostic));

@@ -27,7 +27,7 @@ export function parseExactJson(text: string): unknown {
   const keep = (token: string): string =>
     /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
   try {
-    // First as it is: the pattern is linear only where every string is closed.
+    // Parse the unchanged text first: `STRING_OR_NUMBER` runs in linear time only on valid JSON.
     const value: unknown = JSON.parse(text);
     return LONG_DIGITS.test(text) ? JSON.parse(text.replace(STRING_OR_NUMBER, keep)) : value;
   } catch {

@@ -6,10 +6,10 @@ import { VARIABLE, type Variables } from '../core/variables.js';
 const PLACEHOLDER = /\{\{\{\{|\{\{\s*(?<argument>\w[\w.-]*)\s*\}\}/g;
 const VARIABLE_OR_PLACEHOLDER = new RegExp(`${VARIABLE.source}|${PLACEHOLDER.source}`, 'g');
 
-/** An author's text with its variables expanded: fixed text, and the places where arguments go. */
+/** A tool file's string with its environment variables expanded: literal text, and placeholders for arguments. */
 export type Template = (string | { argument: string })[];
 
-/** One pass over the author's text, so neither a variable's value nor an argument's is ever searched. */
+/** Parses in one pass, so the value of a variable or an argument is never itself expanded. */
 export function parseTemplate(text: string, variables: Pick<Variables, 'value'>): Template {
   if (!text.includes('{')) return text === '' ? [] : [text];
   const parts: Template = [];
@@ -30,7 +30,7 @@ export function literal(text: string): string {
   return text.replace(/\{\{|\$\{(?!\{)/g, (token) => (token === '{{' ? '{{{{' : '$${'));
 }
 
-/** The arguments that an author's text names. */
+/** The names of the arguments that `text` has placeholders for. */
 export function placeholdersIn(text: string): string[] {
   return text.includes('{{') ? argumentsOf(parseTemplate(text, { value: () => '' })) : [];
 }
@@ -53,7 +53,7 @@ export function isComplete(template: Template, args: JsonObject): boolean {
   return argumentsOf(template).every((name) => (argumentValue(args, name) ?? null) !== null);
 }
 
-/** An absent argument leaves no text. `encode` fits each value to its place. */
+/** An absent argument becomes empty text. `encode` escapes each value for its destination. */
 export function fill(
   template: Template,
   args: JsonObject,
@@ -64,7 +64,7 @@ export function fill(
     .join('');
 }
 
-/** The members whose arguments are all given, filled in. */
+/** Fills in named templates, such as headers. One that uses an absent argument is omitted. */
 export function fillMembers(
   members: [name: string, value: Template][],
   args: JsonObject,
@@ -92,7 +92,7 @@ export function asText(value: unknown): string {
       : JSON.stringify(value, plainPath);
 }
 
-/** A prompt's or a resource's text has no place to say that a path was left out, so a refusal fails the request. */
+/** A prompt or a resource cannot report that a path was omitted, so a refused path fails the request. */
 function plainPath(_: string, value: unknown): unknown {
   if (value instanceof RefusedPath) throw value.error;
   return value instanceof ResolvedPath ? value.real : value;

@@ -5,8 +5,8 @@ import { installFolder } from '../system/install.js';
 export const SUPPORT_FOLDER = '.pegboard';
 
 /**
- * Copies files of `schemas/meta/` into a folder of tools, for `$schema` and `import type` to point at.
- * Pegboard's own copies would not do: their place differs between machines, and `npx` moves them.
+ * Copies files of `schemas/meta/` into a tool folder, for `$schema` and `import type` to point at. The installed copies
+ * cannot serve: their path differs between machines, and changes under `npx`.
  */
 export function copySupportFiles(folder: string, names: string[]): void {
   mkdirSync(path.join(folder, SUPPORT_FOLDER), { recursive: true });

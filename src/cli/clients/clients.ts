@@ -5,7 +5,7 @@ import type { Environment } from '../../core/host.js';
 import { didYouMean, quote } from '../../core/text.js';
 import { UsageError } from '../flags.js';
 
-export interface Client {
+interface Client {
   id: string;
   title: string;
   /** The key of its settings that holds the servers. */
@@ -14,7 +14,7 @@ export interface Client {
   personalFile?: (env: Environment) => string;
   /** Settings that a project commits, from the project's folder. */
   projectFile?: string;
-  /** How its settings name a variable of its own environment: `${env:NAME}` or `${NAME}`. */
+  /** The syntax for an environment variable in its settings: `${env:NAME}` or `${NAME}`. */
   variablePrefix?: 'env:' | '';
   /** Whether an entry says `"type": "stdio"`. */
   typed?: true;
@@ -136,7 +136,7 @@ function codexFolder(env: Environment): string {
 function claudeDesktopFolder(env: Environment): string {
   if (process.platform === 'darwin') return home('Library/Application Support/Claude');
   if (process.platform !== 'win32') return path.join(env.XDG_CONFIG_HOME || home('.config'), 'Claude');
-  // The Store's build reads a private copy of the roaming folder.
+  // The Microsoft Store build reads a private copy of the roaming folder.
   const packages = path.join(env.LOCALAPPDATA ?? home('AppData/Local'), 'Packages');
   const fromStore = (existsSync(packages) ? readdirSync(packages) : [])
     .filter((name) => name.startsWith('Claude_'))

@@ -15,7 +15,7 @@ import { stableNode, stablePath } from './stable-paths.js';
 const DATABASES = envVariableOf('database');
 const WRITTEN_PASSWORD = /:\/\/[^:/]*:(?!\$\{\w+\}@).+@|[?&]\w*password=(?!\$\{\w+\}(&|$))/i;
 
-export interface InstallOptions {
+interface InstallOptions {
   location: SettingsLocation;
   settings: Settings;
   flags: FlagValues;
@@ -40,7 +40,7 @@ export function buildEntry(options: InstallOptions, old: JsonObject = {}): JsonO
   const { [DATABASES]: oldDatabases, ...kept } = isObject(oldEnv) ? oldEnv : {};
   const variables = {
     ...kept,
-    // Not as arguments, which every user of the machine can see.
+    // URLs may hold passwords, and command-line arguments are visible to every user of the machine.
     ...(databases.length > 0 && { [DATABASES]: JSON.stringify(databases) }),
     ...passedVariables(options),
   };
@@ -94,7 +94,7 @@ function usedVariables({ databases, toolFolders }: Settings, env: Environment): 
   return new Set(uses.flatMap(([, name, fallback]) => (name && (fallback === undefined || env[name]) ? name : [])));
 }
 
-/** Those that the server will look for in vain. */
+/** The variables that the server needs and that `entry` does not set. */
 export function missingVariables({ settings, env }: InstallOptions, entry: JsonObject): string[] {
   return [...usedVariables(settings, env)].filter((name) => !(isObject(entry.env) && name in entry.env));
 }

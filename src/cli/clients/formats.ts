@@ -14,7 +14,9 @@ import { lineAt } from '../../own-tools/diagnostics.js';
 
 export const SERVER_NAME = 'pegboard';
 
-/** A way of writing settings down. `key` holds the servers. Edits leave the rest of the text as it was. */
+/**
+ * A settings file's syntax. `key` is the setting that holds the servers. Edits leave the rest of the text unchanged.
+ */
 export interface SettingsFormat {
   /** Throws `SettingsSyntaxError`. */
   parse(text: string): unknown;
@@ -51,14 +53,14 @@ export const jsonFormat: SettingsFormat = {
     const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
     const formattingOptions = { eol, insertSpaces: !indent.includes('\t'), tabSize: indent.length };
     const start = parseTree(text, [], LENIENT) ? text : `${text}${text.trim() ? eol : ''}{}${eol}`;
-    // At the front, where it cannot come between another entry and the comment that trails it.
+    // Insert first, so that the entry cannot separate another entry from its trailing comment.
     return applyEdits(
       start,
       modify(start, [key, SERVER_NAME], entry, { formattingOptions, getInsertionIndex: () => 0 }),
     );
   },
 
-  /** The library's own removal takes the neighbours' comments with it. */
+  /** Not jsonc-parser's `modify`, which also deletes the comments of neighbouring entries. */
   remove(text, key) {
     const property = findNodeAtLocation(parseTree(text, [], LENIENT)!, [key, SERVER_NAME])!.parent!;
     const servers = property.parent!;
@@ -69,7 +71,7 @@ export const jsonFormat: SettingsFormat = {
       commas.find((offset) => offset >= end && offset < servers.offset + servers.length) ??
       commas.findLast((offset) => offset < property.offset && offset > servers.offset);
     const before = text.slice(0, property.offset);
-    // Its line goes with it only if nothing else stands there, which a comment above would swallow.
+    // Remove the preceding line break only if nothing follows on this line: a `//` comment above would swallow it.
     const start = /^,?[ \t]*\r?\n/.test(text.slice(end)) ? before.replace(/\r?\n[ \t]*$/, '').length : before.length;
     return applyEdits(text, [
       { offset: start, length: end - start, content: '' },
@@ -94,7 +96,7 @@ export const tomlFormat: SettingsFormat = {
     return rest + `${rest ? '\n\n' : ''}${table}\n`.replaceAll('\n', lineEndOf(text));
   },
 
-  /** Drops the lines of the entry's tables, but for comments. No TOML library edits in place. */
+  /** Removes the lines of the entry's tables, except comments. No TOML library edits in place. */
   remove(text, key) {
     const ours = new RegExp(`^\\s*\\[\\s*["']?${key}["']?\\s*\\.\\s*["']?${SERVER_NAME}["']?\\s*[.\\]]`);
     let inside = false;

@@ -51,7 +51,7 @@ export class SettingsFile {
         : this.#format.remove(this.#text, client.key);
       if (isDeepStrictEqual(this.#split(text), { ...this.#split(this.#text), entry })) return text;
     } catch {
-      // Refused below, as is an edit that parses but means something else.
+      // Falls through to the error below, like an edit that parses but changes other settings.
     }
     throw new ToolError(
       'unsupported',
@@ -89,7 +89,7 @@ export class SettingsFile {
 
   #split(text: string): { entry: JsonObject | undefined; others: JsonObject; rest: JsonObject } {
     const { key } = this.#location.client;
-    // Through JSON, as the parsers give objects of their own kinds, and TOML has dates and large integers.
+    // A JSON round trip gives plain objects to compare: the parsers' prototypes differ, and TOML has dates and bigints.
     const plain = JSON.stringify(this.#format.parse(text) ?? {}, (_, value: unknown) =>
       typeof value === 'bigint' ? String(value) : value,
     );

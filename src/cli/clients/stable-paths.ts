@@ -10,7 +10,7 @@ import { stateFolder } from '../../workspace/locations.js';
 const TEMPORARY_FOLDER =
   /[\\/](_npx|dlx|dlx-\d+|bunx-[^\\/]+|fnm_multishells|node_modules[\\/]\.bin|node-gyp-bin)([\\/]|$)/;
 
-/** The folders of `PATH` that will still be there tomorrow. */
+/** The folders of `PATH` that are absolute, exist and are not temporary. */
 export function stablePath(env: Environment): string[] {
   const folders = new Set((env.PATH ?? '').split(path.delimiter));
   return [...folders].filter(
@@ -25,7 +25,10 @@ export function stableNode(env: Environment): string {
   return links.find((link) => existsSync(link) && realpathSync(link) === real) ?? process.execPath;
 }
 
-/** Where a client can start this server from. One that `npx` fetched must first be copied out of its cache, by `copyFromCache`. */
+/**
+ * A permanent path to this server. If it runs from a cache such as npx's, `copyFromCache` must be called to create that
+ * path.
+ */
 export function stableServer(env: Environment): { file: string; copyFromCache?: () => void } {
   const file = entryFile('index');
   const [, runnerFolder, within] = /^(.*?)[\\/](node_modules[\\/].*)$/.exec(file) ?? [];

@@ -38,7 +38,7 @@ export default {
         signal: stopSignal(),
         progress: line.update,
         log(level, data) {
-          // In place of the progress line, which is then drawn again below.
+          // The log message replaces the progress line, which is then redrawn below it.
           line.erase();
           printError(
             paint('dim', `${level}: ${typeof data === 'string' ? data : JSON.stringify(data)}`, process.stderr),

@@ -63,8 +63,8 @@ async function diagnoseLocation(
 }
 
 /**
- * A cloned project's settings are a stranger's. Even with this server, a variable such as NODE_OPTIONS, a subcommand or
- * a folder of tools runs what they like, and a database URL sends a variable where they like.
+ * A cloned project's settings are untrusted. Even if they start this server, a variable such as NODE_OPTIONS, a
+ * subcommand or `--tools` can run arbitrary code, and a `--database` URL can send a variable to any host.
  */
 function isHarmless({ program, args: [script, ...rest], env }: Launch, host: Host, commandNames: string[]): boolean {
   const isThisServer = program === stableNode(host.env) && script === stableServer(host.env).file;

@@ -155,7 +155,7 @@ function variablesOf(tools: ImportedTool[]): string[] {
   return [...lines].sort();
 }
 
-/** A document's text must not reach the terminal as a command to it. */
+/** Removes control characters, so that a document cannot inject terminal escape sequences. */
 function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, ' ');
 }

@@ -16,9 +16,9 @@ import { parseFlags } from '../flags.js';
 import { readSettings, settingFlags } from '../settings.js';
 import { ownArgumentsStart, type Launch } from './launch.js';
 
-/** As long as the least patient client waits for a start. */
+/** The shortest start-up timeout among the clients. */
 const START_SECONDS = 10;
-/** Longer than a call's deadline, so that a database that hangs is named by the server. */
+/** Longer than a call's deadline, so that the server itself reports which database hangs. */
 const DATABASE_SECONDS = 45;
 
 export interface Finding {
@@ -27,7 +27,10 @@ export interface Finding {
   fix?: string;
 }
 
-/** Checks an entry in the order in which things go wrong for its client. `reinstall` is the command that rewrites it. */
+/**
+ * Checks an entry in the order in which its client would hit each failure. `reinstall` is the command that rewrites the
+ * entry.
+ */
 export async function diagnose(host: Host, launch: Launch, reinstall: string): Promise<Finding[]> {
   const fatal = await whyItCannotStart(host, launch, reinstall);
   if (fatal) return [fatal];
@@ -85,7 +88,7 @@ function checkFolder(typed: string, reinstall: string): Finding[] {
     : [{ text: `The folder ${folder} does not exist.`, fix: `Make it, or run: ${reinstall}` }];
 }
 
-/** By the entry's own `check` command, so that it sees the programs and variables that the server will. */
+/** Runs `check` with the entry's own command, so that it sees the same programs and variables as the server. */
 async function checkTools(host: Host, launch: Launch, { toolFolders }: Settings): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const folder of toolFolders.filter((folder) => existsSync(localPath(launch.cwd, folder)))) {

@@ -4,7 +4,7 @@ import type { Environment } from '../../core/host.js';
 import { isObject, mapStrings, type JsonObject } from '../../core/json.js';
 import type { SettingsLocation } from '../clients/clients.js';
 
-/** What a desktop app is started with. On Windows that is the user's whole `PATH`. */
+/** The `PATH` that a desktop app gets on macOS and Linux. On Windows it gets the user's whole `PATH`. */
 const BARE_PATH = '/usr/bin:/bin:/usr/sbin:/sbin';
 
 /** How a client starts its entry. */

@@ -19,20 +19,20 @@ export interface UserTool<Keys> {
   schema: Schema;
   /** Its `x-tool`. */
   keys: Keys & { effect: Effect; output?: Schema };
-  /** What this expands or hides is redacted from the tool's results, errors and logs. */
+  /** Secrets that pass through here are redacted from the tool's results, errors and logs. */
   variables: Variables;
-  /** The local JavaScript and TypeScript that it names, by path, as it was when the file loaded. */
+  /** The text of the local JavaScript and TypeScript files that it references, by path, as read when it loaded. */
   sources: ReadonlyMap<string, string>;
   host: Host;
 }
 
-/** One of the ways that a user's tool runs. It loads with the tool files, so it imports what is heavy in `bind`. */
+/** One way to run a user's tool. Bindings load with the tool files, so heavy imports belong in `bind`. */
 export interface Binding<Keys, Bound extends Runner = Runner> {
-  /** Asked of every file as it loads, so it is quick and touches no disk or network. */
+  /** Static checks. They run for every file as it loads, so they must be fast and do no I/O. */
   check?(tool: UserTool<Keys>): Diagnostic[];
-  /** What takes time to find, such as a missing program. Asked by `pegboard check`, and after an edit. */
+  /** Slow checks, such as looking for a program. They run in `pegboard check`, and after an edit. */
   probe?(tool: UserTool<Keys>, runner: () => Promise<Bound>): Diagnostic[] | Promise<Diagnostic[]>;
-  /** Asked once, when the runner is first needed. */
+  /** Called once, when the runner is first needed. */
   bind(tool: UserTool<Keys>): Bound | Promise<Bound>;
 }
 
@@ -41,11 +41,14 @@ export interface Runner {
   run(args: JsonObject, context: CallContext): Output | Promise<Output>;
   /** What `run` would do, for `pegboard call --dry-run`. It does none of it. */
   describe(args: JsonObject): string;
-  /** Lets go of what it keeps between calls. Calls that are running should still finish. */
+  /** Releases what is kept between calls. Calls in progress must still finish. */
   dispose?(): void;
 }
 
-/** The part of a failure's output that is worth showing. Secrets go first, as half of one would not be found. */
+/**
+ * The start or the end of a failure's output. It is redacted before it is cut, as a partial secret would not be
+ * recognised.
+ */
 export function excerpt(output: string, part: 'start' | 'end', redact: Redact): string {
   const text = redact(output).trim();
   if (Buffer.byteLength(text) <= EXCERPT_BYTES) return text;

@@ -35,12 +35,12 @@ export function unknownArguments(names: string[], schema: Schema, at: JsonPath):
     }));
 }
 
-/** For a place where no argument may go. */
+/** Reports every placeholder in `value`. */
 export function forbidPlaceholders(value: unknown, at: JsonPath, message: string, fix: string): Diagnostic[] {
   return stringsIn(value, at).flatMap(([text, at]) => (placeholdersIn(text).length > 0 ? { at, message, fix } : []));
 }
 
-/** For a text that cannot be left out, as others are when an argument is absent. */
+/** Reports placeholders for optional arguments in a text that, unlike a header or a query field, cannot be omitted. */
 export function forbidOptional(text: string, schema: Schema, at: JsonPath, otherwise: string): Diagnostic[] {
   const isOptional = (name: string): boolean => {
     const argument = propertySchema(schema, name);

@@ -9,7 +9,10 @@ import { Workspace } from '../../workspace/workspace.js';
 import type { Binding, Runner, UserTool } from '../bindings/binding.js';
 import type { Diagnostic } from '../diagnostics.js';
 
-/** An ajv for each schema, as one keeps all that it has compiled. Files were checked as they loaded. */
+/**
+ * Each schema gets its own ajv instance, because an instance caches every schema it compiles and reloads would leak.
+ * The schema was validated when its file loaded.
+ */
 export async function compileSchema(schema: Schema, { useDefaults = true } = {}): Promise<Validator> {
   const { createAjv } = await import('../../core/ajv.js');
   return createAjv({ strict: false, logger: false, meta: false, validateSchema: false, useDefaults }).compile(schema);
@@ -38,9 +41,9 @@ export class BoundFile {
   }
 
   /**
-   * `finish` shapes the binding's output. `notes` name the paths of a list that the fence refused, and those
-   * whose last saved version the call pushed out.
-   * With `needsAllPaths`, for a result that has no place for notes, such a path fails the call instead.
+   * `finish` converts the binding's output. Its `notes` name the paths in a list that the fence refused, and the files
+   * whose last saved version this call evicted. With `needsAllPaths`, for results that cannot carry notes, such a path
+   * fails the call instead.
    */
   async implement<Result>(
     finish: (output: Output, notes: string[], context: CallContext) => Result,
@@ -56,14 +59,14 @@ export class BoundFile {
         const output = await withPaths(paths, workspace, run, context, (sentence) => warnings.push(sentence));
         return finish(output, [...refusals.map(leftOut), ...warnings], context);
       } catch (error) {
-        // The versions were saved, and others dropped for them, whether or not the tool then worked.
+        // Saved versions were evicted even though the tool failed, so the error must carry the warnings.
         if (warnings.length === 0 || !(error instanceof ToolError)) throw error;
         throw new ToolError(error.code, [...warnings, error.message].join('\n'), error.hint);
       }
     });
   }
 
-  /** Takes every step of a call but the last. */
+  /** Validates and resolves the arguments, then describes the call instead of running it. */
   async dryRun(): Promise<Implementation<Output>> {
     return this.#implementation(
       (runner, { args, refusals }) => new Reply([runner.describe(args), ...refusals.map(leftOut)].join('\n')),
@@ -106,7 +109,7 @@ function plainCall(resolved: JsonObject): PlainCall {
     if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, plain(member)]));
     if (!Array.isArray(value)) return value;
     const refused = value.filter((item) => item instanceof RefusedPath);
-    // Given no files, many programs take the whole working folder.
+    // An empty list is unsafe: given no files, many programs process the whole working folder.
     if (refused.length > 0 && refused.length === value.length) {
       throw new ToolError('denied', refused.map(({ error }) => error.explanation).join(' '));
     }

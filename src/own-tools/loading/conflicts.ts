@@ -3,7 +3,7 @@ import { quote } from '../../core/text.js';
 import type { FileDiagnostic } from '../diagnostics.js';
 import type { LoadedFile } from './loaded-file.js';
 
-/** The entries of the files, without those whose name or URI is taken. Built-in ones come first, then files in order. */
+/** The files' entries, except those whose name or URI is taken. Built-in entries win, then earlier files. */
 export function withoutConflicts(
   files: LoadedFile[],
   builtin: Entries,

@@ -14,7 +14,7 @@ import type { FileDependencies } from './dependencies.js';
 /** A file that has passed its meta-schema. `schema` is the whole of it, with every `$ref` inlined. */
 export type ValidatedFile<Keys> = UserTool<Keys> & { document: JsonObject; dependencies: FileDependencies };
 
-/** What a file would add to the catalog. It does so if none of its mistakes is worse than a warning. */
+/** A file's catalog entries, which are used only if none of its diagnostics is an error. */
 export interface Definition {
   diagnostics: Diagnostic[];
   entries?: Partial<Entries>;
@@ -37,7 +37,7 @@ export function checkExactlyOne(section: string, keys: object, choices: string[]
   return [{ at: [section, second], message: `There is both ${quote(first)} and ${quote(second)}.`, fix: 'Keep one.' }];
 }
 
-/** A prompt or a resource that a handler makes. `finish` shapes what the handler returns. */
+/** Defines a prompt or a resource that runs a `module` handler. `finish` converts what the handler returns. */
 export function defineWithHandler<Result>(
   section: string,
   file: ValidatedFile<ModuleKeys>,

@@ -4,18 +4,18 @@ import { formatBytes } from '../../core/text.js';
 
 type Fingerprint = [inode: number, size: number, modified: number, changed: number];
 
-/** The files that something was made from, and whether any has changed since. */
+/** The files that a loaded file was built from, and whether any has changed since. */
 export class FileDependencies {
   readonly #fingerprints = new Map<string, Fingerprint>();
 
-  /** Notes the state of a file, which need not exist. */
+  /** Records the current state of a file, which need not exist. */
   add(file: string): Stats | undefined {
     const stats = statOf(file);
     this.#fingerprints.set(file, fingerprintOf(stats));
     return stats;
   }
 
-  /** The state is noted first, so that a change during the read shows later. */
+  /** The state is recorded before the read, so that a write during the read counts as a change. */
   read(file: string, maxBytes: number): Buffer {
     const stats = this.add(file);
     if (!stats?.isFile())

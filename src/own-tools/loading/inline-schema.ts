@@ -9,7 +9,7 @@ import { pointerKeys, valueAtPointer, type JsonPath } from '../json.js';
 import { checkClientSupport } from './lint.js';
 import { checkMetaSchema } from './meta-schema.js';
 
-/** A few references to references can stand for millions of schemas. */
+/** Nested `$ref`s expand exponentially, so a small file can stand for millions of schemas. */
 const MAX_SCHEMAS = 10_000;
 
 const HAS_SUBSCHEMA =
@@ -18,8 +18,8 @@ const HAS_SUBSCHEMAS = /^(properties|patternProperties|dependentSchemas|prefixIt
 const ANNOTATION = /^(title|description|default|examples|deprecated|\$comment|x-path)$/;
 
 /**
- * Checks a schema that stands at `top` in `file`, and returns it with every `$ref` inlined.
- * It needs no ajv, and what it lets through, ajv can compile and clients can be shown.
+ * Checks the schema at path `top` in `file`, and returns it with every `$ref` inlined. It does not load ajv, but any
+ * schema that it accepts compiles in ajv and can be listed to clients.
  */
 export function inlineSchema(
   root: JsonObject,
@@ -53,7 +53,7 @@ export function inlineSchema(
     }
     const whole = typeof $ref === 'string' ? merge(schema, $ref, at) : schema;
     ancestors.delete(node);
-    // What a reference leads to has been judged where it stands.
+    // The target of a `$ref` has already been checked, at its own location.
     if ($ref === undefined) diagnostics.push(...checkClientSupport(whole, at, node === root));
     if (schema.pattern ?? schema.patternProperties) diagnostics.push(...checkPatterns(schema, at));
     if (whole['x-path']) marked.set(whole, at);
@@ -95,7 +95,7 @@ export function inlineSchema(
   }
 
   const schema = visit(root, top) as Schema;
-  // Only arguments are resolved, and only a sound schema can be searched.
+  // `x-path` works only in arguments, not in an output schema, and only a valid schema can be searched for it.
   if (!hasErrors(diagnostics)) diagnostics.push(...checkPathKeywords(marked, top.length === 0 ? schema : {}));
   return { schema, diagnostics };
 }
@@ -124,7 +124,10 @@ export function pathCandidates({ items, properties }: Schema, found: Schema[] = 
   return found;
 }
 
-/** `marked` are all the schemas that have an `x-path`. One that is not resolved would pass any path, unfenced. */
+/**
+ * `marked` holds every schema with an `x-path`. One that the call path does not reach would let any path bypass the
+ * fence.
+ */
 function checkPathKeywords(marked: Map<Schema, JsonPath>, args: Schema): Diagnostic[] {
   if (marked.size === 0) return [];
   const searched = new Set(pathCandidates({ properties: args.properties }));

@@ -6,7 +6,7 @@ import type { JsonPath } from '../json.js';
 /** Cursor allows 60 characters for the server's name and the tool's together. */
 const MAX_PORTABLE_NAME_LENGTH = 60 - 'pegboard'.length;
 
-/** What is sound JSON Schema, but makes one client or another reject the tool. It looks at one level only. */
+/** Warns of valid JSON Schema that some client rejects. It does not descend into subschemas. */
 export function checkClientSupport(schema: Schema, at: JsonPath, isRoot: boolean): Diagnostic[] {
   const diagnostics: Diagnostic[] = [];
   const reject = (key: string, what: string, fix: string): void =>
@@ -28,7 +28,7 @@ export function checkName(name: string): Diagnostic[] {
   return name.length > MAX_PORTABLE_NAME_LENGTH ? [warning([], 'Some clients reject so long a name.', fix)] : [];
 }
 
-/** What keeps a model from filling the arguments in. */
+/** Finds arguments without a description, and required names that are not arguments. */
 export function checkArguments({ properties = {}, required = [] }: Schema): Diagnostic[] {
   const names = Object.keys(properties);
   return [

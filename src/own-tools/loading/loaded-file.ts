@@ -21,7 +21,7 @@ import type { SchemaFileKind, SchemaFileLocation } from './scan.js';
 import { defineTool } from './tool.js';
 
 const MAX_FILE_BYTES = 1024 * 1024;
-/** Examining a file may take a process. */
+/** Probing a file may start a process. */
 export const MAX_CONCURRENT_PROBES = 4;
 
 const DEFINE_BY_KIND: Record<SchemaFileKind, (file: ValidatedFile<never>) => Definition> = {
@@ -34,7 +34,7 @@ const DEFINE_BY_KIND: Record<SchemaFileKind, (file: ValidatedFile<never>) => Def
 export class LoadedFile {
   readonly location: SchemaFileLocation;
   readonly dependencies = new FileDependencies();
-  /** The file and the code that it names, whether or not it loaded. */
+  /** The file and the code that it references, which the file tools must not write to even if it failed to load. */
   readonly protectedPaths: string[];
   readonly diagnostics: FileDiagnostic[];
   #text = '';
@@ -61,18 +61,18 @@ export class LoadedFile {
     return hasErrors(this.diagnostics) ? undefined : this.#definition?.entries;
   }
 
-  /** The variables that it uses whose values its results may show. */
+  /** The environment variables that it uses and that are not redacted from its results. */
   get unmasked(): string[] {
     return this.entries ? this.#unmasked() : [];
   }
 
-  /** Adds the problems that take time to find. It loads a handler, whose process stays until `dispose`. */
+  /** Adds the diagnostics of the slow checks. It may load a handler, whose process lives until `dispose`. */
   async probe(): Promise<void> {
     if (!this.entries) return;
     try {
       this.diagnostics.push(...locate((await this.#definition?.bound?.probe()) ?? [], this.location.file, this.#text));
     } catch (error) {
-      // Without a variable, which has been reported, there is no more to find.
+      // An unset variable makes the probe impossible, and has already been reported.
       if (!(error instanceof ToolError && error.code === 'unavailable')) throw error;
     }
   }

@@ -8,7 +8,7 @@ import { stringsIn, type JsonPath } from '../json.js';
 /** The keys of a section in which variables are expanded. */
 const EXPANDED = ['module', 'command', 'stdin', 'cwd', 'env', 'http', 'sql'];
 
-/** What `keys`, an `x-tool` or its like, says about which of its variables are secrets. */
+/** Which variables are secrets, according to `keys`: the file's `x-tool`, `x-prompt` or `x-resource`. */
 export function maskingOf(keys: JsonObject): Masking {
   let credentials: Set<string> | undefined;
   return {
@@ -56,7 +56,10 @@ function holdsCredentials([key, ...within]: JsonPath): boolean {
   return within.some((name) => isSecretName(String(name)));
 }
 
-/** An OpenAPI import names a key in the query as the document does, which may be anything, after the base URL's prefix. */
+/**
+ * An imported API key can be in a query field of any name. Its variable is recognised by sharing the prefix of the base
+ * URL's variable.
+ */
 function importedApiKeys({ url, query }: JsonObject): string[] {
   const prefix = /^\$\{\w+_(?=BASE_URL\b)/.exec(String(url))?.[0];
   return stringsIn(query, []).flatMap(([text]) => (prefix && text.startsWith(prefix) ? variablesIn(text) : []));

@@ -6,23 +6,23 @@ import type { Diagnostic } from '../diagnostics.js';
 import { pointerKeys, type JsonPath } from '../json.js';
 
 const MOVE_TO_ROOT = 'The file itself is the schema of the arguments: move what this holds to the top.';
-/** For the keys that other ways of describing a tool have at the top. */
+/** Fixes for top-level keys that belong to other tool formats, such as MCP's and OpenAI's. */
 const FOREIGN_KEYS = new Map([
   ['name', "Remove it: the file's name is the name."],
   ['inputSchema', MOVE_TO_ROOT],
   ['input_schema', MOVE_TO_ROOT],
   ['parameters', MOVE_TO_ROOT],
 ]);
-/** For a value of the wrong type. */
+/** Fixes for a value of the wrong type, by its key. */
 const TYPE_FIXES = new Map<unknown, string>([
   ['command', 'Give each word as an element, as in ["ls", "-l"].'],
   ['required', 'List the names under a "required" beside "properties".'],
 ]);
 
-/** What one of `schemas/meta/` finds wrong with `value`, which stands at `within` in its file. */
+/** Validates `value` against one of `schemas/meta/`. `within` is the value's path in its file. */
 export function checkMetaSchema(name: keyof typeof meta, value: unknown, within: JsonPath = []): Diagnostic[] {
   if (meta[name](value)) return [];
-  // These two only repeat the error that comes with them.
+  // Errors of `if` and `propertyNames` only repeat the more specific error that accompanies them.
   const errors = (meta[name].errors as DefinedError[]).filter(
     ({ keyword }) => keyword !== 'if' && keyword !== 'propertyNames',
   );

@@ -17,7 +17,7 @@ const FIXES: Record<string, string> = {
   EndOfFileExpected: 'Remove what follows the closing }, or the } that comes too early.',
 };
 
-/** JSON with comments and trailing commas. Despite a problem, `value` holds what could be made out. */
+/** Parses JSON with comments and trailing commas. After a syntax error, `value` holds what could be recovered. */
 export function parseJsonc(file: string, text: string): { value: unknown; diagnostic?: FileDiagnostic } {
   const errors: ParseError[] = [];
   const value = parseQuickly(text, errors);
@@ -42,7 +42,7 @@ function parseQuickly(text: string, errors: ParseError[]): unknown {
   }
 }
 
-/** JSON keeps the last of two equal keys, and says nothing. */
+/** Warns of duplicate keys, of which JSON parsers silently keep the last. */
 export function duplicateKeys(file: string, text: string): FileDiagnostic[] {
   const diagnostics: FileDiagnostic[] = [];
   const open: Set<string>[] = [];

@@ -15,9 +15,9 @@ const SCRIPT = /\.[cm]?[jt]sx?$/i;
 const IMPORT = /\b(?:from|import|require)\s*(?:\(\s*)?["'`]([^"'`\n]+)["'`]/g;
 const EXTENSIONS = ['.js', '.mjs', '.cjs', '.ts', '.tsx', '.mts', '.cts', '.mtsx', '.ctsx', '.json'];
 
-/** The code that a file names. Whoever can write to it can run what they like. */
-export interface ReferencedCode {
-  /** Some do not exist, and must not be made. */
+/** The code that a tool file references. Write access to any of it allows running arbitrary code. */
+interface ReferencedCode {
+  /** Includes paths that do not exist, as creating one could change what an import resolves to. */
   paths: Set<string>;
   /** The text of those that are JavaScript or TypeScript. */
   sources: Map<string, string>;
@@ -34,7 +34,10 @@ interface LookupContext {
   programs: ProgramCache;
 }
 
-/** `keys` is an `x-tool` or its like. It has not been checked, as a file that fails to load may be put right later. */
+/**
+ * `keys` is the file's `x-tool`, `x-prompt` or `x-resource`, not yet validated. A broken file's code is protected too,
+ * because the file may be fixed later.
+ */
 export function referencedCode(
   keys: JsonObject,
   { folder, variables, env, dependencies, programs }: LookupContext,
@@ -100,7 +103,7 @@ function pathsWithin(word: string): string[] {
   return [...new Set([word, ...word.split(/[\s=;&|"']+/)])].filter((part) => /^[^-]/.test(part));
 }
 
-/** Each file that an import may stand for, in Node's way or TypeScript's. */
+/** Every file that an import could resolve to, by Node's rules or TypeScript's. */
 function candidatesFor(target: string): string[] {
   if (SCRIPT.test(target)) return [target, target.replace(/j(sx?)$/, 't$1')];
   if (target.endsWith('.json')) return [target];

@@ -34,7 +34,9 @@ export function defineResource(file: ValidatedFile<Keys>): Definition {
   return diagnostics.length > 0 ? { diagnostics } : defineContents(file, template);
 }
 
-/** What would make every read fail, as the URI is all that a client sends. */
+/**
+ * Finds mismatches between the URI template and the schema. A client sends only the URI, so they would fail every read.
+ */
 function checkUri({ variables }: UriTemplate, schema: Schema): Diagnostic[] {
   const names = variables.map(({ name }) => name);
   const unknown = unknownArguments(names, schema, URI);
@@ -86,7 +88,7 @@ function checkFile({ keys: { file }, folder, dependencies }: ValidatedFile<Keys>
   const at = ['x-resource', 'file'];
   if (file === undefined) return [];
   const chosen = forbidPlaceholders(file, at, 'An argument could lead to any file.', 'Name one file, or use a module.');
-  // As an input, the file tells those who subscribe to the resource when it changes.
+  // Adding the file as a dependency notifies the resource's subscribers when it changes.
   if (chosen.length > 0 || dependencies.add(localPath(folder, file))?.isFile()) return chosen;
   return [
     { at, message: `There is no file ${quote(file)}.`, fix: "Correct the path, which starts at this file's folder." },

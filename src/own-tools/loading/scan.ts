@@ -7,7 +7,7 @@ import { localPath } from '../local-path.js';
 
 export type SchemaFileKind = 'tool' | 'prompt' | 'resource';
 
-/** Where one of the user's files is, and what that makes it. */
+/** A schema file's path, with the kind and the name that follow from it. */
 export interface SchemaFileLocation {
   file: string;
   kind: SchemaFileKind;
@@ -23,7 +23,7 @@ const NOT_A_FOLDER: Record<string, string> = { ENOENT: 'There is no such folder.
 const SCHEMA_FILE = /^(?![.#~])(.+)\.jsonc?$/i;
 const OTHER_PROGRAMS_FILE = /^(package|package-lock|npm-shrinkwrap|[jt]sconfig(\..*)?|deno|composer|biome)$/i;
 
-/** The name that a file gives its tool, prompt or resource, unless it is none of ours. */
+/** The name of the tool, prompt or resource that a file defines. Undefined if it is not a schema file. */
 export function schemaFileName(fileName: string): string | undefined {
   const name = SCHEMA_FILE.exec(fileName)?.[1];
   return name === undefined || OTHER_PROGRAMS_FILE.test(name) ? undefined : name;

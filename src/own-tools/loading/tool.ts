@@ -18,7 +18,7 @@ import { BoundFile, compileSchema } from './bound-file.js';
 import { checkExactlyOne, type Definition, type ValidatedFile } from './definition.js';
 import { inlineSchema, pathCandidates } from './inline-schema.js';
 
-/** By the key of `x-tool` that chooses each, with the other keys that may stand beside it. */
+/** The bindings, by the `x-tool` key that selects each. `optionKeys` are the other keys that the binding reads. */
 const bindings: Record<string, { binding: Binding<never>; optionKeys: string[] }> = {
   module: { binding: moduleBinding('x-tool'), optionKeys: ['cwd', 'env'] },
   command: { binding: command, optionKeys: ['stdin', 'cwd', 'env'] },
@@ -87,7 +87,7 @@ function asData(output: Output, validate: Validator, redact: Redact): Output {
   );
 }
 
-/** The notes come first, where no cut can take them. */
+/** The notes come first, so that truncation cannot remove them. */
 function withNotes(output: Output, notes: string[]): Output {
   if (notes.length === 0) return output;
   const { content, structuredContent } = toResult(output, true);

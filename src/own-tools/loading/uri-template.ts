@@ -7,7 +7,7 @@ import { matchSimpleTemplate, percentDecode } from '../../core/uri-template.js';
 
 /** Each optional part of a path doubles the forms that are tried. */
 const MAX_FORMS = 64;
-/** Of a query's fields, and of a list's items. */
+/** The limit on the fields of a query, and on the items of a list. */
 const MAX_ITEMS = 1000;
 
 type Part = Literal | Expression;
@@ -22,7 +22,7 @@ export class UriTemplate {
   /** The path as simple templates, one for each choice of its optional parts, the fullest first. */
   readonly #forms: string[];
   readonly #query: string[];
-  /** How many fields the template's own text has before `{&name}`. */
+  /** The number of literal query fields before `{&name}`. */
   readonly #fixedFields: number;
   readonly #fragment: string | undefined;
 
@@ -60,14 +60,14 @@ export class UriTemplate {
     return inQuery && { ...inPath, ...inQuery, ...(fragment && { [this.#fragment!]: percentDecode(fragment) }) };
   }
 
-  /** URIs that fit: with plain values, and with values that hold a slash where one may stand. */
+  /** Sample URIs that match: one with plain values, and one with slashes in its values. */
   samples(): string[] {
     return [['1'], ['a/b', 'c']].map((items) =>
       this.#expand(Object.fromEntries(this.variables.map(({ name, isList }) => [name, isList ? items : items[0]]))),
     );
   }
 
-  /** The fields that the template's own text has stay with the path. */
+  /** Query fields that are literal in the template are matched as part of the path. */
   #splitQuery(uri: string): [path: string, fields: string[]] {
     const [path, query] = this.#query.length > 0 ? cut(uri, '?') : [uri];
     if (query === undefined) return [uri, []];

@@ -10,25 +10,25 @@ export interface ApiOptions {
   document: JsonObject;
   /** What the name of each environment variable begins with. */
   envPrefix: string;
-  /** In place of the document's servers. */
+  /** Overrides the document's `servers`. */
   baseUrl: string | undefined;
-  /** The user's own, for every request. */
+  /** From `--header`, sent with every request. */
   headers: Record<string, string>;
 }
 
 type Credentials = Pick<HttpSpec, 'headers' | 'query' | 'basicAuth'>;
 
-/** Not the title alone: a document that calls itself "GitHub" must not be handed the user's GITHUB_TOKEN. */
+/** The prefix begins with OPENAPI_, so that a document titled "GitHub" is not handed the user's GITHUB_TOKEN. */
 export function defaultEnvPrefix({ info, servers }: JsonObject): string {
   const title = keywordOf(objectOf(info).title);
   const words = snakeCase(title)
     .split('_')
     .filter((word) => !/^(the|api|rest|openapi|swagger|s|v?\d*)$/.test(word));
-  // Two APIs with titles in another script must not share a token either.
+  // A title without Latin letters falls back on a hash, so that two such APIs do not share a token.
   return `OPENAPI_${words.slice(0, 3).join('_') || shortHash(title + stringOf(objectOf(listOf(servers)[0]).url))}`.toUpperCase();
 }
 
-/** A variable, which falls back on the operation's server if that has a host. */
+/** A `${…_BASE_URL}` reference, which defaults to the operation's server if that is an absolute URL. */
 export function baseUrlOf(
   { definition, pathItem }: ApiOperation,
   { document, envPrefix, baseUrl }: ApiOptions,
@@ -47,7 +47,10 @@ export function isBaseUrl(text: string): boolean {
   return /^https?:\/\/[^/?#{}][^?#{}]*$/i.test(text) && URL.canParse(text);
 }
 
-/** Meets one of the operation's security requirements. One that needs no password is best, and one that is empty worst. */
+/**
+ * Credentials for one of the operation's security requirements. Tokens and keys are preferred, then basic auth, then
+ * none.
+ */
 export function credentialsOf({ definition }: ApiOperation, api: ApiOptions): Credentials {
   if (Object.keys(api.headers).some((name) => /^authorization$/i.test(name))) return {};
   const requirements = listOf(definition.security ?? api.document.security).map((one) => Object.keys(objectOf(one)));

@@ -5,7 +5,7 @@ import { argumentSchema } from './schemas.js';
 import { joinSentences, plainText } from './text.js';
 
 export interface RequestInput {
-  /** As the API spells it. */
+  /** The name in the API, which may differ from the argument's. */
   name: string;
   /** `path`, `query`, `header` or `body`. */
   location: string;
@@ -55,7 +55,7 @@ export class ToolArguments {
     return `{{${unique}}}`;
   }
 
-  /** Drops each argument whose field another took, such as a member of two objects: its value would go nowhere. */
+  /** Drops arguments that `request` has no placeholder for, as when two objects have a member of the same name. */
   dropUnused(request: object): void {
     const text = JSON.stringify(request);
     for (const name of [...this.#properties.keys()].filter((one) => !text.includes(`{{${one}}}`))) {

@@ -50,7 +50,7 @@ export function addBody({ method, definition }: ApiOperation, args: ToolArgument
   return { form };
 }
 
-/** Then each member can be an argument of its own, which models fill in better than one nested object. */
+/** If so, each member becomes its own argument, which models fill in better than one nested object. */
 function hasFixedMembers(schema: JsonObject): boolean {
   const members = objectOf(schema.properties);
   const addsMembers = (choice: unknown): boolean =>

@@ -16,11 +16,16 @@ import { causeOf } from '../../workspace/file-error.js';
 import { isInside } from '../../workspace/paths.js';
 import { parseJsonc } from '../loading/parse.js';
 
-/** The parser knows the document's folder by this name, so that no character of the real one can mislead it. */
+/**
+ * A stand-in URL for the document's folder, so that characters such as # or % in the real path cannot confuse the
+ * parser.
+ */
 const FOLDER = 'document://here/folder/';
 const YAML = CORE_SCHEMA.withTags(mergeTag, [intCoreTag, floatCoreTag].map(preservingSource));
 
-/** An unquoted 1.0, 2.10 or 007 is as often a version or a code, so it stays text. `numberOf` reads it as a number. */
+/**
+ * An unquoted 1.0, 2.10 or 007 is often a version or a code, so it stays a string. `numberOf` converts it where needed.
+ */
 function preservingSource(tag: ScalarTagDefinition<number>): ScalarTagDefinition {
   const resolve: ScalarTagDefinition['resolve'] = (source, ...rest) => {
     const value = tag.resolve(source, ...rest);
@@ -84,7 +89,7 @@ function readData(file: string): unknown {
   }
 }
 
-// Real documents bend the specification, so each part is taken for what it is, and not for what it should be.
+// Real documents often violate the specification, so these accessors tolerate a value of any type.
 
 export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
 
@@ -95,7 +100,7 @@ export const stringOf = (value: unknown): string =>
 
 export const numberOf = (value: unknown): number => (stringOf(value).trim() ? Number(value) : NaN);
 
-/** One of the specification's own words, such as `query`, however it was typed. */
+/** A keyword of the specification, such as `query`, trimmed and lower-cased. */
 export const keywordOf = (value: unknown): string => stringOf(value).trim().toLowerCase();
 
 /** Why an operation, or a part of one, cannot become a tool. The message continues "because". */

@@ -19,7 +19,7 @@ export interface ApiOperation {
   pathItem: JsonObject;
 }
 
-/** Names are given over the whole document, so that they are the same whichever operations are chosen. */
+/** Names are assigned across the whole document, so that they do not depend on which operations are imported. */
 export function operationsOf(document: JsonObject, prefix: string, reservedNames: string[]): ApiOperation[] {
   const taken = new Set(reservedNames);
   const paths = Object.entries(objectOf(document.paths)).filter(([path]) => !path.startsWith('x-'));

@@ -14,20 +14,20 @@ const SEPARATORS = new Map<unknown, string>([
   ['pipeDelimited', '|'],
 ]);
 
-export interface RequestParameters {
+interface RequestParameters {
   path: string;
   query: HttpFields;
   headers: Record<string, string>;
 }
 
-/** `fixed` holds the headers and query fields that authentication fills, which are no business of a caller's. */
+/** `fixed` lists the headers and query fields that authentication fills in. They do not become arguments. */
 export function addParameters(
   { path, definition, pathItem }: ApiOperation,
   fixed: string[],
   args: ToolArguments,
 ): RequestParameters {
   const all = [...listOf(pathItem.parameters), ...listOf(definition.parameters)].map(dereferenced);
-  // The operation's own come last, and so take the place of its path's.
+  // The operation's parameters come last, so they override those of the path item.
   const declared = new Map(all.map((one) => [`${keywordOf(one.in)} ${stringOf(one.name)}`, one]));
   const result: RequestParameters = { path: fillPath(path, declared, args), query: {}, headers: {} };
 
@@ -57,7 +57,7 @@ function inputOf({ name, in: location, schema, content, required, description }:
 }
 
 function fillPath(path: string, declared: Map<string, JsonObject>, args: ToolArguments): string {
-  // Joined to a host, anything else could change it.
+  // Appended to the base URL, a path without a leading slash could change the host.
   if (!path.startsWith('/')) throw new UnsupportedFeature('its path does not begin with a slash');
   const placeholders = new Map<string, string>();
   // Some documents tell two operations on one path apart by a fragment, which is never sent.
@@ -88,7 +88,7 @@ export function addFields(
   const choices = withChoices(schema);
   const types = choices.flatMap(typesOf);
   if (style === 'deepObject') {
-    // OpenAPI leaves lists in this style open. The APIs that have them read name[]=a, and name[0][key]=a for objects.
+    // OpenAPI does not define arrays in this style. APIs that use them expect name[]=a, or name[0][key]=a for objects.
     const isPlainList = types.includes('array') && !choices.some(({ items }) => items && mayBeObject(items));
     return { [isPlainList && !name.endsWith('[]') ? `${name}[]` : name]: args.add(input) };
   }

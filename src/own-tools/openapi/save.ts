@@ -9,7 +9,7 @@ import type { ImportedTool } from './tool-file.js';
 export interface SaveResult {
   written: string[];
   unchanged: string[];
-  /** Files that differ, and that this API's last import did not leave so. */
+  /** Files that were not replaced, because they were edited or come from another API. */
   kept: string[];
 }
 
@@ -26,7 +26,7 @@ export function saveTools(tools: ImportedTool[], api: string, folder: string, ov
 
   try {
     copySupportFiles(folder, ['tool.json']);
-    // One mark a line. If the record is lost, files are merely kept.
+    // One hash per line. If the record is lost, existing files are kept, which is safe.
     const hashes = new Set(textIn(recordFile)?.split('\n'));
     for (const { name, text } of tools) {
       const file = path.join(folder, `${name}.json`);

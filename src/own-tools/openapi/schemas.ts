@@ -5,7 +5,7 @@ import { joinSentences, plainText } from './text.js';
 
 const TYPE = /^(string|number|integer|boolean|array|object)$/;
 const MAX_DEPTH = 6;
-/** One argument's schema is given fewer levels until it is this small. */
+/** An argument's schema is cut to fewer levels until it has fewer subschemas than this. */
 const MAX_SCHEMAS = 100;
 
 const isPlain = (value: unknown): boolean => value === null || typeof value !== 'object';
@@ -46,8 +46,8 @@ export function choicesOf(schema: JsonObject): unknown[] {
 }
 
 /**
- * An OpenAPI schema as one that every client takes. It may allow more than the original and never less: the API has the
- * last word. `inJson` says whether the value is sent as JSON, or else as text, which has no null.
+ * Converts an OpenAPI schema to one that every client accepts. It may be looser than the original, never stricter: the
+ * API does the final validation. `inJson` says whether the value is sent as JSON, or as text, which has no null.
  */
 export function argumentSchema(source: unknown, inJson: boolean): Schema {
   for (let depth = MAX_DEPTH; ; depth--) {
@@ -60,7 +60,7 @@ export function argumentSchema(source: unknown, inJson: boolean): Schema {
 interface Conversion {
   inJson: boolean;
   budget: number;
-  /** The schemas that the present one lies in. */
+  /** The schemas that enclose the current one, to detect cycles. */
   ancestors: Set<unknown>;
 }
 
@@ -96,7 +96,7 @@ function enumOf(schema: JsonObject): Schema[] | undefined {
   const options = [
     ...new Set<unknown>(type === 'string' ? values.map(String) : isNumeric ? values.map(numberOf) : values),
   ];
-  // A list that has lost digits would refuse the right value.
+  // An enum whose numbers were rounded in parsing would reject the correct value.
   if (options.some((one) => typeof one === 'number' && !(Math.abs(one) <= Number.MAX_SAFE_INTEGER))) return undefined;
   return [{ ...(/^(string|number|integer|boolean)$/.test(type) && { type }), enum: options }];
 }
@@ -144,8 +144,8 @@ function boundsOf(schema: JsonObject): Schema {
 }
 
 /**
- * These are told and not enforced. A default would be sent, and in an update overwrite what is there. A pattern may be in
- * another dialect, or take for ever to match.
+ * Format, pattern and default are described, not enforced. An enforced default would be sent, and overwrite stored data
+ * in an update. A pattern may use another regex dialect, or backtrack catastrophically.
  */
 function describe({ description, title, format, pattern, default: defaultValue, deprecated }: JsonObject): string {
   const isInformative = stringOf(format) !== '' && !/^(u?int\d+|float|double)$/.test(stringOf(format));

@@ -16,7 +16,7 @@ export function shortHash(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 6);
 }
 
-/** Markdown or HTML as one line of at most `maxLength` characters: every conversation pays for each of them. */
+/** Markdown or HTML as one line of at most `maxLength` characters. Descriptions use tokens in every conversation. */
 export function plainText(value: unknown, maxLength: number): string {
   const text = stringOf(value)
     .slice(0, maxLength * 10)

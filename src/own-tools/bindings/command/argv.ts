@@ -14,7 +14,7 @@ import {
 } from '../../placeholders.js';
 import type { CommandElement } from '../keys.js';
 
-/** Turns the elements after a program's name into a function from a call's arguments to the program's. */
+/** Compiles the elements after the program's name into a function from a call's arguments to the program's argv. */
 export function compileArgv(
   elements: CommandElement[],
   schema: Schema,
@@ -42,12 +42,14 @@ export function compileArgv(
   };
 }
 
-/** Zero holds, as `--depth 0` is a request. */
+/** Zero is truthy here, because `--depth 0` is meaningful. */
 function isTruthy(value: unknown): boolean {
   return Array.isArray(value) ? value.length > 0 : value === 0 || Boolean(value);
 }
 
-/** The arguments for each word that an element makes: one, or one for each item of its array. */
+/**
+ * One set of arguments for each word that an element produces: one for each item if it uses an array, or else just one.
+ */
 function expandArray(template: Template, args: JsonObject): JsonObject[] {
   const name = argumentsOf(template).find((name) => Array.isArray(args[name]));
   return name === undefined ? [args] : (args[name] as unknown[]).map((item) => ({ ...args, [name]: item }));

@@ -70,7 +70,7 @@ function multipleArrays(text: string, schema: Schema, at: JsonPath): Diagnostic[
     : [];
 }
 
-/** The placeholders whose values the caller may choose at will. */
+/** The placeholders for unconstrained strings: those with no `enum` and, unless `pathsToo`, no `x-path`. */
 function freeText(text: string, schema: Schema, pathsToo = false): string[] {
   return placeholdersIn(text).filter((name) => {
     const argument = propertySchema(schema, name);
@@ -82,7 +82,7 @@ function textRunAsCode(command: CommandKeys['command'], schema: Schema): Diagnos
   if (!INTERPRETER.test(command[0])) return [];
   const index = command.findIndex((element) => typeof element === 'string' && CODE_FLAG.test(element)) + 1;
   const code = command[index];
-  // After a script's name, such a flag is the script's own.
+  // After a script's name, a flag such as `-c` belongs to the script and not to the interpreter.
   const isOwn = command.slice(1, index).every((element) => typeof element === 'string' && /^(-|\/\w$)/.test(element));
   return (index > 0 && isOwn && typeof code === 'string' ? freeText(code, schema, true) : []).map((name) =>
     warning(

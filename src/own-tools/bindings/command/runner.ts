@@ -37,7 +37,7 @@ export function commandRunner({ keys, folder, schema, variables, host }: UserToo
 
     describe(args) {
       const command = commandFor(args);
-      // Quoting would change a secret past recognition, so each word is redacted first.
+      // Each word is redacted before it is quoted, as a quoted secret would no longer match.
       const shown = (word: string): string => shellQuote(variables.redact(word));
       return [
         `Would run: ${[program, ...command.args].map(shown).join(' ')}`,

@@ -41,7 +41,7 @@ function checkUrl({ keys: { http }, variables }: UserTool<{ http: HttpSpec }>): 
     return [];
   } catch (error) {
     const fix = 'Write it as https://host/path/{{name}}.';
-    // An unset variable has been reported, and what it will hold is not known.
+    // An unset variable has already been reported, and its value could make the URL valid.
     return unset ? [] : [{ at: [...AT, 'url'], message: messageOf(error), fix }];
   }
 }

@@ -90,7 +90,10 @@ function headerText(value: unknown, name: string): string {
 /** Gives undefined for a value that is to be left out. */
 type Build<Value> = (args: JsonObject) => Value | undefined;
 
-/** A lone placeholder keeps its type. What names an absent argument is left out, as is an object with nothing left. */
+/**
+ * A string that is just one placeholder keeps the argument's type. A value that uses an absent argument is omitted, as
+ * is an object or array that this leaves empty.
+ */
 function compileJson(value: unknown, variables: Variables): Build<unknown> {
   if (typeof value === 'string') {
     const template = parseTemplate(value, variables);
@@ -125,7 +128,7 @@ function compileFields(fields: HttpFields | string, variables: Variables): (args
   return (args) => encodeFields(members.map(([name, build]) => [name, build(args)]));
 }
 
-/** An array of plain values repeats its name. Whatever lies deeper is named with brackets, as in `a[b][]`. */
+/** An array of primitives repeats its name. Nested values use bracket notation, as in `a[b][]`. */
 function encodeFields(fields: [string, unknown][]): string {
   return fields.flatMap(([name, value]) => pairsOf(name, value, '')).join('&');
 }

@@ -30,7 +30,7 @@ export function httpRunner({ keys: { http }, variables, host }: UserTool<{ http:
   };
 }
 
-/** A reply as the tool's result. Without `select` or `fields`, its text comes back as it was sent. */
+/** Converts a response to the tool's result. Without `select` or `fields`, the body's text is returned unchanged. */
 function readResponse(response: HttpResponse, { failure, select, fields }: HttpSpec, redact: Redact): Output {
   const { headers, body } = response;
   const status = `HTTP ${response.status} ${response.statusText}`.trim();
@@ -65,7 +65,10 @@ function readResponse(response: HttpResponse, { failure, select, fields }: HttpS
   return typeof part === 'string' ? part : JSON.stringify(fields ? pick(fields, part) : part);
 }
 
-/** A reply is shown even when its bytes or its charset are wrong: the request has had its effect by then. */
+/**
+ * Decodes leniently: the request has already taken effect, so invalid bytes or an unknown charset must not hide the
+ * response.
+ */
 function decode(body: Buffer, charset = 'utf-8'): string {
   return new TextDecoder(normalizeEncoding(charset)?.replace('replacement', 'utf-8') ?? 'utf-8').decode(body);
 }

@@ -4,7 +4,7 @@ import { quote } from '../../../core/text.js';
 import type { Variables } from '../../../core/variables.js';
 import { argumentValue, asText, parseTemplate, type Template } from '../../placeholders.js';
 
-/** What URL parsers and servers take for no segment, for this folder or for the one above. */
+/** An empty, `.` or `..` path segment, which URL parsers and servers normalise away. */
 const DOT_SEGMENT = /^(\.|%2e){0,2}$/i;
 
 /** A URL's template, whose origin is fixed before its first placeholder. */
@@ -13,7 +13,7 @@ export function parseUrlTemplate(text: string, variables: Pick<Variables, 'value
   for (const part of parseTemplate(text, variables)) {
     const last = parts.at(-1);
     if (typeof part !== 'string' || typeof last !== 'string') parts.push(part);
-    // People give a base URL with a closing slash as often as without.
+    // A base URL may or may not end in a slash, so a doubled slash is collapsed.
     else parts[parts.length - 1] = last + (/[^/:]\/$/.test(last) ? part.replace(/^\//, '') : part);
   }
   const [start] = parts;

@@ -5,7 +5,10 @@ interface Call {
   fail: (error: unknown) => void;
 }
 
-/** Holds a throw or an exit in a callback against the call that set the callback up, and never against a later one. */
+/**
+ * Attributes an uncaught exception or a `process.exit` in a callback to the call that scheduled the callback, so that
+ * it cannot fail a later call.
+ */
 export class CallIsolation {
   readonly #origin = new AsyncLocalStorage<Call>();
   #running: Call | undefined;
@@ -36,7 +39,7 @@ export class CallIsolation {
     }).finally(() => (this.#running = undefined));
   }
 
-  /** Carries out an exit that was held back. */
+  /** Performs an exit that was deferred to let another call finish. */
   exitIfDeferred(): void {
     if (this.#exitDeferred) process.exit();
   }

@@ -83,7 +83,10 @@ function contextFor({ tell, ask }: ParentChannel<HandlerMessage>): Context {
   };
 }
 
-/** A plain `Error` is a message for the caller. Any other kind is most likely a slip, so it says where it was. */
+/**
+ * A plain `Error` is a message for the caller. Any other type is probably a bug in the handler, so its file and line
+ * are added.
+ */
 function describe(error: unknown): string {
   if (!(error instanceof Error)) return typeof error === 'string' ? error : inspect(error);
   const message = error.cause instanceof Error ? `${error.message}: ${error.cause.message}` : error.message;

@@ -19,13 +19,15 @@ import type { HandlerCode, HandlerMessage, HandlerRequest, HandlerResponse } fro
 
 /** The time that a handler which listens for an abort gets to end by itself. */
 const GRACE_MS = 500;
-/** A process that does not answer a ping in this time is taken to be spinning. */
+/** A process that does not answer a ping in this time is assumed to be stuck in a loop. */
 const PING_MS = 1000;
 const LOAD_SECONDS = 30;
 const HEAP_MB = 1024;
 
 const MAX_LINE_BYTES = 4000;
-/** Far more than is shown, so that a secret which crosses the end of a shown line is still whole. */
+/**
+ * Far more than `MAX_LINE_BYTES`, so that a secret which straddles the cut is still complete when the line is redacted.
+ */
 const MAX_BUFFERED_CHARACTERS = 64_000;
 
 /** The processes that run one handler, each a call at a time. */
@@ -109,7 +111,7 @@ export class HandlerProcesses implements Runner {
     this.#children.retire();
   }
 
-  /** A timer that an earlier call left may be spinning, or may have asked to exit. */
+  /** A timer left by an earlier call may be blocking the event loop, or may have called `process.exit`. */
   async #replaceIfStalled(): Promise<void> {
     await this.#children.call('ping', { signal: AbortSignal.timeout(PING_MS) }).catch(() => this.dispose());
   }

@@ -6,18 +6,18 @@ import type { LogLevel, Question } from '../../../core/operation.js';
 import type { Content } from '../../../core/result.js';
 import { formatBytes } from '../../../core/text.js';
 
-/** A call's arguments, or one of two trials: that the handler loads, and that the process is free. */
+/** A call's arguments, or a health check: `load` that the handler loads, `ping` that the process is responsive. */
 export type HandlerRequest = JsonObject | 'load' | 'ping';
 
 export type HandlerResponse = { text: string } | { json: string } | { content: Content[] } | { loadFailure: string };
 
-/** What a handler's process tells or asks the server during a call. */
+/** A notification or request from a handler's process to the server, during a call. */
 export type HandlerMessage =
   /** Answered with `HandlerCode`. */
   | { kind: 'code' }
   /** Answered when the call is aborted, with the reason, or else when it ends. */
   | { kind: 'aborted' }
-  /** Work will go on in the process after its answer, and may stall or end it. */
+  /** A timer or a deferred exit outlives the call, and may block or end the process. */
   | { kind: 'pendingWork' }
   | { kind: 'progress'; done: number; total?: number; message?: string }
   | { kind: 'log'; level: LogLevel; data: unknown }
@@ -31,7 +31,7 @@ export interface HandlerCode {
   cacheFolder: string;
 }
 
-/** Tells a part from data that happens to have a `type`. JSON leaves it out. */
+/** Distinguishes a content part from data that happens to have a `type`. `JSON.stringify` ignores symbols. */
 const PART = Symbol('part');
 
 const UNRESOLVED_TYPE = /^(Promise|Response|Blob|ReadableStream|(Async)?Generator)$/;
@@ -50,7 +50,7 @@ export const parts: Pick<Context, 'image' | 'audio' | 'resource'> = {
     }),
 };
 
-/** What a handler returned, in a form that can cross to the server. */
+/** Converts a handler's return value to a message that can be sent to the server. */
 export function toResponse(value: unknown): HandlerResponse {
   if (value === undefined) return { text: 'Done.' };
   if (value instanceof Uint8Array) return toResponse(parts.resource({ uri: 'pegboard:bytes', blob: value }));
@@ -59,7 +59,7 @@ export function toResponse(value: unknown): HandlerResponse {
     withinLimit(JSON.stringify(content));
     return { content };
   }
-  // The shape in which a handler written for an MCP SDK fails.
+  // A handler written for an MCP SDK reports failure as `{ isError: true, content }`.
   if (isObject(value) && value.isError === true && Array.isArray(value.content)) {
     throw new Error(
       value.content.map((item: unknown) => textOf(isObject(item) ? (item.text ?? item) : item)).join('\n'),
@@ -69,7 +69,7 @@ export function toResponse(value: unknown): HandlerResponse {
   return typeof value === 'object' && /^[[{]/.test(text) ? { json: text } : { text };
 }
 
-/** What JSON can hold of a value that is bound for the client. */
+/** A JSON-safe copy of a value that will be sent to the client. */
 export function asJson<T>(value: T): T {
   return (JSON.parse(JSON.stringify([value], losslessReplacer)) as [T])[0];
 }
