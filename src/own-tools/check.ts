@@ -6,7 +6,7 @@ import type { Schema } from '../core/schema.js';
 import { quote } from '../core/text.js';
 import { isTemplate } from '../core/uri-template.js';
 import { locate, warning, type Diagnostic, type FileDiagnostic } from './diagnostics.js';
-import { stringsIn } from './json.js';
+import { findStrings } from './json.js';
 import { compileSchema } from './loading/bound-file.js';
 import { withoutConflicts } from './loading/conflicts.js';
 import { LoadedFile, MAX_CONCURRENT_PROBES } from './loading/loaded-file.js';
@@ -86,7 +86,7 @@ function captures(resource: Resource, uri: string): boolean {
  */
 function malformedPlaceholders({ properties = {}, 'x-tool': keys }: Schema): Diagnostic[] {
   if (!isObject(keys) || !(keys.command ?? keys.http)) return [];
-  const texts = stringsIn(keys, ['x-tool']);
+  const texts = findStrings(keys, ['x-tool']);
   const used = texts.flatMap(([text]) => placeholdersIn(text));
   return texts.flatMap(([text, at]) =>
     [...text.matchAll(/(?:[{$<]|\/:)(\w[\w-]*)/g)]
@@ -98,7 +98,7 @@ function malformedPlaceholders({ properties = {}, 'x-tool': keys }: Schema): Dia
 
 /** Only HTTP requests are checked: in a command, `$NAME` may be meant for a shell. */
 function bareVariables({ 'x-tool': keys }: Schema): Diagnostic[] {
-  return stringsIn(isObject(keys) && keys.http, ['x-tool', 'http']).flatMap(([text, at]) => {
+  return findStrings(isObject(keys) && keys.http, ['x-tool', 'http']).flatMap(([text, at]) => {
     const name = /\$([A-Z][A-Z\d_]{2,})\b/.exec(text)?.[1];
     return name ? warning(at, `$${name} is sent as plain text.`, `For the variable, write \${${name}}.`) : [];
   });

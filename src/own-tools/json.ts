@@ -36,13 +36,13 @@ export function parseExactJson(text: string): unknown {
 }
 
 /** Every string within a value, with the keys that lead to it. */
-export function stringsIn(
+export function findStrings(
   value: unknown,
   at: JsonPath,
   found: [text: string, at: JsonPath][] = [],
 ): [text: string, at: JsonPath][] {
   if (typeof value === 'string') found.push([value, at]);
-  else if (Array.isArray(value)) value.forEach((item, index) => stringsIn(item, [...at, index], found));
-  else if (isObject(value)) for (const key of Object.keys(value)) stringsIn(value[key], [...at, key], found);
+  else if (Array.isArray(value)) value.forEach((item, index) => findStrings(item, [...at, index], found));
+  else if (isObject(value)) for (const key of Object.keys(value)) findStrings(value[key], [...at, key], found);
   return found;
 }

@@ -2,7 +2,7 @@ import { builtinToolNames } from '../../catalog/builtin.js';
 import { ToolError } from '../../core/errors.js';
 import { count, quote } from '../../core/text.js';
 import { shellQuote } from '../../own-tools/bindings/command/argv.js';
-import { stringsIn } from '../../own-tools/json.js';
+import { findStrings } from '../../own-tools/json.js';
 import { localPath } from '../../own-tools/local-path.js';
 import { defaultEnvPrefix, isBaseUrl, type ApiOptions } from '../../own-tools/openapi/access.js';
 import { objectOf, readDocument, stringOf, UnsupportedFeature } from '../../own-tools/openapi/document.js';
@@ -151,7 +151,7 @@ function variablesOf(tools: ImportedTool[]): string[] {
     lines.add(`${name} (${fallback === undefined ? 'must be set' : `default: ${fallback}`})`);
     return '';
   };
-  for (const [text] of tools.flatMap(({ http }) => stringsIn(http, []))) parseTemplate(text, { value });
+  for (const [text] of tools.flatMap(({ http }) => findStrings(http, []))) parseTemplate(text, { value });
   return [...lines].sort();
 }
 

@@ -1,13 +1,13 @@
 import { propertySchema, type Schema } from '../../core/schema.js';
 import { didYouMean, quote } from '../../core/text.js';
 import { warning, type Diagnostic } from '../diagnostics.js';
-import { stringsIn, type JsonPath } from '../json.js';
+import { findStrings, type JsonPath } from '../json.js';
 import { argumentsOf, parseTemplate, placeholdersIn } from '../placeholders.js';
 import type { UserTool } from './binding.js';
 
 /** Placeholders that name no argument, and variables that are not set, anywhere within `value`. */
 export function checkTemplates({ schema, variables }: UserTool<unknown>, value: unknown, at: JsonPath): Diagnostic[] {
-  return stringsIn(value, at).flatMap(([text, at]) => {
+  return findStrings(value, at).flatMap(([text, at]) => {
     if (!text.includes('{')) return [];
     const unset: Diagnostic[] = [];
     const template = parseTemplate(text, {
@@ -37,7 +37,7 @@ export function unknownArguments(names: string[], schema: Schema, at: JsonPath):
 
 /** Reports every placeholder in `value`. */
 export function forbidPlaceholders(value: unknown, at: JsonPath, message: string, fix: string): Diagnostic[] {
-  return stringsIn(value, at).flatMap(([text, at]) => (placeholdersIn(text).length > 0 ? { at, message, fix } : []));
+  return findStrings(value, at).flatMap(([text, at]) => (placeholdersIn(text).length > 0 ? { at, message, fix } : []));
 }
 
 /** Reports placeholders for optional arguments in a text that, unlike a header or a query field, cannot be omitted. */

@@ -3,7 +3,7 @@ import { isSecretName } from '../../core/secrets.js';
 import { didYouMean, quote } from '../../core/text.js';
 import { credentialsIn, variablesIn, type Masking } from '../../core/variables.js';
 import { warning, type Diagnostic } from '../diagnostics.js';
-import { stringsIn, type JsonPath } from '../json.js';
+import { findStrings, type JsonPath } from '../json.js';
 
 /** The keys of a section in which variables are expanded. */
 const EXPANDED = ['module', 'command', 'stdin', 'cwd', 'env', 'http', 'sql'];
@@ -36,13 +36,13 @@ export function checkMask(section: string, keys: JsonObject): Diagnostic[] {
     );
 }
 
-function expandedTexts(keys: JsonObject): ReturnType<typeof stringsIn> {
-  return EXPANDED.flatMap((key) => stringsIn(keys[key], [key]));
+function expandedTexts(keys: JsonObject): ReturnType<typeof findStrings> {
+  return EXPANDED.flatMap((key) => findStrings(keys[key], [key]));
 }
 
 function credentialsOf(keys: JsonObject): string[] {
   // A flag and its value are two elements, so a command is also read as one line.
-  const words = stringsIn(keys.command, []).flatMap(([text, at]) => (at.at(-1) === 'if' ? [] : text));
+  const words = findStrings(keys.command, []).flatMap(([text, at]) => (at.at(-1) === 'if' ? [] : text));
   return [
     ...expandedTexts(keys).flatMap(([text, at]) => (holdsCredentials(at) ? variablesIn(text) : credentialsIn(text))),
     ...credentialsIn(words.join(' ')),
@@ -62,5 +62,5 @@ function holdsCredentials([key, ...within]: JsonPath): boolean {
  */
 function importedApiKeys({ url, query }: JsonObject): string[] {
   const prefix = /^\$\{\w+_(?=BASE_URL\b)/.exec(String(url))?.[0];
-  return stringsIn(query, []).flatMap(([text]) => (prefix && text.startsWith(prefix) ? variablesIn(text) : []));
+  return findStrings(query, []).flatMap(([text]) => (prefix && text.startsWith(prefix) ? variablesIn(text) : []));
 }

@@ -6,7 +6,7 @@ import { boundResult, redactResult, type Content, type Output } from '../../core
 import type { ModuleKeys } from '../bindings/keys.js';
 import { unknownArguments } from '../bindings/template-checks.js';
 import { promptFrom, type PromptFile } from '../entries.js';
-import { stringsIn } from '../json.js';
+import { findStrings } from '../json.js';
 import { placeholdersIn } from '../placeholders.js';
 import { compileSchema } from './bound-file.js';
 import { checkExactlyOne, defineWithHandler, type Definition, type ValidatedFile } from './definition.js';
@@ -23,7 +23,7 @@ export function definePrompt(file: ValidatedFile<PromptFile['x-prompt'] & Partia
       (load) => ({ prompts: [{ name, schema, load }] }),
     );
   }
-  const texts = stringsIn(keys.messages, ['x-prompt', 'messages']);
+  const texts = findStrings(keys.messages, ['x-prompt', 'messages']);
   return {
     diagnostics: texts.flatMap(([text, at]) => unknownArguments(placeholdersIn(text), schema, at)),
     entries: { prompts: [promptFrom(name, { ...schema, 'x-prompt': keys }, () => compileSchema(schema))] },

@@ -6,7 +6,7 @@ import { limits } from '../../core/limits.js';
 import type { Variables } from '../../core/variables.js';
 import { findProgram } from '../../system/process/programs.js';
 import { realPath } from '../../workspace/paths.js';
-import { stringsIn } from '../json.js';
+import { findStrings } from '../json.js';
 import { localPath, programPath } from '../local-path.js';
 import { parseTemplate } from '../placeholders.js';
 import { statOf, type FileDependencies } from './dependencies.js';
@@ -91,7 +91,7 @@ export function referencedCode(
 /** The texts within `value` that name no argument, with their variables expanded. */
 function textsWithoutArguments(value: unknown, variables: Variables): string[] {
   const texts: string[] = [];
-  for (const [text] of stringsIn(value, [])) {
+  for (const [text] of findStrings(value, [])) {
     const template = parseTemplate(text, { value: (name, fallback) => variables.value(name, fallback ?? '') });
     if (template.length > 0 && template.every((part) => typeof part === 'string')) texts.push(template.join(''));
   }

@@ -4,7 +4,7 @@ import { propertySchema, type Schema } from '../../../core/schema.js';
 import { quote } from '../../../core/text.js';
 import { findProgram } from '../../../system/process/programs.js';
 import { warning, type Diagnostic } from '../../diagnostics.js';
-import { stringsIn, type JsonPath } from '../../json.js';
+import { findStrings, type JsonPath } from '../../json.js';
 import { localPath, programPath } from '../../local-path.js';
 import { placeholdersIn } from '../../placeholders.js';
 import type { Binding, UserTool } from '../binding.js';
@@ -30,7 +30,7 @@ export default {
       ...command.flatMap((element, index) =>
         typeof element === 'string' ? [] : unknownArguments([element.if], schema, [...AT, index, 'if']),
       ),
-      ...stringsIn(command, AT).flatMap(([text, at]) => multipleArrays(text, schema, at)),
+      ...findStrings(command, AT).flatMap(([text, at]) => multipleArrays(text, schema, at)),
       ...forbidOptional(cwd, schema, ['x-tool', 'cwd'], 'name a fixed folder'),
       ...freeText(cwd, schema).map((name) =>
         warning(['x-tool', 'cwd'], `${quote(name)} can lead to any folder.`, 'Mark it with "x-path".'),
