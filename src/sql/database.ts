@@ -5,7 +5,7 @@ import type { JsonObject } from '../core/json.js';
 import { limits } from '../core/limits.js';
 import { didYouMean, quote } from '../core/text.js';
 import { credentialsIn, Variables } from '../core/variables.js';
-import type { Driver, Engine, Query, Rows } from './driver.js';
+import type { Driver, Engine, ResultSet, SqlQuery, SqlTable, SqlTableDetail } from './driver.js';
 import { hintFor } from './hints.js';
 import { bindNamed, parseNamed, type SqlDialect } from './statement.js';
 import { parseDatabaseUrl } from './url.js';
@@ -16,20 +16,7 @@ const ENGINES: Record<SqlDialect, () => Promise<{ default: Engine }>> = {
   mysql: () => import('./mysql/engine.js'),
 };
 
-export interface Table {
-  name: string;
-  /** Such as `table` or `view`. */
-  kind: string;
-}
-
-/** A column, key, index or comment of a table. */
-export interface Detail {
-  table: string;
-  column: string | null;
-  text: string;
-}
-
-/** One `--database`. */
+/** The database of one `--database` flag. Its engine is loaded on first use. */
 export class Database {
   readonly dialect: SqlDialect;
   readonly #variables: Variables;
@@ -45,7 +32,7 @@ export class Database {
     });
   }
 
-  async run(query: Query, signal: AbortSignal): Promise<Rows> {
+  async run(query: SqlQuery, signal: AbortSignal): Promise<ResultSet> {
     try {
       return await this.#run(query, signal);
     } catch (error) {
@@ -59,16 +46,16 @@ export class Database {
     return (await this.#load()).engine.title;
   }
 
-  async tables(signal: AbortSignal): Promise<Table[]> {
+  async tables(signal: AbortSignal): Promise<SqlTable[]> {
     const { engine } = await this.#load();
     const rows = await this.#readSchema<[string, string]>(engine.catalog.tables, {}, signal);
     return rows.map(([name, kind]) => ({ name, kind }));
   }
 
-  async details(tables: Table[], signal: AbortSignal): Promise<Detail[]> {
+  async details(tables: SqlTable[], signal: AbortSignal): Promise<SqlTableDetail[]> {
     const { engine } = await this.#load();
     const args = { tables: JSON.stringify(tables.map(({ name }) => name)) };
-    const details: Detail[] = [];
+    const details: SqlTableDetail[] = [];
     for (const sql of engine.catalog.details) {
       const rows = await this.#readSchema<[string, string | null, string]>(sql, args, signal);
       for (const [table, column, text] of rows) details.push({ table, column, text });
@@ -86,10 +73,10 @@ export class Database {
     return rows as Row[];
   }
 
-  async #run(query: Query, signal: AbortSignal): Promise<Rows> {
+  async #run(query: SqlQuery, signal: AbortSignal): Promise<ResultSet> {
     const { driver } = await this.#load();
     return driver(query, signal).catch((error: unknown) => {
-      // Only a failure to connect can repeat part of the URL. Rows are left alone: a password may be a common word.
+      // Only a connection error can quote part of the URL. Rows are not redacted: a password may be a common word.
       if (!(error instanceof ToolError) || error.code !== 'unavailable') throw error;
       throw new ToolError(error.code, this.#variables.redact(error.message), error.hint);
     });

@@ -1,48 +1,66 @@
 import type { Host } from '../core/host.js';
 import type { Statement } from './statement.js';
-import type { Address } from './url.js';
+import type { DatabaseAddress } from './url.js';
 
-/** A string is text. `bare` is a number or a truth value, in the engine's own digits. */
-export type Value = null | string | Uint8Array | { bare: string };
+/** A string is text. A `literal` is printed without quotes: a number in the engine's own digits, or a boolean. */
+export type SqlValue = null | string | Uint8Array | { literal: string };
 
-export interface Query {
+export interface SqlQuery {
   statement: Statement;
-  /** `guarded` is a read whose text came from a client, so the account's other powers must be out of its reach. */
+  /** `guarded` is a read whose SQL came from the client, so the account's privileges are checked first. */
   access: 'guarded' | 'read' | 'write';
-  /** Rows to pass over. */
+  /** How many leading rows to discard. */
   skip: number;
-  /** The most that the rows may take as text. */
+  /** The size limit of the rows, once formatted as text. */
   maxBytes: number;
 }
 
-export interface Rows {
+export interface ResultSet {
   columns: string[];
-  rows: Value[][];
+  rows: SqlValue[][];
   /** Whether rows were left out at the end. */
   more: boolean;
-  /** Sentences that the reader needs to take the values rightly. */
+  /** Sentences needed to interpret the values, such as their time zone. */
   notes: string[];
-  /** How many rows a write touched. */
-  changed?: number;
+  /** Set only for a write. */
+  affectedRows?: number;
 }
 
 /** Runs one statement, in a transaction of its own. An abort stops it in the engine. */
-export type Driver = (query: Query, signal: AbortSignal) => Promise<Rows>;
+export type Driver = (query: SqlQuery, signal: AbortSignal) => Promise<ResultSet>;
 
-/** Statements that read the schema. A table's name is in the form that a statement would use. */
+/** Queries of the system catalog. Table names are quoted and qualified as a statement would need them. */
 export interface CatalogSql {
   /** Rows of name and kind, in order. */
   tables: string;
-  /** Rows of table, column name or NULL, and wording, for the names in the JSON array `:tables`. */
+  /** Rows of table, column name or NULL, and description, for the tables named in the JSON array `:tables`. */
   details: string[];
 }
 
-export interface Engine<Target extends Address = Address> {
+export interface SqlTable {
+  name: string;
+  /** Such as `table` or `view`. */
+  kind: string;
+}
+
+/** A column, key, index or comment of a table. */
+export interface SqlTableDetail {
+  table: string;
+  column: string | null;
+  text: string;
+}
+
+export interface SchemaReader {
+  tables(signal: AbortSignal): Promise<SqlTable[]>;
+  details(tables: SqlTable[], signal: AbortSignal): Promise<SqlTableDetail[]>;
+}
+
+export interface Engine<Target extends DatabaseAddress = DatabaseAddress> {
   title: string;
   catalog: CatalogSql;
   /** Connects only when the driver is first used. */
   open(address: Target, host: Host): Driver;
 }
 
-export const QUERIES_AT_ONCE = 8;
+export const MAX_CONCURRENT_QUERIES = 8;
 export const IDLE_SECONDS = 60;

@@ -2,7 +2,7 @@ import { codeOf, messageOf, ToolError } from '../core/errors.js';
 import { limits } from '../core/limits.js';
 import { formatBytes } from '../core/text.js';
 
-export function onlyReads(reason = 'The statement returns no rows, so it was not run'): ToolError {
+export function readOnlyViolation(reason = 'The statement returns no rows, so it was not run'): ToolError {
   return new ToolError(
     'denied',
     `${reason}: this tool only reads.`,
@@ -18,8 +18,8 @@ export function rowTooLarge(maxBytes: number = limits.outputBytes): ToolError {
   );
 }
 
-/** `sql` is what an administrator runs to make a fit account. */
-export function tooPowerful(account: string, reason: string, sql: string[]): ToolError {
+/** `sql` is what an administrator runs to create a read-only account. */
+export function overprivileged(account: string, reason: string, sql: string[]): ToolError {
   return new ToolError(
     'denied',
     `The account ${account} is too powerful to be held to reading: ${reason}.`,
@@ -29,7 +29,7 @@ export function tooPowerful(account: string, reason: string, sql: string[]): Too
 
 export function cannotConnect(error: unknown): ToolError {
   if (error instanceof ToolError) return error;
-  // Where a name has several addresses, Node's error has a code and no message.
+  // When a host name has several addresses, Node throws an AggregateError with a code and no message.
   const reason = messageOf(error) || codeOf(error);
   return new ToolError(
     'unavailable',

@@ -1,5 +1,5 @@
 import { clipBytes, didYouMean } from '../core/text.js';
-import type { Database } from './database.js';
+import type { SchemaReader } from './driver.js';
 import type { Statement } from './statement.js';
 
 const NO_TABLE = /no such table: (.+)\.$|relation "(.+)" does not exist|Table '(.+)' doesn't exist/;
@@ -8,15 +8,15 @@ const NO_COLUMN =
 const MAX_TABLES = 10;
 
 /** A name without its schema or table, and without quotes. */
-export function bareName(name: string): string {
+export function unqualifiedName(name: string): string {
   return name.replace(/^.*\./s, '').replace(/["`]/g, '');
 }
 
-/** What would help with the next try, after the engine said `message`. */
+/** A hint for the engine's error `message`, such as the names closest to an unknown table or column. */
 export async function hintFor(
   message: string,
   { pieces, stacked }: Statement,
-  database: Database,
+  schema: SchemaReader,
   signal: AbortSignal,
 ): Promise<string | undefined> {
   if (stacked) return 'Send one statement in each call.';
@@ -24,13 +24,13 @@ export async function hintFor(
   const [table, column] = [missing(NO_TABLE), missing(NO_COLUMN)];
   if (!table && !column) return undefined;
 
-  const tables = await database.tables(signal);
+  const tables = await schema.tables(signal);
   if (table) {
     const names = tables.map(({ name }) => name);
-    // It may be there after all, in another schema or letter case.
-    const same = names.filter((name) => bareName(name).toLowerCase() === bareName(table).toLowerCase());
+    // The table may exist in another schema, or in another letter case.
+    const same = names.filter((name) => unqualifiedName(name).toLowerCase() === unqualifiedName(table).toLowerCase());
     if (same.length > 0) return `There is ${same.slice(0, MAX_TABLES).join(', ')}.`;
-    return didYouMean(bareName(table), names) ?? 'describe_database lists the tables.';
+    return didYouMean(unqualifiedName(table), names) ?? 'describe_database lists the tables.';
   }
   const words = new Set(
     pieces
@@ -38,8 +38,10 @@ export async function hintFor(
       .toLowerCase()
       .split(/[^\p{L}\p{N}_$]+/u),
   );
-  const used = tables.filter(({ name }) => words.has(bareName(name).toLowerCase())).slice(0, MAX_TABLES);
-  const columns = (await database.details(used, signal)).flatMap((detail) => detail.column ?? []);
+  const used = tables.filter(({ name }) => words.has(unqualifiedName(name).toLowerCase())).slice(0, MAX_TABLES);
+  const columns = (await schema.details(used, signal)).flatMap((detail) => detail.column ?? []);
   if (columns.length === 0) return undefined;
-  return didYouMean(bareName(column!), columns) ?? `There are: ${clipBytes([...new Set(columns)].join(', '), 1000)}.`;
+  return (
+    didYouMean(unqualifiedName(column!), columns) ?? `There are: ${clipBytes([...new Set(columns)].join(', '), 1000)}.`
+  );
 }

@@ -1,71 +1,71 @@
 import { count } from '../core/text.js';
-import type { Query, Rows, Value } from './driver.js';
+import type { ResultSet, SqlQuery, SqlValue } from './driver.js';
 
-/** Below this, a value with its note would be longer than the whole value. */
-const SHORTEST_CUT = 24;
+/** Truncating a shorter value would lengthen it, because of the "cut from" marker. */
+const MIN_TRUNCATED_LENGTH = 24;
 
 /** Text that, without quotes, could be taken for something else or would hide a character. */
 const AMBIGUOUS = /^$|^["\s]|\s$|[\p{Cc}\u2028\u2029]|^(null|true|false|nan|-?infinity|[-+]?[\d.]+(e[-+]?\d+)?)$|^x'/iu;
 
-/** Keeps the rows of a stream that fit in one result. */
-export class Page {
-  readonly result: Rows;
+/** Collects streamed rows until they fill one result. */
+export class ResultPage {
+  readonly result: ResultSet;
   #skip: number;
-  #left: number;
+  #bytesLeft: number;
 
-  constructor(columns: string[], { skip, maxBytes }: Pick<Query, 'skip' | 'maxBytes'>) {
+  constructor(columns: string[], { skip, maxBytes }: Pick<SqlQuery, 'skip' | 'maxBytes'>) {
     this.result = { columns, rows: [], more: false, notes: [] };
     this.#skip = skip;
-    this.#left = maxBytes - bytesOf(columns);
+    this.#bytesLeft = maxBytes - bytesOf(columns);
   }
 
-  /** Returns whether it has a use for more rows. */
-  add(row: Value[]): boolean {
+  /** Returns false once the page is full. */
+  add(row: SqlValue[]): boolean {
     if (this.#skip-- > 0) return true;
     if (this.result.more) return false;
-    // Shortened first, so that measuring a huge value costs no more than a page.
-    const bytes = bytesOf(row.map((value) => shorten(value, Math.max(0, this.#left))));
-    if (bytes <= this.#left) this.result.rows.push(row);
-    else if (this.result.rows.length === 0) this.#addCut(row);
+    // Truncated first, so that measuring a huge value costs no more than measuring a page.
+    const bytes = bytesOf(row.map((value) => truncate(value, Math.max(0, this.#bytesLeft))));
+    if (bytes <= this.#bytesLeft) this.result.rows.push(row);
+    else if (this.result.rows.length === 0) this.#addTruncated(row);
     else this.result.more = true;
-    this.#left -= bytes;
+    this.#bytesLeft -= bytes;
     return !this.result.more;
   }
 
-  /** Only a row that no page could hold is cut, in its longest values. */
-  #addCut(row: Value[]): void {
+  /** For a row that is larger than a whole page: truncates its longest values until it fits. */
+  #addTruncated(row: SqlValue[]): void {
     let cut = row;
-    for (let length = Math.max(1, this.#left), bytes = Infinity; bytes > this.#left && length > 0;) {
-      cut = row.map((value) => shorten(value, Math.max(length, SHORTEST_CUT)));
+    for (let length = Math.max(1, this.#bytesLeft), bytes = Infinity; bytes > this.#bytesLeft && length > 0;) {
+      cut = row.map((value) => truncate(value, Math.max(length, MIN_TRUNCATED_LENGTH)));
       bytes = bytesOf(cut);
-      length = Math.floor(length * Math.min(0.95, this.#left / bytes));
+      length = Math.floor(length * Math.min(0.95, this.#bytesLeft / bytes));
     }
     this.result.rows.push(cut);
     this.result.notes.push('A value marked as cut is too long for one result: substr() reads it in parts.');
   }
 }
 
-function bytesOf(row: Value[]): number {
+function bytesOf(row: SqlValue[]): number {
   return Buffer.byteLength(formatRow(row)) + 1;
 }
 
-/** One line, from which each value can be read back exactly. */
-export function formatRow(row: Value[]): string {
+/** One tab-separated line, from which each value can be read back exactly. */
+export function formatRow(row: SqlValue[]): string {
   return row.map(formatValue).join('\t');
 }
 
-function formatValue(value: Value): string {
+function formatValue(value: SqlValue): string {
   if (value === null) return 'NULL';
   if (typeof value === 'string') return AMBIGUOUS.test(value) ? JSON.stringify(value) : value;
-  return value instanceof Uint8Array ? `x'${Buffer.from(value).toString('hex')}'` : value.bare;
+  return value instanceof Uint8Array ? `x'${Buffer.from(value).toString('hex')}'` : value.literal;
 }
 
 /** The value itself if it has at most `length` characters or bytes, else its start and its size. */
-function shorten(value: Value, length: number): Value {
+function truncate(value: SqlValue, length: number): SqlValue {
   if (typeof value === 'string' && value.length > length) {
     const start = value.slice(0, length).replace(/[\ud800-\udbff]$/, '');
-    return { bare: `${JSON.stringify(start)}…[cut from ${count(Buffer.byteLength(value), 'byte')}]` };
+    return { literal: `${JSON.stringify(start)}…[cut from ${count(Buffer.byteLength(value), 'byte')}]` };
   }
   if (!(value instanceof Uint8Array) || value.length <= length) return value;
-  return { bare: `${formatValue(value.subarray(0, length))}…[cut from ${count(value.length, 'byte')}]` };
+  return { literal: `${formatValue(value.subarray(0, length))}…[cut from ${count(value.length, 'byte')}]` };
 }

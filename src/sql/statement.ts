@@ -4,12 +4,14 @@ import { count } from '../core/text.js';
 
 export type SqlDialect = 'sqlite' | 'postgres' | 'mysql';
 
-/** SQL taken apart at its parameters. Between each two pieces goes `values[slot]`, always as a bound value. */
+/**
+ * SQL split at its placeholders. `values[slots[i]]` is bound between `pieces[i]` and `pieces[i + 1]`, never inlined.
+ */
 export interface Statement {
   pieces: string[];
   slots: number[];
   values: unknown[];
-  /** Whether more follows a semicolon. It serves to word errors: safety never rests on this file's reading of SQL. */
+  /** Whether another statement follows a semicolon. Only for error messages: safety never depends on this tokenizer. */
   stacked: boolean;
 }
 
@@ -19,11 +21,12 @@ export interface NamedSql {
   stacked: boolean;
 }
 
-const plain = (mark: string): string => `${mark}[^${mark}]*${mark}?`;
-const escaped = (mark: string): string => String.raw`${mark}[^${mark}\\]*(?:(?:\\.|${mark}{2})[^${mark}\\]*)*${mark}?`;
+const plain = (quote: string): string => `${quote}[^${quote}]*${quote}?`;
+const escaped = (quote: string): string =>
+  String.raw`${quote}[^${quote}\\]*(?:(?:\\.|${quote}{2})[^${quote}\\]*)*${quote}?`;
 const NAME = String.raw`[\p{L}_][\p{L}\p{N}_]*`;
 
-function tokens(lineComment: string, quoted: string[], named = ':'): RegExp {
+function tokenPattern(lineComment: string, quoted: string[], named = ':'): RegExp {
   const parameter = String.raw`\?\d*|\$\d+|(?<![\w:])${named}${NAME}`;
   const word = String.raw`[\p{L}\p{N}_][\p{L}\p{N}_$]*`;
   return new RegExp(
@@ -33,9 +36,9 @@ function tokens(lineComment: string, quoted: string[], named = ':'): RegExp {
 }
 
 const TOKENS: Record<SqlDialect, RegExp> = {
-  sqlite: tokens('--[^\n]*', [plain("'"), plain('"'), plain('`'), String.raw`\[[^\]]*\]?`], '[:@$]'),
-  mysql: tokens(String.raw`(?:#|--(?!\S))[^\n]*`, [escaped("'"), escaped('"'), plain('`')]),
-  postgres: tokens('--[^\n\r]*', [
+  sqlite: tokenPattern('--[^\n]*', [plain("'"), plain('"'), plain('`'), String.raw`\[[^\]]*\]?`], '[:@$]'),
+  mysql: tokenPattern(String.raw`(?:#|--(?!\S))[^\n]*`, [escaped("'"), escaped('"'), plain('`')]),
+  postgres: tokenPattern('--[^\n\r]*', [
     `[eE]${escaped("'")}`,
     plain("'"),
     plain('"'),
@@ -43,10 +46,18 @@ const TOKENS: Record<SqlDialect, RegExp> = {
   ]),
 };
 
-/** Finds each `:name` outside quotes and comments. A `?` or `$1` is given as it is, for the caller to refuse. */
+/** Finds each `:name` outside quotes and comments. A `?` or `$1` is returned unchanged, for the caller to refuse. */
 export function parseNamed(sql: string, dialect: SqlDialect): NamedSql {
-  const { pieces, marks, stacked } = split(sql, dialect, (mark) => dialect !== 'postgres' || !mark.startsWith('?'));
-  return { pieces, names: marks.map((mark) => (isPositional(mark) ? mark : mark.slice(1))), stacked };
+  const { pieces, placeholders, stacked } = split(
+    sql,
+    dialect,
+    (placeholder) => dialect !== 'postgres' || !placeholder.startsWith('?'),
+  );
+  return {
+    pieces,
+    names: placeholders.map((placeholder) => (isPositional(placeholder) ? placeholder : placeholder.slice(1))),
+    stacked,
+  };
 }
 
 /** An absent argument is NULL. */
@@ -56,16 +67,16 @@ export function bindNamed({ pieces, names, stacked }: NamedSql, args: JsonObject
   return { pieces, slots: names.map((name) => distinct.indexOf(name)), values, stacked };
 }
 
-/** Takes `?` and `$1` in every dialect. */
+/** Accepts `?` and `$1` in every dialect. */
 export function bindPositional(sql: string, dialect: SqlDialect, values: unknown[]): Statement {
   // In PostgreSQL `?` is also an operator and `:n` the end of a slice, so they are parameters only as a last resort.
-  let found = split(sql, dialect, (mark) => dialect !== 'postgres' || mark.startsWith('$'));
-  if (found.marks.length === 0 && values.length > 0) found = split(sql, dialect, isPositional);
-  const { pieces, marks, stacked } = found;
+  let found = split(sql, dialect, (placeholder) => dialect !== 'postgres' || placeholder.startsWith('$'));
+  if (found.placeholders.length === 0 && values.length > 0) found = split(sql, dialect, isPositional);
+  const { pieces, placeholders, stacked } = found;
   let wanted = 0;
-  const slots = marks.map((mark) => {
-    const number = mark === '?' ? wanted + 1 : Number(mark.slice(1));
-    if (!(number >= 1)) throw badParameters(`${mark} is not a parameter that this tool can fill.`);
+  const slots = placeholders.map((placeholder) => {
+    const number = placeholder === '?' ? wanted + 1 : Number(placeholder.slice(1));
+    if (!(number >= 1)) throw badParameters(`${placeholder} is not a parameter that this tool can fill.`);
     wanted = Math.max(wanted, number);
     return number - 1;
   });
@@ -75,36 +86,36 @@ export function bindPositional(sql: string, dialect: SqlDialect, values: unknown
   return { pieces, slots, values, stacked };
 }
 
-/** The statement's text, with the engine's own mark for each parameter. */
-export function renderSql({ pieces, slots }: Statement, mark: (slot: number) => string): string {
-  return pieces.map((piece, index) => (index === 0 ? piece : mark(slots[index - 1]!) + piece)).join('');
+/** The statement's text, with the engine's own placeholder for each parameter. */
+export function renderSql({ pieces, slots }: Statement, placeholder: (slot: number) => string): string {
+  return pieces.map((piece, index) => (index === 0 ? piece : placeholder(slots[index - 1]!) + piece)).join('');
 }
 
-/** A lone statement without the semicolon and comments that follow it. */
-export function withoutEnding(sql: string, dialect: SqlDialect): string {
+/** A single statement without its trailing semicolon and comments. */
+export function withoutTerminator(sql: string, dialect: SqlDialect): string {
   return sql.slice(0, split(sql, dialect, () => false).end);
 }
 
-export function isPositional(mark: string): boolean {
-  return /^(\?|\$\d)/.test(mark);
+export function isPositional(placeholder: string): boolean {
+  return /^(\?|\$\d)/.test(placeholder);
 }
 
 function badParameters(message: string): ToolError {
   return new ToolError('invalid_arguments', message, 'Write $1, $2… or ? for each value of "params".');
 }
 
-interface Parts {
+interface SplitSql {
   pieces: string[];
-  marks: string[];
+  placeholders: string[];
   stacked: boolean;
-  /** Where the last token ends that is neither a comment nor a semicolon. */
+  /** The end of the last token that is neither a comment nor a semicolon. */
   end: number;
 }
 
-function split(sql: string, dialect: SqlDialect, accepts: (mark: string) => boolean): Parts {
+function split(sql: string, dialect: SqlDialect, accepts: (placeholder: string) => boolean): SplitSql {
   if (sql.includes('\0')) throw new ToolError('invalid_arguments', 'A statement cannot hold a NUL character.');
   const pattern = new RegExp(TOKENS[dialect]);
-  const found: Parts = { pieces: [], marks: [], stacked: false, end: 0 };
+  const found: SplitSql = { pieces: [], placeholders: [], stacked: false, end: 0 };
   let start = 0;
   let ended = false;
   for (let match; (match = pattern.exec(sql));) {
@@ -117,7 +128,7 @@ function split(sql: string, dialect: SqlDialect, accepts: (mark: string) => bool
     }
     if (parameter && accepts(parameter)) {
       found.pieces.push(sql.slice(start, index));
-      found.marks.push(parameter);
+      found.placeholders.push(parameter);
       start = pattern.lastIndex;
     }
   }

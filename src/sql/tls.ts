@@ -2,14 +2,14 @@ import { readFileSync } from 'node:fs';
 import { quote } from '../core/text.js';
 import { badUrl, type ServerAddress } from './url.js';
 
-export interface Tls {
-  /** Whether a server that offers no TLS may be used without. */
+export interface TlsConfig {
+  /** Whether to fall back to plain text when the server offers no TLS. */
   optional: boolean;
   checksHost: boolean;
   options: { rejectUnauthorized: boolean; ca?: Buffer; cert?: Buffer; key?: Buffer };
 }
 
-/** PostgreSQL's modes from the weakest up, each with its names in MySQL's and Node's URLs. */
+/** PostgreSQL's `sslmode` values, weakest first, each with its aliases in MySQL's and Node's URLs. */
 const MODES = {
   disable: ['disabled', 'false', '0'],
   prefer: ['preferred', 'allow'],
@@ -18,8 +18,8 @@ const MODES = {
   'verify-full': ['verify-identity', 'true', '1'],
 };
 
-/** Files are read for each connection, as certificates are renewed. */
-export function tlsOf({ host, sslmode, sslrootcert, sslcert, sslkey }: ServerAddress): Tls | undefined {
+/** Reads the certificate files for each connection, to pick up renewed ones. */
+export function tlsConfigOf({ host, sslmode, sslrootcert, sslcert, sslkey }: ServerAddress): TlsConfig | undefined {
   const mode = modeOf(sslmode ?? (sslrootcert ? 'verify-full' : sslcert ? 'require' : 'prefer'));
   if (mode === 'disable' || host.startsWith('/')) return undefined;
   const read = (file: string | undefined): Buffer | undefined => (file ? readFileSync(file) : undefined);
@@ -27,7 +27,7 @@ export function tlsOf({ host, sslmode, sslrootcert, sslcert, sslkey }: ServerAdd
   const rejectUnauthorized = mode.startsWith('verify') || Boolean(sslrootcert);
   return {
     optional: mode === 'prefer' && !rejectUnauthorized,
-    // Anyone can get a certificate from a public authority, so there only the name proves something.
+    // Anyone can get a certificate from a public CA, so without a private CA the host name must be checked too.
     checksHost: mode === 'verify-full' || (rejectUnauthorized && !ca),
     options: { rejectUnauthorized, ca, cert: read(sslcert), key: read(sslkey) },
   };

@@ -8,10 +8,10 @@ export interface FileAddress {
   file: string;
 }
 
-/** The names are those of PostgreSQL's URLs. A `host` that starts with `/` is a socket. */
+/** Options are named as in libpq. A `host` that starts with `/` is a Unix socket. */
 export type ServerAddress = { dialect: 'postgres' | 'mysql'; host: string; port: number } & Omit<Options, 'port'>;
 
-export type Address = FileAddress | ServerAddress;
+export type DatabaseAddress = FileAddress | ServerAddress;
 
 type Options = Partial<Record<(typeof OPTIONS)['postgres'][number], string>>;
 
@@ -30,24 +30,24 @@ const OPTIONS = {
   mysql: [...SHARED, ...TLS],
   postgres: [...SHARED, ...TLS, 'options', 'application_name', 'channel_binding', 'schema'],
 } as const;
-const OTHER_SPELLINGS = new Map(
+const OPTION_ALIASES = new Map(
   Object.entries({ ssl: 'sslmode', sslca: 'sslrootcert', socket: 'host', socketpath: 'host' }),
 );
 
-/** The password runs to the last `@`, so one that was typed without encoding never spills into another part. */
+/** The password extends to the last `@`, so an unencoded one never leaks into the host or the database name. */
 const SERVER_URL =
   /^\/\/(?:(?<user>[^:/?]*)(?::(?<password>.*))?@)?(?<server>[^/?@]*)(?:\/(?<dbname>[^?]*))?(?:\?(?<query>.*))?$/s;
 
 /**
- * The URL is taken apart before its variables are expanded, so a value needs no encoding and stays in its part.
- * No error repeats any of the URL but an option's name.
+ * The URL is split before its variables are expanded, so a value needs no percent-encoding and stays in its component.
+ * Errors quote nothing from the URL except an option's name.
  */
-export function parseDatabaseUrl(typed: string, variables: Pick<Variables, 'expand'>): Address {
+export function parseDatabaseUrl(typed: string, variables: Pick<Variables, 'expand'>): DatabaseAddress {
   if (!typed.startsWith('${')) return parse(typed, (text, encode) => variables.expand(text, encode));
   return parse(variables.expand(typed).trim(), (text) => text);
 }
 
-function parse(url: string, expand: Variables['expand']): Address {
+function parse(url: string, expand: Variables['expand']): DatabaseAddress {
   const [, scheme = '', rest = ''] = /^(\w+)(?:\+\w+)?:(.*)$/s.exec(url) ?? [];
   const dialect = SCHEMES.get(scheme.toLowerCase());
   if (!dialect) throw badUrl('does not start with sqlite:, postgres:// or mysql://');
@@ -76,11 +76,11 @@ function parse(url: string, expand: Variables['expand']): Address {
   return { ...options, dialect, host: options.host || 'localhost', port };
 }
 
-/** An option that is passed over in silence could be one that asks for TLS. */
+/** Refuses an unknown option: ignoring it could ignore a request for TLS. */
 function optionName(typed: string, known: readonly (keyof Options)[]): keyof Options {
-  const fold = (name: string): string => name.toLowerCase().replace(/[-_]/g, '');
-  const wanted = OTHER_SPELLINGS.get(fold(typed)) ?? fold(typed);
-  const name = known.find((option) => fold(option) === wanted);
+  const normalize = (name: string): string => name.toLowerCase().replace(/[-_]/g, '');
+  const wanted = OPTION_ALIASES.get(normalize(typed)) ?? normalize(typed);
+  const name = known.find((option) => normalize(option) === wanted);
   if (name) return name;
   throw badUrl(`has the unknown option ${quote(typed)}`, didYouMean(typed, known) ?? `There are: ${known.join(', ')}.`);
 }

@@ -15,7 +15,7 @@ function installedBuild(): string | undefined {
   }
 }
 
-/** A server loads its parts as it needs them, which it cannot do once they have been replaced. */
+/** An error if the bundle was replaced since start-up: its lazily loaded chunks would be missing or mismatched. */
 export function staleInstall(): ToolError | undefined {
   if (installedBuild() === startedBuild) return undefined;
   return new ToolError(

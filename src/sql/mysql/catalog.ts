@@ -6,7 +6,7 @@ const qualified = (schema: string, table: string): string =>
   `concat(if(${schema} <=> database(), '', concat(${quoted(schema)}, '.')), ${quoted(table)})`;
 
 const NAME = qualified('table_schema', 'table_name');
-/** The URL's database, or all of the users' if it names none. */
+/** Matches the URL's database, or every non-system database if the URL names none. */
 export const inScope = (schema: string): string => `(${schema} = database()
   or database() is null and ${schema} not in ('information_schema', 'mysql', 'performance_schema', 'sys'))`;
 const IN_SCOPE = inScope('table_schema');
@@ -14,7 +14,7 @@ const WANTED = `${IN_SCOPE} and json_contains(:tables, json_quote(${NAME}))`;
 const comment = (text: string): string => `if(${text} = '', '', concat(' /* ', ${text}, ' */'))`;
 const list = (name: string, order: string): string => `group_concat(${name} order by ${order} separator ', ')`;
 
-export const catalog: CatalogSql = {
+export const mysqlCatalog: CatalogSql = {
   tables: `select ${NAME}, if(table_type in ('VIEW', 'SEQUENCE'), lower(table_type), 'table')
     from information_schema.tables where ${IN_SCOPE} order by table_schema, table_name`,
   details: [

@@ -1,21 +1,21 @@
 import mysql, { type FieldPacket, type QueryError } from 'mysql2';
 import { randomUUID } from 'node:crypto';
 import { ToolError } from '../../core/errors.js';
-import type { Query, Rows, Value } from '../driver.js';
-import { connectionLost, onlyReads, rowTooLarge } from '../errors.js';
-import { Page } from '../page.js';
+import type { ResultSet, SqlQuery, SqlValue } from '../driver.js';
+import { connectionLost, readOnlyViolation, rowTooLarge } from '../errors.js';
+import { ResultPage } from '../page.js';
 import type { Connection } from '../pool.js';
 import { renderSql } from '../statement.js';
-import { checkAccount, withoutOwnHash } from './guard.js';
-import { toParameter, toValue } from './values.js';
-import type { Wire } from './wire.js';
+import { checkMysqlAccount, withoutOwnHash } from './guard.js';
+import { fromMysql, toMysql } from './values.js';
+import type { MysqlWire } from './wire.js';
 
 const ERRORS = { tooLarge: 1153, endsTransaction: 1399, readOnly: 1792 };
 
-/** The server tells the columns of some of these only once they run. */
+/** For some of these statements the server reports no columns until they run. */
 const INSPECTS = /^\s*(show|explain|describe|desc)\s/i;
 
-/** What a connection learns of its server, once. */
+/** Server variables, read once for each connection. */
 interface Session {
   zone: string;
   /** `transaction_read_only`, or on an older server `tx_read_only`. */
@@ -23,11 +23,11 @@ interface Session {
 }
 
 export class MysqlConnection implements Connection {
-  readonly #wire: Wire;
+  readonly #wire: MysqlWire;
   #session: Session | undefined;
-  #accountIsFit = false;
+  #accountChecked = false;
 
-  constructor(wire: Wire) {
+  constructor(wire: MysqlWire) {
     this.#wire = wire;
   }
 
@@ -39,62 +39,62 @@ export class MysqlConnection implements Connection {
     return this.#wire.close();
   }
 
-  async run(query: Query): Promise<Rows> {
+  async run(query: SqlQuery): Promise<ResultSet> {
     try {
-      if (!this.#session) await this.#start();
-      if (query.access === 'guarded' && !this.#accountIsFit) {
-        await checkAccount(this.#wire);
-        this.#accountIsFit = true;
+      if (!this.#session) await this.#initialize();
+      if (query.access === 'guarded' && !this.#accountChecked) {
+        await checkMysqlAccount(this.#wire);
+        this.#accountChecked = true;
       }
       return query.access === 'write' ? await this.#write(query) : (await this.#execute(query)).rows;
     } catch (error) {
-      throw this.#explain(error as QueryError, query);
+      throw this.#toToolError(error as QueryError, query);
     } finally {
-      if (this.usable && this.#session) this.#readyToRead(this.#session);
+      if (this.usable && this.#session) this.#resetForRead(this.#session);
     }
   }
 
-  async #start(): Promise<void> {
-    const rows = await this.#wire.own<[string, string]>(`show variables
+  async #initialize(): Promise<void> {
+    const rows = await this.#wire.query<[string, string]>(`show variables
       where variable_name in ('time_zone', 'system_time_zone', 'transaction_read_only')`);
     const { time_zone: zone, system_time_zone: systemZone, transaction_read_only: known } = Object.fromEntries(rows);
     this.#session = {
       zone: (zone === 'SYSTEM' ? systemZone : zone)!,
       readOnlyVariable: known ? 'transaction_read_only' : 'tx_read_only',
     };
-    this.#readyToRead(this.#session);
+    this.#resetForRead(this.#session);
   }
 
-  /** Done between calls, so that a query waits only to be compiled and run. No snapshot is taken until then. */
-  #readyToRead({ readOnlyVariable }: Session): void {
-    // An ordinary transaction is ended in passing by statements such as ANALYZE TABLE. An XA one refuses them.
+  /** Runs between calls, so that a query waits only for its own prepare and execute. It takes no snapshot yet. */
+  #resetForRead({ readOnlyVariable }: Session): void {
+    // Statements such as ANALYZE TABLE implicitly commit an ordinary transaction. An XA transaction refuses them.
     this.#wire.reset([`set names utf8mb4, session ${readOnlyVariable} = on`, `xa start '${randomUUID()}'`]);
   }
 
-  async #write(query: Query): Promise<Rows> {
+  async #write(query: SqlQuery): Promise<ResultSet> {
     this.#wire.reset(['set names utf8mb4']);
-    await this.#wire.own('start transaction');
-    const { rows, changed } = await this.#execute(query);
-    await this.#wire.own('commit');
-    return { ...rows, changed };
+    await this.#wire.query('start transaction');
+    const { rows, affectedRows } = await this.#execute(query);
+    await this.#wire.query('commit');
+    return { ...rows, affectedRows };
   }
 
-  async #execute(query: Query): Promise<{ rows: Rows; changed: number }> {
+  async #execute(query: SqlQuery): Promise<{ rows: ResultSet; affectedRows: number }> {
     const { statement, access } = query;
     const sql = renderSql(statement, () => '?');
     const prepared = await this.#wire.prepare(sql);
     // SET, CALL, KILL, INTO OUTFILE and the like are all allowed in a read-only transaction. None returns rows.
-    if (access !== 'write' && prepared.columns.length === 0 && !INSPECTS.test(sql)) throw onlyReads();
+    if (access !== 'write' && prepared.columns.length === 0 && !INSPECTS.test(sql)) throw readOnlyViolation();
 
     let fields: FieldPacket[] = [];
-    let page = new Page([], query);
-    const values = statement.slots.map((slot) => toParameter(statement.values[slot]));
-    const read = (value: unknown, index: number): Value =>
-      withoutOwnHash(toValue(value, fields[index]!), fields[index]!.name);
-    const changed = await this.#wire.execute(prepared, values, {
+    let page = new ResultPage([], query);
+    const values = statement.slots.map((slot) => toMysql(statement.values[slot]));
+    const read = (value: unknown, index: number): SqlValue =>
+      withoutOwnHash(fromMysql(value, fields[index]!), fields[index]!.name);
+    const affectedRows = await this.#wire.execute(prepared, values, {
       onFields(found) {
         fields = found;
-        page = new Page(
+        page = new ResultPage(
           fields.map(({ name }) => name),
           query,
         );
@@ -104,15 +104,15 @@ export class MysqlConnection implements Connection {
     if (fields.some(({ columnType }) => columnType === mysql.Types.TIMESTAMP)) {
       page.result.notes.push(`TIMESTAMP values are in the time zone ${this.#session!.zone}.`);
     }
-    return { rows: page.result, changed };
+    return { rows: page.result, affectedRows };
   }
 
-  #explain(error: QueryError, { access }: Query): ToolError {
+  #toToolError(error: QueryError, { access }: SqlQuery): ToolError {
     if (error instanceof ToolError) return error;
     if (error.errno === ERRORS.tooLarge) return rowTooLarge();
     if (!this.usable) return connectionLost(error, access === 'write');
     if (access !== 'write' && (error.errno === ERRORS.readOnly || error.errno === ERRORS.endsTransaction)) {
-      return onlyReads('The statement would change something');
+      return readOnlyViolation('The statement would change something');
     }
     return new ToolError('failed', `${error.message}.`);
   }

@@ -4,21 +4,21 @@ import { userInfo } from 'node:os';
 import { codeOf, messageOf } from '../../core/errors.js';
 import { limits } from '../../core/limits.js';
 import type { Engine } from '../driver.js';
-import { CANCEL_MS, pooled, type Server } from '../pool.js';
-import type { Tls } from '../tls.js';
+import { CANCEL_MS, pooledDriver, type Connector } from '../pool.js';
+import type { TlsConfig } from '../tls.js';
 import { badUrl, type ServerAddress } from '../url.js';
-import { catalog } from './catalog.js';
+import { mysqlCatalog } from './catalog.js';
 import { MysqlConnection } from './connection.js';
 import { keepBytes } from './values.js';
-import { Wire, type Link } from './wire.js';
+import { MysqlWire, type MysqlLink } from './wire.js';
 
-const mysqlServer: Server = {
+const connector: Connector = {
   offersNoTls: (error) => codeOf(error) === 'HANDSHAKE_NO_SSL_SUPPORT',
 
   async connect(address, tls, timeoutMs) {
     const link = await open(address, tls, timeoutMs);
-    const wire = new Wire(link, async () => {
-      // An account may always end its own connections.
+    const wire = new MysqlWire(link, async () => {
+      // KILL is sent on a second connection. It needs no privilege for connections of the same account.
       const { client, socket } = await open(address, tls, CANCEL_MS);
       socket.setTimeout(CANCEL_MS, () => socket.destroy());
       await client
@@ -32,37 +32,37 @@ const mysqlServer: Server = {
 
 export default {
   title: 'MySQL or MariaDB',
-  catalog,
-  open: (address, host) => pooled(mysqlServer, address, host),
+  catalog: mysqlCatalog,
+  open: (address, host) => pooledDriver(connector, address, host),
 } satisfies Engine<ServerAddress>;
 
-async function open(address: ServerAddress, tls: Tls | undefined, connectTimeout: number): Promise<Link> {
+async function open(address: ServerAddress, tls: TlsConfig | undefined, connectTimeout: number): Promise<MysqlLink> {
   const { host, port, user, password, dbname } = address;
   const socketPath = host.startsWith('/') ? host : undefined;
   const socket = socketPath ? net.connect(socketPath) : net.connect({ host, port, noDelay: true, keepAlive: true });
   const client = mysql.createConnection({
     ...{ host, port, socketPath, password, connectTimeout },
-    // mysql2 does not tell TLS an IP address, and Node would then check the certificate against "localhost".
+    // mysql2 gives tls.connect() no host for an IP address and no option sets one, so Node would verify the certificate
+    // against "localhost". Node falls back on the private `_host`: see test/sql/private-apis.test.ts.
     stream: Object.assign(socket, { _host: host }),
     user: user || userInfo().username,
     database: dbname || undefined,
     ssl: tls && { ...tls.options, verifyIdentity: tls.checksHost },
-    // Neither LOAD DATA LOCAL nor stacked statements are agreed to in the handshake.
+    // Turns off LOAD DATA LOCAL and stacked statements in the handshake.
     flags: ['-LOCAL_FILES', '-MULTI_STATEMENTS'],
     maxAllowedPacket: limits.outputBytes,
     typeCast: keepBytes,
     trace: false,
-    // It would compile and keep a parser for each shape of result, and few shapes come twice.
+    // Otherwise mysql2 compiles and caches a row parser for each set of columns, and few are used twice.
     disableEval: true,
     ...{ supportBigNumbers: true, bigNumberStrings: true, dateStrings: true, jsonStrings: true, rowsAsArray: true },
   });
   await new Promise((resolve, reject) => client.on('connect', resolve).on('error', reject)).catch((error: unknown) => {
     socket.destroy();
-    // mysql2 would advise options that a --database URL does not have.
+    // mysql2 would advise options that a --database URL does not have. The message is matched because mysql2
+    // overwrites the error's code after an authentication switch.
     if (!messageOf(error).includes('allowPublicKeyRetrieval')) throw error;
     throw badUrl('leads to a server that takes this password only over TLS', 'Use sslmode=require, or a socket.');
   });
-  // After a reset mysql2 would spend a round trip asking for the character set, which Pegboard sets next anyway.
-  Object.defineProperty(client, '_clientCharsetUnknown', { get: () => false, set() {} });
   return { client, socket };
 }

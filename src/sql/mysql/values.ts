@@ -1,16 +1,16 @@
 import mysql, { type FieldPacket, type TypeCast } from 'mysql2';
-import type { Value } from '../driver.js';
+import type { SqlValue } from '../driver.js';
 
 const { Types, TypedParameter } = mysql;
 const NUMBERS_AS_TEXT = new Set([Types.LONGLONG, Types.DECIMAL, Types.NEWDECIMAL]);
 
-/** mysql2 would turn these into objects, and drop part of them. */
+/** mysql2 would parse these types into objects, losing part of the value. */
 export const keepBytes: TypeCast = (field, next) =>
   ['GEOMETRY', 'VECTOR'].includes(field.type) ? field.buffer() : next();
 
-export function toValue(value: unknown, { columnType = 0 }: FieldPacket): Value {
-  if (typeof value === 'number') return { bare: String(columnType === Types.FLOAT ? shortestFloat(value) : value) };
-  return typeof value === 'string' && NUMBERS_AS_TEXT.has(columnType) ? { bare: value } : (value as Value);
+export function fromMysql(value: unknown, { columnType = 0 }: FieldPacket): SqlValue {
+  if (typeof value === 'number') return { literal: String(columnType === Types.FLOAT ? shortestFloat(value) : value) };
+  return typeof value === 'string' && NUMBERS_AS_TEXT.has(columnType) ? { literal: value } : (value as SqlValue);
 }
 
 /** The 0.1 that was stored, not the 0.10000000149011612 that it becomes as a double. */
@@ -20,7 +20,7 @@ function shortestFloat(value: number): number {
 }
 
 /** mysql2 sends every number as a double, which would make exact arithmetic inexact. */
-export function toParameter(value: unknown): unknown {
+export function toMysql(value: unknown): unknown {
   if (typeof value === 'object') return value && JSON.stringify(value);
   if (typeof value !== 'number' || String(value).includes('e')) return value;
   return Number.isInteger(value) ? TypedParameter.LONGLONG(value) : TypedParameter.NEWDECIMAL(String(value));

@@ -3,76 +3,77 @@ import type { FieldPacket, QueryError, ResultSetHeader } from 'mysql2';
 import type { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
 
-export interface Link {
+export interface MysqlLink {
   client: mysql.Connection;
   socket: Socket;
 }
 
-/** What mysql2 gives for a prepared statement, of which its types leave out the columns. */
-export interface Prepared {
+/** mysql2's prepared statement. Its types omit `columns`, so its version is pinned and the field is tested. */
+interface PreparedStatement {
   columns: unknown[];
   execute(values: unknown[]): EventEmitter;
 }
 
-export interface Reader {
+interface RowHandlers {
   onFields(fields: FieldPacket[]): void;
-  /** Returns whether it has a use for more rows. */
+  /** Returns false once it needs no more rows. */
   onRow(row: unknown[]): boolean;
 }
 
-/** Errors after which the server hangs up. */
-const FAREWELLS = { shuttingDown: 1053, killed: 1927 };
+/** Errors after which the server closes the connection. */
+const DISCONNECT_ERRORS = { shuttingDown: 1053, killed: 1927 };
 
-/** A connection whose steps are promises, and can be stopped. */
-export class Wire {
-  readonly #link: Link;
+/** A mysql2 connection with promises, streamed rows and cancellation. */
+export class MysqlWire {
+  readonly #link: MysqlLink;
   readonly #kill: () => Promise<void>;
   #running = false;
   #lost = false;
   #closing: Promise<void> | undefined;
-  #failStep: (error: unknown) => void = () => {};
+  #rejectCommand: (error: unknown) => void = () => {};
 
-  constructor(link: Link, kill: () => Promise<void>) {
+  constructor(link: MysqlLink, kill: () => Promise<void>) {
     this.#link = link;
     this.#kill = kill;
-    // mysql2 tells a streamed statement nothing of a lost connection.
-    const lose = (error: unknown): void => {
+    // mysql2 emits no error on a streaming statement when the connection is lost.
+    const onLost = (error: unknown): void => {
       this.#lost = true;
-      this.#failStep(error);
+      this.#rejectCommand(error);
     };
-    link.client.on('error', lose);
-    link.socket.on('close', () => lose(new Error('it was closed')));
+    link.client.on('error', onLost);
+    link.socket.on('close', () => onLost(new Error('it was closed')));
   }
 
   get usable(): boolean {
     return !this.#running && !this.#lost && !this.#closing;
   }
 
-  /** Ends the transaction, drops variables, locks and statements, then runs `setup`. Later steps queue behind it. */
+  /** Ends the transaction, drops variables, locks and statements, then runs `setup`. Later commands queue behind it. */
   reset(setup: string[]): void {
     const check = (error: QueryError | null): unknown => error && this.close();
     this.#link.client.reset(check);
     for (const sql of setup) this.#link.client.query(sql, check);
   }
 
-  own<Row = unknown[]>(sql: string): Promise<Row[]> {
-    return this.#step((done) => this.#link.client.query(sql, (error, rows) => done(error, rows as Row[])));
+  /** For trusted SQL only: it is neither checked nor limited in size. */
+  query<Row = unknown[]>(sql: string): Promise<Row[]> {
+    return this.#command((done) => this.#link.client.query(sql, (error, rows) => done(error, rows as Row[])));
   }
 
-  prepare(sql: string): Promise<Prepared> {
-    return this.#step((done) => this.#link.client.prepare(sql, (error, prepared) => done(error, prepared as never)));
+  prepare(sql: string): Promise<PreparedStatement> {
+    return this.#command((done) => this.#link.client.prepare(sql, (error, prepared) => done(error, prepared as never)));
   }
 
-  /** Gives the count of rows written. Once `onRow` returns false it resolves, though the server may go on. */
-  execute(prepared: Prepared, values: unknown[], reader: Reader): Promise<number> {
+  /** Resolves with the number of affected rows, or early once `onRow` returns false, though the server may go on. */
+  execute(prepared: PreparedStatement, values: unknown[], handlers: RowHandlers): Promise<number> {
     let affected = 0;
-    return this.#step((done, leave) =>
+    return this.#command((done, resolveEarly) =>
       prepared
         .execute(values)
-        .on('fields', (fields?: FieldPacket[]) => fields && reader.onFields(fields))
+        .on('fields', (fields?: FieldPacket[]) => fields && handlers.onFields(fields))
         .on('result', (row: unknown[] | ResultSetHeader) => {
           affected += Array.isArray(row) ? 1 : row.affectedRows;
-          if (Array.isArray(row) && !reader.onRow(row)) leave(affected);
+          if (Array.isArray(row) && !handlers.onRow(row)) resolveEarly(affected);
         })
         .on('error', (error: QueryError) => done(error, 0))
         .on('end', () => done(null, affected)),
@@ -89,14 +90,16 @@ export class Wire {
     return this.#closing;
   }
 
-  #step<T>(start: (done: (error: QueryError | null, value: T) => void, leave: (value: T) => void) => void): Promise<T> {
+  #command<T>(
+    start: (done: (error: QueryError | null, value: T) => void, resolveEarly: (value: T) => void) => void,
+  ): Promise<T> {
     this.#running = true;
     return new Promise((resolve, reject) => {
-      this.#failStep = reject;
+      this.#rejectCommand = reject;
       start((error, value) => {
         this.#running = false;
         if (!error) return resolve(value);
-        this.#lost ||= error.fatal || Object.values(FAREWELLS).includes(error.errno ?? 0);
+        this.#lost ||= error.fatal || Object.values(DISCONNECT_ERRORS).includes(error.errno ?? 0);
         reject(error);
       }, resolve);
     });

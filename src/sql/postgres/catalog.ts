@@ -6,7 +6,7 @@ const WANTED = `with wanted as (
 
 const comment = (text: string): string => `coalesce(' /* ' || ${text} || ' */', '')`;
 
-export const catalog: CatalogSql = {
+export const postgresCatalog: CatalogSql = {
   tables: `select c.oid::regclass::text, case c.relkind
       when 'v' then 'view' when 'm' then 'materialized view' when 'f' then 'foreign table' else 'table' end
     from pg_class c join pg_namespace n on n.oid = c.relnamespace

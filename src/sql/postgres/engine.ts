@@ -1,16 +1,15 @@
-import './navigator.js';
 import { userInfo } from 'node:os';
 import type { ConnectionOptions } from 'node:tls';
 import pg from 'pg';
 import { messageOf } from '../../core/errors.js';
 import type { Engine } from '../driver.js';
-import { CANCEL_MS, pooled, type Server } from '../pool.js';
+import { CANCEL_MS, pooledDriver, type Connector } from '../pool.js';
 import { badUrl, type ServerAddress } from '../url.js';
-import { catalog } from './catalog.js';
+import { postgresCatalog } from './catalog.js';
 import { PostgresConnection } from './connection.js';
-import { Wire } from './wire.js';
+import { PostgresWire } from './wire.js';
 
-/** The parts of pg's classes that its types leave out. */
+/** Private API of pg, here and in wire.ts. Its version is pinned, and test/sql/private-apis.test.ts checks each use. */
 type Client = pg.Client & { connectionParameters: object; processID: number; secretKey: number };
 type Socket = pg.Connection & {
   connect(portOrPath: number | string, host?: string): void;
@@ -18,18 +17,18 @@ type Socket = pg.Connection & {
   cancel(processID: number, secretKey: number): void;
 };
 
-const postgresServer: Server = {
+const connector: Connector = {
   offersNoTls: (error) => messageOf(error) === 'The server does not support SSL connections',
 
   async connect(address, tls, connectionTimeoutMillis) {
     const { host, port, password, options, application_name, channel_binding } = address;
     const user = address.user || userInfo().username;
     const ssl = tls ? { ...tls.options, ...(!tls.checksHost && { checkServerIdentity: () => undefined }) } : false;
-    let bound = false;
+    let channelBound = false;
     const checkBinding = (): void => {
-      if (channel_binding === 'require' && !bound) throw new Error('the server offers no channel binding');
+      if (channel_binding === 'require' && !channelBound) throw new Error('the server offers no channel binding');
     };
-    // pg fills each blank from a PG* variable, and a password from ~/.pgpass, so nothing is left blank.
+    // pg fills each missing option from a PG* variable, and the password from ~/.pgpass, so all are given.
     const client = new pg.Client({
       ...{ host, port, user, ssl, connectionTimeoutMillis, sslnegotiation: 'postgres', keepAlive: true },
       database: address.dbname || user,
@@ -42,12 +41,13 @@ const postgresServer: Server = {
         throw badUrl('has no password, and the server asks for one', 'Write it as postgres://USER:${NAME}@HOST/…');
       },
     }) as Client;
+    // These two have no value that means "none", so what pg took from PGOPTIONS and PGREPLICATION is overwritten.
     Object.assign(client.connectionParameters, { options, replication: undefined });
     client.connection.prependListener('authenticationSASL', ({ mechanisms }: { mechanisms: string[] }) => {
-      bound = Boolean(tls) && mechanisms.includes('SCRAM-SHA-256-PLUS');
+      channelBound = Boolean(tls) && mechanisms.includes('SCRAM-SHA-256-PLUS');
     });
 
-    const wire = new Wire(client, () => cancel(client, ssl));
+    const wire = new PostgresWire(client, () => cancel(client, ssl));
     try {
       await client.connect();
       checkBinding();
@@ -55,18 +55,18 @@ const postgresServer: Server = {
       client.connection.stream.destroy();
       throw error;
     }
-    wire.limitMessages();
+    wire.limitMessageSize();
     return new PostgresConnection(wire, address.schema);
   },
 };
 
 export default {
   title: 'PostgreSQL',
-  catalog,
-  open: (address, host) => pooled(postgresServer, address, host),
+  catalog: postgresCatalog,
+  open: (address, host) => pooledDriver(connector, address, host),
 } satisfies Engine<ServerAddress>;
 
-/** The protocol's own request, which needs no login and so no free connection slot. */
+/** Sends a CancelRequest, which needs no login and so works when the server has no free connection slot. */
 function cancel({ host, port, processID, secretKey }: Client, ssl: ConnectionOptions | false): Promise<void> {
   const socket = new pg.Connection({ ssl }) as Socket;
   return new Promise((resolve) => {

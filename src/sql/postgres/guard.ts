@@ -1,12 +1,12 @@
 import pg from 'pg';
-import type { Query } from '../driver.js';
-import { tooPowerful } from '../errors.js';
+import type { SqlQuery } from '../driver.js';
+import { overprivileged } from '../errors.js';
 import { renderSql } from '../statement.js';
-import { toParameter } from './values.js';
-import { ALWAYS, setLocally, type Settings, type TextRow, type Wire } from './wire.js';
+import { toPostgres } from './values.js';
+import { BASE_SETTINGS, setLocally, type PostgresSettings, type PostgresWire, type TextRow } from './wire.js';
 
-/** Functions that reach files, other databases or the server's state, read-only transaction or not. */
-const REACHING = `select p.oid from pg_proc p join pg_language l on l.oid = p.prolang
+/** Functions that access files, other databases or the server's state, even in a read-only transaction. */
+const UNSAFE_FUNCTIONS = `select p.oid from pg_proc p join pg_language l on l.oid = p.prolang
   where l.lanname in ('c', 'internal') and p.proname like any (array[
     'dblink', 'dblink_exec', 'dblink_connect%', 'dblink_open', 'dblink_send_query', 'lo_import', 'lo_export',
     'pg_read_file', 'pg_read_binary_file', 'pg_ls_dir', 'pg_stat_file', 'pg_file_write', 'pg_file_rename', 'pg_file_unlink',
@@ -15,24 +15,24 @@ const REACHING = `select p.oid from pg_proc p join pg_language l on l.oid = p.pr
     'pg_replication_origin_create', 'pg_replication_origin_drop', 'pg_replication_origin_advance'])`;
 
 /** Catalogs and views that show password hashes, or the logins of other servers. */
-const SECRETS = `select attrelid, attnum from pg_attribute where (attrelid, attname::text) in (
+const SECRET_COLUMNS = `select attrelid, attnum from pg_attribute where (attrelid, attname::text) in (
   ('pg_authid'::regclass, 'rolpassword'), ('pg_shadow'::regclass, 'passwd'),
   ('pg_user_mapping'::regclass, 'umoptions'), ('pg_subscription'::regclass, 'subconninfo'))`;
 
 /** What the account can do beyond reading data, as itself or as any role that it can become. */
 const ACCOUNT_SQL = `
-  with roles as (select * from pg_roles where pg_has_role(session_user, oid, 'member')), reaching as (${REACHING})
+  with roles as (select * from pg_roles where pg_has_role(session_user, oid, 'member')), reaching as (${UNSAFE_FUNCTIONS})
   select session_user::text as name, current_setting('server_version_num')::int as version,
     array(select case when bool_or(rolsuper) then 'it is or can become a superuser' end from roles
       union all select 'it has REPLICATION' from roles where rolreplication
       union all select 'it is in ' || rolname from roles where rolname ~ '^pg_(.*_server_(files|program)|signal_backend)$'
       union all select 'it may call ' || string_agg(distinct oid::regproc::text, ', ') from reaching
         where exists (select from roles where has_function_privilege(roles.oid, reaching.oid, 'execute'))
-      union all select 'it can read the passwords in ' || attrelid::regclass from (${SECRETS}) secrets, roles
+      union all select 'it can read the passwords in ' || attrelid::regclass from (${SECRET_COLUMNS}) secrets, roles
         where has_column_privilege(roles.oid, attrelid, attnum, 'select')
       union all select 'it can read the login of the foreign server ' || s.srvname
         from pg_user_mappings m join pg_foreign_server s on s.oid = srvid, roles
-        where roles.oid = case umuser when 0 then srvowner else umuser end) as powers,
+        where roles.oid = case umuser when 0 then srvowner else umuser end) as privileges,
     not pg_is_in_recovery() and exists (select from pg_class c, roles where case c.relkind
       when 'S' then has_sequence_privilege(roles.oid, c.oid, 'usage, update')
       when 'r' then has_table_privilege(roles.oid, c.oid, 'insert') else false end) as writes`;
@@ -42,7 +42,7 @@ const READER_SQL = `select array[
   format('GRANT CONNECT ON DATABASE %I TO pegboard_reader;', current_database()),
   format('GRANT USAGE ON SCHEMA %s TO pegboard_reader;', schemas),
   format('GRANT SELECT ON ALL TABLES IN SCHEMA %s TO pegboard_reader;', schemas)
-] || array(select format('REVOKE EXECUTE ON FUNCTION %s FROM PUBLIC;', oid::regprocedure) from (${REACHING}) f
+] || array(select format('REVOKE EXECUTE ON FUNCTION %s FROM PUBLIC;', oid::regprocedure) from (${UNSAFE_FUNCTIONS}) f
   where has_function_privilege('public', oid, 'execute')) as lines
 from (select string_agg(quote_ident(nspname), ', ' order by nspname) as schemas from pg_namespace
   where nspname !~ '^(pg_|information_schema$)') s`;
@@ -50,17 +50,20 @@ from (select string_agg(quote_ident(nspname), ', ' order by nspname) as schemas 
 interface Account {
   name: string;
   version: number;
-  powers: (string | null)[];
+  privileges: (string | null)[];
   writes: boolean;
 }
 
 /**
- * Before version 16, set_config('transaction_read_only', null, …) makes a transaction writable, and no rollback undoes
- * what then happens to a sequence. In parallel mode the server lets no setting change.
+ * Before version 16, set_config('transaction_read_only', null, …) makes a transaction writable, and a rollback does not
+ * undo changes to a sequence. In parallel mode the server refuses to change any setting.
  */
-export const PARALLEL_MODE: Settings = { force_parallel_mode: 'on', max_parallel_workers_per_gather: '1' };
+export const PARALLEL_MODE: PostgresSettings = { force_parallel_mode: 'on', max_parallel_workers_per_gather: '1' };
 
-/** Not every query gets parallel mode, but a call of this function does. The query is planned and run inside it. */
+/**
+ * The planner does not run every query in parallel mode, but it does run a call of this function that way. So the query
+ * is planned and run inside the function.
+ */
 const CREATE_FUNCTION = `
   create function pg_temp.pegboard_read(template text, types oid[], params text[], skip bigint, room bigint)
   returns setof text language plpgsql security definer parallel restricted set force_parallel_mode = off as $$
@@ -80,31 +83,35 @@ const CREATE_FUNCTION = `
   end $$`;
 
 /**
- * Refuses an account with powers, as there is no role to lower it to: the only one that reads every table,
- * pg_read_all_data, reads the passwords too. `confined` says that queries must go through the function of confined.ts.
+ * Refuses an overprivileged account. Switching to a weaker role is no option: the only built-in role that reads every
+ * table, pg_read_all_data, reads password hashes too. `confined` means that queries must use `confinedCall`.
  */
-export async function checkAccount(wire: Wire): Promise<{ confined: boolean }> {
-  const [{ name, version, powers, writes }] = (await wire.own(`${setLocally(ALWAYS)}; ${ACCOUNT_SQL}`)) as [Account];
-  const power = powers.find(Boolean);
-  if (!power) {
+export async function checkPostgresAccount(wire: PostgresWire): Promise<{ confined: boolean }> {
+  const [{ name, version, privileges, writes }] = (await wire.query(
+    `${setLocally(BASE_SETTINGS)}; ${ACCOUNT_SQL}`,
+  )) as [Account];
+  const privilege = privileges.find(Boolean);
+  if (!privilege) {
     if (version >= 160000 || !writes) return { confined: false };
     try {
-      await wire.own(`begin read write; ${CREATE_FUNCTION}; commit`);
+      await wire.query(`begin read write; ${CREATE_FUNCTION}; commit`);
       return { confined: true };
     } catch (error) {
-      // Such as no right to make temporary objects.
+      // For example, the account lacks the TEMPORARY privilege.
       if (!(error instanceof pg.DatabaseError)) throw error;
     }
   }
-  const [reader] = await wire.own<{ lines: string[] }>(`rollback; ${READER_SQL}`);
-  throw tooPowerful(name, power ?? 'it may write', reader!.lines);
+  const [reader] = await wire.query<{ lines: string[] }>(`rollback; ${READER_SQL}`);
+  throw overprivileged(name, privilege ?? 'it may write', reader!.lines);
 }
 
-/** The call that runs a query inside the function. It gives each row as one record. */
-export function confinedCall(query: Query, types: number[], params: TextRow): { sql: string; values: TextRow } {
+/**
+ * Wraps a query in a call of the function that `CREATE_FUNCTION` defines. Each row comes back as one record literal.
+ */
+export function confinedCall(query: SqlQuery, types: number[], params: TextRow): { sql: string; values: TextRow } {
   const pieces = query.statement.pieces.map((piece) => piece.replaceAll('%', '%%'));
   const template = renderSql({ ...query.statement, pieces }, (slot) => `($1[${slot + 1}]::%${slot + 1}$s)`);
-  // A record, with its doubled quotes, is under three times as long as the line that it becomes.
-  const values = [template, types, params, query.skip, query.maxBytes * 3].map((value) => toParameter(value));
+  // A record literal, with its doubled quotes, is less than three times as long as the formatted row.
+  const values = [template, types, params, query.skip, query.maxBytes * 3].map((value) => toPostgres(value));
   return { sql: 'select pg_temp.pegboard_read($1, $2, $3, $4, $5)', values };
 }

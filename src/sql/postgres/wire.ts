@@ -2,43 +2,43 @@ import pg from 'pg';
 import { limits } from '../../core/limits.js';
 import { rowTooLarge } from '../errors.js';
 
-/** Each value as the server writes it. */
+/** A row in PostgreSQL's text format. */
 export type TextRow = (string | null)[];
 
-/** Statements that travel together. Only the one in the middle is reported on. */
+/** Statements pipelined in one round trip. Only the result of `sql` is reported, not those of `before` and `after`. */
 export interface Batch {
   before?: string[];
-  /** Without it, the statement of the last batch is meant. */
+  /** If omitted, the statement that the previous batch prepared is used. */
   sql?: string;
-  /** Without them, the statement is only compiled. */
+  /** If omitted, the statement is only prepared. */
   values?: TextRow;
   after?: string[];
   onFields?: (fields: pg.FieldDef[]) => void;
-  /** Once it returns false the batch resolves, though the server may go on. */
+  /** Returning false resolves the batch early, though the server may go on sending rows. */
   onRow?: (row: TextRow) => boolean;
 }
 
-interface Outcome {
+interface BatchResult {
   /** Undefined for a statement that returns no rows. */
   fields: pg.FieldDef[] | undefined;
   parameterTypes: number[];
-  /** Such as `UPDATE 3`. */
+  /** The command tag, such as `UPDATE 3`. */
   tag: string;
 }
 
-export type Settings = Record<string, string>;
+export type PostgresSettings = Record<string, string>;
 
-export const ALWAYS: Settings = {
-  // Whatever the server's defaults, values come in forms that are exact and have one reading.
+export const BASE_SETTINGS: PostgresSettings = {
+  // Exact and unambiguous output formats, whatever the server's defaults.
   datestyle: 'ISO',
   extra_float_digits: '3',
   bytea_output: 'hex',
-  // Compiling a plan for ten million rows takes far longer than sending the first thousand.
+  // JIT-compiling a plan for ten million rows takes far longer than sending the first thousand.
   jit: 'off',
 };
 
-/** A connection in the extended protocol, where the server takes only one statement at a time. */
-export class Wire {
+/** A pg client driven through the extended query protocol, in which the server refuses stacked statements. */
+export class PostgresWire {
   readonly #client: pg.Client;
   readonly #cancel: () => Promise<void>;
   #running = false;
@@ -55,18 +55,18 @@ export class Wire {
     return !this.#running && !this.#lost && !this.#closing;
   }
 
-  /** pg gathers a whole message before it hands any over, and one can be 1 GB. */
-  limitMessages(): void {
+  /** pg buffers a whole message before it emits it, and one row can be 1 GB. */
+  limitMessageSize(): void {
     const { connection } = this.#client;
-    let gathered = 0;
-    connection.on('message', () => (gathered = 0));
+    let buffered = 0;
+    connection.on('message', () => (buffered = 0));
     connection.stream.on('data', (chunk: Buffer) => {
-      if ((gathered += chunk.length) > limits.outputBytes) connection.stream.destroy(rowTooLarge());
+      if ((buffered += chunk.length) > limits.outputBytes) connection.stream.destroy(rowTooLarge());
     });
   }
 
-  /** For Pegboard's own SQL only: this protocol runs stacked statements. Gives the rows of the last. */
-  async own<Row>(sql: string): Promise<Row[]> {
+  /** For trusted SQL only: the simple query protocol runs stacked statements. Returns the rows of the last one. */
+  async query<Row>(sql: string): Promise<Row[]> {
     const results = (await this.#client.query(sql)) as pg.QueryResult | pg.QueryResult[];
     return [results].flat().at(-1)!.rows as Row[];
   }
@@ -80,12 +80,11 @@ export class Wire {
   }
 
   /** One round trip. After an error the server skips the rest of the batch. */
-  send(batch: Batch): Promise<Outcome> {
-    let ahead = batch.before?.length ?? 0;
-    const outcome: Outcome = { fields: undefined, parameterTypes: [], tag: '' };
+  send(batch: Batch): Promise<BatchResult> {
+    let pendingBefore = batch.before?.length ?? 0;
+    const result: BatchResult = { fields: undefined, parameterTypes: [], tag: '' };
     const { connection } = this.#client;
-    const onParameters = (message: { dataTypeIDs: number[] }): unknown =>
-      (outcome.parameterTypes = message.dataTypeIDs);
+    const onParameters = (message: { dataTypeIDs: number[] }): unknown => (result.parameterTypes = message.dataTypeIDs);
     const finish = (): void => {
       this.#running = false;
       connection.off('parameterDescription', onParameters);
@@ -100,21 +99,21 @@ export class Wire {
           connection.stream.uncork();
         },
         handleRowDescription({ fields }: { fields: pg.FieldDef[] }) {
-          outcome.fields = fields;
+          result.fields = fields;
           batch.onFields?.(fields);
         },
         handleDataRow({ fields }: { fields: TextRow }) {
-          if (ahead === 0 && !batch.onRow?.(fields)) resolve(outcome);
+          if (pendingBefore === 0 && !batch.onRow?.(fields)) resolve(result);
         },
         handleCommandComplete({ text }: { text: string }) {
-          if (ahead-- === 0) outcome.tag = text;
+          if (pendingBefore-- === 0) result.tag = text;
         },
         handleCopyInResponse: () => connection.stream.destroy(new Error('COPY FROM STDIN has no input here')),
         handleCopyData() {},
         handleEmptyQuery() {},
         handleReadyForQuery() {
           finish();
-          resolve(outcome);
+          resolve(result);
         },
         handleError: (error: Error & { severity?: string }) => {
           this.#lost ||= error.severity === undefined || error.severity === 'FATAL';
@@ -128,26 +127,26 @@ export class Wire {
 }
 
 function write(connection: pg.Connection, { before = [], sql, values, after = [] }: Batch): void {
-  const compile = (text: string): void => connection.parse({ name: '', text, types: [] }, true);
+  const parse = (text: string): void => connection.parse({ name: '', text, types: [] }, true);
   const run = (values: TextRow): void => {
     connection.bind({ values }, true);
     connection.execute({}, true);
   };
-  const runOwn = (text: string): void => {
-    compile(text);
+  const parseAndRun = (text: string): void => {
+    parse(text);
     run([]);
   };
-  before.forEach(runOwn);
+  before.forEach(parseAndRun);
   if (sql !== undefined) {
-    compile(sql);
+    parse(sql);
     connection.describe({ type: 'S' }, true);
   }
   if (values) run(values);
-  after.forEach(runOwn);
+  after.forEach(parseAndRun);
 }
 
-/** One statement that sets them all until the transaction ends. */
-export function setLocally(settings: Settings): string {
+/** One statement that applies all the settings until the transaction ends, like SET LOCAL. */
+export function setLocally(settings: PostgresSettings): string {
   const calls = Object.entries(settings).map(
     ([name, value]) => `set_config('${name}', ${pg.escapeLiteral(value)}, true)`,
   );

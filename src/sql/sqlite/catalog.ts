@@ -7,7 +7,7 @@ const WANTED = `with wanted as materialized (
   select name, ${quoted('name')} as shown from pragma_table_list
   where schema = 'main' and ncol > 0 and ${quoted('name')} in (select value from json_each(:tables)))`;
 
-export const catalog: CatalogSql = {
+export const sqliteCatalog: CatalogSql = {
   tables: `select ${quoted('name')}, replace(type, 'virtual', 'virtual table') from pragma_table_list
     where schema = 'main' and type <> 'shadow' and name not glob 'sqlite_*' order by name`,
   details: [

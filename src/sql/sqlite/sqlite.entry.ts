@@ -1,9 +1,9 @@
 import { Worker } from 'node:worker_threads';
 import { serveCalls } from '../../system/process/ipc.js';
-import type { Request } from './engine.js';
+import type { SqliteRequest } from './engine.js';
 import { SqliteFile } from './file.js';
 
-/** This build of SQLite has no heap limit, and the main thread is deaf during a query, so another one watches. */
+/** This build of SQLite has no heap limit, and a query blocks the main thread, so a worker thread watches memory. */
 const MEMORY_WATCH = `setInterval(() => {
   if (process.memoryUsage.rss() > 2 ** 30) process.kill(process.pid, 'SIGKILL');
 }, 50);`;
@@ -11,4 +11,4 @@ const MEMORY_WATCH = `setInterval(() => {
 new Worker(MEMORY_WATCH, { eval: true }).unref();
 
 let opened: SqliteFile | undefined;
-serveCalls(({ file, query }: Request) => (opened ??= new SqliteFile(file)).run(query));
+serveCalls(({ file, query }: SqliteRequest) => (opened ??= new SqliteFile(file)).run(query));

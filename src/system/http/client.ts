@@ -9,8 +9,8 @@ export type { HttpRequest, HttpResponse };
 const MAX_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const DEFAULT_HEADERS = { 'user-agent': `pegboard/${version}`, accept: '*/*', 'accept-encoding': 'gzip, br' };
-/** Any other header may be a credential, whatever its name. */
-const HARMLESS_HEADERS = new Set([...Object.keys(DEFAULT_HEADERS), 'accept-language']);
+/** The headers that follow a redirect to another origin. Any other may be a credential, whatever its name. */
+const CROSS_ORIGIN_HEADERS = new Set([...Object.keys(DEFAULT_HEADERS), 'accept-language']);
 
 export class HttpClient {
   readonly #env: Host['env'];
@@ -21,7 +21,7 @@ export class HttpClient {
 
   /**
    * Sends one request and follows its redirects. It resolves for every status, and rejects with the signal's reason or
-   * a `ToolError`, which names the host but never the path or query, where keys travel.
+   * a `ToolError`, which names the host but never the path or query, as those may hold API keys.
    */
   async send(first: HttpRequest): Promise<HttpResponse> {
     const named = Object.entries(first.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value] as const);
@@ -54,7 +54,7 @@ function redirected(request: HttpRequest, status: number, location: string): Htt
         "If that origin is the right one, put it in the request's URL.",
       );
     }
-    headers = headers.filter(([name]) => HARMLESS_HEADERS.has(name));
+    headers = headers.filter(([name]) => CROSS_ORIGIN_HEADERS.has(name));
   }
   return { ...next, headers: Object.fromEntries(headers) };
 }

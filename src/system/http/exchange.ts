@@ -9,7 +9,7 @@ import { viaProxy } from './proxy.js';
 
 export interface HttpRequest {
   url: URL;
-  /** In capitals. Default: GET. */
+  /** Upper-case. Default: GET. */
   method?: string;
   headers?: Record<string, string>;
   body?: string | Uint8Array;
@@ -21,15 +21,15 @@ export interface HttpResponse {
   statusText: string;
   /** With lower-case names. */
   headers: IncomingHttpHeaders;
-  /** Whole, and unpacked if it was compressed. */
+  /** Complete and decompressed. */
   body: Buffer;
 }
 
-const REPEATABLE_METHODS = new Set(['GET', 'HEAD', 'OPTIONS', 'PUT', 'DELETE']);
-/** Node gives each of a host's addresses 250 ms, which a slow link never meets. */
+const IDEMPOTENT_METHODS = new Set(['GET', 'HEAD', 'OPTIONS', 'PUT', 'DELETE']);
+/** Node's default gives each of a host's addresses 250 ms to connect, which is too short for a slow link. */
 const DIRECT: RequestOptions & { autoSelectFamilyAttemptTimeout: number } = { autoSelectFamilyAttemptTimeout: 2000 };
 
-const UNPACKERS = new Map([
+const DECOMPRESSORS = new Map([
   ['gzip', promisify(unzip)],
   ['deflate', promisify(unzip)],
   ['br', promisify(brotliDecompress)],
@@ -45,7 +45,7 @@ const CAUSES: Record<string, string> = {
   EHOSTUNREACH: 'the host is unreachable',
 };
 
-/** One request and its reply, on Node's own client: `fetch` and undici take many times as long to load. */
+/** One request and its response, without redirects. Uses node:http, as `fetch` and undici are far slower to load. */
 export async function exchange(request: HttpRequest, proxy: URL | undefined): Promise<HttpResponse> {
   const { url, method = 'GET', body, signal } = request;
   const outgoing = open(request, proxy ? await viaProxy(proxy, url, signal) : DIRECT);
@@ -62,9 +62,9 @@ export async function exchange(request: HttpRequest, proxy: URL | undefined): Pr
   } catch (error) {
     stop();
     signal.throwIfAborted();
-    // A server may close an idle connection just as we use it again.
+    // A server may close a keep-alive connection just as it is reused.
     const stale = !incoming && outgoing.reusedSocket && codeOf(error) === 'ECONNRESET';
-    if (stale && REPEATABLE_METHODS.has(method)) return await exchange(request, proxy);
+    if (stale && IDEMPOTENT_METHODS.has(method)) return await exchange(request, proxy);
     throw error instanceof ToolError ? error : networkFailure(error, url, proxy);
   } finally {
     signal.removeEventListener('abort', stop);
@@ -76,7 +76,7 @@ function open({ url, method, headers = {}, body, signal }: HttpRequest, route: R
   if (url.protocol !== 'http:' && url.protocol !== 'https:') {
     throw new ToolError('unsupported', `Only http: and https: URLs can be requested, not ${url.protocol}`);
   }
-  // Node leaves the length out for DELETE and GET, and the server then misreads the body.
+  // Node omits Content-Length for DELETE and GET, and the server then misreads the body.
   const sized = body === undefined ? headers : { ...headers, 'content-length': String(Buffer.byteLength(body)) };
   for (const [name, value] of Object.entries(sized)) checkHeader(name, value);
   return (url.protocol === 'https:' ? https : http).request(url, { method, headers: sized, ...route });
@@ -94,7 +94,7 @@ function checkHeader(name: string, value: string): void {
   }
 }
 
-/** The whole body, which may pass the limit neither as it comes nor once unpacked. */
+/** Reads the whole body. The size limit applies both before and after decompression. */
 async function readBody(incoming: IncomingMessage, host: string): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let bytes = 0;
@@ -103,9 +103,9 @@ async function readBody(incoming: IncomingMessage, host: string): Promise<Buffer
     chunks.push(chunk);
   }
   const body = Buffer.concat(chunks, bytes);
-  const unpack = UNPACKERS.get(incoming.headers['content-encoding']?.toLowerCase() ?? '');
-  if (!unpack || bytes === 0) return body;
-  return unpack(body, { maxOutputLength: limits.outputBytes }).catch((error: unknown) => {
+  const decompress = DECOMPRESSORS.get(incoming.headers['content-encoding']?.toLowerCase() ?? '');
+  if (!decompress || bytes === 0) return body;
+  return decompress(body, { maxOutputLength: limits.outputBytes }).catch((error: unknown) => {
     if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') throw tooLarge(host);
     throw new ToolError('unavailable', `The compressed reply from ${host} is damaged or cut off.`, 'Try again.');
   });
@@ -116,7 +116,7 @@ function tooLarge(host: string): ToolError {
   return new ToolError('too_large', `The reply from ${host} is over the limit of ${limit}.`, 'Ask for less.');
 }
 
-/** Words for a failed connection. Its code is `unavailable` only where another try may go better. */
+/** Describes a network error. The code is `unavailable` only if a retry may succeed. */
 function networkFailure(error: unknown, url: URL, proxy: URL | undefined): ToolError {
   const code = codeOf(error) ?? 'no error code';
   const peer = proxy ? `${url.host} (through the proxy ${proxy.host})` : url.host;

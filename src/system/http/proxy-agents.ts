@@ -1,3 +1,3 @@
-// A file of its own, so that only those behind a proxy load these.
+// Imported lazily, so that these packages load only when a proxy is set.
 export { HttpProxyAgent } from 'http-proxy-agent';
 export { HttpsProxyAgent } from 'https-proxy-agent';

@@ -27,7 +27,7 @@ function isExempt(url: URL, list: string): boolean {
 export async function viaProxy(proxy: URL, url: URL, signal: AbortSignal): Promise<RequestOptions> {
   const { HttpProxyAgent, HttpsProxyAgent } = await import('./proxy-agents.js');
   return {
-    // One agent a request, so that the signal also ends a connection that the proxy never answers.
+    // A new agent for each request, so that the signal also aborts a connection that the proxy never answers.
     agent: new (url.protocol === 'https:' ? HttpsProxyAgent : HttpProxyAgent)(proxy.href, { signal }),
     // The agent would check an IP address's certificate against "localhost".
     checkServerIdentity: (_, certificate) => checkServerIdentity(bareHost(url), certificate),

@@ -4,10 +4,13 @@ import path from 'node:path';
 import { lazy } from '../../core/concurrency.js';
 import type { Host } from '../../core/host.js';
 
-/** The time that a program gets to remove its lock files before it is killed outright. */
+/** The time between SIGTERM and SIGKILL, in which a program can remove its lock files. */
 const GRACE_MS = 500;
 
-/** Keeps the last line that it was sent, a list of `GROUP:SECONDS`. When its input closes, ends each group after its time. */
+/**
+ * A shell script that remembers the last line on its stdin, a list of `PGID:SECONDS`. When stdin closes, because the
+ * server has died, it gives each process group that many seconds and then kills it.
+ */
 const REAPER = `while read -r line; do children=$line; done
 for child in $children; do (
   group=-\${child%:*} seconds=\${child#*:}
@@ -26,7 +29,7 @@ interface StartOptions extends SpawnOptions {
   finishSeconds?: number;
 }
 
-/** Every process that Pegboard has running. None outlives it, however it ends. */
+/** Tracks every child process, so that none outlives the server, even if the server is killed. */
 export class ChildProcesses {
   readonly #running = new Map<ChildProcess, { exited: Promise<unknown>; finishSeconds: number }>();
   readonly #reaper = lazy(startReaper);
@@ -35,16 +38,16 @@ export class ChildProcesses {
     host.onClose(() => Promise.all([...this.#running.keys()].map((child) => this.stop(child))));
   }
 
-  /** In a session of its own, a child can be ended with all that it started, and has no terminal to prompt on. */
+  /** The child leads a new session, so its whole process group can be killed and it has no terminal to prompt on. */
   start(file: string, args: readonly string[], { finishSeconds = 0, ...options }: StartOptions): ChildProcess {
     const child = spawn(file, args, { ...options, detached: !windows, windowsHide: true });
     if (child.pid === undefined) return child;
     const exited = new Promise((resolve) => child.once('exit', resolve)).then(() => {
       this.#running.delete(child);
-      this.#tellReaper();
+      this.#updateReaper();
     });
     this.#running.set(child, { exited, finishSeconds });
-    this.#tellReaper();
+    this.#updateReaper();
     return child;
   }
 
@@ -64,15 +67,15 @@ export class ChildProcesses {
     if (!windows) signalTree(child, 'SIGKILL');
   }
 
-  /** Windows needs no reaper: Node puts its children in a job that ends with it. */
-  #tellReaper(): void {
+  /** Windows needs no reaper: Node puts its children in a job object that ends with the parent. */
+  #updateReaper(): void {
     if (windows) return;
     const groups = [...this.#running].map(([{ pid }, { finishSeconds }]) => `${pid}:${finishSeconds}`);
     this.#reaper()?.write(`${groups.join(' ')}\n`);
   }
 }
 
-/** A killed server runs no handler, and a spinning child notices nothing, so a third process watches. */
+/** After SIGKILL the server runs no handler, and a busy child does not notice, so a separate process cleans up. */
 function startReaper(): Socket | undefined {
   const reaper = spawn('/bin/sh', ['-c', REAPER], { cwd: '/', detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
   reaper.on('error', () => {}).unref();

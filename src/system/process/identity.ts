@@ -4,7 +4,7 @@ import { hostname } from 'node:os';
 import { lazy } from '../../core/concurrency.js';
 import { attempt, codeOf } from '../../core/errors.js';
 
-/** A process id means the same only on one machine and in one container. */
+/** A PID is meaningful only on one machine and in one PID namespace. */
 const pidNamespace = lazy(() =>
   createHash('sha256')
     .update(`${hostname()} ${attempt(() => readlinkSync('/proc/self/ns/pid'))}`)
@@ -12,7 +12,7 @@ const pidNamespace = lazy(() =>
     .slice(0, 8),
 );
 
-/** Names a running process, in a form fit for a file's name, so that another can later ask whether it has ended. */
+/** Identifies a running process, in a form safe for a file name, so that another process can call `isRunning` on it. */
 export function processIdentity(pid: number): string {
   return `${pidNamespace()}-${pid}-${statusOf(pid)?.startTime ?? 0}`;
 }
@@ -31,7 +31,7 @@ export function isRunning(identity: string): boolean | undefined {
   }
 }
 
-/** Linux only. The start time tells a process from a later one with the same id. */
+/** Linux only. The start time distinguishes a process from a later one that reuses its PID. */
 function statusOf(pid: number): { isZombie: boolean; startTime: string | undefined } | undefined {
   const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
   const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ');

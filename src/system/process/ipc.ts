@@ -1,26 +1,29 @@
 import { ToolError, type ErrorCode } from '../../core/errors.js';
 
-/** How a piece of work ended, in a form that can cross to another process. */
-export type Outcome =
+/** A return value or a thrown error, in a form that can be sent over IPC. */
+export type Settled =
   { value: unknown } | { error: { message: string; stack?: string; code?: ErrorCode; hint?: string } };
 
-/** `call` numbers a child's calls, so that what a finished call still sends reaches no later one. */
+/** `call` is a sequence number, so that a late message from a finished call never reaches the next call. */
 export type ToChild =
-  { kind: 'call'; call: number; request: unknown } | { kind: 'answer'; question: number; outcome: Outcome };
+  { kind: 'call'; call: number; request: unknown } | { kind: 'response'; requestId: number; result: Settled };
 
 export type ToParent =
-  | { kind: 'reply'; call: number; outcome: Outcome }
-  | { kind: 'message'; call: number; message: unknown; question?: number };
+  | { kind: 'reply'; call: number; result: Settled }
+  | { kind: 'message'; call: number; message: unknown; requestId?: number };
 
-/** A call's way to the `onMessage` of whoever made it. */
+/** How a call in the child reaches the `onMessage` of its caller in the parent. */
 export interface ParentChannel<Message> {
+  /** Sends a message without waiting for a response. */
   tell: (message: Message) => void;
   /** Resolves with what `onMessage` returns, or rejects with what it throws. */
   ask: (message: Message) => Promise<unknown>;
 }
 
-/** Runs `work` and sends how it ended. A value that cannot be sent, such as a function, becomes the failure. */
-export async function sendOutcome(work: () => unknown, send: (outcome: Outcome) => void): Promise<void> {
+/**
+ * Runs `work` and sends its value or error. A value that cannot be serialized, such as a function, becomes an error.
+ */
+export async function sendSettled(work: () => unknown, send: (result: Settled) => void): Promise<void> {
   try {
     send({ value: await work() });
   } catch (thrown) {
@@ -30,9 +33,9 @@ export async function sendOutcome(work: () => unknown, send: (outcome: Outcome) 
   }
 }
 
-export function valueOf(outcome: Outcome): unknown {
-  if ('value' in outcome) return outcome.value;
-  const { message, stack, code, hint } = outcome.error;
+export function unwrapSettled(result: Settled): unknown {
+  if ('value' in result) return result.value;
+  const { message, stack, code, hint } = result.error;
   throw code ? new ToolError(code, message, hint) : Object.assign(new Error(message), { stack });
 }
 
@@ -41,29 +44,29 @@ export function serveCalls<Request, Reply, Message = never>(
   handle: (request: Request, parent: ParentChannel<Message>) => Reply | Promise<Reply>,
 ): void {
   const send: (message: ToParent) => void = process.send!.bind(process);
-  const waiting = new Map<number, (outcome: Outcome) => void>();
-  let questions = 0;
+  const waiting = new Map<number, (result: Settled) => void>();
+  let lastRequestId = 0;
 
   const parentOf = (call: number): ParentChannel<Message> => ({
     tell: (message) => send({ kind: 'message', call, message }),
     ask: (message) =>
-      new Promise<Outcome>((resolve) => {
-        send({ kind: 'message', call, message, question: ++questions });
-        waiting.set(questions, resolve);
-      }).then(valueOf),
+      new Promise<Settled>((resolve) => {
+        send({ kind: 'message', call, message, requestId: ++lastRequestId });
+        waiting.set(lastRequestId, resolve);
+      }).then(unwrapSettled),
   });
 
   process.on('disconnect', () => process.exit());
   process.on('message', (received: ToChild) => {
-    if (received.kind === 'answer') {
-      waiting.get(received.question)?.(received.outcome);
-      waiting.delete(received.question);
+    if (received.kind === 'response') {
+      waiting.get(received.requestId)?.(received.result);
+      waiting.delete(received.requestId);
       return;
     }
     const { call, request } = received;
-    void sendOutcome(
+    void sendSettled(
       () => handle(request as Request, parentOf(call)),
-      (outcome) => send({ kind: 'reply', call, outcome }),
+      (result) => send({ kind: 'reply', call, result }),
     );
   });
 }

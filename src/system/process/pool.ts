@@ -3,10 +3,11 @@ import type { Socket } from 'node:net';
 import { Semaphore } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
 import type { Environment, Host } from '../../core/host.js';
+import { IdlePool } from '../idle-pool.js';
 import { staleInstall } from '../install.js';
 import { ChildProcesses } from './children.js';
-import { sendOutcome, valueOf, type Outcome, type ToChild, type ToParent } from './ipc.js';
-import { childEnv } from './run.js';
+import { childEnv } from './environment.js';
+import { sendSettled, unwrapSettled, type Settled, type ToChild, type ToParent } from './ipc.js';
 
 interface ProcessPoolOptions extends ChildOptions {
   /** How many children may run. Further calls wait. */
@@ -16,85 +17,78 @@ interface ProcessPoolOptions extends ChildOptions {
 }
 
 /**
- * Node processes that stay up between calls, for work that may spin, crash or have to be killed. A child has one call
- * at a time, so ending it fails no other. Children start when needed. Values cross as by `structuredClone`.
+ * Reusable Node child processes, for work that may hang, crash or have to be killed. A child runs one call at a time,
+ * so killing it fails no other call. Children start on demand. Values are copied as by `structuredClone`.
  */
 export class ProcessPool<Request, Reply, Message = never> {
   readonly #host: Host;
   readonly #options: ProcessPoolOptions;
-  readonly #turns: Semaphore;
-  /** The last used comes last and is taken first, so that those a burst started run out of time. */
-  #idle: { child: PooledProcess; timer: NodeJS.Timeout }[] = [];
+  readonly #semaphore: Semaphore;
+  #idle: IdlePool<PooledProcess>;
 
   constructor(host: Host, options: ProcessPoolOptions) {
     this.#host = host;
     this.#options = options;
-    this.#turns = new Semaphore(options.maxProcesses ?? 8);
+    this.#semaphore = new Semaphore(options.maxProcesses ?? 8);
+    this.#idle = this.#newIdlePool();
   }
 
   call(request: Request, options: CallOptions<Message> = {}): Promise<Reply> {
-    return this.#turns.run(async () => {
+    return this.#semaphore.run(async () => {
       options.signal?.throwIfAborted();
       const idle = this.#idle;
-      const child = this.#take();
+      const child = idle.take() ?? this.#start();
       try {
         return (await child.call(request, options)) as Reply;
       } finally {
-        if (child.usable && idle === this.#idle) this.#keep(child);
+        // If retire() ran during the call, the idle pool is a new one and this child is outdated.
+        if (child.usable && idle === this.#idle) idle.put(child);
         else child.stop();
       }
     });
   }
 
-  /** Ends the present children, each once its call is done. Later calls get new ones. */
+  /** Stops the current children, each once its call is done. Later calls start new ones. */
   retire(): void {
-    for (const { child, timer } of this.#idle) {
-      clearTimeout(timer);
-      child.stop();
-    }
-    this.#idle = [];
+    this.#idle.clear();
+    this.#idle = this.#newIdlePool();
   }
 
-  #take(): PooledProcess {
-    for (let kept; (kept = this.#idle.pop());) {
-      clearTimeout(kept.timer);
-      if (kept.child.usable) return kept.child;
-    }
-    // Another release's program may not understand this one's messages.
+  #start(): PooledProcess {
+    // After an upgrade, the entry file on disk may not understand this server's messages.
     const stale = staleInstall();
     if (stale) throw stale;
     return new PooledProcess(this.#host, this.#options);
   }
 
-  #keep(child: PooledProcess): void {
-    const timer = setTimeout(() => child.stop(), (this.#options.idleSeconds ?? 300) * 1000).unref();
-    this.#idle.push({ child, timer });
+  #newIdlePool(): IdlePool<PooledProcess> {
+    return new IdlePool(this.#options.idleSeconds ?? 300, (child) => child.stop());
   }
 }
 
 interface ChildOptions {
-  /** A program that calls `serveCalls`, as a rule `entryFile(NAME)`. */
+  /** A script that calls `serveCalls`, usually `entryFile(NAME)`. */
   file: string;
-  /** What an error calls it, at the start of a sentence: `The SQLite process`. */
+  /** The subject of error messages, such as `The SQLite process`. */
   name: string;
   cwd?: string;
   /** Added to the minimal environment. */
   env?: Environment;
   /** Such as `--max-old-space-size=1024`. */
   nodeFlags?: string[];
-  /** Takes what the child prints, on stdout or stderr. Without it, that is dropped. */
+  /** Receives the child's stdout and stderr, which are otherwise discarded. */
   onPrint?: (text: string) => void;
 }
 
 interface CallOptions<Message> {
   /** Kills the child, and rejects with the signal's reason. */
   signal?: AbortSignal;
-  /** Takes what the child tells or asks during the call. What it returns or throws is the answer. */
+  /** Receives the child's `tell` and `ask` messages during the call. What it returns or throws is the response. */
   onMessage?: (message: Message) => unknown;
 }
 
 interface Call extends CallOptions<never> {
-  resolve: (outcome: Outcome) => void;
+  resolve: (result: Settled) => void;
   reject: (reason: unknown) => void;
 }
 
@@ -125,7 +119,7 @@ class PooledProcess {
     child.on('error', (error) => this.stop(new ToolError('failed', `${name} could not be run: ${error.message}.`)));
     child.on('exit', (code, signal) => {
       const how = signal ? `was ended by ${signal}` : `exited with code ${code}`;
-      // After what it sent and printed last has been read.
+      // Deferred, so that its last messages and output are read first.
       setImmediate(() => this.stop(new ToolError('failed', `${name} ${how} before it answered.`)));
     });
   }
@@ -139,11 +133,11 @@ class PooledProcess {
     signal?.addEventListener('abort', onAbort);
     this.#process.ref();
     try {
-      const outcome = await new Promise<Outcome>((resolve, reject) => {
+      const result = await new Promise<Settled>((resolve, reject) => {
         this.#call = { resolve, reject, onMessage };
         this.#send({ kind: 'call', call: ++this.#calls, request });
       });
-      return valueOf(outcome);
+      return unwrapSettled(result);
     } finally {
       this.#call = undefined;
       this.#process.unref();
@@ -166,11 +160,11 @@ class PooledProcess {
   #receive(received: ToParent | null): void {
     const call = this.#call;
     if (!call || received?.call !== this.#calls) return;
-    if (received.kind === 'reply') return call.resolve(received.outcome);
-    const { message, question } = received;
-    void sendOutcome(
+    if (received.kind === 'reply') return call.resolve(received.result);
+    const { message, requestId } = received;
+    void sendSettled(
       () => call.onMessage?.(message as never),
-      (outcome) => question !== undefined && this.#send({ kind: 'answer', question, outcome }),
+      (result) => requestId !== undefined && this.#send({ kind: 'response', requestId, result }),
     );
   }
 }

@@ -3,22 +3,25 @@ import path from 'node:path';
 import { ToolError } from '../../core/errors.js';
 import type { Environment } from '../../core/host.js';
 import { quote } from '../../core/text.js';
-import { variable } from './environment.js';
+import { envVariable } from './environment.js';
 
-const WINDOWS_ENDINGS = ['.com', '.exe', '.bat', '.cmd'];
+const WINDOWS_EXTENSIONS = ['.com', '.exe', '.bat', '.cmd'];
 
 /**
- * The file that `program` stands for: a bare name is looked up on `PATH`, a path starts at `cwd`.
- * A bare name never means a file in the working folder, where a caller may have put one.
+ * Resolves a bare name on `PATH`, and a path against `cwd`. A bare name never resolves to the working folder, where a
+ * caller may have planted a file.
  */
 export function findProgram(program: string, env: Environment, cwd = '.'): string | undefined {
-  const folders = (variable(env, 'PATH') ?? '').split(path.delimiter).map((folder) => folder.replace(/^"|"$/g, ''));
-  const places =
+  const folders = (envVariable(env, 'PATH') ?? '').split(path.delimiter).map((folder) => folder.replace(/^"|"$/g, ''));
+  const candidates =
     path.basename(program) === program
       ? folders.filter((folder) => path.isAbsolute(folder)).map((folder) => path.join(folder, program))
       : [path.resolve(cwd, program)];
-  const needsEnding = process.platform === 'win32' && !WINDOWS_ENDINGS.includes(path.extname(program).toLowerCase());
-  return places.flatMap((place) => (needsEnding ? WINDOWS_ENDINGS.map((end) => place + end) : place)).find(isProgram);
+  const needsExtension =
+    process.platform === 'win32' && !WINDOWS_EXTENSIONS.includes(path.extname(program).toLowerCase());
+  return candidates
+    .flatMap((file) => (needsExtension ? WINDOWS_EXTENSIONS.map((extension) => file + extension) : file))
+    .find(isProgram);
 }
 
 function isProgram(file: string): boolean {
@@ -43,7 +46,7 @@ export function batchArguments(file: string, args: readonly string[]): string[] 
     const escaped = word
       .replace(/\\+/g, (run, at: number) => ((word[at + run.length] ?? '"') === '"' ? run + run : run))
       .replaceAll('"', '""')
-      // There is no escape for % on a command line. An empty slice of %cd% after it keeps it from opening a name.
+      // A command line has no escape for %. Following it with an empty substring of %cd% stops variable expansion.
       .replaceAll('%', '%%cd:~,%');
     return `"${escaped}"`;
   });

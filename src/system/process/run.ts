@@ -6,10 +6,10 @@ import type { Environment, Host } from '../../core/host.js';
 import { limits } from '../../core/limits.js';
 import { formatBytes, quote } from '../../core/text.js';
 import { ChildProcesses, systemProgram } from './children.js';
-import { minimalEnv } from './environment.js';
+import { childEnv } from './environment.js';
 import { batchArguments, findProgram } from './programs.js';
 
-/** How long to wait for the pipes of a program that has ended: something that it left running may hold them. */
+/** How long to wait for the pipes to close after a program exits: a process that it left running may hold them. */
 const LINGER_MS = 200;
 
 export interface ProcessOptions {
@@ -19,17 +19,19 @@ export interface ProcessOptions {
   cwd?: string;
   /** Added to the minimal environment. */
   env?: Environment;
-  /** A promise lets the program start up while its input is worked out. If that fails, it gets none. */
+  /** A promise lets the program start while its input is computed. If it rejects, stdin is closed empty. */
   stdin?: string | Uint8Array | Promise<string | Uint8Array>;
   /** Ends the program and its descendants, and rejects with the signal's reason. */
   signal?: AbortSignal;
-  /** For a program that a signal could harm: the whole seconds it gets to end by itself, whatever would stop it. */
+  /** For a program that a signal could harm: the whole seconds it gets to exit by itself before any is sent. */
   finishSeconds?: number;
-  /** Called before the program is given its input. A throw ends it. */
+  /** Called before stdin is written. Throwing stops the program. */
   onStart?: (pid: number) => void;
-  /** Takes stdout as it comes, at any size, in place of collecting it. `'stop'` ends the program, as does a throw. */
+  /**
+   * Streams stdout, without a size limit, instead of collecting it. Returning `'stop'` or throwing stops the program.
+   */
   onOutput?: (chunk: Buffer) => 'stop' | void;
-  /** Takes stderr as it comes, at any size, in place of collecting it. */
+  /** Streams stderr, without a size limit, instead of collecting it. */
   onErrorOutput?: (chunk: Buffer) => void;
 }
 
@@ -37,18 +39,13 @@ export interface ProcessResult {
   /** Null if a signal ended the program. */
   code: number | null;
   killedBy: NodeJS.Signals | null;
-  /** Whether `onOutput` ended it. Then `code` says nothing. */
+  /** Whether `onOutput` stopped the program, in which case `code` is meaningless. */
   stopped: boolean;
   stdout: Buffer;
   stderr: Buffer;
 }
 
-/** What a child's environment is, given what is added for it. */
-export function childEnv(host: Host, added?: Environment): Environment {
-  return { ...minimalEnv(host.env), ...added };
-}
-
-/** Runs a program, without a shell, to its end. Any exit code resolves: what it means is for the caller to say. */
+/** Runs a program to completion, without a shell. Resolves for any exit code, which the caller interprets. */
 export async function runProcess(host: Host, command: ProcessOptions): Promise<ProcessResult> {
   const { signal, onOutput } = command;
   signal?.throwIfAborted();
@@ -77,7 +74,7 @@ export async function runProcess(host: Host, command: ProcessOptions): Promise<P
     try {
       if (!onOutput) collect(stdout, chunk);
       else if (onOutput(chunk) === 'stop') end();
-      else yieldToOthers(child);
+      else yieldToEventLoop(child);
     } catch (error) {
       end(error);
     }
@@ -134,7 +131,7 @@ async function start(host: Host, command: ProcessOptions): Promise<ChildProcess>
 
 function whyNotStarted(error: unknown, cwd: string | undefined): string {
   if (cwd !== undefined && !existsSync(cwd)) return `its working folder ${quote(cwd)} does not exist`;
-  // The file itself was found.
+  // findProgram() found the file, so what is missing is its interpreter.
   if (codeOf(error) === 'ENOENT') return 'the program on its #! line was not found, as happens with Windows line ends';
   if (codeOf(error) === 'E2BIG' || codeOf(error) === 'ENAMETOOLONG') return 'its arguments are too long';
   // Node's own message would repeat the value, which may be a secret.
@@ -142,8 +139,11 @@ function whyNotStarted(error: unknown, cwd: string | undefined): string {
   return messageOf(error);
 }
 
-/** Node would hand over megabytes in one turn. What a program left when it ended is little, and must be read at once. */
-function yieldToOthers({ stdout, exitCode, signalCode }: ChildProcess): void {
+/**
+ * Node would deliver megabytes in one event-loop iteration and block other calls. After exit little output remains, and
+ * it must be read before the pipes are released.
+ */
+function yieldToEventLoop({ stdout, exitCode, signalCode }: ChildProcess): void {
   if (exitCode !== null || signalCode !== null) return;
   stdout?.pause();
   setImmediate(() => stdout?.resume());

@@ -2,11 +2,12 @@ import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
 import { count, didYouMean, pageOfLines, quote } from '../../core/text.js';
 import type { DescribeDatabaseArgs } from '../../generated/database.js';
-import { Databases, type Detail, type Table } from '../../sql/database.js';
-import { bareName } from '../../sql/hints.js';
+import { Databases } from '../../sql/database.js';
+import type { SqlTable, SqlTableDetail } from '../../sql/driver.js';
+import { unqualifiedName } from '../../sql/hints.js';
 
-/** More tables than this are only named, unless they were asked for. Then they come this many at a time. */
-const MAX_IN_FULL = 100;
+/** A database with more tables is listed by name only. Also the page size when tables are described in detail. */
+const MAX_DETAILED_TABLES = 100;
 
 export default async function describeDatabase(
   { database: name, table: wanted, offset }: DescribeDatabaseArgs,
@@ -19,26 +20,26 @@ export default async function describeDatabase(
   const database = databases.get(name);
   const all = await database.tables(signal);
   const tables = wanted ? matching(wanted, all) : all;
-  const inFull = Boolean(wanted) || all.length <= MAX_IN_FULL;
-  const page = tables.slice(offset, inFull ? offset + MAX_IN_FULL : undefined);
-  const details = inFull ? await database.details(page, signal) : [];
+  const detailed = Boolean(wanted) || all.length <= MAX_DETAILED_TABLES;
+  const page = tables.slice(offset, detailed ? offset + MAX_DETAILED_TABLES : undefined);
+  const details = detailed ? await database.details(page, signal) : [];
 
   const amount = `${wanted ? `${tables.length} of ` : ''}${count(all.length, 'table or view', 'tables and views')}`;
-  const heading = `${await database.title()}, ${amount}.${inFull ? '' : ' Give "table" for columns, keys and indexes.'}\n`;
+  const heading = `${await database.title()}, ${amount}.${detailed ? '' : ' Give "table" for columns, keys and indexes.'}\n`;
   const lines = page.map((table) => describe(table, details));
   const more = offset + page.length < tables.length;
   return heading + pageOfLines(lines, maxBytes - heading.length, (shown) => nextPart({ offset: offset + shown }), more);
 }
 
-function matching(wanted: string, tables: Table[]): Table[] {
-  const fold = (name: string): string => name.toLowerCase().replace(/["`*%]/g, '');
-  const part = fold(wanted);
+function matching(wanted: string, tables: SqlTable[]): SqlTable[] {
+  const normalize = (name: string): string => name.toLowerCase().replace(/["`*%]/g, '');
+  const part = normalize(wanted);
   const found = [
     tables.filter(({ name }) => name === wanted),
-    tables.filter(({ name }) => fold(name) === part),
-    tables.filter(({ name }) => fold(name).includes(part)),
+    tables.filter(({ name }) => normalize(name) === part),
+    tables.filter(({ name }) => normalize(name).includes(part)),
     // A table of the default schema is listed without it.
-    tables.filter(({ name }) => fold(name) === bareName(part)),
+    tables.filter(({ name }) => normalize(name) === unqualifiedName(part)),
   ].find((some) => some.length > 0);
   if (found) return found;
   const hint = didYouMean(
@@ -52,7 +53,7 @@ function matching(wanted: string, tables: Table[]): Table[] {
   );
 }
 
-function describe({ name, kind }: Table, details: Detail[]): string {
+function describe({ name, kind }: SqlTable, details: SqlTableDetail[]): string {
   const own = details.filter(({ table }) => table === name);
   const columns = own.filter(({ column }) => column !== null).map(({ text }) => text);
   const others = own.filter(({ column }) => column === null).map(({ text }) => text);
