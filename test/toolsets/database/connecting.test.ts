@@ -80,6 +80,23 @@ describe('SQLite', () => {
   });
 });
 
+test('a MySQL server that wants the password encrypted with its own key is refused without TLS', async () => {
+  const packet = (sequence, hex) => Buffer.concat([Buffer.of(hex.length / 2, 0, 0, sequence), Buffer.from(hex, 'hex')]);
+  const text = (value) => Buffer.from(`${value}\0`).toString('hex');
+  // The capabilities are PROTOCOL_41, SECURE_CONNECTION and PLUGIN_AUTH.
+  const greeting = ['0a', text('8.4.0'), '01000000', text('12345678'), '0082', 'ff', '0200', '0800', '15'];
+  greeting.push('00'.repeat(10), text('123456789012'), text('caching_sha2_password'));
+  const performFullAuthentication = '0104';
+  const mysql = net.createServer((socket) => {
+    socket.on('error', () => {}).write(packet(0, greeting.join('')));
+    socket.once('data', () => socket.write(packet(2, performFullAuthentication)));
+  });
+  await once(mysql.listen(0, '127.0.0.1'), 'listening');
+  onCleanup(() => void mysql.close());
+  const server = await serve(`mysql://reader:hunter2@127.0.0.1:${mysql.address().port}/shop?sslmode=disable`);
+  expect(await server.refusal('select 1')).toContain('takes this password only over TLS');
+});
+
 for (const dialect of ['postgres', 'mysql']) {
   describeOn(dialect)(dialect, () => {
     const pick = (postgres, mysql) => (dialect === 'postgres' ? postgres : mysql);
