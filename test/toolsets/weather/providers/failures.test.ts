@@ -1,8 +1,8 @@
 import { beforeAll, expect, test } from '@jest/globals';
-import { onCleanup } from '../../support/cleanup.js';
-import { listen } from '../../support/loopback.js';
-import { connect, eventually } from '../../support/server.js';
-import { listenAsProviders, weatherEnv } from '../../support/weather.js';
+import { onCleanup } from '../../../support/cleanup.js';
+import { listen } from '../../../support/loopback.js';
+import { connect, eventually } from '../../../support/server.js';
+import { listenAsProviders, weatherEnv } from '../../../support/weather.js';
 
 const KEY = 'key-0123456789abcdef';
 const reply = (status, body, headers) => (_, response) =>

@@ -1,7 +1,7 @@
 import { beforeAll, beforeEach, expect, test } from '@jest/globals';
-import { onCleanup } from '../../support/cleanup.js';
-import { connect } from '../../support/server.js';
-import { listenAsProviders } from '../../support/weather.js';
+import { onCleanup } from '../../../support/cleanup.js';
+import { connect } from '../../../support/server.js';
+import { listenAsProviders } from '../../../support/weather.js';
 
 const KEY = '0123456789abcdef0123456789abcdef';
 /** 13:00 in New York on 6 March 2026, two days before the clocks change. */

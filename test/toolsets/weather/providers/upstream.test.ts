@@ -1,12 +1,12 @@
 import { expect, test } from '@jest/globals';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ToolError } from '../../../src/core/errors.js';
-import { HttpClient } from '../../../src/system/http/client.js';
-import { Upstream } from '../../../src/toolsets/weather/providers/upstream.js';
-import { onCleanup } from '../../support/cleanup.js';
-import { listen } from '../../support/loopback.js';
-import { eventually } from '../../support/server.js';
+import { ToolError } from '../../../../src/core/errors.js';
+import { HttpClient } from '../../../../src/system/http/client.js';
+import { Upstream } from '../../../../src/toolsets/weather/providers/upstream.js';
+import { onCleanup } from '../../../support/cleanup.js';
+import { listen } from '../../../support/loopback.js';
+import { eventually } from '../../../support/server.js';
 
 async function setUp(answer, options) {
   const { origin, requests, close } = await listen(answer);

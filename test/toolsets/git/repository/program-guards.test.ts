@@ -2,9 +2,9 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { execFileSync } from 'node:child_process';
 import { readFileSync, utimesSync } from 'node:fs';
 import path from 'node:path';
-import { tempFolder } from '../../support/folders.js';
-import { gitSetup, script, tripwire } from '../../support/git.js';
-import { connect } from '../../support/server.js';
+import { tempFolder } from '../../../support/folders.js';
+import { gitSetup, script, tripwire } from '../../../support/git.js';
+import { connect } from '../../../support/server.js';
 
 let setup, trusting;
 beforeAll(async () => {

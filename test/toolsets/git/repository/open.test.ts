@@ -2,9 +2,9 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { execFileSync } from 'node:child_process';
 import { appendFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { tempFolder, writeFiles } from '../../support/folders.js';
-import { gitSetup, script, tripwire } from '../../support/git.js';
-import { connect } from '../../support/server.js';
+import { tempFolder, writeFiles } from '../../../support/folders.js';
+import { gitSetup, script, tripwire } from '../../../support/git.js';
+import { connect } from '../../../support/server.js';
 
 const INCLUDES = '[include]\npath = later\n[includeIf "gitdir:/"]\npath = ~/also-later\n';
 

@@ -1,7 +1,7 @@
 import { beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
-import { onCleanup } from '../../support/cleanup.js';
-import { connect, nextArguments } from '../../support/server.js';
-import { listenAsProviders, openMeteoReply } from '../../support/weather.js';
+import { onCleanup } from '../../../support/cleanup.js';
+import { connect, nextArguments } from '../../../support/server.js';
+import { listenAsProviders, openMeteoReply } from '../../../support/weather.js';
 
 // Replies are cached, so each test asks for places of its own.
 let providers, server;
