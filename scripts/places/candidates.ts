@@ -11,6 +11,7 @@ export type Candidate = Town | Area;
 interface TownName {
   key: string;
   town: Town;
+  /** Whether it is the town's own name, and not an alias. */
   own: boolean;
   allKeys: string[];
 }
@@ -37,7 +38,7 @@ function fame({ population, aliases, kind }: Town): number {
 }
 
 export function rankCandidates(towns: Town[], areas: Area[]): Map<string, Candidate[]> {
-  const townNames = groupBy(towns.flatMap(namesOf), (townName) => townName.key);
+  const townNames = groupBy(towns.flatMap(namesOf), ({ key }) => key);
   const regionNames = new Map(areas.map((area) => [area.id, area.otherNames]));
   const candidates = new Map<string, Candidate[]>();
   for (const [key, namesakes] of townNames) {
@@ -49,9 +50,7 @@ export function rankCandidates(towns: Town[], areas: Area[]): Map<string, Candid
   for (const area of areas) addArea(area, candidates, townNames);
   for (const [label, names] of [...Object.entries(NICKNAMES), ...Object.entries(STAND_INS)]) {
     const [name, country] = label.split(', ') as [string, string];
-    const town = townNames
-      .get(nameKeyOf(name))
-      ?.find((townName) => townName.own && townName.town.country === country)?.town;
+    const town = townNames.get(nameKeyOf(name))?.find(({ own, town }) => own && town.country === country)?.town;
     if (!town) throw new Error(`No town is named ${label}.`);
     for (const key of names.map(nameKeyOf)) {
       const owners = (townNames.get(key) ?? []).filter(

@@ -5,8 +5,7 @@ import type { Repository } from '../repository/repository.js';
 import type { LinePager } from './line-pager.js';
 
 const VERBS: Record<string, string> = { A: 'added', D: 'deleted', R: 'renamed', C: 'copied', T: 'type changed' };
-
-const PATCH = ['--raw', '--patch', '--find-renames', '--no-ext-diff', '--no-textconv', '--submodule=short'];
+const PATCH_OPTIONS = ['--raw', '--patch', '--find-renames', '--no-ext-diff', '--no-textconv', '--submodule=short'];
 
 /** Such as `modified: a.txt` or `renamed: a.txt -> b.txt`, for one of git's status letters. */
 export function describeChange(status: string, names: ByteString[], view: FileView): string {
@@ -40,7 +39,7 @@ export async function addPatch(
     else view.withhold(header);
   };
 
-  const options = [...PATCH, SUBMODULE_COMMITS_ONLY, `--unified=${summary ? 0 : 3}`];
+  const options = [...PATCH_OPTIONS, SUBMODULE_COMMITS_ONLY, `--unified=${summary ? 0 : 3}`];
   await git.forEachRecord([command, ...options, ...operands, ...view.pathspecs(scope.real)], '\n', (line) => {
     if (interceptLine?.(line)) return pager.isFull ? 'stop' : undefined;
     if (line.startsWith(':')) recordRawLine(line, changes);
@@ -52,6 +51,7 @@ export async function addPatch(
   pager.addAll(view.withheldNote);
 }
 
+/** Parses a `--raw` line, and stores the change under the header that its patch will have. */
 function recordRawLine(line: ByteString, changes: Map<ByteString, Change>): void {
   const [fields, ...quoted] = line.split('\t');
   const status = fields!.split(' ')[4]![0]!;

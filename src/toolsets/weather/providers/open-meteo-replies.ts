@@ -4,13 +4,14 @@ import { bandOf } from './aqi-bands.js';
 import { ReplyFields, UnexpectedReply } from './fields.js';
 import type { AirQuality, Conditions, ForecastDay, PastDay } from './provider.js';
 
+const DAILY_VARIABLES = 'weather_code,temperature_2m_max,temperature_2m_min,precipitation_sum,wind_speed_10m_max';
+
 /** The variables to ask for: those that the parsers below read. */
 export const VARIABLES = {
   current:
     'temperature_2m,apparent_temperature,weather_code,relative_humidity_2m,wind_speed_10m,wind_direction_10m,precipitation',
-  past: 'weather_code,temperature_2m_max,temperature_2m_min,precipitation_sum,wind_speed_10m_max',
-  forecast:
-    'weather_code,temperature_2m_max,temperature_2m_min,precipitation_sum,wind_speed_10m_max,precipitation_probability_max',
+  past: DAILY_VARIABLES,
+  forecast: `${DAILY_VARIABLES},precipitation_probability_max`,
   hourly: 'weather_code,temperature_2m,precipitation_probability,precipitation,wind_speed_10m',
   air: 'us_aqi,european_aqi,pm2_5,pm10,ozone,nitrogen_dioxide,sulphur_dioxide,carbon_monoxide',
 };
