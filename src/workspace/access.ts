@@ -91,7 +91,7 @@ export function isPermitted(real: string, right: number): boolean {
 }
 
 /** Not every user may give a file away, and not every disk knows modes or attributes. */
-function succeeds(call: () => void): boolean {
+export function succeeds(call: () => void): boolean {
   try {
     call();
     return true;

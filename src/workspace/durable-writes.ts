@@ -1,10 +1,9 @@
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
-import { linkSync, lstatSync, renameSync, unlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { attempt, codeOf, ToolError } from '../core/errors.js';
-import { accessOf, canReadAcls, setAccess, type FileAccess } from './access.js';
+import { accessOf, canReadAcls, setAccess, succeeds, type FileAccess } from './access.js';
 
 /** Up to here, a trip to the thread pool costs more than the reading or writing does. */
 export const SYNC_BYTES = 2 * 1024 * 1024;
@@ -129,32 +128,23 @@ export async function retryIfBusy(step: () => void, platform = process.platform)
 }
 
 export function rename(from: string, to: string): Promise<void> {
-  return retryIfBusy(() => renameSync(from, to));
+  return retryIfBusy(() => fs.renameSync(from, to));
 }
 
 /** Renames unless the name is taken. A hard link does that in one step, so no other program can come between. */
 export function renameToNew(from: string, to: string): Promise<void> {
   return retryIfBusy(() => {
-    if (lstatSync(from).isFile() && tryLink(from, to)) {
+    // Not every file system has hard links. Any other cause of failure shows again in the rename.
+    if (fs.lstatSync(from).isFile() && succeeds(() => fs.linkSync(from, to))) {
       try {
-        return unlinkSync(from);
+        return fs.unlinkSync(from);
       } catch (error) {
-        unlinkSync(to);
+        fs.unlinkSync(to);
         throw error;
       }
     }
     // The system itself will not rename a folder over anything but an empty one.
-    if (!lstatSync(to, { throwIfNoEntry: false })) return renameSync(from, to);
+    if (!fs.lstatSync(to, { throwIfNoEntry: false })) return fs.renameSync(from, to);
     throw Object.assign(new Error(`${to} exists.`), { code: 'EEXIST', syscall: 'rename' });
   });
-}
-
-/** Not every disk has hard links. Any other cause of failure shows again in the rename. */
-function tryLink(from: string, to: string): boolean {
-  try {
-    linkSync(from, to);
-    return true;
-  } catch {
-    return false;
-  }
 }

@@ -10,8 +10,7 @@ import { ALLOW_HINT, hiddenError } from './file-error.js';
 import { GitFolders, isGitHead, isUnderGitHead } from './git-folders.js';
 import type { FenceGlob } from './globs.js';
 import { affectsNames, isExecutableConfig, isSecret, mayBeSecret } from './guarded-names.js';
-import { isPresent } from './info.js';
-import { aliasesOf, isKeynoteDeck, linksIn, ownCodePaths, type Locate } from './locations.js';
+import { aliasesOf, isKeynoteDeck, isPresent, linksIn, ownCodePaths, type Locate } from './locations.js';
 import { absolutePath, confirmUnmoved, covers, expandHome, foldPath, isInside, overlap, realPath } from './paths.js';
 
 export const NO_FOLDER =

@@ -5,10 +5,13 @@ import { ToolError, type ErrorCode } from '../core/errors.js';
 import type { ResolvedPath } from '../core/paths.js';
 import { nearest, quote } from '../core/text.js';
 import { entriesIfFew } from './paths.js';
-import type { Workspace } from './workspace.js';
 
-/** What may be named in a message. A `Workspace` is one. */
-export type Visibility = Pick<Workspace, 'contains' | 'isHidden' | 'hidesIn'>;
+/** Which real paths a message may name. `Workspace` and `Fence` implement it. */
+export interface Visibility {
+  contains(real: string): boolean;
+  isHidden(real: string): boolean;
+  hidesIn(folder: string): (name: string) => boolean;
+}
 
 const CAUSES: Record<string, [ErrorCode, string]> = {
   EACCES: ['denied', 'permission is denied'],

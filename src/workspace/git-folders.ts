@@ -1,8 +1,7 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import path from 'node:path';
 import { attempt } from '../core/errors.js';
-import { isPresent } from './info.js';
-import { firstBytes, type Locate } from './locations.js';
+import { firstBytes, isPresent, type Locate } from './locations.js';
 import { foldPath } from './paths.js';
 
 /** Names and ids. All else may hold a remote's token, or the contents of a hidden file. */

@@ -5,7 +5,7 @@ import type { ResolvedPath } from '../core/paths.js';
 import { fileError } from './file-error.js';
 import { Workspace } from './workspace.js';
 
-export interface SavedVersion {
+interface SavedVersion {
   version: string;
   size: number;
 }
@@ -21,10 +21,6 @@ export async function statsOf(file: ResolvedPath, workspace: Workspace): Promise
   }
 }
 
-export function isPresent(real: string): boolean {
-  return attempt(() => lstatSync(real)) !== undefined;
-}
-
 export function isLink({ real }: ResolvedPath): boolean {
   return attempt(() => lstatSync(real).isSymbolicLink()) ?? false;
 }
@@ -36,11 +32,11 @@ export async function savedVersions(
   start: number,
   end: number,
 ): Promise<[SavedVersion[], number]> {
-  const [{ Store }, { versionIdOf: idOf }] = await Promise.all([
-    import('./store/store.js'),
+  const [{ VersionStore }, { versionIdOf: idOf }] = await Promise.all([
+    import('./store/versions.js'),
     import('./store/layout.js'),
   ]);
-  const { versions } = host.service(Store);
+  const versions = host.service(VersionStore);
   // A link may have taken the place of what was saved.
   const link = await host
     .service(Workspace)

@@ -32,6 +32,11 @@ export function aliasesOf(place: string): string[] {
   return [...new Set(spellings.map((spelling) => foldPath(spelling ?? named)))];
 }
 
+/** Unlike `existsSync`, true for a dangling link too. */
+export function isPresent(real: string): boolean {
+  return attempt(() => lstatSync(real)) !== undefined;
+}
+
 /** The links directly in a folder. Many people's `~/.zshrc` or `~/.aws` is one, to a place with an everyday name. */
 export function linksIn(folder: string): string[] {
   const entries = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];

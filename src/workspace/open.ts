@@ -3,7 +3,6 @@ import { ToolError } from '../core/errors.js';
 import type { ResolvedPath } from '../core/paths.js';
 import { quote } from '../core/text.js';
 import { fileError, type Visibility } from './file-error.js';
-import type { Workspace } from './workspace.js';
 
 export interface OpenFile {
   /** The caller closes it. */
@@ -12,7 +11,7 @@ export interface OpenFile {
 }
 
 /** Opens an ordinary file, or throws a `ToolError`. To see earlier writes, await `workspace.settled(file)` first. */
-export function openForReading(file: ResolvedPath, view: Visibility & Pick<Workspace, 'confirm'>): OpenFile {
+export function openForReading(file: ResolvedPath, view: Visibility & { confirm(file: ResolvedPath): void }): OpenFile {
   let fd: number | undefined;
   try {
     // Before opening too, which by itself can set a device going or wake a FIFO's writer.

@@ -122,13 +122,13 @@ export async function copyTree(
     signal?.throwIfAborted();
     const [from, to] = [real + entry.subpath, destination + entry.subpath];
     const firstCopy = entry.inode && copies.get(entry.inode);
-    // Not every disk has hard links.
+    // Not every file system has hard links.
     if (
       firstCopy &&
-      (await fs.link(firstCopy, to).then(
-        () => true,
-        () => false,
-      ))
+      (await fs
+        .link(firstCopy, to)
+        .then(() => true)
+        .catch(() => false))
     )
       return;
     if (entry.stats.isSymbolicLink()) await fs.symlink(await fs.readlink(from), to);

@@ -16,7 +16,7 @@ export class Workspace implements PathResolver {
   readonly #host: Host;
   readonly #queue = new ChangeQueue();
   readonly #protected = new Map<string, string[]>();
-  readonly #loadTurns = lazy(() => import('./changes/change.js'));
+  readonly #loadChanges = lazy(() => import('./changes/change.js'));
   #listRoots: (() => Promise<string[]>) | undefined;
   #building: Promise<Fence> | undefined;
   #latest: Fence | undefined;
@@ -70,7 +70,7 @@ export class Workspace implements PathResolver {
     const folded = paths.map(({ real }) => foldPath(real));
     // Queued before anything is awaited, so that changes keep the order in which they were sent.
     return this.#queue.run(folded, async () => {
-      const { runLocked: takeTurn } = await this.#loadTurns();
+      const { runLocked: takeTurn } = await this.#loadChanges();
       return takeTurn(this.#host, await this.#fence(), paths, options, work);
     });
   }

@@ -3,12 +3,11 @@ import { count } from '../../core/text.js';
 import type { EditFileArgs } from '../../generated/files.js';
 import { runChange, withDiff } from './change-report.js';
 import { editText } from './editing/edit.js';
-import { SpareBuffers } from './editing/spare-buffers.js';
 
 export default async function editFile(args: EditFileArgs, context: CallContext): Promise<string> {
   const { path, dryRun } = args;
   const [edited, warnings] = await runChange(context, [path], args, (change) =>
-    editText(change, path, { ...args, diffBytes: context.maxBytes }, context.host.service(SpareBuffers)),
+    editText(change, path, { ...args, diffBytes: context.maxBytes }),
   );
   if (!edited) return `The edits leave ${path.shown} as it is.`;
   const summary = `${dryRun ? 'Would make' : 'Made'} ${count(edited.replacements, 'replacement')} in ${path.shown}.`;

@@ -1,7 +1,7 @@
 import type { CallContext } from '../../core/operation.js';
 import type { ListAllowedDirectoriesArgs } from '../../generated/files.js';
 import { NO_FOLDER } from '../../workspace/fence.js';
-import { isPresent } from '../../workspace/info.js';
+import { isPresent } from '../../workspace/locations.js';
 import { Workspace } from '../../workspace/workspace.js';
 
 export default async function listAllowedDirectories(

@@ -5,9 +5,9 @@ import { encodingOf } from '../../formats/text/decode.js';
 import type { SearchContentArgs } from '../../generated/files.js';
 import { Workspace } from '../../workspace/workspace.js';
 import { displayPath, omissions, pageText, type ListingPage } from './listing/output.js';
-import { findMatchingFiles, hasFileForGlob, type FileSearch, type MatchingFiles } from './search/matching-files.js';
+import { findMatchingFiles, hasFileForGlob, type MatchingFiles } from './search/matching-files.js';
 import { findMatchingLines, type LineMatch } from './search/matching-lines.js';
-import { openTarget } from './search/search-target.js';
+import { openTarget, type FileSearch } from './search/search-target.js';
 
 type SearchPage = ListingPage & Pick<MatchingFiles, 'total'>;
 

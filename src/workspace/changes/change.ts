@@ -7,10 +7,9 @@ import { count, formatBytes, quote } from '../../core/text.js';
 import type { Fence } from '../fence.js';
 import { causeOf, fileError, missing } from '../file-error.js';
 import { requireFile } from '../open.js';
-import { removeTempFiles, tempPathOf, type TempKind } from '../store/file-locks.js';
+import { FileLocks, removeTempFiles, tempPathOf, type TempKind } from '../store/file-locks.js';
 import { MAX_STORE_BYTES, type VersionKind } from '../store/layout.js';
-import { Store } from '../store/store.js';
-import type { PendingVersion, SaveMethod, VersionStore } from '../store/versions.js';
+import { VersionStore, type PendingVersion, type SaveMethod } from '../store/versions.js';
 import { diskUsageOf, isSpecial, scanTree, type Tree, type TreeEntry } from '../tree.js';
 
 const MAX_PATHS_NAMED = 5;
@@ -48,8 +47,8 @@ export class Change {
   }
 
   /** A free name beside one of the change's paths. Whatever has it is removed when the change ends. */
-  tempPath({ real }: ResolvedPath, use: TempKind): string {
-    return tempPathOf(this.#lockId, real, use);
+  tempPath({ real }: ResolvedPath, kind: TempKind): string {
+    return tempPathOf(this.#lockId, real, kind);
   }
 
   /** Where to copy `tree` before it takes `target`'s name. Nobody else can open it while it lacks its owner or ACL. */
@@ -217,13 +216,12 @@ export async function runLocked<T>(
   options: ChangeOptions,
   work: (change: Change) => T | Promise<T>,
 ): Promise<T> {
-  const { locks, versions } = host.service(Store);
   const reals = paths.map(({ real }) => real);
 
   async function run(lockId: string): Promise<T> {
     options.signal?.throwIfAborted();
     for (const file of paths) fence.confirm(file);
-    const change = new Change(fence, versions, lockId, options);
+    const change = new Change(fence, host.service(VersionStore), lockId, options);
     try {
       return await Promise.resolve(change)
         .then(work)
@@ -235,5 +233,5 @@ export async function runLocked<T>(
     }
   }
 
-  return options.dryRun ? run('dry-run') : locks.withLock(reals, options.signal, run);
+  return options.dryRun ? run('dry-run') : host.service(FileLocks).withLock(reals, options.signal, run);
 }

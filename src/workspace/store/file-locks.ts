@@ -1,10 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { rm } from 'node:fs/promises';
+import { homedir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt } from '../../core/errors.js';
+import type { Host } from '../../core/host.js';
 import { isRunning, processIdentity } from '../../system/process/identity.js';
+import { stateFolder } from '../locations.js';
 import { foldPath, overlap } from '../paths.js';
 
 const HEARTBEAT_MS = 2000;
@@ -14,8 +17,8 @@ const ABANDONED_MS = 24 * 3600_000;
 export type TempKind = 'new' | 'old';
 
 /** Where a lockId's holder may keep something beside `real`. It is never the only copy of what must be kept. */
-export function tempPathOf(lockId: string, real: string, use: TempKind): string {
-  return path.join(path.dirname(real), `.pegboard-${lockId}-${use}.tmp`);
+export function tempPathOf(lockId: string, real: string, kind: TempKind): string {
+  return path.join(path.dirname(real), `.pegboard-${lockId}-${kind}.tmp`);
 }
 
 /**
@@ -27,8 +30,8 @@ export class FileLocks {
   readonly #folder: string;
   readonly #holder = processIdentity(process.pid);
 
-  constructor(state: string) {
-    this.#folder = path.join(state, 'locks');
+  constructor(host: Host) {
+    this.#folder = path.join(stateFolder(host.env, homedir()), 'locks');
   }
 
   async withLock<T>(

@@ -1,11 +1,14 @@
 import * as fs from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
+import { homedir } from 'node:os';
 import path from 'node:path';
 import { Pacer } from '../../core/concurrency.js';
 import { attempt, messageOf } from '../../core/errors.js';
+import type { Host } from '../../core/host.js';
 import type { Log } from '../../core/log.js';
 import { accessOf, type FileAccess } from '../access.js';
 import { flush } from '../durable-writes.js';
+import { stateFolder } from '../locations.js';
 import { realPath } from '../paths.js';
 import {
   BLOCK_BYTES,
@@ -53,11 +56,12 @@ export class VersionStore {
   #next = { pruneAt: 0, pruneAfterBytes: 0 };
   #pruning: Promise<unknown> = Promise.resolve();
 
-  constructor(state: string, log: Log) {
-    const root = path.join(state, 'versions');
+  constructor(host: Host) {
+    const root = path.join(stateFolder(host.env, homedir()), 'versions');
     this.root = realPath(root) ?? root;
-    this.#log = log;
+    this.#log = host.log;
     this.#pruner = new Pruner(this.root);
+    host.onClose(() => this.#pruning);
   }
 
   /** Follow it with `keep` once the change is made, or with `drop` if it was not. */
@@ -187,10 +191,6 @@ export class VersionStore {
       }
     }
     return versions.sort((a, b) => b.time - a.time);
-  }
-
-  async close(): Promise<void> {
-    await this.#pruning;
   }
 
   #newVersion({ real, stats, bytes }: Tree, kind: VersionKind, diskUsage: number): Version {

@@ -1,10 +1,11 @@
 import type { Pacer } from '../../../core/concurrency.js';
 import { findMatches, growthOf, type Edit, type EditMatch } from './matches.js';
-import type { SpareBuffers } from './spare-buffers.js';
 
 // Edits work on UTF-8 bytes: what lies outside a match is copied, and never turned into text and back.
 
 const SLICE_BYTES = 2 * 1024 * 1024;
+/** Most edits grow a text by less than this, and so allocate once. */
+const HEADROOM_BYTES = 64 * 1024;
 
 interface Edited {
   text: Buffer;
@@ -13,17 +14,10 @@ interface Edited {
 }
 
 /** Each edit sees the text as the one before left it. */
-export async function applyEdits(
-  original: Buffer,
-  edits: Edit[],
-  buffers: SpareBuffers,
-  pacer: Pacer,
-): Promise<Edited> {
+export async function applyEdits(original: Buffer, edits: Edit[], pacer: Pacer): Promise<Edited> {
   let edited: Edited = { text: original, spans: [], replacements: 0 };
   for (const [index, edit] of edits.entries()) {
-    const { text } = edited;
-    edited = await splice(edited, await findMatches(text, edit, `edits[${index}].oldText`, pacer), buffers, pacer);
-    if (text !== original) buffers.giveBack(text);
+    edited = await splice(edited, await findMatches(edited.text, edit, `edits[${index}].oldText`, pacer), pacer);
   }
   return edited;
 }
@@ -31,13 +25,13 @@ export async function applyEdits(
 async function splice(
   before: Edited,
   matches: Iterable<EditMatch>,
-  buffers: SpareBuffers,
+
   pacer: Pacer,
 ): Promise<Edited> {
   const { text } = before;
   const spans = new Spans(before.spans);
   let { replacements } = before;
-  let result = buffers.take(text.length);
+  let result = Buffer.allocUnsafe(text.length + HEADROOM_BYTES);
   let [read, written] = [0, 0];
   /** Copies a slice at most, so that other calls can get in, and tells whether that reached `end`. */
   function keepUpTo(end: number): boolean {
@@ -49,7 +43,12 @@ async function splice(
 
   for (const match of matches) {
     const growth = growthOf(match);
-    result = buffers.grow(result, written + growth + text.length - read, written);
+    const size = written + growth + text.length - read;
+    if (size > result.length) {
+      const larger = Buffer.allocUnsafe(Math.ceil(1.5 * size));
+      result.copy(larger, 0, 0, written);
+      result = larger;
+    }
     while (!keepUpTo(match.start)) if (pacer.isDue) await pacer.pause();
     written += match.replacement.copy(result, written);
     read = match.end;

@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
 import { limits } from '../../../core/limits.js';
@@ -13,7 +12,6 @@ import { applyEdits } from './apply-edits.js';
 import { diffAround } from './diff.js';
 import { requireText, transcode } from './encode.js';
 import type { Edit } from './matches.js';
-import type { SpareBuffers } from './spare-buffers.js';
 
 const UTF_8: Encoding = { name: 'utf-8', bomBytes: 0 };
 
@@ -29,7 +27,6 @@ export async function editText(
   change: Change,
   target: ResolvedPath,
   { edits, encoding: asked, diffBytes }: EditOptions,
-  buffers: SpareBuffers,
 ): Promise<{ replacements: number; diff: string[] } | undefined> {
   const old = await findWritable(change, target);
   if (!old) throw missing(target, change.fence);
@@ -37,23 +34,18 @@ export async function editText(
     const sizes = `${formatBytes(old.bytes)}, over the limit of ${formatBytes(limits.wholeFileBytes)}`;
     throw new ToolError('too_large', `${quote(target.shown)} is ${sizes} for a file to edit.`);
   }
-  const bytes = await readStart(change, target, buffers.take(old.bytes));
+  const bytes = await readStart(change, target, Buffer.allocUnsafe(old.bytes));
   const encoding = encodingOf(bytes, asked);
   requireText(target, bytes, encoding);
 
   const pacer = new Pacer(change.signal);
   const before = await asUtf8(target, bytes, encoding, pacer);
-  const { text: after, spans, replacements } = await applyEdits(before, edits, buffers, pacer);
+  const { text: after, spans, replacements } = await applyEdits(before, edits, pacer);
   if (after.equals(before)) return undefined;
   const bom = bytes.subarray(0, encoding.bomBytes);
   const body = encoding.name === 'utf-8' ? [after] : await transcode(after, UTF_8, encoding, target.shown, pacer);
-  const writing = writeContents(change, target, old, await concat(bom.length > 0 ? [bom, ...body] : body, pacer));
-  // The diff is made while the disk is at work.
-  const diffing = nextTurn().then(() => diffAround(before, after, spans, diffBytes));
-  await Promise.allSettled([writing, diffing]);
-  await writing;
-  for (const buffer of [bytes, after]) buffers.giveBack(buffer);
-  return { replacements, diff: await diffing };
+  await writeContents(change, target, old, await concat(bom.length > 0 ? [bom, ...body] : body, pacer));
+  return { replacements, diff: diffAround(before, after, spans, diffBytes) };
 }
 
 /** The file's text without its byte order mark, if it will turn back into the same bytes. */

@@ -4,7 +4,6 @@ import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pacer } from '../../../core/concurrency.js';
 import { attempt } from '../../../core/errors.js';
-import type { Host } from '../../../core/host.js';
 import { SNIFF_BYTES } from '../../../formats/registry.js';
 import { firstBytes } from '../../../workspace/locations.js';
 import type { FolderEntry } from '../listing/folder.js';
@@ -12,19 +11,11 @@ import { globTest, type KeyTest } from '../listing/globs.js';
 import type { Scope } from '../listing/scope.js';
 import { TopK } from '../listing/top-k.js';
 import { walk } from '../listing/walk.js';
-import { runRipgrep, takeBatch, type SearchQuery, type Unsearched } from './ripgrep.js';
-import { kindToSearch } from './search-target.js';
+import { runRipgrep, takeBatch, type Unsearched } from './ripgrep.js';
+import { kindToSearch, type FileSearch } from './search-target.js';
 
-export interface FileSearch {
-  host: Host;
-  scope: Scope;
-  query: SearchQuery;
-  signal: AbortSignal;
-  /** The key of the one file to search, in place of the scope's whole folder. */
-  only?: string;
-  glob?: string;
-  excludePatterns?: string[];
-}
+/** To look for such a file takes a walk, which the many searches that are over by then are spared. */
+const STALL_CHECK_DELAY_MS = 2000;
 
 export interface MatchingFiles {
   /** The first wanted files, in order, each with its number of matching lines. */
@@ -44,14 +35,14 @@ export async function findMatchingFiles(
 ): Promise<MatchingFiles> {
   const { scope, signal, only, glob } = search;
   const fitsGlob = glob ? globTest(glob) : () => true;
-  const counts = (key: string): boolean => key === only || (fitsGlob(key) && scope.includes(key));
+  const isInScope = (key: string): boolean => key === only || (fitsGlob(key) && scope.includes(key));
   const pacer = new Pacer(signal);
   const inFolder = (signal: AbortSignal, readsRules: boolean): Promise<Counts> =>
     countMatches({ ...search, signal }, ['--debug', ...pruningFlags(search, readsRules)], ['']);
   const runs: Counts[] = [];
   if (only === undefined)
     runs.push(await (scope.rules ? retryIfIgnoreFileBlocks(scope, signal, inFolder) : inFolder(signal, false)));
-  const asText = only === undefined ? await textFilesAmong(runs[0]!.withNul, counts, scope, pacer) : [only];
+  const asText = only === undefined ? await textFilesAmong(runs[0]!.withNul, isInScope, scope, pacer) : [only];
   while (asText.length > 0) runs.push(await countMatches(search, ['--text'], takeBatch(asText)));
   const output = runs.map((run) => run.output).join('');
 
@@ -59,7 +50,7 @@ export async function findMatchingFiles(
   const total = { files: 0, lines: 0 };
   for (const [, key = '', lines] of output.matchAll(/\.\/([^\0]+)\0(\d+)/g)) {
     if (pacer.isDue) await pacer.pause();
-    if (!counts(key)) continue;
+    if (!isInScope(key)) continue;
     // A name that is not valid UTF-8 can be neither shown nor opened again.
     if (key.includes('\uFFFD') && !existsSync(scope.realPath(key))) {
       scope.unreadable.add(key);
@@ -74,7 +65,7 @@ export async function findMatchingFiles(
     const stats = attempt(() => lstatSync(scope.realPath(key)));
     if (stats?.isDirectory()) {
       if (scope.includes(`${key}/`)) scope.unreadable.add(`${key}/`);
-    } else if (counts(key)) scope.unreadable.add(key);
+    } else if (isInScope(key)) scope.unreadable.add(key);
   }
   return { first: first.items(), total };
 }
@@ -88,11 +79,11 @@ export async function hasFileForGlob({ scope, glob, signal }: FileSearch): Promi
 }
 
 /** The others are noted in the scope. */
-async function textFilesAmong(keys: string[], counts: KeyTest, scope: Scope, pacer: Pacer): Promise<string[]> {
+async function textFilesAmong(keys: string[], isInScope: KeyTest, scope: Scope, pacer: Pacer): Promise<string[]> {
   const texts = [];
   for (const key of keys) {
     if (pacer.isDue) await pacer.pause();
-    if (!counts(key) || !scope.confirmFile(key)) continue;
+    if (!isInScope(key) || !scope.confirmFile(key)) continue;
     const start = firstBytes(scope.realPath(key), SNIFF_BYTES);
     if (start && kindToSearch(start, key) === 'text') texts.push(key);
     else scope.binary.add(key);
@@ -134,9 +125,6 @@ function pruningFlags({ scope, glob = '', excludePatterns = [] }: FileSearch, re
   const anyCase = ending?.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
   return anyCase ? [...flags, `--type-add=wanted:*${anyCase}`, '--type=wanted'] : flags;
 }
-
-/** To look for such a file takes a walk, which the many searches that are over by then are spared. */
-const STALL_CHECK_DELAY_MS = 2000;
 
 /**
  * ripgrep opens every `.gitignore`, and waits for ever on one that is a FIFO or a device. If `search` takes long and

@@ -1,6 +1,6 @@
 import { LineParser, type FoundLine } from './line-parser.js';
-import type { FileSearch } from './matching-files.js';
 import { runRipgrep, takeBatch } from './ripgrep.js';
+import type { FileSearch } from './search-target.js';
 
 const LINE_FLAGS = ['--threads=1', '--text', '--line-number', '--column', '--no-heading', '--no-context-separator'];
 
@@ -40,12 +40,12 @@ export async function findMatchingLines(
 
   const waiting = [...keys];
   while (waiting.length > 0 && matches.length < limit) {
-    const run = takeBatch(waiting).filter((key) => scope.confirmFile(key));
-    if (run.length === 0) continue;
+    const batch = takeBatch(waiting).filter((key) => scope.confirmFile(key));
+    if (batch.length === 0) continue;
     const output = new LineParser();
     const { unreadable } = await runRipgrep(host, query, {
       flags: [...LINE_FLAGS, `--context=${contextLines}`],
-      keys: run,
+      keys: batch,
       cwd: scope.root,
       signal,
       onOutput(chunk) {

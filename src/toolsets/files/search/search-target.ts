@@ -1,13 +1,25 @@
 import { statSync } from 'node:fs';
 import path from 'node:path';
 import { attempt, ToolError } from '../../../core/errors.js';
+import type { Host } from '../../../core/host.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
 import { withFile } from '../../../formats/byte-source.js';
 import { detectFormat, SNIFF_BYTES, type DetectedFormat } from '../../../formats/registry.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import { openScope, Scope, type ScopeOptions } from '../listing/scope.js';
-import type { FileSearch } from './matching-files.js';
+import type { SearchQuery } from './ripgrep.js';
+
+export interface FileSearch {
+  host: Host;
+  scope: Scope;
+  query: SearchQuery;
+  signal: AbortSignal;
+  /** The key of the one file to search, in place of the scope's whole folder. */
+  only?: string;
+  glob?: string;
+  excludePatterns?: string[];
+}
 
 /** Long enough not to be a field's padding in a binary header. */
 const NUL_BLOCKS = /\0{16,}|\0+$/g;

@@ -4,11 +4,9 @@ import fc from 'fast-check';
 import { Pacer } from '../../../../src/core/concurrency.js';
 import { applyEdits } from '../../../../src/toolsets/files/editing/apply-edits.js';
 import { diffAround } from '../../../../src/toolsets/files/editing/diff.js';
-import { SpareBuffers } from '../../../../src/toolsets/files/editing/spare-buffers.js';
 
 const textOf = (pieces, limits) => fc.array(fc.constantFrom(...pieces), limits).map((parts) => parts.join(''));
-const buffers = new SpareBuffers();
-const edited = (text, edits) => applyEdits(Buffer.from(text), edits, buffers, new Pacer());
+const edited = (text, edits) => applyEdits(Buffer.from(text), edits, new Pacer());
 const toLf = (text) => text.replaceAll('\r\n', '\n');
 
 test('an edit changes no byte outside its match, whatever the line endings', async () => {
@@ -18,7 +16,6 @@ test('an edit changes no byte outside its match, whatever the line endings', asy
     const edits = [{ oldText: `<${toLf(inner)}>`, newText: `[${toLf(newText)}]` }];
     const { text: bytes } = await edited(`${before}<${inner}>${after}`, edits);
     const [, start, middle, end] = /^(.*)\[(.*)\](.*)$/s.exec(bytes.toString());
-    buffers.giveBack(bytes);
     expect([start, toLf(middle), end]).toEqual([before, toLf(newText), after]);
     // It brings in no kind of ending that the file lacked.
     const endingsIn = (some) => [...new Set(some.match(/\r?\n/g) ?? ['\n'])];
