@@ -6,7 +6,7 @@ import { messageOf } from '../core/errors.js';
 /** Extended attributes, with their values in base64. On Linux, ACLs are among them. */
 type Attributes = Record<string, string>;
 
-/** Who may use a file, and what else it carries beside its contents. */
+/** A file's owner, group, mode and extended attributes. */
 export interface FileAccess {
   uid: number;
   gid: number;
@@ -45,7 +45,10 @@ async function attributesOf(real: string): Promise<Attributes | undefined> {
   }
 }
 
-/** Returns whether all of it was set. Where the group or the ACL was not, the mode is narrowed so that nobody gains. */
+/**
+ * Returns whether everything was set. If the group or the ACL was not, the mode is narrowed so that nobody gains
+ * access.
+ */
 export async function setAccess(real: string, wanted: FileAccess): Promise<boolean> {
   const stats = lstatSync(real);
   const now = await accessOf(real, stats);
@@ -54,7 +57,7 @@ export async function setAccess(real: string, wanted: FileAccess): Promise<boole
   const hasAttributes = !wanted.attributes || isDeepStrictEqual(now.attributes, wanted.attributes);
   if (hasOwners && hasAttributes) return now.mode === wanted.mode || succeeds(() => chmodSync(real, wanted.mode));
 
-  // Private between the steps, and writable, as setting an attribute needs.
+  // Owner-only while the steps run, and writable, which setting an attribute requires.
   succeeds(() => chmodSync(real, stats.isDirectory() ? 0o700 : 0o600));
   const hasGroup = now.gid === wanted.gid || succeeds(() => lchownSync(real, -1, wanted.gid));
   const hasOwner = now.uid === wanted.uid || succeeds(() => lchownSync(real, wanted.uid, -1));
@@ -66,7 +69,7 @@ export async function setAccess(real: string, wanted: FileAccess): Promise<boole
   return succeeds(() => chmodSync(real, mode)) && hasOwner && hasGroup && failed.length === 0;
 }
 
-/** Removes all others, such as an ACL inherited from the folder. Returns the names that could not be set or removed. */
+/** Also removes attributes that are not wanted, such as an inherited ACL. Returns the names for which it failed. */
 async function setAttributes(real: string, wanted: Attributes): Promise<string[]> {
   const [xattr, now] = [await loadXattr(), (await attributesOf(real)) ?? {}];
   if (!xattr) return Object.keys(wanted);
@@ -80,7 +83,7 @@ async function setAttributes(real: string, wanted: Attributes): Promise<string[]
   });
 }
 
-/** `mode` with no rights for the group, or for others, if `limit` does not let them read. */
+/** `mode` without the group's bits, or the others' bits, where it lets them read and `limit` does not. */
 export function noWiderThan(mode: number, limit: number): number {
   const closed = mode & ~limit;
   return mode & ~(closed & 0o040 ? 0o070 : 0) & ~(closed & 0o004 ? 0o007 : 0);
@@ -90,7 +93,7 @@ export function isPermitted(real: string, right: number): boolean {
   return succeeds(() => accessSync(real, right));
 }
 
-/** Not every user may give a file away, and not every disk knows modes or attributes. */
+/** For calls that may fail harmlessly: not every user may chown, and not every file system has modes or attributes. */
 export function succeeds(call: () => void): boolean {
   try {
     call();

@@ -1,4 +1,5 @@
-// How editors, file managers and people name a copy of a file. Paths are lower-cased by `fold`. See docs/security.md.
+// Recognises the names that editors, file managers and people give to copies of a file. A "mark" is the part that they
+// add, such as `.bak`. Paths are case-folded by `foldPath`. See docs/security.md.
 
 const COPY_WORDS =
   'bak|bk|bkp|backup|old|orig|original|prev|previous|save|saved|autosave|rej|tmp|temp|sw[a-p]|kate-swp|un~|crswap|' +

@@ -5,13 +5,13 @@ import { promisify } from 'node:util';
 import { attempt, codeOf, ToolError } from '../core/errors.js';
 import { accessOf, canReadAcls, setAccess, succeeds, type FileAccess } from './access.js';
 
-/** Up to here, a trip to the thread pool costs more than the reading or writing does. */
+/** Up to this size, synchronous I/O costs less than a trip to the thread pool. */
 export const SYNC_BYTES = 2 * 1024 * 1024;
 const [write, fsync] = [promisify(fs.write), promisify(fs.fsync)];
 
 /**
- * Replaces or creates a file, in one step wherever that keeps its access. It takes no fence, turn or version: it is
- * for files that no tool call names.
+ * Replaces or creates a file, atomically where that keeps its owner, mode and attributes. It uses no fence, lock or
+ * saved version: it is for files that no tool call names.
  */
 export async function replaceFile(real: string, bytes: Buffer): Promise<void> {
   const staged = `${real}.${process.pid}.tmp`;
@@ -39,7 +39,7 @@ export async function writeNew(real: string, contents: FileContents, access: Fil
   return isKept;
 }
 
-/** In place. The part that needs room goes first, so that a full disk stops it before an old byte is touched. */
+/** Overwrites in place. The part past the old end is written first, so that a full disk leaves the old bytes intact. */
 export async function rewrite(fd: number, contents: FileContents): Promise<void> {
   const { size } = fs.fstatSync(fd);
   await truncateOnFailure(fd, () => writePart(fd, contents, size, contents.length));
@@ -89,12 +89,12 @@ export async function flush(real: string): Promise<void> {
   }
 }
 
-/** Some systems cannot flush a folder, and some disks nothing at all. */
+/** Some systems cannot fsync a folder, and some file systems cannot fsync at all. */
 function ignoreUnsupportedSync(error: unknown): void {
   if (!['EPERM', 'EISDIR', 'EINVAL', 'ENOTSUP'].includes(codeOf(error) ?? '')) throw error;
 }
 
-/** Cuts off again what `write` added to the file, if it fails. */
+/** If `write` fails, truncates the file to its earlier size. */
 export async function truncateOnFailure(fd: number, write: () => Promise<void>): Promise<void> {
   const { size } = fs.fstatSync(fd);
   try {
@@ -131,7 +131,7 @@ export function rename(from: string, to: string): Promise<void> {
   return retryIfBusy(() => fs.renameSync(from, to));
 }
 
-/** Renames unless the name is taken. A hard link does that in one step, so no other program can come between. */
+/** Renames unless the name is taken. For a file, `link` checks and creates atomically, so there is no race. */
 export function renameToNew(from: string, to: string): Promise<void> {
   return retryIfBusy(() => {
     // Not every file system has hard links. Any other cause of failure shows again in the rename.
@@ -143,7 +143,7 @@ export function renameToNew(from: string, to: string): Promise<void> {
         throw error;
       }
     }
-    // The system itself will not rename a folder over anything but an empty one.
+    // For a folder, `rename` itself refuses to replace anything but an empty folder.
     if (!fs.lstatSync(to, { throwIfNoEntry: false })) return fs.renameSync(from, to);
     throw Object.assign(new Error(`${to} exists.`), { code: 'EEXIST', syscall: 'rename' });
   });

@@ -20,11 +20,11 @@ const KEY_EXTENSION = /\.key(?![a-z])/;
 
 type Protection = 'hidden' | 'protected' | 'open';
 
-/** Places are folded. */
+/** `state`, `linkedSecrets` and `protectedPaths` are case-folded by `foldPath`, for comparison. */
 interface FenceRules {
   /** Real paths. */
   folders: string[];
-  /** The folders, and the other paths by which they were named. */
+  /** The allowed folders, both as real paths and as the user named them. */
   aliases: string[];
   home: string;
   allow: FenceGlob[];
@@ -57,7 +57,7 @@ export class Fence {
     }
     if (real === undefined) throw new ToolError('failed', `${quote(typed)} leads through links that form a loop.`);
     const file = new ResolvedPath(real, typed || '.', access);
-    // The typed name counts too: whatever `.env` links to is what programs take for `.env`.
+    // The typed name is checked too: programs read whatever `.env` links to as `.env`.
     for (const alias of real === absolute ? [real] : [real, absolute]) {
       if (this.#hidesName(alias)) this.#requireDeck(alias, file);
       if (access !== 'read' && this.#protects(alias)) throw this.refusal('protected', alias, quote(typed));
@@ -66,7 +66,7 @@ export class Fence {
     return file;
   }
 
-  /** Repeats the checks that depend on the disk, which the changes that went before may have altered. */
+  /** Repeats the checks that depend on the disk, as earlier changes may have altered it since `resolve`. */
   confirm(file: ResolvedPath): void {
     confirmUnmoved(file);
     // The log file, which the user named, may be anywhere.
@@ -85,12 +85,12 @@ export class Fence {
     return this.folders.some((folder) => isInside(folder, real));
   }
 
-  /** Whatever the file holds. So a Keynote deck counts as hidden here: in git's history, its name may be a key's. */
+  /** Ignores the file's contents, so a Keynote deck counts as hidden: in git's history, the same name may be a key. */
   isHidden(real: string): boolean {
     return this.#hidesName(real) || this.#hidesInGitFolder(real);
   }
 
-  /** Which of the entries now in one folder are hidden, with the folder's part worked out once. */
+  /** A test for the names now in one folder. Whatever depends only on the folder is computed once. */
   hidesIn(folder: string): (name: string) => boolean {
     const folded = foldPath(folder);
     const hides = (name: string): boolean => this.#hidesEntry(path.join(folder, name));
@@ -115,13 +115,16 @@ export class Fence {
     return this.#protects(real) ? 'protected' : 'open';
   }
 
-  /** Whether it is, or holds, a place that settings name. To move or replace it would change what they mean. */
+  /**
+   * Whether it is or holds an allowed folder, the state folder or a protected path. Moving or replacing one would
+   * change what the settings refer to.
+   */
   holdsPinnedPath(real: string): boolean {
     const places = [...this.#rules.aliases.flatMap(aliasesOf), ...this.#rules.state, ...this.#rules.protectedPaths()];
     return places.some((place) => covers(foldPath(real), place));
   }
 
-  /** `subject` begins the sentence. */
+  /** The error for a hidden or protected path. `subject` begins its message. */
   refusal(protection: Exclude<Protection, 'open'>, real: string, subject: string): ToolError {
     const refuse = (reason: string, hint?: string): ToolError => new ToolError('denied', `${subject} ${reason}.`, hint);
     const folded = foldPath(real);
@@ -168,7 +171,7 @@ export class Fence {
     return this.#rules.deny.some((glob) => glob.matchesOriginal(folded));
   }
 
-  /** Whether all that hides a path is the `.key` in the name of a Keynote deck, which it is or lies in. */
+  /** Whether the path is or lies in a Keynote deck, and only the deck's `.key` extension makes it look secret. */
   #isDeck(real: string, holdsDeck = (place: string): boolean => isKeynoteDeck(this.#locate(place))): boolean {
     if (!KEY_EXTENSION.test(foldPath(real)) || this.#isOffLimits(foldPath(real))) return false;
     const names = real.split(path.sep);
@@ -179,7 +182,10 @@ export class Fence {
     return !isSecret(plainNames.join('/'));
   }
 
-  /** A move or a copy may also name a free place for a deck. It then checks what it would put there. */
+  /**
+   * Refuses a hidden name unless it is a Keynote deck's. A move or copy may also name an unused `.key` path, and later
+   * checks that what it puts there is a deck.
+   */
   #requireDeck(alias: string, { shown, access }: ResolvedPath): void {
     const isFree = (place: string): boolean => access === 'entry' && place === alias && !isPresent(place);
     if (!this.#isDeck(alias, (place) => isKeynoteDeck(place) || isFree(place)))
@@ -203,7 +209,7 @@ export class Fence {
     return !this.#unlocks(folded, (glob) => isGuarded(glob) || glob.endsWith('/head'));
   }
 
-  /** Only a glob that spells out a protected name lifts its protection: `--allow '*'` is asked for the secrets. */
+  /** Only a glob that names a protected path lifts its protection: `--allow '*'` is meant to reveal secrets. */
   #unlocks(folded: string, isSpecific: (glob: string) => boolean): boolean {
     return this.#rules.allow.some((glob) => glob.absolutePatterns.some(isSpecific) && glob.matches(folded));
   }
@@ -219,7 +225,7 @@ interface FenceOptions {
   settings: Pick<Settings, 'allow' | 'deny' | 'toolFolders'>;
   home: string;
   state: string;
-  /** Folded places that others have asked to protect, as they are at the moment. */
+  /** The case-folded paths now registered with `Workspace.protect`. */
   protectedPaths: () => string[];
 }
 
@@ -228,7 +234,7 @@ export async function buildFence(
   { settings, home, state, protectedPaths: protectedPaths }: FenceOptions,
 ): Promise<Fence> {
   const named = given.map((folder) => path.resolve(expandHome(folder, home)));
-  // Found once, so that no link made later can widen the fence.
+  // Resolved once, so that a link made later cannot widen the fence.
   const folders = [...new Set(named.map((folder) => realPath(folder) ?? folder))];
   const aliases = [...new Set([...folders, ...named])];
 
@@ -237,7 +243,7 @@ export async function buildFence(
     links.filter((link) => isGuarded(foldPath(link)));
   const toolFolders = settings.toolFolders.map((folder) => expandHome(folder, home));
   const fixed = lazy(() => [...ownCodePaths(), ...toolFolders, ...linked(isExecutableConfig)].flatMap(aliasesOf));
-  // A state folder such as /tmp may hold the user's own folders.
+  // A state folder such as /tmp may hold allowed folders. Then only Pegboard's own subfolders are hidden.
   const isShared = folders.some((folder) => aliasesOf(state).some((place) => covers(place, foldPath(folder))));
 
   return new Fence({

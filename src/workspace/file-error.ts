@@ -28,7 +28,7 @@ const CAUSES: Record<string, [ErrorCode, string]> = {
   EFBIG: ['too_large', 'the file would be larger than the system allows'],
 };
 
-/** A system error about `file` as a `ToolError`. Any other error comes back as it is. Use: `throw fileError(…)`. */
+/** Converts a system error about `file` to a `ToolError`, and returns any other error unchanged. */
 export function fileError(error: unknown, file: ResolvedPath, view: Visibility): unknown {
   const cause = causeOf(error);
   if (!cause) return error;
@@ -48,26 +48,27 @@ export function causeOf(error: unknown): { code: ErrorCode; reason: string } | u
 
 export const ALLOW_HINT = 'If that is wanted, the user can start Pegboard with --allow and its path.';
 
-/** `subject` begins the sentence. */
+/** `subject` begins the message. */
 export function hiddenError(subject: string): ToolError {
   return new ToolError('denied', `${subject} is hidden, as such files hold secrets.`, ALLOW_HINT);
 }
 
 export function missing(file: ResolvedPath, view: Visibility): ToolError {
-  // A free `*.key` name passes the fence as a place for a Keynote deck, and must look like a taken one.
+  // An unused `*.key` name passes the fence, as the destination of a Keynote deck. It gets the same error as an
+  // existing key, so that the error does not reveal which keys exist.
   if (file.access === 'entry' && view.isHidden(file.real)) return hiddenError(quote(file.shown));
   const meant = similarPath(file.real, view);
   return new ToolError('not_found', `${quote(file.shown)} does not exist.`, meant && `Did you mean ${quote(meant)}?`);
 }
 
-/** The path with its first missing name replaced by a near one, as far as that exists. */
+/** An existing path that is spelled like `real`, for a "Did you mean" hint. */
 function similarPath(real: string, view: Visibility): string | undefined {
   const folder = path.dirname(real);
   if (folder === real || !view.contains(folder) || view.isHidden(folder)) return undefined;
   const nearFolder = existsSync(folder) ? folder : similarPath(folder, view);
   if (nearFolder === undefined) return undefined;
   const hides = view.hidesIn(nearFolder);
-  // A link is never suggested, so none is listed in the next step either.
+  // Links are never suggested, so the recursion never lists a folder through one.
   const shown = entriesIfFew(nearFolder)?.filter((entry) => !entry.isSymbolicLink() && !hides(entry.name)) ?? [];
   const name = nearest(
     path.basename(real),

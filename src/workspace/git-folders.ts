@@ -4,15 +4,15 @@ import { attempt } from '../core/errors.js';
 import { firstBytes, isPresent, type Locate } from './locations.js';
 import { foldPath } from './paths.js';
 
-/** Names and ids. All else may hold a remote's token, or the contents of a hidden file. */
+/** These hold only names and object ids. Anything else may hold a remote's token or a hidden file's contents. */
 const SAFE_IN_GIT_FOLDER =
   /^(head|(orig|merge|cherry_pick|revert|rebase)_head|packed-refs|refs(\/.*)?|shallow|description|info(\/(exclude|attributes))?|hooks(\/[^/]*\.sample)?)$/s;
 
 const BESIDE_HEAD = ['objects', 'refs', 'config', 'commondir'];
 
 /**
- * Finds git folders: those named `.git`, and bare repositories under any name. What it learns from the disk is kept
- * only until the event loop next turns, which spares a long list of paths the same questions about their folders.
+ * Finds git folders: those named `.git`, and bare repositories under any name. Results are cached until the next tick,
+ * so that checking a long list of paths looks at each parent folder once.
  */
 export class GitFolders {
   readonly #locate: Locate;
@@ -54,7 +54,7 @@ export class GitFolders {
   }
 }
 
-/** Git takes any folder with a fitting `HEAD` for a repository, and runs what its `config` and `hooks` name. */
+/** Git treats any folder with a valid `HEAD` as a repository, and runs what its `config` and `hooks` name. */
 export function isUnderGitHead(real: string): boolean {
   return hasGitHead(real) || (path.dirname(real) !== real && isUnderGitHead(path.dirname(real)));
 }

@@ -5,14 +5,14 @@ import { covers, expandHome, foldPath, realPath } from './paths.js';
 
 /** One `--allow` or `--deny`. */
 export interface FenceGlob {
-  /** The glob itself as a folded path, from each folder that it starts at. */
+  /** The glob as a case-folded absolute pattern, once for each folder that it is relative to. */
   absolutePatterns: string[];
   matches(folded: string): boolean;
   /** Whether it matches the path, or one that the path is plainly a copy of. */
   matchesOriginal(folded: string): boolean;
 }
 
-/** A glob with no slash matches a name at any depth. A folder that matches takes in all that it holds. */
+/** A glob with no slash matches a name at any depth. A match on a folder covers its contents. */
 export function compileGlob(typed: string, folders: string[], home: string): FenceGlob {
   const glob = expandHome(typed, home)
     .replaceAll(path.sep, '/')
@@ -31,7 +31,7 @@ export function compileGlob(typed: string, folders: string[], home: string): Fen
   };
 }
 
-/** Its fixed start may pass through a link, as `/tmp` does on macOS. */
+/** The glob's literal prefix may pass through a link, as `/tmp` does on macOS, so its real path is a base too. */
 function splitAbsolute(glob: string): [bases: string[], pattern: string] {
   const end = glob.lastIndexOf('/', glob.search(/[*?[{]|$/)) + 1;
   const base = path.resolve(glob.slice(0, end));

@@ -1,5 +1,5 @@
-// Patterns for folded paths. Each matches at any depth, and takes in all that a folder of that name holds.
-// `*` stands for any part of one name, and `{a,b}` for a choice. See docs/security.md.
+// Patterns for case-folded paths. Each matches at any depth, and a match on a folder covers its contents. `*` matches
+// any part of one name, and `{a,b}` either alternative. See docs/security.md.
 import { lazy } from '../core/concurrency.js';
 import { COPY_PREFIX, withOriginals } from './copy-names.js';
 
@@ -83,10 +83,10 @@ function expandBraces(pattern: string): string[] {
   return choices === undefined ? [pattern] : choices.split(',').flatMap((one) => expandBraces(before + one + after));
 }
 
-/** Matches a path that has the first plain text of one of the patterns, as all that they match and their copies do. */
+/** A cheap regex for the patterns' first literal text. Every path that they match has that text, as do its copies. */
 function prefilterFor(patterns: string[]): RegExp {
   const names = patterns.map((pattern) => pattern.split('/')[0]!.split('*'));
-  // A copy's mark may stand before any dot, so a clue ends at one.
+  // A copy's mark may come before any dot, so the literal ends at the first one.
   const anyOf = (texts: string[]): string =>
     [...new Set(texts.map((text) => /^\.?[^.]*/.exec(text)![0]))].join('|').replaceAll('.', '\\.');
   const starts = anyOf(names.flatMap(([start]) => start || []));
@@ -106,12 +106,12 @@ export function isSecret(folded: string): boolean {
   return withOriginals(folded).some((name) => secret.test(name) && secret.test(name.replace(notSecret, '')));
 }
 
-/** Whether a folder's own path has a say in which of the names in it are secret. */
+/** Whether the folder's own path affects which names in it are secret, as `.docker` does for `config.json`. */
 export function affectsNames(folder: string): boolean {
   return mayBeSecret(folder) && withOriginals(folder).some((name) => secret.test(name) || parentOfGuarded.test(name));
 }
 
-/** False for nearly all names and paths, and far quicker to ask than the patterns themselves. */
+/** A prefilter: false for nearly all names and paths, and far faster than the patterns themselves. */
 export function mayBeSecret(folded: string): boolean {
   return secretPrefilter().test(folded);
 }

@@ -10,7 +10,7 @@ interface SavedVersion {
   size: number;
 }
 
-/** What is at a path once the changes sent before are done, if anything. */
+/** The `lstat` of a path, if it exists, once earlier changes to it have finished. */
 export async function statsOf(file: ResolvedPath, workspace: Workspace): Promise<Stats | undefined> {
   await workspace.settled(file);
   try {
@@ -25,7 +25,7 @@ export function isLink({ real }: ResolvedPath): boolean {
   return attempt(() => lstatSync(real).isSymbolicLink()) ?? false;
 }
 
-/** A stretch of the versions, newest first, and how many there are. */
+/** A slice of a path's saved versions, newest first, and their total number. */
 export async function savedVersions(
   file: ResolvedPath,
   host: Host,
@@ -37,7 +37,7 @@ export async function savedVersions(
     import('./store/layout.js'),
   ]);
   const versions = host.service(VersionStore);
-  // A link may have taken the place of what was saved.
+  // A link may have replaced the file that was saved, so the link's own path is looked up too.
   const link = await host
     .service(Workspace)
     .resolve(file.shown, 'entry')

@@ -7,7 +7,7 @@ import { expandHome, foldPath, realPath } from './paths.js';
 
 const IN_KEYNOTE_PACKAGE = ['Index.zip', 'Index/Document.iwa', 'index.apxl', 'index.apxl.gz'];
 
-/** Where the disk holds, at the moment, what is to be at a real path. They differ before a move or a copy. */
+/** Maps a path as it will be after a move or copy to where that entry is now. */
 export type Locate = (real: string) => string;
 
 /** Where saved versions and locks are kept. */
@@ -18,14 +18,14 @@ export function stateFolder(env: Environment, home: string, platform = process.p
   return path.resolve(home, env.XDG_STATE_HOME || path.join('.local', 'state'), 'pegboard');
 }
 
-/** What runs when Pegboard starts. The rest of a checkout is a project like any other. */
+/** The files that run when Pegboard starts. The rest of a checkout is an ordinary project. */
 export function ownCodePaths(): string[] {
   const install = installFolder();
   const packages = /^.*?[\\/]node_modules(?=[\\/])/.exec(install)?.[0] ?? path.join(install, 'node_modules');
   return [path.dirname(entryFile('index')), path.join(install, 'package.json'), packages, process.execPath];
 }
 
-/** A place as it was named, as the link that it may be, and as where that leads. All are folded. */
+/** The case-folded paths of one entry: as named, with its parents' links resolved, and fully resolved. */
 export function aliasesOf(place: string): string[] {
   const named = path.resolve(place);
   const spellings = [named, realPath(named, { keepLink: true }), realPath(named)];
@@ -37,7 +37,7 @@ export function isPresent(real: string): boolean {
   return attempt(() => lstatSync(real)) !== undefined;
 }
 
-/** The links directly in a folder. Many people's `~/.zshrc` or `~/.aws` is one, to a place with an everyday name. */
+/** The links directly in a folder. `~/.zshrc` or `~/.aws` is often a link to a path with an ordinary name. */
 export function linksIn(folder: string): string[] {
   const entries = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
   return entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => path.join(folder, name));

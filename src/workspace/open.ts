@@ -14,7 +14,7 @@ export interface OpenFile {
 export function openForReading(file: ResolvedPath, view: Visibility & { confirm(file: ResolvedPath): void }): OpenFile {
   let fd: number | undefined;
   try {
-    // Before opening too, which by itself can set a device going or wake a FIFO's writer.
+    // Checked before opening too, as opening alone can activate a device or unblock a FIFO's writer.
     requireFile(file, lstatSync(file.real));
     fd = openSync(file.real, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
     const stats = fstatSync(fd);

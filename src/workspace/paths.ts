@@ -13,8 +13,8 @@ export function expandHome(typed: string, home: string): string {
 }
 
 /**
- * The absolute form of a typed path, found without touching the disk. `folders` are the allowed ones in each of their
- * spellings, and a relative path starts at the first.
+ * The absolute form of a typed path, found without touching the disk. `folders` are the allowed folders and their
+ * aliases. A relative path starts at the first.
  */
 export function absolutePath(typed: string, folders: string[], home: string, platform: PlatformPath = path): string {
   const refuse = (reason: string): never => {
@@ -53,7 +53,10 @@ export function isInside(folder: string, inner: string, platform: PlatformPath =
   return asPrefix(inner).startsWith(asPrefix(folder));
 }
 
-/** One spelling, with forward slashes, for all the paths that some file system takes for the same. */
+/**
+ * Case-folds and Unicode-normalises a path, with forward slashes, so that paths which any file system treats as the
+ * same compare equal. Variables named `folded` hold its result.
+ */
 export function foldPath(anyPath: string, platform: PlatformPath = path): string {
   const slashed = platform.sep === '/' ? anyPath : anyPath.replaceAll('\\', '/');
   if (!/[^ -~]/.test(slashed)) return slashed.toLowerCase();
@@ -67,7 +70,7 @@ export function foldPath(anyPath: string, platform: PlatformPath = path): string
     .normalize();
 }
 
-/** As a keyboard types it: macOS saves names with decomposed accents, and screenshots with a narrow space. */
+/** A name in NFC with plain spaces, as typed: macOS decomposes accents, and names screenshots with a narrow space. */
 export function normalizeName(name: string): string {
   return /[^ -~]/.test(name) ? name.normalize().replace(/\p{Zs}/gu, ' ') : name;
 }
@@ -79,19 +82,19 @@ export function covers(folder: string, inner: string): boolean {
   );
 }
 
-/** Whether a change to one of some folded paths can affect one of the others. */
+/** Whether any folded path of one list equals, holds or lies in one of the other. */
 export function overlap(some: string[], others: string[]): boolean {
   return some.some((one) => others.some((other) => covers(one, other) || covers(other, one)));
 }
 
 const MAX_LINKS = 40;
-/** A scan for a near name cannot be paused, and one call may ask for fifty. */
+/** A scan for a similar name blocks the event loop, and one call may need fifty of them. */
 const MAX_SCANNED_ENTRIES = 2000;
 const MAX_NAME_LENGTH = 255;
 
 /**
- * Where a path leads, whether or not anything is there: a dangling link leads to its target. With `keepLink`, a link
- * at the very end is not followed. Links that go round in a circle lead nowhere.
+ * Like `realpath`, but the path need not exist: a dangling link resolves to its target. With `keepLink`, a link in the
+ * last component is not followed. Returns undefined for a loop of links.
  */
 export function realPath(absolute: string, { keepLink = false } = {}): string | undefined {
   let linksLeft = MAX_LINKS;
@@ -113,7 +116,7 @@ export function realPath(absolute: string, { keepLink = false } = {}): string | 
   return follow(absolute, keepLink);
 }
 
-/** Refuses a path in which a link has taken a folder's place since it passed the fence. */
+/** Refuses a path in which a link has replaced a folder since it passed the fence. */
 export function confirmUnmoved({ real, shown, access }: ResolvedPath): void {
   if (realPath(real, { keepLink: access === 'entry' }) === real) return;
   throw new ToolError('conflict', `The place of ${quote(shown)} changed during the call.`, 'Try again.');
@@ -133,7 +136,7 @@ export function entriesIfFew(folder: string): Dirent[] | undefined {
   });
 }
 
-/** The one name in `folder` that differs from `typed` only in ways that nobody can see, or else `typed`. */
+/** The one name in `folder` that differs from `typed` only in Unicode form or kind of space, or else `typed`. */
 function nameOnDisk(folder: string, typed: string): string {
   if (!/[^!-~]/.test(typed) || typed.length > MAX_NAME_LENGTH) return typed;
   const wanted = normalizeName(typed);
@@ -144,7 +147,7 @@ function nameOnDisk(folder: string, typed: string): string {
   return only !== undefined && another === undefined ? only : typed;
 }
 
-/** With accents composed or not, and with one space or all of them in another width. */
+/** The name in NFC and NFD, with one or all of its spaces replaced by another kind of space. */
 function unicodeVariants(name: string): string[] {
   const spaces = [...name.matchAll(/ /g)].map(({ index }) => index);
   const respaced = ['\u00a0', '\u202f', '\u3000'].flatMap((space) => [

@@ -11,12 +11,12 @@ const MAX_CONCURRENT_COPIES = 8;
 export const BLOCK_BYTES = 4096;
 
 export interface TreeEntry {
-  /** What follows the tree's own path: empty for the top, else starting with a separator. */
+  /** Appended to the tree's path: empty for the root, otherwise starting with a separator. */
   subpath: string;
   stats: Stats;
-  /** For a file with hard links: what its names have in common. */
+  /** For a file with hard links: its device and inode numbers. */
   inode?: string;
-  /** For a saved entry: what it had, where the store's copy has something else. */
+  /** For a saved entry: its original owner, mode and attributes, if the store's copy has others. */
   access?: FileAccess;
   /** For a saved file: whether it had a hard link outside what was saved. */
   wasShared?: boolean;
@@ -26,12 +26,12 @@ export interface TreeEntry {
 export interface Tree {
   real: string;
   stats: Stats;
-  /** The top first, and each folder before what it holds. */
+  /** The root first, and each folder before its contents. */
   entries: TreeEntry[];
   bytes: number;
 }
 
-/** Follows no link. */
+/** Lists everything at and under a path. Follows no link. */
 export async function scanTree(real: string, stats: Stats, signal?: AbortSignal): Promise<Tree> {
   const entries: TreeEntry[] = [entryAt(real, '', stats)];
   const pacer = new Pacer(signal);
@@ -52,7 +52,7 @@ function entryAt(real: string, subpath: string, stats: Stats): TreeEntry {
   return stats.isFile() && stats.nlink > 1 ? { subpath, stats, inode: inodeOf(real + subpath) } : { subpath, stats };
 }
 
-/** As big integers, because a number rounds the 64-bit ids of some disks into each other. */
+/** Read as bigints, as two 64-bit inode numbers can round to the same double. */
 export function inodeOf(real: string): string {
   const { dev, ino } = lstatSync(real, { bigint: true });
   return `${dev}:${ino}`;
@@ -66,7 +66,7 @@ export function sharedFiles({ entries }: Tree): TreeEntry[] {
   return linked.filter(({ inode, stats }) => names.get(inode)! < stats.nlink);
 }
 
-/** The room that it takes on disk: whole blocks for each file, link and folder. A copy fills a sparse file's holes. */
+/** Bytes on disk, in whole blocks for each entry. A sparse file counts in full, as copying fills its holes. */
 export function diskUsageOf({ entries }: Tree): number {
   const counted = new Set<string>();
   let blocks = 0;
@@ -95,12 +95,12 @@ export function describeTree({ stats, entries, bytes }: Tree): string {
 }
 
 export interface CopyTreeOptions {
-  /** The copy may become the only one: it keeps owners, times and hard links too, and is flushed to disk. */
+  /** For a copy that may replace the original: also keep owners, times and hard links, and flush to disk. */
   exact: boolean;
   signal: AbortSignal | undefined;
 }
 
-/** Keeps modes, ACLs and extended attributes. Returns the access that the copy could not be given, by subpath. */
+/** Keeps modes, ACLs and extended attributes. Returns, by subpath, the access that could not be applied. */
 export async function copyTree(
   { real, entries }: Tree,
   destination: string,
@@ -138,7 +138,7 @@ export async function copyTree(
   }
 
   const folders = entries.filter(({ stats }) => stats.isDirectory());
-  // The names of one file are copied one after the other, so that the later ones can link to the first.
+  // Hard links to one file are copied in sequence, so that the later ones can link to the first copy.
   const files = new Map<string, TreeEntry[]>();
   for (const entry of entries.filter((entry) => !entry.stats.isDirectory() && !isSpecial(entry))) {
     if (!files.get(entry.inode ?? entry.subpath)?.push(entry)) files.set(entry.inode ?? entry.subpath, [entry]);
@@ -161,7 +161,7 @@ function forNewFile({ mode, attributes = {} }: FileAccess, made: FileAccess): Fi
   return { ...made, mode, attributes: made.attributes && { ...made.attributes, ...Object.fromEntries(carried) } };
 }
 
-/** Ends only when none is still at work, so that what a failure leaves can be cleared away. */
+/** After a failure it starts no more work, and waits for what is running, so that the caller can clean up safely. */
 async function forEachConcurrently<T>(items: T[], work: (item: T) => Promise<void>): Promise<void> {
   const waiting = items.toReversed();
   const workers = Array.from({ length: MAX_CONCURRENT_COPIES }, async () => {

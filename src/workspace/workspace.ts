@@ -11,7 +11,7 @@ import { confirmUnmoved, foldPath, overlap } from './paths.js';
 
 const SHUTDOWN_GRACE_MS = 3000;
 
-/** The user's folders: the fence around them, and the turns that changes to them take. */
+/** The user's allowed folders: the fence around them, and the queue and locks for changes to them. */
 export class Workspace implements PathResolver {
   readonly #host: Host;
   readonly #queue = new ChangeQueue();
@@ -29,7 +29,7 @@ export class Workspace implements PathResolver {
     );
   }
 
-  /** Takes the folders from `listRoots` when they are next needed, unless some were named. Call it again on a change. */
+  /** Uses the client's roots as the allowed folders, unless the settings name some. Call it again when roots change. */
   followRoots(listRoots: () => Promise<string[]>): void {
     if (this.#host.settings.folders.length > 0) return;
     this.#listRoots = listRoots;
@@ -45,12 +45,14 @@ export class Workspace implements PathResolver {
     return (await this.#fence()).resolve(typed, access);
   }
 
-  /** Whether a real path lies in an allowed folder. Ask only after `folders` or `resolve`: until then, none does. */
+  /** Whether a real path lies in an allowed folder. Always false until `folders` or `resolve` has been awaited. */
   contains(real: string): boolean {
     return this.#latest?.contains(real) ?? false;
   }
 
-  /** Whether a real path, or a folder above it, is hidden. Ask only after `folders` or `resolve`: until then, all are. */
+  /**
+   * Whether a real path, or a folder above it, is hidden. Always true until `folders` or `resolve` has been awaited.
+   */
   isHidden(real: string): boolean {
     return this.#latest?.isHidden(real) ?? true;
   }
@@ -60,12 +62,12 @@ export class Workspace implements PathResolver {
     return this.#latest?.hidesIn(folder) ?? (() => true);
   }
 
-  /** Makes files and folders unwritable, in place of those that `key` named before. They need not exist. */
+  /** Write-protects `paths`, which need not exist. They replace the paths given earlier under the same `key`. */
   protect(key: string, paths: Iterable<string>): void {
     this.#protected.set(key, [...paths].flatMap(aliasesOf));
   }
 
-  /** Runs `work` when no other change, of this server or another, is at work at, in or around `paths`. */
+  /** Runs `work` once no other change, in any Pegboard process, involves `paths`, their parents or their contents. */
   change<T>(paths: ResolvedPath[], options: ChangeOptions, work: (change: Change) => T | Promise<T>): Promise<T> {
     const folded = paths.map(({ real }) => foldPath(real));
     // Queued before anything is awaited, so that changes keep the order in which they were sent.
@@ -75,7 +77,7 @@ export class Workspace implements PathResolver {
     });
   }
 
-  /** Lets another program change files: takes their turn, saves a version of each that is a file, and runs `work`. */
+  /** For another program that changes files: locks them, saves a version of each file, and runs `work`. */
   whileChanging<T>(
     paths: ResolvedPath[],
     work: () => Promise<T>,
@@ -84,14 +86,14 @@ export class Workspace implements PathResolver {
   ): Promise<T> {
     return this.change(paths, { signal, warn }, async (change) => {
       for (const file of paths) await change.saveCopy(file);
-      // What `work` throws is not about these paths, so it is kept from being explained as if it were.
+      // The promise is wrapped so that `change` does not report an error from `work` as an error about these paths.
       const working = work();
       await Promise.allSettled([working]);
       return { working };
     }).then(({ working }) => working);
   }
 
-  /** Waits for the changes already asked for at, in or around a path, so that a read sent after a write sees it. */
+  /** Waits for queued changes to a path, its parents or its contents, so that a read sent after a write sees it. */
   async settled(file: ResolvedPath): Promise<void> {
     if (this.#queue.isEmpty) return;
     await Promise.all(this.#queue.pending([foldPath(file.real)]));
@@ -123,7 +125,7 @@ export class Workspace implements PathResolver {
   }
 }
 
-/** This server's changes. Those that touch the same files, or the folders around them, run in order of arrival. */
+/** This process's changes. Those whose paths overlap run in order of arrival. */
 class ChangeQueue {
   readonly #changes = new Set<{ paths: string[]; done: Promise<unknown> }>();
 
@@ -131,7 +133,7 @@ class ChangeQueue {
     return this.#changes.size === 0;
   }
 
-  /** `paths` are folded. */
+  /** `paths` are case-folded. */
   run<T>(paths: string[], work: () => Promise<T>): Promise<T> {
     const result = Promise.all(this.pending(paths)).then(work);
     const forget = (): unknown => this.#changes.delete(change);

@@ -20,11 +20,11 @@ export interface ChangeOptions {
   /** Save no version. */
   permanent?: boolean;
   signal?: AbortSignal;
-  /** Takes each sentence that the result must add: what the change cost, or could not keep. */
+  /** Receives each warning for the result: what the change cost, or could not preserve. */
   warn?: (sentence: string) => void;
 }
 
-/** One change, while it has its turn: the checks and steps that all kinds of change share. */
+/** One change, while it holds its locks: the checks and steps that all kinds of change share. */
 export class Change {
   readonly fence: Fence;
   readonly versions: VersionStore;
@@ -46,12 +46,12 @@ export class Change {
     this.#lockId = lockId;
   }
 
-  /** A free name beside one of the change's paths. Whatever has it is removed when the change ends. */
+  /** A temporary path beside one of the change's paths. Anything left there is removed when the change ends. */
   tempPath({ real }: ResolvedPath, kind: TempKind): string {
     return tempPathOf(this.#lockId, real, kind);
   }
 
-  /** Where to copy `tree` before it takes `target`'s name. Nobody else can open it while it lacks its owner or ACL. */
+  /** Where to copy `tree` before it is renamed to `target`. It is private, as the copy gets its owner and ACL last. */
   stage(target: ResolvedPath, tree: Tree): string {
     const temp = this.tempPath(target, 'new');
     // `copyTree` keeps a folder private by itself.
@@ -77,7 +77,7 @@ export class Change {
     return tree;
   }
 
-  /** Makes a folder and its parents, or in a dry run checks that it could. Returns those that it made, from the top. */
+  /** Makes a folder and its parents, or in a dry run checks that it could. Returns those made, outermost first. */
   makeFolder(real: string, mode?: number): string[] {
     const absent = absentFolders(real);
     if (this.dryRun) return [];
@@ -103,7 +103,7 @@ export class Change {
     }
   }
 
-  /** Follow it with `keep` once the change is made, or with `drop` if it was not. */
+  /** Saves a version. Call `keep` once the change is made, or `drop` if it was not. */
   async save(
     file: ResolvedPath,
     tree: Tree,
@@ -111,7 +111,8 @@ export class Change {
     how: SaveMethod = 'copy',
   ): Promise<PendingVersion | undefined> {
     if (this.permanent) {
-      // So that an older version is not taken for the state before this change. A full store must not stop the change.
+      // A marker stops an older version from being restored as this change's undo. A full store must not stop the
+      // change.
       const hasOlder = tree.stats.isDirectory() || (await this.versions.of(file.real)).length > 0;
       return hasOlder ? this.versions.record(tree, 'unsaved').catch(() => undefined) : undefined;
     }
@@ -154,7 +155,7 @@ export class Change {
     );
   }
 
-  /** For a file that is about to be changed where it is. */
+  /** Saves a version of a file that is about to be changed in place. */
   async saveCopy(file: ResolvedPath): Promise<void> {
     const stats = attempt(() => lstatSync(file.real));
     if (!stats || stats.isDirectory()) return;
@@ -163,7 +164,7 @@ export class Change {
     this.keep(await this.save(file, tree, stats.isFile() ? 'edited' : 'removed'));
   }
 
-  /** The last check before the step that cannot be taken back. Editors and other programs take no turns. */
+  /** The last check before the irreversible step, as editors and other programs do not honour our locks. */
   confirmUnchanged(file: ResolvedPath, before: Stats): void {
     this.signal?.throwIfAborted();
     const now = lstatSync(file.real, { throwIfNoEntry: false });
@@ -171,7 +172,7 @@ export class Change {
     throw changedMeanwhile(file);
   }
 
-  /** After a copy that is to take its place. */
+  /** For a tree that was copied and is about to be removed. */
   async confirmTreeUnchanged(file: ResolvedPath, before: Tree): Promise<void> {
     const { entries } = await this.require(file);
     const isSame = ({ subpath, stats }: TreeEntry, index: number): boolean => {
@@ -199,16 +200,16 @@ function cannotSave({ shown }: ResolvedPath, reason: string): ToolError {
   );
 }
 
-/** The folders to make, from the top, for `real` to be one. Throws unless the one above them may be written in. */
+/** The missing folders of `real`, outermost first. Throws unless their nearest existing parent is writable. */
 function absentFolders(real: string): string[] {
   const stats = lstatSync(real, { throwIfNoEntry: false });
   if (!stats && path.dirname(real) !== real) return [...absentFolders(path.dirname(real)), real];
-  // With the separator, a file fails as not being a folder.
+  // The trailing separator makes a file fail with ENOTDIR.
   accessSync(real + path.sep, constants.W_OK);
   return [];
 }
 
-/** Runs one change under a lockId on its paths. A system error is explained as one about the last of them. */
+/** Runs one change with its paths locked. A system error is reported as an error about the last path. */
 export async function runLocked<T>(
   host: Host,
   fence: Fence,

@@ -27,7 +27,7 @@ const [read, truncate] = [promisify(fs.read), promisify(fs.ftruncate)];
 export const ACL = 'system.posix_acl_access';
 
 interface WriteContentsOptions {
-  /** What an old file gets in place of its own. */
+  /** Replaces the owner, mode and attributes of an existing file. */
   access?: FileAccess;
   /** Write in place, for a program that may have the file open. */
   keepsInode?: boolean;
@@ -38,7 +38,7 @@ export async function findWritable(change: Change, target: ResolvedPath): Promis
   const stats = fs.lstatSync(target.real, { throwIfNoEntry: false });
   if (!stats) return undefined;
   requireFile(target, stats);
-  // A rename would get past a read-only mode.
+  // Checked here, as renaming over the file would bypass its read-only mode.
   fs.accessSync(target.real, W_OK);
   if (stats.nlink > 1 && !change.dryRun) await change.versions.dropLinksTo(target.real, stats);
   return change.require(target);
@@ -60,8 +60,8 @@ export async function readStart(change: Change, file: ResolvedPath, bytes: Buffe
 }
 
 /**
- * Gives a file new contents, in one step wherever that keeps its hard links, mode, owner, ACL and extended attributes,
- * and otherwise in place: a torn write can be undone, and widened access cannot.
+ * Writes a file by atomic rename where that keeps its hard links, mode, owner, ACL and extended attributes, and
+ * otherwise in place: a torn write can be undone, but exposure through wider permissions cannot.
  */
 export async function writeContents(
   change: Change,
@@ -86,7 +86,7 @@ export async function writeContents(
       return await replace(change, target, old, staged, kind);
     }
   } catch (error) {
-    // A file in a folder that is not ours, or one that is mounted by itself.
+    // The folder is not writable, or the file is a bind mount: fall back on writing in place.
     if (!['EPERM', 'EACCES', 'EROFS', 'EBUSY', 'ENOTSUP'].includes(codeOf(error) ?? '')) throw error;
   }
   await inPlace(change, target, old, kind, async (fd) => {
@@ -102,7 +102,10 @@ export async function writeContents(
   });
 }
 
-/** While it holds parts of both the old and the new contents. Someone else's file stays as open as it is. */
+/**
+ * Makes a file owner-only while it holds a mix of old and new contents. That fails for another user's file, which is
+ * then refused if more users can read it than `mode` allows.
+ */
 async function makePrivate({ real, shown }: ResolvedPath, { mode }: FileAccess): Promise<void> {
   await setAccess(real, { ...(await accessOf(real)), mode: 0o600 });
   const now = fs.lstatSync(real).mode;
@@ -132,7 +135,7 @@ export async function appendContents(change: Change, target: ResolvedPath, old: 
   });
 }
 
-/** Undoes an append, and is in place for the same reason. */
+/** Undoes an append. In place, like `appendContents`, as a program may have the file open. */
 export async function truncateContents(change: Change, target: ResolvedPath, old: Tree, length: number): Promise<void> {
   change.checkSaving(target, old);
   if (!change.dryRun) await inPlace(change, target, old, 'edited', (fd) => truncate(fd, length));

@@ -29,7 +29,8 @@ export async function copy(change: Change, route: Route): Promise<Transfer & { l
   const tree = withEntries(whole, entries);
   const old = await prepareTransfer(change, route, tree, 'copied');
   if (old?.stats.isFile() && tree.stats.isFile() && isPermitted(destination.real, constants.W_OK)) {
-    // As with `cp -f`, a writable file stays the one that it was. But private text stays private.
+    // As with `cp -f`, a writable destination keeps its owner and links. Its mode is narrowed to keep a private source
+    // private.
     const access = await accessOf(destination.real, old.stats);
     const mode = noWiderThan(access.mode, modeFor(access, await accessOf(source.real, tree.stats)));
     await writeContents(
@@ -48,14 +49,20 @@ export async function copy(change: Change, route: Route): Promise<Transfer & { l
   return { size: describeTree(tree), replaced: old !== undefined, leftOut: skipped.size };
 }
 
-/** The source's mode as it applies to the destination's group, who are mere others to another group or ACL. */
+/**
+ * The source's mode as it applies to the destination's group, whose members count as "others" if the source has another
+ * group or ACL.
+ */
 function modeFor(destination: FileAccess, { gid, mode, attributes }: FileAccess): number {
   const acl = attributes?.[ACL];
   const isSameGroup = gid === destination.gid && (acl === undefined || acl === destination.attributes?.[ACL]);
   return isSameGroup ? mode : (mode & ~0o070) | ((mode & 0o007) << 3);
 }
 
-/** A second copy of a secret is one more to leak. But a repository needs its own files, which go along if they stay hidden. */
+/**
+ * Which entries a copy skips: secrets, as each copy is one more to leak. A repository needs its own hidden files, so
+ * those are copied if they stay hidden.
+ */
 function secretFilter({ fence }: Change, { source, destination }: Route): (entry: TreeEntry) => boolean {
   const afterwards = fence.after(source.real, destination.real);
   return ({ subpath }) => {

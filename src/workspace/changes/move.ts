@@ -28,7 +28,7 @@ export async function move(change: Change, route: Route): Promise<Transfer> {
   return { size: describeTree(tree), replaced: old !== undefined };
 }
 
-/** The source goes only once its copy is on disk, and only if nothing has written to it meanwhile. */
+/** The source is removed only once its copy is flushed, and only if nothing has written to it meanwhile. */
 async function moveAcrossDevices(
   change: Change,
   { source, destination }: Route,
@@ -51,7 +51,7 @@ async function moveAcrossDevices(
   await rm(change.tempPath(source, 'old'), { recursive: true });
 }
 
-/** A change of letter case, accents or spaces alone, where both spellings lead to the one file. */
+/** Handles a rename that changes only case, accents or spaces, where both names resolve to the same file. */
 async function renameToVariant(change: Change, { source, destination }: Route): Promise<boolean> {
   const [folder, name, wanted] = [
     path.dirname(source.real),

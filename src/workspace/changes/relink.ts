@@ -8,10 +8,10 @@ import { haveSamePrefix } from '../durable-writes.js';
 import { inodeOf, type Tree, type TreeEntry } from '../tree.js';
 import type { Change } from './change.js';
 
-/** No system call lists the names of a file, so they are searched for. */
+/** No system call lists a file's hard links, so the allowed folders are searched for them. */
 const MAX_SEARCHED_ENTRIES = 100_000;
 
-/** Makes restored files hard links again of the files that they were linked to. Returns their subpaths. */
+/** Restores the hard links between restored files and files outside the saved tree. Returns the relinked subpaths. */
 export async function relink(change: Change, target: ResolvedPath, saved: Tree): Promise<Set<string>> {
   const shared = saved.entries.filter(({ wasShared }) => wasShared);
   const linked = new Set<string>();
@@ -37,7 +37,7 @@ export async function relink(change: Change, target: ResolvedPath, saved: Tree):
   return linked;
 }
 
-/** By inode, as far as they are found and still the same. */
+/** For each inode, another path that still has it, with unchanged contents and permissions. */
 async function findOtherLinks(change: Change, target: ResolvedPath, shared: TreeEntry[]): Promise<Map<string, string>> {
   const wanted = new Map(shared.map((entry) => [entry.inode!, entry]));
   const otherLinks = new Map<string, string>();

@@ -11,7 +11,7 @@ import type { VersionKind } from '../store/layout.js';
 import { describeTree, type Tree } from '../tree.js';
 import type { Change } from './change.js';
 
-/** Saves `old`, and gives its name to `incoming` or, without one, to nothing. A failure leaves `old` where it was. */
+/** Saves `old`, then renames `incoming` over it or, without `incoming`, deletes it. A failure leaves `old` in place. */
 export async function replace(
   change: Change,
   target: ResolvedPath,
@@ -21,7 +21,7 @@ export async function replace(
 ): Promise<void> {
   change.signal?.throwIfAborted();
   if (!old) return incoming === undefined ? undefined : renameToNew(incoming, target.real);
-  // Someone else's file may not be linked into the store, and a copy would lose its owner, so it is moved there.
+  // Another user's file may not be hard-linked into the store, and a copy would lose its owner, so it is moved there.
   const isOurs = [0, old.stats.uid].includes(process.geteuid?.() ?? 0);
   const isAtomic = incoming !== undefined && isOurs && !old.stats.isDirectory() && !lstatSync(incoming).isDirectory();
   const saved = await change.save(target, old, kind, isAtomic ? 'link' : 'move');
@@ -77,7 +77,7 @@ export async function checkUnguarded({ fence, signal }: Change, target: Resolved
   }
 }
 
-/** So that a removal does not stop half way. */
+/** Checks that every folder involved is writable, so that a removal does not stop half way. */
 export function checkRemovable({ fence }: Change, file: ResolvedPath, { entries }: Pick<Tree, 'entries'>): void {
   const folders = entries.filter(({ stats }) => stats.isDirectory()).map(({ subpath }) => file.real + subpath);
   try {
@@ -89,7 +89,7 @@ export function checkRemovable({ fence }: Change, file: ResolvedPath, { entries 
 
 /** Returns what was deleted, in a few words. */
 export async function remove(change: Change, target: ResolvedPath, recursive = false): Promise<string> {
-  // Before a whole allowed folder is walked for nothing.
+  // Checked first, to avoid scanning a whole allowed folder only to refuse it.
   checkNotPinned(change, target);
   const old = await change.require(target);
   await checkRemoval(change, target, old);

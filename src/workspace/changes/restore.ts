@@ -80,7 +80,7 @@ async function undoAppend(
   if (base === 'live' || (old?.stats.isFile() && (await haveSamePrefix([base.file, target.real], length)))) {
     await truncateContents(change, target, (await findWritable(change, target)) ?? old!, length);
   } else {
-    // Only the contents are wanted of the later version, whatever the change that saved it did.
+    // Treated as an edit, as only the later version's contents are wanted.
     await restoreWhole(change, target, old, { ...base, kind: 'edited' }, length);
   }
   return formatBytes(length);
@@ -95,7 +95,7 @@ async function restoreWhole(
   length?: number,
 ): Promise<string> {
   const saved = await change.versions.open(version, change.signal);
-  // It may have been saved by a server that hid less.
+  // It may have been saved by a server with a more permissive fence.
   await checkUnguarded(change, target, saved);
   if (version.kind !== 'removed' && old?.stats.isFile() && saved.stats.isFile() && isReadable(saved)) {
     const was = saved.entries[0]!.access!;
@@ -112,7 +112,7 @@ async function restoreWhole(
   return describeTree(saved);
 }
 
-/** An edit left the access alone, so what the user has closed or added since is not for its undo to take back. */
+/** Undoing an edit keeps the permissions that the user has removed since, and the attributes added since. */
 function withLaterChanges(was: FileAccess, now: FileAccess): FileAccess {
   const attributes = now.attributes && { ...now.attributes, ...was.attributes };
   // The old ACL would let in users who have been taken off it since.
@@ -137,7 +137,7 @@ async function makeParents(
   }
 }
 
-/** Puts a copy of the version at `target`. Where a copy cannot have all that it has, the saved original goes instead. */
+/** Puts a copy of the version at `target`. If a copy cannot be exact, the saved original is moved back instead. */
 async function putBack(
   change: Change,
   target: ResolvedPath,
@@ -170,7 +170,7 @@ async function putBack(
   change.warnOfAccess(lostAccess.filter((subpath) => !linked?.has(subpath)).length);
 }
 
-/** Returns the subpaths of the entries that could not be given the access that they had. */
+/** Returns the subpaths of the entries whose owner, mode or attributes could not be restored. */
 async function moveBack(change: Change, target: ResolvedPath, old: Tree | undefined, saved: Tree): Promise<string[]> {
   const lostAccess: string[] = [];
   for (const { subpath, access } of saved.entries) {

@@ -22,7 +22,7 @@ export interface Transfer {
   replaced: boolean;
 }
 
-/** Makes all the checks, and the destination's folder. Returns what is to be replaced. */
+/** Makes the checks for a move or copy, and creates the destination's folder. Returns what will be replaced. */
 export async function prepareTransfer(
   change: Change,
   route: Route,
@@ -54,7 +54,7 @@ export async function prepareTransfer(
   }
   checkNotPinned(change, destination);
   await checkProtectionKept(change, route, tree, verb);
-  // What has appeared there since the first look is not ours to replace.
+  // Anything that has appeared there since the `lstat` above must not be replaced.
   const old = taken && (await change.find(destination));
   if (old) await checkRemoval(change, destination, old);
   change.makeFolder(path.dirname(destination.real));
@@ -72,7 +72,7 @@ function replacesOwnTarget({ source, destination }: Route): boolean {
   );
 }
 
-/** What a folder holds may travel with it only if it is as hidden, or as protected, at the end as at the start. */
+/** Refuses to move an entry out of its hidden or protected status, or to move or copy one into such a status. */
 async function checkProtectionKept({ fence, signal }: Change, route: Route, tree: Tree, verb: string): Promise<void> {
   const pacer = new Pacer(signal);
   const afterwards = fence.after(route.source.real, route.destination.real);

@@ -6,7 +6,7 @@ import { holdsContents, type Version } from './layout.js';
 
 const SAMPLE_BYTES = 64 * 1024;
 
-/** Of a file's first `bytes`. Only the two ends are read, so that an append to a long log stays quick. */
+/** A digest of a file's first `bytes`. Only both ends of that range are read, so appending to a long log stays fast. */
 export function digestOf(real: string, bytes: number): string {
   const hash = createHash('sha256');
   const sample = Buffer.allocUnsafe(Math.min(bytes, SAMPLE_BYTES));
@@ -21,8 +21,8 @@ export function digestOf(real: string, bytes: number): string {
 }
 
 /**
- * What still begins with the contents from before an append: the first whole version that was saved after it, or
- * else the file at `real`. `versions` are the path's, newest first.
+ * Finds what still begins with the contents from before an append: the first full version saved after it, or else the
+ * live file at `real`. `versions` are the path's, newest first.
  */
 export function baseOf(appended: Version, versions: Version[], real: string): Version | 'live' | undefined {
   const digest = readFileSync(appended.file, 'utf8');

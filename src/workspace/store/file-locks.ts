@@ -16,15 +16,16 @@ const ABANDONED_MS = 24 * 3600_000;
 
 export type TempKind = 'new' | 'old';
 
-/** Where a lockId's holder may keep something beside `real`. It is never the only copy of what must be kept. */
+/** A temporary path beside `real`, for the lock's holder. It must never hold the only copy of data to be kept. */
 export function tempPathOf(lockId: string, real: string, kind: TempKind): string {
   return path.join(path.dirname(real), `.pegboard-${lockId}-${kind}.tmp`);
 }
 
 /**
- * Turns between servers. Each writes a lockId that lists its paths and then reads the others' claims, so of two that
- * overlap at least one sees the other, and steps back. Unlike a lock file for each path, this covers what a folder
- * holds, takes several paths at once, and lets a dead server's lockId be removed with no race.
+ * File locks shared by all Pegboard processes of one user. Each process writes a lock file that lists its paths and
+ * then reads the others', so of two that overlap at least one sees the other, and backs off. Unlike a lock file for
+ * each path, this covers a folder's contents, locks several paths at once, and lets a dead process's lock be removed
+ * without a race.
  */
 export class FileLocks {
   readonly #folder: string;
@@ -44,7 +45,8 @@ export class FileLocks {
     const release = (): void => attempt(() => fs.unlinkSync(file));
     const heartbeat = setInterval(() => attempt(() => fs.utimesSync(file, new Date(), new Date())), HEARTBEAT_MS);
     try {
-      // Where no lockId can be written no version can be either, so nothing is replaced unasked. Deleting must still work.
+      // If no lock file can be written, go on unlocked, as a permanent delete must still work. No version can be saved
+      // then either, so other destructive changes are refused.
       for (let tries = 1; this.#write(file, reals) && (await this.#isContested(lockId, reals)); tries++) {
         release();
         await sleep(Math.random() * Math.min(25, 2 * tries));
@@ -83,7 +85,7 @@ export class FileLocks {
   }
 }
 
-/** A lockId with a name of any other form counts as alive, until it falls silent. */
+/** A lock whose name has any other form counts as alive until its heartbeat stops. */
 function hasDied(lockId: string): boolean {
   const holder = /^(\w+-\d+-\d+)-\w+$/.exec(lockId)?.[1];
   return holder !== undefined && isRunning(holder) === false;
@@ -95,7 +97,7 @@ export async function removeTempFiles(lockId: string, reals: string[]): Promise<
   await Promise.allSettled(left.map((file) => rm(file, { recursive: true, force: true })));
 }
 
-/** The names of a file with hard links are one file. */
+/** A file with hard links is locked by its inode too, so that all its names share the lock. */
 function keysOf(real: string): string[] {
   const stats = attempt(() => fs.lstatSync(real, { throwIfNoEntry: false }));
   return stats?.isFile() && stats.nlink > 1 ? [foldPath(real), `${stats.dev}:${stats.ino}`] : [foldPath(real)];

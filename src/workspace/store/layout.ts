@@ -20,9 +20,9 @@ export const MAX_STORE_BYTES = 1024 ** 3;
 export type VersionKind = 'edited' | 'rewritten' | 'removed' | 'appended' | 'unsaved';
 
 export interface Version {
-  /** Where it is kept. */
+  /** Its path in the store. */
   file: string;
-  /** For a part of a saved folder, the end of `file` that lies in that folder. Otherwise empty. */
+  /** For an entry of a saved folder, the part of `file` below that folder. Otherwise empty. */
   subpath: string;
   key: string;
   /** Microseconds since 1970. */
@@ -30,12 +30,12 @@ export interface Version {
   bytes: number;
   /** The permissions that it had. */
   mode: number;
-  /** The room that it takes on disk. Format 1 did not record it. */
+  /** Bytes on disk. Format 1 did not record it. */
   diskUsage: number | undefined;
   kind: VersionKind;
 }
 
-/** What a copy in the store could not keep by itself, by each entry's subpath. */
+/** What the copy in the store could not preserve, by each entry's subpath. */
 export interface VersionMetadata {
   access: Record<string, FileAccess>;
   /** The inodes of the files that had hard links outside what was saved. */
@@ -46,7 +46,7 @@ export function holdsContents({ kind }: Version): boolean {
   return kind !== 'appended' && kind !== 'unsaved';
 }
 
-/** The first half is shared by the spellings of a name that look alike, so a deleted file is found by any of them. */
+/** The first half hashes the normalised name, so that a deleted file is found by any Unicode variant of its name. */
 export function pathKeyOf(real: string): string {
   const hash = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
   return hash(normalizeName(real)) + hash(real);
@@ -56,7 +56,7 @@ export function shardOf(root: string, format: string, key: string): string {
   return path.join(root, format, key.slice(0, 2));
 }
 
-/** The file that holds the path which a key stands for. */
+/** The file that records which path a key is the hash of. */
 export function pathFileOf(shard: string, key: string): string {
   return path.join(shard, `${key}.path`);
 }
@@ -65,7 +65,7 @@ export function metadataFileOf({ file, subpath }: Version): string {
   return `${file.slice(0, file.length - subpath.length)}.json`;
 }
 
-/** A name says all that listing and pruning need, so neither opens or looks at a version. */
+/** The name holds all that listing and pruning need, so neither has to open or stat a version. */
 export function formatVersionName({ key, time, bytes, mode, diskUsage, kind }: Omit<Version, 'file'>): string {
   return [key, time, bytes, mode.toString(8), diskUsage, kind].join('.');
 }

@@ -17,31 +17,31 @@ import {
 
 const DAY_MICROS = 24 * 3600e6;
 
-/** A full store is pruned to below its limit, so that it is not read through again at every save. */
+/** A full store is pruned this far below its limit, so that it is not scanned again at every save. */
 export const SLACK_BYTES = MAX_STORE_BYTES / 16;
-/** The same, where it costs the last versions of paths. */
+/** A smaller slack, for when pruning would cost paths their last versions. */
 const LAST_SLACK_BYTES = MAX_STORE_BYTES / 256;
 
 type Measured = Version & { diskUsage: number };
 
 export interface Pruned {
-  /** The room that the remaining versions take. */
+  /** The disk usage of the remaining versions. */
   bytes: number;
-  /** The paths whose last version had to go before its time. Undefined for one whose label is missing. */
+  /** The paths whose last version was evicted before it expired. Undefined where the `.path` file is missing. */
   lost: (string | undefined)[];
 }
 
 /** Keeps the store within its limits. */
 export class Pruner {
   readonly #root: string;
-  /** The footprints of format 1 versions, by file. */
+  /** The disk usage of format 1 versions, by file. */
   readonly #measured = new Map<string, number>();
 
   constructor(root: string) {
     this.#root = root;
   }
 
-  /** Removes what is too old, and then what is least needed until the rest fit. Those saved at `spared` times stay. */
+  /** Removes expired versions, then evicts the least needed until the rest fit. Those saved at `spared` times stay. */
   async prune(spared: number[]): Promise<Pruned> {
     const pacer = new Pacer(undefined);
     const versions: Measured[] = [];
@@ -102,7 +102,7 @@ async function evictionTiers(
   versions: Measured[],
   pacer: Pacer,
 ): Promise<Record<'superseded' | 'removed' | 'last', Measured[]>> {
-  // By the minute, so that no one sort takes long, however many there are.
+  // Bucketed by minute, so that no single sort blocks the event loop for long.
   const minutes = new Map<number, Measured[]>();
   for (const version of versions) {
     const minute = Math.floor(version.time / 60e6);
@@ -128,7 +128,7 @@ function oldestTotalling(versions: Measured[], bytes: number): Measured[] {
   return end === -1 ? versions : versions.slice(0, end + 1);
 }
 
-/** Small old versions stay if a large one, which has to go anyway, frees `bytes` without them. */
+/** Spares small old versions if a large one, which is evicted anyway, frees `bytes` without them. */
 function withoutNeedless(going: Measured[], bytes: number): Measured[] {
   let surplus = sizeOf(going) - bytes;
   const needed: Measured[] = [];

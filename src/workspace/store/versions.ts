@@ -39,7 +39,7 @@ import { Pruner, SLACK_BYTES, type Pruned } from './prune.js';
 
 const PRUNE_INTERVAL_MS = 3600_000;
 
-/** `link` suits a file that is about to be renamed over, and `move` what is to go. Both fall back on a copy. */
+/** `link` suits a file about to be renamed over, and `move` an entry about to be removed. Both fall back on a copy. */
 export type SaveMethod = 'copy' | 'link' | 'move';
 
 export interface PendingVersion extends Version {
@@ -47,7 +47,9 @@ export interface PendingVersion extends Version {
   how?: SaveMethod;
 }
 
-/** What was overwritten, edited or deleted. Callers hold the path's turn, and have passed the fence. */
+/**
+ * Saved versions of what was overwritten, edited or deleted. Callers have passed the fence, and lock a path to save it.
+ */
 export class VersionStore {
   readonly root: string;
   readonly #log: Log;
@@ -64,12 +66,12 @@ export class VersionStore {
     host.onClose(() => this.#pruning);
   }
 
-  /** Follow it with `keep` once the change is made, or with `drop` if it was not. */
+  /** Call `keep` once the change is made, or `drop` if it was not. */
   async save(tree: Tree, kind: VersionKind, how: SaveMethod, signal?: AbortSignal): Promise<PendingVersion> {
     const { real, stats } = tree;
     const version = this.#newVersion(tree, kind, diskUsageOf(tree));
     const { file } = version;
-    // A file with another name can go on changing under that name, so it is always copied.
+    // A file with another hard link can still change through that link, so it is always copied.
     const shared = new Set(sharedFiles(tree));
     const take = (): boolean => {
       attempt(() => (how === 'link' ? fs.linkSync : fs.renameSync)(real, file));
@@ -138,7 +140,7 @@ export class VersionStore {
     await rm(metadataFileOf(version), { force: true });
   }
 
-  /** Brings the store within its limits, at the cost of others than `saved`. Returns the paths that lost their last. */
+  /** Brings the store within its limits, sparing `saved`. Returns the paths that lost their last version. */
   async prune(saved: Version[]): Promise<Pruned['lost']> {
     const pruning = this.#pruning.then(() => this.#pruneIfDue(saved));
     this.#pruning = pruning;
@@ -157,12 +159,14 @@ export class VersionStore {
     return withEntries(tree, entries);
   }
 
-  /** What the version's top had. In the store, `keep` made it private. */
+  /** The original access of the version's root, which `keep` made owner-only in the store. */
   async accessOf(version: Version): Promise<FileAccess> {
     return metadataOf(version).access[version.subpath] ?? { ...(await accessOf(version.file)), mode: version.mode };
   }
 
-  /** A server killed between linking a file into the store and replacing it left a version that is the file itself. */
+  /**
+   * Drops a version that is a hard link to the live file, as left by a process killed between saving and replacing it.
+   */
   async dropLinksTo(real: string, { ino, dev }: fs.Stats): Promise<void> {
     const [latest] = await this.#savedAs(real);
     const stats = latest && attempt(() => fs.lstatSync(latest.file));
@@ -218,7 +222,7 @@ export class VersionStore {
     return (own.length > 0 || fs.existsSync(real) ? own : alike).sort((a, b) => b.time - a.time);
   }
 
-  /** Other servers fill the store too, so our own count is trusted only for a while. */
+  /** Other processes fill the store too, so this one's running total is trusted only for a while. */
   async #pruneIfDue(spared: Version[]): Promise<Pruned['lost']> {
     if (this.#next.pruneAfterBytes >= 0 && Date.now() < this.#next.pruneAt) return [];
     this.#next = { pruneAt: Date.now() + PRUNE_INTERVAL_MS, pruneAfterBytes: 0 };

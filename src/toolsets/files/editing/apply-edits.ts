@@ -33,7 +33,7 @@ async function splice(
   let { replacements } = before;
   let result = Buffer.allocUnsafe(text.length + HEADROOM_BYTES);
   let [read, written] = [0, 0];
-  /** Copies a slice at most, so that other calls can get in, and tells whether that reached `end`. */
+  /** Copies at most one slice, so as not to block the event loop. Returns whether it reached `end`. */
   function keepUpTo(end: number): boolean {
     const copied = text.copy(result, written, read, Math.min(end, read + SLICE_BYTES));
     read += copied;
@@ -60,10 +60,10 @@ async function splice(
   return { text: result.subarray(0, written), spans: spans.finish(), replacements };
 }
 
-/** More than a diff can show. The last takes in all the changes that follow. */
+/** More than a diff can show. The last span absorbs all further changes. */
 const MAX_SPANS = 20_000;
 
-/** A changed stretch of the new text, and how much longer it is than what it replaced. */
+/** A changed range of the new text, and how much longer it is than what it replaced. */
 export interface Span {
   start: number;
   end: number;
@@ -81,7 +81,7 @@ class Spans {
     this.#waiting = earlier.toReversed();
   }
 
-  /** In rising order, and with offsets into the text as the earlier edits left it. */
+  /** Call it in ascending order, with offsets into the text as the earlier edits left it. */
   addChange(start: number, end: number, growth: number): void {
     this.#addEarlier(start);
     this.#add({ start, end, growth }).end += growth;

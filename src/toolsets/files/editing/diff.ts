@@ -10,7 +10,7 @@ const COMPARED_BYTES = 256 * 1024;
 /** Finding the shortest diff takes time that grows with the square of this. */
 const MAX_CHANGED_LINES = 200;
 
-/** The lines of a unified diff, up to the first past `most` characters. Only the text around `spans` is compared. */
+/** The lines of a unified diff, until they exceed `maxLength` characters. Only the text around `spans` is compared. */
 export function diffAround(before: Buffer, after: Buffer, spans: Span[], maxLength: number): string[] {
   const lines: string[] = [];
   let length = 0;
@@ -49,7 +49,7 @@ function* hunksAround(before: Buffer, after: Buffer, spans: Span[]): Generator<s
   }
 }
 
-/** `oldLines` and `newLines` came before the two texts. */
+/** `oldLines` and `newLines` count the lines before each text, for the hunk headers. */
 export function* hunksBetween(oldText: string, newText: string, oldLines = 0, newLines = 0): Generator<string> {
   const options = { context: CONTEXT_LINES, maxEditLength: MAX_CHANGED_LINES };
   const hunks = structuredPatch('', '', oldText, newText, '', '', options)?.hunks ?? [allChanged(oldText, newText)];

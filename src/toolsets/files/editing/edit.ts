@@ -48,7 +48,7 @@ export async function editText(
   return { replacements, diff: diffAround(before, after, spans, diffBytes) };
 }
 
-/** The file's text without its byte order mark, if it will turn back into the same bytes. */
+/** The file's text as UTF-8 without its byte order mark. Refuses text that would not encode back to the same bytes. */
 async function asUtf8({ shown }: ResolvedPath, bytes: Buffer, encoding: Encoding, pacer: Pacer): Promise<Buffer> {
   const body = bytes.subarray(encoding.bomBytes);
   if (encoding.name === 'utf-8' && isUtf8(body)) return body;
@@ -64,7 +64,7 @@ async function asUtf8({ shown }: ResolvedPath, bytes: Buffer, encoding: Encoding
   );
 }
 
-/** `Buffer.concat` with pauses, and with no copy of a lone part. */
+/** Like `Buffer.concat`, but yields to the event loop, and does not copy a single part. */
 async function concat(parts: Buffer[], pacer: Pacer): Promise<Buffer> {
   if (parts.length === 1) return parts[0]!;
   const whole = Buffer.allocUnsafe(parts.reduce((size, part) => size + part.length, 0));

@@ -5,7 +5,7 @@ import { quote } from '../../../core/text.js';
 import { detectFormat } from '../../../formats/registry.js';
 import { decoderFor, type Encoding } from '../../../formats/text/decode.js';
 
-/** As much as is decoded without a pause. */
+/** How much is decoded before yielding to the event loop. */
 export const SLICE_BYTES = 128 * 1024;
 
 /** Text as bytes, with no byte order mark. Refuses what would not read back as the same text. */
@@ -26,7 +26,7 @@ export async function encode(text: string, { name }: Encoding): Promise<Buffer> 
   );
 }
 
-/** A text's bytes in another encoding. It goes slice by slice, so that other calls get in. `shown` names it in errors. */
+/** Converts between encodings slice by slice, so as not to block the event loop. `shown` names the text in errors. */
 export async function transcode(
   bytes: Buffer,
   from: Encoding,

@@ -11,8 +11,8 @@ export interface FindOptions {
 }
 
 /**
- * Where `needle` starts in `text`, in linear time and with pauses for other calls. The native search skips to the
- * needle's first bytes, and Knuth-Morris-Pratt goes on from there.
+ * The offsets of `needle` in `text`, in linear time, yielding to the event loop. `indexOf` skips to the needle's first
+ * bytes, and Knuth-Morris-Pratt goes on from there.
  */
 export async function findBytes(text: Buffer, needle: Buffer, options: FindOptions, pacer: Pacer): Promise<number[]> {
   const { limit, overlapping } = options;

@@ -4,7 +4,7 @@ import { findBytes } from './find-bytes.js';
 export const LF = 10;
 export const CR = 13;
 
-/** How many lines end from `start` up to `end`. */
+/** The number of LFs from `start` up to `end`. */
 export function countNewlines(text: Buffer, start: number, end: number): number {
   const part = text.subarray(start, end);
   let ends = 0;
@@ -12,7 +12,7 @@ export function countNewlines(text: Buffer, start: number, end: number): number 
   return ends;
 }
 
-/** The start of the line `lines` above the one that holds `at`, or of a character, if that is over `reach` away. */
+/** The start of the line `lines` above the one at `at`. Stops at a character boundary after `reach` bytes. */
 export function linesBack(text: Buffer, at: number, lines: number, reach: number): number {
   let start = at;
   for (let ends = 0; start > 0; start--) {
@@ -22,7 +22,7 @@ export function linesBack(text: Buffer, at: number, lines: number, reach: number
   return start;
 }
 
-/** The end of the line `lines` below the one that holds `at`, or of a character, if that is over `reach` away. */
+/** The end of the line `lines` below the one at `at`. Stops at a character boundary after `reach` bytes. */
 export function linesForward(text: Buffer, at: number, lines: number, reach: number): number {
   let end = at;
   for (let ends = 0; end < text.length;) {
@@ -42,19 +42,21 @@ export function toLf(text: string): string {
   return text.replaceAll('\r\n', '\n');
 }
 
-/** A text to search in, and the way back from its offsets, which must be asked for in rising order. */
+/** A text to search, and a map from its offsets to the original's, to be called in ascending order. */
 export interface SearchView {
   text: Buffer;
   toOriginal: (offset: number) => number;
 }
 
-/** Where in a view each CR was left out. Sized at once, as growing a list of millions blocks other calls. */
+/**
+ * The offsets in a view at which a CR was dropped. Preallocated, as growing an array of millions blocks the event loop.
+ */
 interface Dropped {
   offsets: Uint32Array;
   count: number;
 }
 
-/** The part of a text in which `wanted` can be, with each CRLF as LF. Its longest line tells which part that is. */
+/** The part of a text that can hold `wanted`, with CRLF as LF. A search for `wanted`'s longest line finds that part. */
 export async function viewWithLf(whole: Buffer, wanted: string, pacer: Pacer): Promise<SearchView> {
   const longest = Buffer.from(wanted.split('\n').reduce((best, line) => (line.length > best.length ? line : best)));
   const margin = 2 * Buffer.byteLength(wanted) + 2;
@@ -85,7 +87,7 @@ function copySlice(original: Buffer, text: Buffer, start: number, dropped: Dropp
   }
 }
 
-/** Tells the ending of the line at an offset, or of the line before where it has none. Offsets must rise. */
+/** Gives the ending of the line at an offset, or of the line before if it has none. Offsets must ascend. */
 export function endingFinder(text: Buffer): (offset: number) => string {
   const last = text.lastIndexOf(LF);
   let next = -1;
@@ -96,8 +98,8 @@ export function endingFinder(text: Buffer): (offset: number) => string {
 }
 
 /**
- * `newText` with the line endings of the text that it replaces. Lines that both end with keep theirs, the others take
- * them in order, and where `matched` has none they get `nearby`.
+ * `newText` with the line endings of the text that it replaces. Trailing lines common to both keep their endings, the
+ * others take `matched`'s in order, and if `matched` has none they get `nearby`.
  */
 export function withEndingsOf(matched: string, newText: string, nearby: string): string {
   const endings = matched.match(/\r?\n/g) ?? [];

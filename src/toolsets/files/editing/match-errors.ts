@@ -41,7 +41,7 @@ export async function notFound(text: Buffer, oldText: string, name: string, pace
   );
 }
 
-/** The line that each offset is on. Offsets must rise. */
+/** The line number of each offset. Offsets must ascend. */
 async function lineNumbers(text: Buffer, offsets: number[], pacer: Pacer): Promise<number[]> {
   const lines: number[] = [];
   let [line, counted] = [1, 0];
@@ -61,13 +61,13 @@ function collapseWhitespace(text: string): string {
   return text.normalize().replace(/\s+/g, ' ').trim();
 }
 
-/** As a JSON string, in which nothing is invisible. */
+/** A JSON string, with unusual whitespace and combining accents escaped too. */
 function escapeInvisible(text: string): string {
   const escape = (mark: string): string => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return JSON.stringify(text).replace(/[^\S ]|[\u0300-\u036f]/g, escape);
 }
 
-/** Compares only the places that hold some part of `wanted`, so a long file costs little. */
+/** Compares only the passages that hold some part of `wanted`, so that a long file costs little. */
 async function nearestPassage(
   text: Buffer,
   wanted: string,
@@ -98,7 +98,10 @@ async function nearestPassage(
   return best;
 }
 
-/** The longest lines and words of `wanted`, and as much of the start and the end of its longest line as `text` holds. */
+/**
+ * Substrings to search for: the longest lines and words of `wanted`, and the longest prefix and suffix of its longest
+ * line that occur in `text`.
+ */
 async function anchorsIn(wanted: string, text: Buffer, pacer: Pacer): Promise<Set<string>> {
   const longest = (parts: string[]): string[] =>
     [...new Set(parts)].sort((a, b) => b.length - a.length).slice(0, MAX_ANCHORS_PER_KIND);

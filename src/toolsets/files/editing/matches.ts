@@ -22,14 +22,14 @@ export interface EditMatch {
 }
 
 /**
- * Where an edit applies in a UTF-8 text, and what it puts there. The places come one at a time, as there may be a
- * million. `name` is the edit's `oldText`, for errors.
+ * Where an edit applies in a UTF-8 text, and what it puts there. Matches are produced lazily, as there may be a
+ * million. `name` is how errors refer to the edit's `oldText`.
  */
 export async function findMatches(text: Buffer, edit: Edit, name: string, pacer: Pacer): Promise<Iterable<EditMatch>> {
   if (edit.oldText === '') {
     throw new ToolError('invalid_arguments', `${name} is empty.`, 'To add text, replace the line beside it with both.');
   }
-  // An edit of nothing but line endings means them as they are typed.
+  // An edit that changes only line endings is applied exactly as typed.
   const isExact = edit.oldText !== edit.newText && toLf(edit.oldText) === toLf(edit.newText);
   const oldText = isExact ? edit.oldText : toLf(edit.oldText);
   const newText = oldText === edit.oldText ? edit.newText : toLf(edit.newText);
@@ -61,7 +61,7 @@ export async function findMatches(text: Buffer, edit: Edit, name: string, pacer:
   return matches();
 }
 
-/** Gives `newText` the line endings of each place. Most places have the same ones as the last. */
+/** Gives `newText` the line endings of each match. The last result is cached, as most matches have the same ones. */
 function lineEndingAdapter(text: Buffer, newText: string): (match: EditMatch) => Buffer {
   const endingAt = endingFinder(text);
   let last: { matched: string; nearby: string; bytes: Buffer } | undefined;

@@ -11,7 +11,7 @@ import { hunksBetween } from './diff.js';
 import { encode, requireText, SLICE_BYTES } from './encode.js';
 
 const BOM = '\ufeff';
-/** As much of a file as is checked to be in the encoding of what is appended. */
+/** How much of a file is checked to be in the encoding of the appended text. */
 const CHECKED_BYTES = 16 * 1024 * 1024;
 const PREVIEW_BYTES = 256 * 1024;
 
@@ -39,7 +39,7 @@ export async function writeText(change: Change, target: ResolvedPath, options: W
   requireText(target, start, encoding);
   if (!old?.bytes) requireTextName(target, options.content);
 
-  // Nothing could tell that a new file is UTF-16 without the mark.
+  // Without a byte order mark, readers could not tell that a new file is UTF-16.
   const needsBom = start.length === 0 ? encoding.name.startsWith('utf-16') : encoding.bomBytes > 0 && !options.append;
   const text = needsBom && !options.content.startsWith(BOM) ? BOM + options.content : options.content;
   if (old && options.append) return append(change, target, old, text, encoding);
@@ -49,7 +49,7 @@ export async function writeText(change: Change, target: ResolvedPath, options: W
   return { bytes: bytes.length, oldBytes: old?.bytes, diff };
 }
 
-/** Otherwise the caller would believe that it had made a document. A PDF can be all text. */
+/** Refuses a name such as `.docx`, or the caller would believe that it had made a document. A PDF can be all text. */
 function requireTextName({ real, shown }: ResolvedPath, content: string): void {
   const format = formatByExtension(real);
   if (!format || (format.signature && content.startsWith(format.signature))) return;
@@ -68,7 +68,7 @@ async function append(
   encoding: Encoding,
 ): Promise<Written> {
   const bytes = await encode(text, encoding);
-  // ASCII is the same in most encodings. Anything else must not leave the file in two of them.
+  // ASCII is the same in most encodings. For other text, check that the file would not end up in mixed encodings.
   if (Buffer.byteLength(text) !== text.length) {
     const start = await readStart(change, target, Buffer.allocUnsafe(Math.min(old.bytes, CHECKED_BYTES)));
     const decode = decoderFor(encoding, () => quote(target.shown));

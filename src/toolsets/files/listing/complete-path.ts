@@ -10,7 +10,7 @@ import { entryName } from './output.js';
 /** One more than the protocol lets an answer hold, which shows that there are more. */
 const MAX_PATHS = 101;
 
-/** The ways in which a path can go on by one name. Outside the fence, the only ways are the allowed folders. */
+/** Completes the last name of a path. Outside the fence, only the allowed folders are offered. */
 export async function completePath(host: Host, typed: string, signal: AbortSignal): Promise<string[]> {
   const workspace = host.service(Workspace);
   const cut = Math.max(typed.lastIndexOf('/'), typed.lastIndexOf(path.sep)) + 1;
@@ -22,7 +22,7 @@ export async function completePath(host: Host, typed: string, signal: AbortSigna
   return [...new Set([...inside, ...towards.filter((folder) => typed !== '' || folder !== folders[0])])];
 }
 
-/** For `file:///{+path}`, where the path is absolute, with forward slashes, and lacks its first. */
+/** For `file:///{+path}`, where the path is absolute, has forward slashes, and lacks the leading one. */
 export async function completeUriPath(host: Host, typed: string, signal: AbortSignal): Promise<string[]> {
   const folders = (await host.service(Workspace).folders()).map(withSeparator);
   const absolute = path.sep === '/' && !typed.startsWith('/') ? `/${typed}` : typed;

@@ -22,14 +22,14 @@ export interface FolderEntry {
   kind: 'file' | 'folder' | 'link' | 'special';
 }
 
-/** Shows `visit` each entry of a folder of any size, in no order. `prefix` is the folder's own key. */
+/** Calls `visit` for each entry of a folder of any size, in no order. `prefix` is the folder's own key. */
 export async function readFolder(
   real: string,
   prefix: string,
   pacer: Pacer,
   visit: (entry: FolderEntry) => void,
 ): Promise<void> {
-  // Reading in one go is quicker, but cannot be paused. Where a folder's size is given as 0, it tells nothing.
+  // `readdirSync` is faster, but blocks until it is done. A folder size of 0 means that the size is unknown.
   const { size } = statSync(real);
   const entries =
     size > 0 && size <= SMALL_FOLDER_BYTES ? readdirSync(real, { withFileTypes: true }) : streamFolder(real);
@@ -64,7 +64,7 @@ function isJunctionOrLink(folder: string, { name }: Dirent): boolean {
   return realPath(entry) !== entry;
 }
 
-/** Why a folder that the caller named could not be read. Use: `throw folderError(…)`. */
+/** Like `fileError`, for a folder that the caller named. */
 export function folderError(error: unknown, folder: ResolvedPath, view: Visibility): unknown {
   if (codeOf(error) !== 'ENOTDIR' || !existsSync(folder.real)) return fileError(error, folder, view);
   return new ToolError('invalid_arguments', `${quote(folder.shown)} is not a folder.`, 'read_file reads a file.');
@@ -75,7 +75,7 @@ export function parentKey(key: string): string {
   return key.slice(0, key.lastIndexOf('/', key.length - 2) + 1);
 }
 
-/** A real path that names can be put straight after, which is far quicker than joining each. */
+/** With a trailing separator, names can be concatenated, which is far faster than `path.join` for each. */
 export function withSeparator(folder: string): string {
   return folder.endsWith(path.sep) ? folder : folder + path.sep;
 }
@@ -86,7 +86,9 @@ export function folderKey(folder: string, real: string): string | undefined {
   return inner.startsWith(outer) ? inner.slice(outer.length).replaceAll(path.sep, '/') : undefined;
 }
 
-/** Above any size in bytes and any time in milliseconds, and with as many digits whichever is taken from it. */
+/**
+ * Larger than any size in bytes or time in milliseconds. Subtracting either leaves 16 digits, so ranks sort as text.
+ */
 const TOP_RANK = 5e15;
 
 interface ListFolderOptions {
@@ -108,7 +110,7 @@ export async function listFolder(
   const first = new TopK<FolderEntry>(limit);
   await readFolder(folder.real, '', pacer, (entry) => {
     if (wanted?.(entry) === false || hides(entry.name)) return;
-    // With the rank in front, a key is a cursor in any order.
+    // Prefixed with its rank, a key serves as a cursor for this sort order too.
     if (sortBy !== 'name') entry.key = `${TOP_RANK - measure(statsOf(folder, entry), sortBy)}/${entry.key}`;
     if (entry.key > after) first.add(entry);
   }).catch((error: unknown) => {
@@ -124,7 +126,7 @@ export function detailsOf(folder: ResolvedPath, entry: FolderEntry): string {
   return `\t${stats.isFile() ? formatBytes(stats.size) : '-'}\t${stats.mtime.toJSON()?.replace(/:[\d.]+Z/, 'Z')}`;
 }
 
-/** Those of the entry itself, never of what it links to. It may have gone since it was listed. */
+/** Does not follow links. The entry may have gone since it was listed. */
 function statsOf(folder: ResolvedPath, { name }: FolderEntry): Stats | undefined {
   return attempt(() => lstatSync(withSeparator(folder.real) + name));
 }

@@ -4,7 +4,7 @@ import { count, quote } from '../../../core/text.js';
 import { normalizeName } from '../../../workspace/paths.js';
 import { parentKey } from './folder.js';
 
-/** Each further `*` multiplies the time that a near miss can take. */
+/** Each further `*` multiplies the regex's backtracking on a near miss. */
 const MAX_STARS_IN_A_NAME = 5;
 const MAX_GLOB_LENGTH = 4096;
 

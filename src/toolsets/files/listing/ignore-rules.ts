@@ -8,7 +8,7 @@ const MAX_RULE_BYTES = 1024 * 1024;
 
 /** The `.gitignore` rules in force in one folder. */
 export class IgnoreRules {
-  /** Whether they are a repository's, and so end where another repository begins. */
+  /** Whether these are a repository's rules, which stop at a nested repository. */
   readonly inRepository: boolean;
   readonly #folder: string;
   /** The folder's key under the topmost one whose rules count. */
@@ -29,8 +29,8 @@ export class IgnoreRules {
   }
 
   /**
-   * The rules count from the top of the repository or, outside one, from the `allowed` folder. Whoever names an
-   * ignored folder wants to see into it, so there they start afresh.
+   * Rules apply from the repository's root or, outside one, from the `allowed` folder. A caller who names an ignored
+   * folder wants to see into it, so the rules start afresh there.
    */
   static at(folder: string, allowed: string): IgnoreRules {
     const repository = repositoryOf(folder);

@@ -6,7 +6,7 @@ import type { Scope } from './scope.js';
 const MAX_NAMED = 3;
 const MARKS = { file: '', folder: '', link: ' (link)', special: ' (special file)' };
 
-/** What would pass for another line, an indent, a note, a mark or a quoted name. */
+/** Names that could be mistaken for another line, an indent, a note, a type suffix or a quoted name. */
 const MISLEADING = /[\p{Cc}\u2028\u2029]|^[\s"]|^\[.* .*\]$|\s\/?$|\((link|special file)\)$/u;
 
 /** A name or a path for a line of a result: as it is or, where that would mislead, as a JSON string. */
@@ -23,7 +23,7 @@ export function entryName({ name, kind }: FolderEntry): string {
   return kind === 'folder' ? `${name}/` : name;
 }
 
-/** What a tree or a search did not look at. */
+/** Notes on what a tree or a search left out. */
 export function omissions(scope: Scope, leftOutIgnored = scope.leftOutIgnored): string[] {
   const notes = [];
   if (leftOutIgnored) {
@@ -43,18 +43,18 @@ function sampleOf(keys: Set<string>, scope: Scope): string {
 export interface ListingPage {
   /** One for each item. An item may take several lines. */
   lines: string[];
-  /** What is said when there are none. */
+  /** The text to show when there are no items. */
   none?: string;
-  /** Whether items follow those. */
+  /** Whether there are more items after `lines`. */
   more: boolean;
-  /** The cursor that goes on after the item with this index. */
+  /** The cursor that resumes after the item with this index. */
   cursorAfter: (index: number) => string;
-  /** Begins the note on a cut, given how many items are shown. */
+  /** The start of the truncation note, given how many items are shown. */
   rest?: (shown: number) => string;
   notes?: string[];
 }
 
-/** As many items as fit in a result, then the notes, then the way to the next part. */
+/** As many items as fit in a result, with the call that gets the next page, and the notes. */
 export function pageText(
   { lines, none = 'No matches.', more, cursorAfter, rest, notes = [] }: ListingPage,
   context: CallContext,

@@ -12,7 +12,7 @@ export interface ScopeOptions {
   excludePatterns?: string[];
 }
 
-/** A folder that is taken in. It has rules unless `includeIgnored` is set. */
+/** The filters for one included folder. It has rules unless `includeIgnored` is set. */
 type FolderFilter = { rules: IgnoreRules | undefined; isHidden: (name: string) => boolean };
 
 /** The scope of a folder that a caller named. Throws a `ToolError` if it is not one that can be read. */
@@ -26,7 +26,9 @@ export async function openScope(workspace: Workspace, folder: ResolvedPath, opti
   return new Scope(workspace, await workspace.folders(), folder.real, options);
 }
 
-/** What one tree, search or listing takes in under its folder. Each of them asks here, so they cannot disagree. */
+/**
+ * Decides which entries under a folder a tree, search or listing includes. They all use it, so they cannot disagree.
+ */
 export class Scope {
   /** The folder's real path, with a separator at its end. */
   readonly root: string;
@@ -58,7 +60,7 @@ export class Scope {
     return this.root + (path.sep === '/' ? names : names.replaceAll('/', path.sep));
   }
 
-  /** The shortest path that the other tools take for it: from the first allowed folder, or else absolute. */
+  /** The shortest path that other tools accept for it: relative to the first allowed folder, or else absolute. */
   shownPath(key: string): string {
     return (this.#shownPrefix + key).replace(/^~(?=\/|$)/, './~');
   }
@@ -74,7 +76,10 @@ export class Scope {
     return !ignored;
   }
 
-  /** ripgrep opens whatever it is given by name, and a link or a git folder may have been moved there since the count. */
+  /**
+   * Rechecks a file before ripgrep is given its name: a link or a git folder may have been moved there since matches
+   * were counted.
+   */
   confirmFile(key: string): boolean {
     const real = this.realPath(key);
     const isPlain = attempt(() => realpathSync.native(real) === real && lstatSync(real).isFile());

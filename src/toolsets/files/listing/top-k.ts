@@ -1,4 +1,4 @@
-/** Of any number of items, the first few in the order of their keys, kept in bounded memory. */
+/** Keeps the `size` items with the smallest keys, in bounded memory however many are added. */
 export class TopK<Item extends { key: string }> {
   readonly #size: number;
   readonly #items: Item[] = [];

@@ -4,7 +4,7 @@ import { readFolder, type FolderEntry } from './folder.js';
 import type { Scope } from './scope.js';
 import { TopK } from './top-k.js';
 
-/** A folder with more entries to visit than this is read again for the next lot. */
+/** A folder with more entries to visit than this is read again for each batch, which bounds memory. */
 const BATCH_SIZE = 4000;
 
 export interface WalkOptions {
@@ -13,7 +13,9 @@ export interface WalkOptions {
   after?: string;
   depth?: number;
   wanted?: (entry: FolderEntry) => boolean;
-  /** Asked before a folder is opened. With that folder's key as `after`, another walk goes on from there. */
+  /**
+   * Called before a folder is opened, to end the walk. Another walk resumes there with that folder's key as `after`.
+   */
   stopsAt?: (folder: string) => boolean;
 }
 

@@ -25,7 +25,7 @@ export function watch(_: JsonObject, host: Host, changed: () => void): Promise<(
   return watchFile(() => locateLog(host), changed);
 }
 
-/** Log rotation may turn a link to a neighbouring file. A link to anywhere else is not what the user offered. */
+/** Log rotation may repoint a link to a file in the same folder. The user did not offer a file anywhere else. */
 async function locateLog(host: Host): Promise<string> {
   const log = host.settings.logFile!;
   const workspace = host.service(Workspace);

@@ -3,15 +3,15 @@ import { statSync } from 'node:fs';
 const POLL_MS = 250;
 
 /**
- * Calls `changed` whenever the file that `locate` finds is changed, replaced, removed or made, until the returned
- * function is called. It polls, as the system's own watches end with the file or its folder, and miss network drives.
- * `locate` is asked each time, so a link that is turned out of the fence looks like a file that has gone.
+ * Calls `changed` whenever the file that `locate` finds is changed, replaced, removed or created, until the returned
+ * function is called. It polls, as `fs.watch` stops when the file or its folder is replaced, and misses network drives.
+ * `locate` runs at each poll, so a link repointed outside the fence looks like a removed file.
  */
 export async function watchFile(locate: () => string | Promise<string>, changed: () => void): Promise<() => void> {
   async function fingerprint(): Promise<string | undefined> {
     try {
       const stats = statSync(await locate(), { throwIfNoEntry: false });
-      // A folder's times would tell of the hidden files in it.
+      // A folder's timestamps would reveal changes to the hidden files in it.
       return stats?.isFile() ? [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join() : undefined;
     } catch {
       return undefined;
@@ -26,7 +26,7 @@ export async function watchFile(locate: () => string | Promise<string>, changed:
     timer.refresh();
   }
 
-  // What cannot be located now is refused, with the reason.
+  // Throws now, with the reason, if the file cannot be located.
   await locate();
   let state = await fingerprint();
   let stopped = false;

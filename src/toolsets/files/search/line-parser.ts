@@ -9,7 +9,7 @@ const MAX_POSITION_BYTES = 48;
 export interface FoundLine {
   key: string;
   number: number;
-  /** Otherwise it is context. */
+  /** False for a context line. */
   matches: boolean;
   /** Without its line ending. A long line is cut to the part around its first match, with `…` at each cut. `␀` is a run of NULs. */
   text: string;
@@ -17,7 +17,7 @@ export interface FoundLine {
 
 type PartialLine = Omit<FoundLine, 'text'> & { from: number; bytesSeen: number; kept: Buffer[] };
 
-/** Reads the lines that ripgrep prints, in bounded memory however long one is. */
+/** Parses the lines that ripgrep prints, in bounded memory however long one is. */
 export class LineParser {
   #unread: Buffer = Buffer.alloc(0);
   #open: PartialLine | undefined;

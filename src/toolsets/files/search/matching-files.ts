@@ -14,7 +14,7 @@ import { walk } from '../listing/walk.js';
 import { runRipgrep, takeBatch, type Unsearched } from './ripgrep.js';
 import { kindToSearch, type FileSearch } from './search-target.js';
 
-/** To look for such a file takes a walk, which the many searches that are over by then are spared. */
+/** Looking for a `.gitignore` that blocks ripgrep takes a walk, so it is done only for a search that runs this long. */
 const STALL_CHECK_DELAY_MS = 2000;
 
 export interface MatchingFiles {
@@ -70,7 +70,7 @@ export async function findMatchingFiles(
   return { first: first.items(), total };
 }
 
-/** Tells a glob that was mistyped from a pattern that is not there. */
+/** Whether any file matches the glob, to tell a mistyped glob from a pattern with no matches. */
 export async function hasFileForGlob({ scope, glob, signal }: FileSearch): Promise<boolean> {
   if (!glob) return true;
   const fits = globTest(glob);
@@ -78,7 +78,7 @@ export async function hasFileForGlob({ scope, glob, signal }: FileSearch): Promi
   return (await walk(scope, new Pacer(signal), { wanted, limit: 1 })).length > 0;
 }
 
-/** The others are noted in the scope. */
+/** The keys that are text files despite a NUL. The others are added to `scope.binary`. */
 async function textFilesAmong(keys: string[], isInScope: KeyTest, scope: Scope, pacer: Pacer): Promise<string[]> {
   const texts = [];
   for (const key of keys) {
@@ -108,7 +108,7 @@ async function countMatches(
   return { output, ...unsearched };
 }
 
-/** These only spare ripgrep work: none may leave out what the scope includes. */
+/** These flags only save ripgrep work: none may exclude what the scope includes. */
 function pruningFlags({ scope, glob = '', excludePatterns = [] }: FileSearch, readsRules: boolean): string[] {
   const flags = ['--hidden', '--glob=!.git', '--no-ignore-messages'];
   if (!readsRules) flags.push('--no-ignore');

@@ -23,10 +23,10 @@ const BINARY_HINT = 'Binary files are not searched.';
 /** Each path that ripgrep prints is `./`, a key and a NUL. */
 const BASE_FLAGS = ['--no-config', '--color=never', '--with-filename', '--null', '--path-separator=/', '--crlf'];
 
-/** The keys of what ripgrep did not search. They may be hidden ones, so its own words about files are never passed on. */
+/** The keys of what ripgrep did not search. They may be hidden files, so its own messages are never passed on. */
 export interface Unsearched {
   unreadable: string[];
-  /** The files that it dropped at their first NUL. It tells of them only with `--count` and `--debug`. */
+  /** The files that it abandoned at their first NUL. It reports them only with `--count` and `--debug`. */
   withNul: string[];
 }
 
@@ -64,7 +64,7 @@ export async function runRipgrep(
   throw failure(errors[0] ?? '');
 }
 
-/** Sorts ripgrep's stderr as it comes, since `--debug` prints a line for every ignored file. */
+/** Parses ripgrep's stderr as a stream, since `--debug` prints a line for every ignored file. */
 class StderrParser {
   readonly #decoder = new StringDecoder();
   readonly #errors: string[] = [];
@@ -96,7 +96,10 @@ export function takeBatch(keys: string[]): string[] {
   return keys.splice(0, firstOver === -1 ? keys.length : Math.max(1, firstOver));
 }
 
-/** Text from macOS may hold an é as two characters. In a class or before a repetition, two would mean something else. */
+/**
+ * The pattern in NFC and NFD, as text from macOS may be decomposed. Not for a regex with a class or a repeated
+ * non-ASCII character, whose meaning decomposing would change.
+ */
 function unicodeFormsOf(pattern: string, literal = false): string[] {
   if (!literal && /\[|\P{ASCII}[?*+{]/u.test(pattern)) return [pattern];
   return [...new Set([pattern, pattern.normalize('NFC'), pattern.normalize('NFD')])];
