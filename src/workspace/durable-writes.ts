@@ -25,10 +25,10 @@ export async function replaceFile(real: string, bytes: Buffer): Promise<void> {
 }
 
 /** Bytes in memory, or the first `length` bytes of a file. */
-export type FileContents = Buffer | { file: string; length: number };
+export type WriteSource = Buffer | { file: string; length: number };
 
 /** Makes a new file on disk. Returns false, and writes nothing, if the file cannot be given all of `access`. */
-export async function writeNew(real: string, contents: FileContents, access: FileAccess | undefined): Promise<boolean> {
+export async function writeNew(real: string, contents: WriteSource, access: FileAccess | undefined): Promise<boolean> {
   if (access && !(access.attributes && (await canReadAcls()))) return false;
   const fd = fs.openSync(real, 'wx', access ? 0o600 : 0o666);
   let isKept = true;
@@ -40,7 +40,7 @@ export async function writeNew(real: string, contents: FileContents, access: Fil
 }
 
 /** Overwrites in place. The part past the old end is written first, so that a full disk leaves the old bytes intact. */
-export async function rewrite(fd: number, contents: FileContents): Promise<void> {
+export async function rewrite(fd: number, contents: WriteSource): Promise<void> {
   const { size } = fs.fstatSync(fd);
   await truncateOnFailure(fd, () => writePart(fd, contents, size, contents.length));
   await writePart(fd, contents, 0, Math.min(size, contents.length));
@@ -48,7 +48,7 @@ export async function rewrite(fd: number, contents: FileContents): Promise<void>
 }
 
 /** Writes a range of `contents` to the same range of the file. */
-async function writePart(fd: number, contents: FileContents, start: number, end: number): Promise<void> {
+async function writePart(fd: number, contents: WriteSource, start: number, end: number): Promise<void> {
   if (!('file' in contents)) return writeAll(fd, contents.subarray(start, end), start);
   for await (const chunk of chunksOf(contents.file, start, end)) {
     await writeAll(fd, chunk, start);

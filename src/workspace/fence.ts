@@ -120,8 +120,8 @@ export class Fence {
    * change what the settings refer to.
    */
   holdsPinnedPath(real: string): boolean {
-    const places = [...this.#rules.aliases.flatMap(aliasesOf), ...this.#rules.state, ...this.#rules.protectedPaths()];
-    return places.some((place) => covers(foldPath(real), place));
+    const paths = [...this.#rules.aliases.flatMap(aliasesOf), ...this.#rules.state, ...this.#rules.protectedPaths()];
+    return paths.some((entry) => covers(foldPath(real), entry));
   }
 
   /** The error for a hidden or protected path. `subject` begins its message. */
@@ -172,7 +172,7 @@ export class Fence {
   }
 
   /** Whether the path is or lies in a Keynote deck, and only the deck's `.key` extension makes it look secret. */
-  #isDeck(real: string, holdsDeck = (place: string): boolean => isKeynoteDeck(this.#locate(place))): boolean {
+  #isDeck(real: string, holdsDeck = (entry: string): boolean => isKeynoteDeck(this.#locate(entry))): boolean {
     if (!KEY_EXTENSION.test(foldPath(real)) || this.#isOffLimits(foldPath(real))) return false;
     const names = real.split(path.sep);
     const plainNames = names.map((name, index) => {
@@ -187,8 +187,8 @@ export class Fence {
    * checks that what it puts there is a deck.
    */
   #requireDeck(alias: string, { shown, access }: ResolvedPath): void {
-    const isFree = (place: string): boolean => access === 'entry' && place === alias && !isPresent(place);
-    if (!this.#isDeck(alias, (place) => isKeynoteDeck(place) || isFree(place)))
+    const isFree = (entry: string): boolean => access === 'entry' && entry === alias && !isPresent(entry);
+    if (!this.#isDeck(alias, (entry) => isKeynoteDeck(entry) || isFree(entry)))
       throw this.refusal('hidden', alias, quote(shown));
     if (access === 'write' || (access === 'entry' && this.#hidesName(path.dirname(alias))))
       throw this.refusal('protected', alias, quote(shown));
@@ -202,8 +202,8 @@ export class Fence {
   }
 
   #protects(real: string): boolean {
-    const places = this.#rules.protectedPaths();
-    const isGuarded = (folded: string): boolean => isExecutableConfig(folded) || isAmong(places, folded);
+    const paths = this.#rules.protectedPaths();
+    const isGuarded = (folded: string): boolean => isExecutableConfig(folded) || isAmong(paths, folded);
     const folded = foldPath(real);
     if (!isGuarded(folded) && !isGitHead(real)) return false;
     return !this.#unlocks(folded, (glob) => isGuarded(glob) || glob.endsWith('/head'));
@@ -215,8 +215,8 @@ export class Fence {
   }
 }
 
-function isAmong(places: string[], folded: string): boolean {
-  return places.some((place) => covers(place, folded));
+function isAmong(paths: string[], folded: string): boolean {
+  return paths.some((entry) => covers(entry, folded));
 }
 
 const STATE_PARTS = ['versions', 'locks', 'backups', 'app'];
@@ -244,7 +244,7 @@ export async function buildFence(
   const toolFolders = settings.toolFolders.map((folder) => expandHome(folder, home));
   const fixed = lazy(() => [...ownCodePaths(), ...toolFolders, ...linked(isExecutableConfig)].flatMap(aliasesOf));
   // A state folder such as /tmp may hold allowed folders. Then only Pegboard's own subfolders are hidden.
-  const isShared = folders.some((folder) => aliasesOf(state).some((place) => covers(place, foldPath(folder))));
+  const isShared = folders.some((folder) => aliasesOf(state).some((entry) => covers(entry, foldPath(folder))));
 
   return new Fence({
     folders,

@@ -26,10 +26,10 @@ export function ownCodePaths(): string[] {
 }
 
 /** The case-folded paths of one entry: as named, with its parents' links resolved, and fully resolved. */
-export function aliasesOf(place: string): string[] {
-  const named = path.resolve(place);
-  const spellings = [named, realPath(named, { keepLink: true }), realPath(named)];
-  return [...new Set(spellings.map((spelling) => foldPath(spelling ?? named)))];
+export function aliasesOf(entry: string): string[] {
+  const named = path.resolve(entry);
+  const aliases = [named, realPath(named, { keepLink: true }), realPath(named)];
+  return [...new Set(aliases.map((alias) => foldPath(alias ?? named)))];
 }
 
 /** Unlike `existsSync`, true for a dangling link too. */

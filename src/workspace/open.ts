@@ -4,7 +4,7 @@ import type { ResolvedPath } from '../core/paths.js';
 import { quote } from '../core/text.js';
 import { fileError, type Visibility } from './file-error.js';
 
-export interface OpenFile {
+interface OpenFile {
   /** The caller closes it. */
   fd: number;
   stats: Stats;

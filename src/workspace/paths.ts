@@ -154,7 +154,7 @@ function unicodeVariants(name: string): string[] {
     name.replaceAll(' ', space),
     ...spaces.map((index) => name.slice(0, index) + space + name.slice(index + 1)),
   ]);
-  return [...new Set([name, ...respaced].flatMap((spelling) => [spelling, spelling.normalize('NFD')]))];
+  return [...new Set([name, ...respaced].flatMap((variant) => [variant, variant.normalize('NFD')]))];
 }
 
 /** The path that a `file:` URI names. */

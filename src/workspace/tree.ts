@@ -94,7 +94,7 @@ export function describeTree({ stats, entries, bytes }: Tree): string {
   return `${count(entries.filter((entry) => !entry.stats.isDirectory()).length, 'file')}, ${formatBytes(bytes)}`;
 }
 
-export interface CopyTreeOptions {
+interface CopyTreeOptions {
   /** For a copy that may replace the original: also keep owners, times and hard links, and flush to disk. */
   exact: boolean;
   signal: AbortSignal | undefined;

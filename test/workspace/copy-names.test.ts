@@ -55,7 +55,7 @@ describe('copies of secrets', () => {
     const ordinary = ['notes.md', 'src/config.json', '.gitignore', 'keys/index.ts', 'Makefile', 'environment.yaml'];
     const verdicts = (name) => {
       const real = path.join(folder, name);
-      return [fence.hides(real), fence.hidesIn(path.dirname(real))(path.basename(real))];
+      return [fence.isHidden(real), fence.hidesIn(path.dirname(real))(path.basename(real))];
     };
     const check = (names, hidden) =>
       fc.assert(

@@ -153,7 +153,9 @@ test('asking for the names in a folder hides just what asking for each path does
     for (const inner of words('. a b b/state open .docker .config .ssh .git .git/modules/a/b a.git').map((name) =>
       path.join(folder, name),
     )) {
-      expect(names.filter(fence.hidesIn(inner))).toEqual(names.filter((name) => fence.hides(path.join(inner, name))));
+      expect(names.filter(fence.hidesIn(inner))).toEqual(
+        names.filter((name) => fence.isHidden(path.join(inner, name))),
+      );
     }
   }
 });

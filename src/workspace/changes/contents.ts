@@ -12,7 +12,7 @@ import {
   withSyncAndClose,
   writeAll,
   writeNew,
-  type FileContents,
+  type WriteSource,
 } from '../durable-writes.js';
 import { openForReading, requireFile } from '../open.js';
 import type { VersionKind } from '../store/layout.js';
@@ -67,7 +67,7 @@ export async function writeContents(
   change: Change,
   target: ResolvedPath,
   old: Tree | undefined,
-  contents: FileContents,
+  contents: WriteSource,
   { access, keepsInode = false }: WriteContentsOptions = {},
 ): Promise<void> {
   if (old) change.checkSaving(target, old);

@@ -58,7 +58,7 @@ async function renameToVariant(change: Change, { source, destination }: Route): 
     path.basename(source.real),
     path.basename(destination.shown),
   ];
-  const fold = (spelling: string): string => foldPath(normalizeName(spelling));
+  const fold = (variant: string): string => foldPath(normalizeName(variant));
   if (source.real !== destination.real || fold(name) !== fold(wanted)) return false;
   if (readdirSync(folder).includes(wanted)) return false;
   checkNotPinned(change, source);

@@ -15,7 +15,7 @@ import type { Edit } from './matches.js';
 
 const UTF_8: Encoding = { name: 'utf-8', bomBytes: 0 };
 
-export interface EditOptions {
+interface EditOptions {
   edits: Edit[];
   encoding?: string;
   /** About how much of the diff is wanted. */

@@ -4,7 +4,7 @@ import type { Pacer } from '../../../core/concurrency.js';
 const MAX_NATIVE_NEEDLE = 250;
 const SLICE_BYTES = 256 * 1024;
 
-export interface FindOptions {
+interface FindOptions {
   limit: number;
   /** Whether a match may begin inside the one before. */
   overlapping?: boolean;

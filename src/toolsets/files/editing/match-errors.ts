@@ -115,8 +115,8 @@ async function anchorsIn(wanted: string, text: Buffer, pacer: Pacer): Promise<Se
     let [found, absent] = [0, line.length + 1];
     while (absent - found > 1) {
       const length = (found + absent) >> 1;
-      const places = await findBytes(text, Buffer.from(part(length)), { limit: 1 }, pacer);
-      if (places.length > 0) found = length;
+      const hits = await findBytes(text, Buffer.from(part(length)), { limit: 1 }, pacer);
+      if (hits.length > 0) found = length;
       else absent = length;
     }
     ends.push(part(found));

@@ -15,7 +15,7 @@ const BOM = '\ufeff';
 const CHECKED_BYTES = 16 * 1024 * 1024;
 const PREVIEW_BYTES = 256 * 1024;
 
-export interface WriteOptions {
+interface WriteOptions {
   content: string;
   append?: boolean;
   encoding?: string;

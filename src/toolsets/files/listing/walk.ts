@@ -7,7 +7,7 @@ import { TopK } from './top-k.js';
 /** A folder with more entries to visit than this is read again for each batch, which bounds memory. */
 const BATCH_SIZE = 4000;
 
-export interface WalkOptions {
+interface WalkOptions {
   limit: number;
   /** Only entries whose keys come after this one. */
   after?: string;

@@ -11,7 +11,7 @@ export interface LineMatch {
   lines: FoundLine[];
 }
 
-export interface LineSearch {
+interface LineSearch {
   /** The files to read, in order. */
   keys: string[];
   after: { key: string; number: number };
