@@ -4,7 +4,7 @@ import { findMatches, growthOf, type Edit, type EditMatch } from './matches.js';
 // Edits work on UTF-8 bytes: what lies outside a match is copied, and never turned into text and back.
 
 const SLICE_BYTES = 2 * 1024 * 1024;
-/** Most edits grow a text by less than this, and so allocate once. */
+/** Most calls grow a text by less than this, and so need no larger buffer. */
 const HEADROOM_BYTES = 64 * 1024;
 
 interface Edited {
@@ -16,22 +16,22 @@ interface Edited {
 /** Each edit sees the text as the one before left it. */
 export async function applyEdits(original: Buffer, edits: Edit[], pacer: Pacer): Promise<Edited> {
   let edited: Edited = { text: original, spans: [], replacements: 0 };
+  // Double buffering: each edit writes over the text from two edits before, so a long list of edits allocates twice.
+  const outputs: Buffer[] = [];
   for (const [index, edit] of edits.entries()) {
-    edited = await splice(edited, await findMatches(edited.text, edit, `edits[${index}].oldText`, pacer), pacer);
+    const matches = await findMatches(edited.text, edit, `edits[${index}].oldText`, pacer);
+    const output = (outputs[index % 2] ??= Buffer.allocUnsafe(edited.text.length + HEADROOM_BYTES));
+    edited = await splice(edited, matches, output, pacer);
   }
   return edited;
 }
 
-async function splice(
-  before: Edited,
-  matches: Iterable<EditMatch>,
-
-  pacer: Pacer,
-): Promise<Edited> {
+/** Writes the edited text to `output`, or to a larger buffer if it does not fit. */
+async function splice(before: Edited, matches: Iterable<EditMatch>, output: Buffer, pacer: Pacer): Promise<Edited> {
   const { text } = before;
   const spans = new Spans(before.spans);
   let { replacements } = before;
-  let result = Buffer.allocUnsafe(text.length + HEADROOM_BYTES);
+  let result = output;
   let [read, written] = [0, 0];
   /** Copies at most one slice, so as not to block the event loop. Returns whether it reached `end`. */
   function keepUpTo(end: number): boolean {

@@ -67,3 +67,15 @@ test('edits with more matches than a diff can show, which outgrow their buffer, 
   expect([replacements, spans.length]).toEqual([100_000, 20_000]);
   expect(spans.reduce((sum, { growth }) => sum + growth, 0)).toBe(text.length - original.length);
 });
+
+test('edits that outgrow their buffers, and shrink again, keep the rest of the text', async () => {
+  const long = 'x'.repeat(200_000);
+  const { text } = await edited('a b c d e', [
+    { oldText: 'a', newText: 'A' },
+    { oldText: 'b', newText: long },
+    { oldText: 'c', newText: long.toUpperCase() },
+    { oldText: long, newText: 'B' },
+    { oldText: 'e', newText: 'E' },
+  ]);
+  expect(text.toString()).toBe(`A B ${long.toUpperCase()} d E`);
+});
