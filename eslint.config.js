@@ -44,4 +44,21 @@ export default defineConfig(
   },
   layers.map((layer) => importRule(layer)),
   toolsets.map(toolsetRule),
+  {
+    files: ['src/toolsets/files/*.ts'],
+    rules: {
+      '@typescript-eslint/no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            {
+              regex: '^(node:)?fs($|/)',
+              allowTypeImports: true,
+              message: "A tool reaches users' files through the workspace.",
+            },
+          ],
+        },
+      ],
+    },
+  },
 );

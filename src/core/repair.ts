@@ -1,6 +1,6 @@
 import type { ErrorObject } from 'ajv';
 import { ToolError } from './errors.js';
-import { isObject, nestsDeeperThan, type JsonObject } from './json.js';
+import { isObject, nestsDeeperThan, pointerKeys, type JsonObject } from './json.js';
 import { limits } from './limits.js';
 import { propertySchema, type Schema } from './schema.js';
 import { quote } from './text.js';
@@ -28,10 +28,10 @@ export function repairArguments(args: JsonObject, schema: Schema): JsonObject {
  */
 export function dropPlaceholders(args: JsonObject, schema: Schema, errors: ErrorObject[], readOnly: boolean): void {
   for (const { instancePath, keyword } of errors) {
-    const keys = instancePath.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
-    const name = keys.pop()!;
+    const keys = pointerKeys(instancePath);
+    const name = keys.pop() ?? '';
     let [parent, parentSchema]: [unknown, Schema | undefined] = [args, schema];
-    for (const key of keys.slice(1)) {
+    for (const key of keys) {
       parentSchema = Array.isArray(parent) ? parentSchema?.items : propertySchema(parentSchema, key);
       parent = (parent as JsonObject | undefined)?.[key];
     }

@@ -1,12 +1,11 @@
 import { Semaphore } from '../core/concurrency.js';
 import type { Entries, Resource } from '../core/entries.js';
 import type { Host } from '../core/host.js';
-import { isObject } from '../core/json.js';
+import { findStrings, isObject } from '../core/json.js';
 import type { Schema } from '../core/schema.js';
 import { quote } from '../core/text.js';
 import { isTemplate } from '../core/uri-template.js';
 import { locate, warning, type Diagnostic, type FileDiagnostic } from './diagnostics.js';
-import { findStrings } from './json.js';
 import { compileSchema } from './loading/bound-file.js';
 import { withoutConflicts } from './loading/conflicts.js';
 import { LoadedFile, MAX_CONCURRENT_PROBES } from './loading/loaded-file.js';

@@ -1,5 +1,5 @@
 import { findNodeAtLocation, parseTree, type Node } from 'jsonc-parser';
-import type { JsonPath } from './json.js';
+import type { JsonPath } from '../core/json.js';
 
 /** An error or warning about one value in a tool file. */
 export interface Diagnostic {

@@ -1,11 +1,11 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { parseExactJson } from '../../src/core/json.js';
 import { Variables } from '../../src/core/variables.js';
 import { excerpt } from '../../src/own-tools/bindings/binding.js';
 import { compileArgv } from '../../src/own-tools/bindings/command/argv.js';
 import { compileRequest } from '../../src/own-tools/bindings/http/request.js';
 import { outputLogger } from '../../src/own-tools/bindings/module/processes.js';
-import { parseExactJson } from '../../src/own-tools/json.js';
 import { fill, fillText, literal, parseTemplate } from '../../src/own-tools/placeholders.js';
 
 const holds = (...parts) => fc.assert(fc.property(...parts), { seed: 5, numRuns: 500 });

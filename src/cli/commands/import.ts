@@ -1,8 +1,8 @@
 import { builtinToolNames } from '../../catalog/builtin.js';
 import { ToolError } from '../../core/errors.js';
+import { findStrings } from '../../core/json.js';
 import { count, quote } from '../../core/text.js';
 import { shellQuote } from '../../own-tools/bindings/command/argv.js';
-import { findStrings } from '../../own-tools/json.js';
 import { localPath } from '../../own-tools/local-path.js';
 import { defaultEnvPrefix, isBaseUrl, type ApiOptions } from '../../own-tools/openapi/access.js';
 import { objectOf, readDocument, stringOf, UnsupportedFeature } from '../../own-tools/openapi/document.js';

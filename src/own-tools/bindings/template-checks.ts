@@ -1,7 +1,7 @@
+import { findStrings, type JsonPath } from '../../core/json.js';
 import { propertySchema, type Schema } from '../../core/schema.js';
 import { didYouMean, quote } from '../../core/text.js';
 import { warning, type Diagnostic } from '../diagnostics.js';
-import { findStrings, type JsonPath } from '../json.js';
 import { argumentsOf, parseTemplate, placeholdersIn } from '../placeholders.js';
 import type { UserTool } from './binding.js';
 

@@ -1,11 +1,10 @@
 import { unescape } from 'node:querystring';
 import { messageOf } from '../../core/errors.js';
-import { isObject, type JsonObject } from '../../core/json.js';
+import { isObject, pointerKeys, valueAtPointer, type JsonObject, type JsonPath } from '../../core/json.js';
 import { limits } from '../../core/limits.js';
 import type { Schema } from '../../core/schema.js';
 import { count, quote } from '../../core/text.js';
 import { hasErrors, type Diagnostic } from '../diagnostics.js';
-import { pointerKeys, valueAtPointer, type JsonPath } from '../json.js';
 import { checkClientSupport } from './lint.js';
 import { checkMetaSchema } from './meta-schema.js';
 

@@ -1,7 +1,7 @@
+import type { JsonPath } from '../../core/json.js';
 import type { Schema } from '../../core/schema.js';
 import { didYouMean, quote } from '../../core/text.js';
 import { warning, type Diagnostic } from '../diagnostics.js';
-import type { JsonPath } from '../json.js';
 
 /** Cursor allows 60 characters for the server's name and the tool's together. */
 const MAX_PORTABLE_NAME_LENGTH = 60 - 'pegboard'.length;

@@ -1,9 +1,8 @@
-import { isObject, type JsonObject } from '../../core/json.js';
+import { findStrings, isObject, type JsonObject, type JsonPath } from '../../core/json.js';
 import { isSecretName } from '../../core/secrets.js';
 import { didYouMean, quote } from '../../core/text.js';
 import { credentialsIn, variablesIn, type Masking } from '../../core/variables.js';
 import { warning, type Diagnostic } from '../diagnostics.js';
-import { findStrings, type JsonPath } from '../json.js';
 
 /** The keys of a section in which variables are expanded. */
 const EXPANDED = ['module', 'command', 'stdin', 'cwd', 'env', 'http', 'sql'];

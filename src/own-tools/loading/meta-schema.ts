@@ -1,9 +1,9 @@
 import type { DefinedError } from 'ajv';
+import { pointerKeys, type JsonPath } from '../../core/json.js';
 import { didYouMean, quote } from '../../core/text.js';
 import { explain } from '../../core/validation.js';
 import meta from '../../generated/validators/meta.cjs';
 import type { Diagnostic } from '../diagnostics.js';
-import { pointerKeys, type JsonPath } from '../json.js';
 
 const MOVE_TO_ROOT = 'The file itself is the schema of the arguments: move what this holds to the top.';
 /** Fixes for top-level keys that belong to other tool formats, such as MCP's and OpenAI's. */

@@ -1,12 +1,11 @@
 import type { PromptMessage } from '../../core/entries.js';
 import { ToolError } from '../../core/errors.js';
-import { isObject } from '../../core/json.js';
+import { findStrings, isObject } from '../../core/json.js';
 import type { Redact } from '../../core/redact.js';
 import { boundResult, redactResult, type Content, type Output } from '../../core/result.js';
 import type { ModuleKeys } from '../bindings/keys.js';
 import { unknownArguments } from '../bindings/template-checks.js';
 import { promptFrom, type PromptFile } from '../entries.js';
-import { findStrings } from '../json.js';
 import { placeholdersIn } from '../placeholders.js';
 import { compileSchema } from './bound-file.js';
 import { checkExactlyOne, defineWithHandler, type Definition, type ValidatedFile } from './definition.js';

@@ -1,12 +1,11 @@
 import { isBuiltin } from 'node:module';
 import path from 'node:path';
 import type { Environment } from '../../core/host.js';
-import { isObject, type JsonObject } from '../../core/json.js';
+import { findStrings, isObject, type JsonObject } from '../../core/json.js';
 import { limits } from '../../core/limits.js';
 import type { Variables } from '../../core/variables.js';
 import { findProgram } from '../../system/process/programs.js';
 import { realPath } from '../../workspace/paths.js';
-import { findStrings } from '../json.js';
 import { localPath, programPath } from '../local-path.js';
 import { parseTemplate } from '../placeholders.js';
 import { statOf, type FileDependencies } from './dependencies.js';

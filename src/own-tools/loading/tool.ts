@@ -1,6 +1,6 @@
 import { lazy } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
-import { isObject } from '../../core/json.js';
+import { isObject, parseExactJson } from '../../core/json.js';
 import type { Implementation } from '../../core/operation.js';
 import type { Redact } from '../../core/redact.js';
 import { Reply, toResult, type Output } from '../../core/result.js';
@@ -13,7 +13,6 @@ import { moduleBinding } from '../bindings/module/module.js';
 import sql from '../bindings/sql.js';
 import type { Diagnostic } from '../diagnostics.js';
 import { toolFrom, type ToolFile } from '../entries.js';
-import { parseExactJson } from '../json.js';
 import { BoundFile, compileSchema } from './bound-file.js';
 import { checkExactlyOne, type Definition, type ValidatedFile } from './definition.js';
 import { inlineSchema, pathCandidates } from './inline-schema.js';

@@ -6,8 +6,8 @@ import type { Environment, Host } from '../../core/host.js';
 import { IdlePool } from '../idle-pool.js';
 import { staleInstall } from '../install.js';
 import { ChildProcesses } from './children.js';
-import { childEnv } from './environment.js';
 import { sendSettled, unwrapSettled, type Settled, type ToChild, type ToParent } from './ipc.js';
+import { childEnv } from './programs.js';
 
 interface ProcessPoolOptions extends ChildOptions {
   /** How many children may run. Further calls wait. */

@@ -6,8 +6,7 @@ import type { Environment, Host } from '../../core/host.js';
 import { limits } from '../../core/limits.js';
 import { formatBytes, quote } from '../../core/text.js';
 import { ChildProcesses, systemProgram } from './children.js';
-import { childEnv } from './environment.js';
-import { batchArguments, findProgram } from './programs.js';
+import { batchArguments, childEnv, findProgram } from './programs.js';
 
 /** How long to wait for the pipes to close after a program exits: a process that it left running may hold them. */
 const LINGER_MS = 200;

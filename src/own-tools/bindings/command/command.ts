@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { findStrings, type JsonPath } from '../../../core/json.js';
 import { propertySchema, type Schema } from '../../../core/schema.js';
 import { quote } from '../../../core/text.js';
 import { findProgram } from '../../../system/process/programs.js';
 import { warning, type Diagnostic } from '../../diagnostics.js';
-import { findStrings, type JsonPath } from '../../json.js';
 import { localPath, programPath } from '../../local-path.js';
 import { placeholdersIn } from '../../placeholders.js';
 import type { Binding, UserTool } from '../binding.js';

@@ -1,12 +1,11 @@
 import { normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
 import { ToolError } from '../../../core/errors.js';
-import { isObject } from '../../../core/json.js';
+import { isObject, parseExactJson, valueAtPointer } from '../../../core/json.js';
 import type { Redact } from '../../../core/redact.js';
 import { Reply, type Output } from '../../../core/result.js';
 import { formatBytes, quote } from '../../../core/text.js';
 import { detectFormat } from '../../../formats/registry.js';
 import { HttpClient, type HttpResponse } from '../../../system/http/client.js';
-import { parseExactJson, valueAtPointer } from '../../json.js';
 import { asText } from '../../placeholders.js';
 import { excerpt, type Runner, type UserTool } from '../binding.js';
 import type { HttpSpec } from '../keys.js';

@@ -1,7 +1,7 @@
 import { ToolError } from '../../../core/errors.js';
 import type { Environment, Host } from '../../../core/host.js';
 import { clipBytes } from '../../../core/text.js';
-import { minimalEnv } from '../../../system/process/environment.js';
+import { minimalEnv } from '../../../system/process/programs.js';
 import { runProcess, type ProcessOptions, type ProcessResult } from '../../../system/process/run.js';
 import { recordSplitter, type ByteString } from './bytes.js';
 
