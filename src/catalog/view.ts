@@ -11,7 +11,7 @@ import { didYouMean, quote } from '../core/text.js';
 export type Table = { readonly [Kind in keyof Entries]: ReadonlyMap<string, Entries[Kind][number]> };
 
 /** What a view needs of the catalog. */
-interface Viewed {
+interface CatalogState {
   readonly host: Host;
   readonly table: Table;
   onChange(listener: () => void): () => void;
@@ -29,11 +29,11 @@ function permits({ rights }: Identity, tool: Tool): boolean {
 
 /** The catalog as one caller may use it. Each request is looked up here and sent down the call path. Throws `ToolError`. */
 export class CatalogView {
-  readonly #catalog: Viewed;
+  readonly #catalog: CatalogState;
   readonly #callPath: CallPath;
   readonly #caller: Caller;
 
-  constructor(catalog: Viewed, callPath: CallPath, caller: Caller) {
+  constructor(catalog: CatalogState, callPath: CallPath, caller: Caller) {
     this.#catalog = catalog;
     this.#callPath = callPath;
     this.#caller = caller;

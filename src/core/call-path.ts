@@ -10,7 +10,7 @@ import type { Caller, Operation } from './operation.js';
 import { resolvePaths, type PathResolver } from './paths.js';
 import { RateLimit } from './rate-limit.js';
 import type { Redact } from './redact.js';
-import { withoutClientArgument } from './repair.js';
+import { withoutWaitForPrevious } from './repair.js';
 import { boundResult, boundText, redactResult, toResult, type ToolResult } from './result.js';
 import { validArguments } from './validation.js';
 
@@ -20,7 +20,7 @@ export class CallPath {
   readonly #paths: PathResolver;
   readonly #staleInstall: (() => ToolError | undefined) | undefined;
   readonly #running = new Semaphore(limits.runningCalls);
-  /** By the operation's own limit, so that an edited tool file starts afresh, and then by the caller's name. */
+  /** Keyed by the operation's `rateLimit` object, which reloading its tool file replaces, and then by caller name. */
   readonly #rateLimits = new WeakMap<object, Map<string, RateLimit>>();
 
   /** `staleInstall` tells whether an unexpected failure comes from an update of Pegboard, and not from a bug. */
@@ -52,7 +52,7 @@ export class CallPath {
     finish: (output: Output, redact?: Redact) => Result,
   ): Promise<Result> {
     const { name, schema, effect = 'read' } = operation;
-    const sent = withoutClientArgument(received, schema);
+    const sent = withoutWaitForPrevious(received, schema);
     let redact: Redact | undefined;
     const run = async (signal: () => AbortSignal, throwIfStopped: () => void): Promise<Result> => {
       const implementation = await operation.load();

@@ -8,12 +8,12 @@ import { quote } from './text.js';
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
 
 /** Gemini CLI adds this argument to every tool for its own scheduler, and then sends it on. */
-const CLIENT_ARGUMENT = 'wait_for_previous';
+const WAIT_FOR_PREVIOUS = 'wait_for_previous';
 
-/** The arguments without one that the client added for itself. */
-export function withoutClientArgument(args: JsonObject, schema: Schema): JsonObject {
-  if (!Object.hasOwn(args, CLIENT_ARGUMENT) || propertySchema(schema, CLIENT_ARGUMENT)) return args;
-  return Object.fromEntries(Object.entries(args).filter(([name]) => name !== CLIENT_ARGUMENT));
+/** Drops that argument, unless the tool has one of the same name. */
+export function withoutWaitForPrevious(args: JsonObject, schema: Schema): JsonObject {
+  if (!Object.hasOwn(args, WAIT_FOR_PREVIOUS) || propertySchema(schema, WAIT_FOR_PREVIOUS)) return args;
+  return Object.fromEntries(Object.entries(args).filter(([name]) => name !== WAIT_FOR_PREVIOUS));
 }
 
 /** A copy of the arguments with unambiguous type mistakes corrected, such as "3" for 3. Text is never altered. */

@@ -88,7 +88,7 @@ function check(value: unknown): Incoming {
   }
   const params = isEmptyMap(value.params) ? undefined : value.params;
   if (isObject(params)) for (const key of MAPS_IN_PARAMS) if (isEmptyMap(params[key])) params[key] = {};
-  // The SDK drops a message with a stray member without a word.
+  // Rebuilt from the known members, as the SDK silently drops a message that has any other.
   const message = { jsonrpc, method, ...(params !== undefined && { params }) };
   if (!('id' in value)) return isJSONRPCNotification(message) ? message : invalid('"params" must be an object.');
   if (typeof id !== 'string' && !Number.isSafeInteger(id)) return invalid('"id" must be a string or an integer.');

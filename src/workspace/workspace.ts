@@ -72,8 +72,8 @@ export class Workspace implements PathResolver {
     const folded = paths.map(({ real }) => foldPath(real));
     // Queued before anything is awaited, so that changes keep the order in which they were sent.
     return this.#queue.run(folded, async () => {
-      const { runLocked: takeTurn } = await this.#loadChanges();
-      return takeTurn(this.#host, await this.#fence(), paths, options, work);
+      const { runLocked } = await this.#loadChanges();
+      return runLocked(this.#host, await this.#fence(), paths, options, work);
     });
   }
 
@@ -121,7 +121,7 @@ export class Workspace implements PathResolver {
     const home = homedir();
     const folders = (await this.#listRoots?.()) ?? settings.folders;
     const protectedPaths = (): string[] => [...this.#protected.values()].flat();
-    return buildFence(folders, { settings, home, state: stateFolder(env, home), protectedPaths: protectedPaths });
+    return buildFence(folders, { settings, home, state: stateFolder(env, home), protectedPaths });
   }
 }
 

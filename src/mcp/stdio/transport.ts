@@ -6,7 +6,7 @@ import { ErrorResponse } from '../errors.js';
 import { cancelledId, isListen, isRequest, parseMessages, refuseTooLong, type Incoming } from '../messages.js';
 import { LineSplitter, TOO_LONG, type Line } from './lines.js';
 
-/** Each request that the server has may yield a reply, which must be held until the client reads it. */
+/** Requests handed to the server at once. It bounds the replies that are buffered for a client that reads slowly. */
 const MAX_IN_FLIGHT = 4 * limits.runningCalls;
 /** How far input is read ahead, so that a ping or a cancel gets through behind calls that wait their turn. */
 const MAX_UNANSWERED_BYTES = 2 * limits.messageBytes;
@@ -107,7 +107,7 @@ export class StdioTransport implements Transport {
     const parsed = parseMessages(line);
     if (!parsed) return;
     const isBatch = Array.isArray(parsed);
-    // It awaits one more than its requests until all are handed on, so that an early reply cannot end it.
+    // `awaited` starts at 1 for the loop below, so that an early reply cannot finish a batch that is half admitted.
     const exchange: Exchange = { isBatch, bytes: line.length, awaited: 1, replies: [] };
     this.#unansweredBytes += exchange.bytes;
     for (const message of isBatch ? parsed : [parsed]) {

@@ -33,7 +33,7 @@ interface WriteContentsOptions {
   keepsInode?: boolean;
 }
 
-/** The ordinary, writable file at `target`, or nothing. */
+/** The file at `target`, or `undefined` if nothing is there. Throws unless it is a regular, writable file. */
 export async function findWritable(change: Change, target: ResolvedPath): Promise<Tree | undefined> {
   const stats = fs.lstatSync(target.real, { throwIfNoEntry: false });
   if (!stats) return undefined;

@@ -55,6 +55,7 @@ export async function checkRemoval(change: Change, target: ResolvedPath, old: Tr
   change.checkSaving(target, old);
 }
 
+/** Refuses to move or delete what is or holds an allowed folder, a tool's files or Pegboard's own files. */
 export function checkNotPinned({ fence }: Change, { real, shown }: ResolvedPath): void {
   if (!fence.holdsPinnedPath(real)) return;
   throw new ToolError(
