@@ -6,7 +6,7 @@ import type { ResolvedPath } from '../../core/paths.js';
 import { count, formatBytes, quote } from '../../core/text.js';
 import type { Fence } from '../fence.js';
 import { causeOf, fileError, missing } from '../file-error.js';
-import { requireFile } from '../open.js';
+import { requireFile, typeOf } from '../open.js';
 import { FileLocks, removeTempFiles, tempPathOf, type TempKind } from '../store/file-locks.js';
 import { MAX_STORE_BYTES, type VersionKind } from '../store/layout.js';
 import { VersionStore, type PendingVersion, type SaveMethod } from '../store/versions.js';
@@ -85,6 +85,15 @@ export class Change {
     const made = absent.filter((folder) => mkdirSync(folder, { recursive: true, mode }));
     this.#madeFolders.unshift(...made.toReversed());
     return made;
+  }
+
+  /** Makes the folder that a caller named, unless it exists. Returns whether it is new. */
+  ensureFolder(target: ResolvedPath): boolean {
+    const stats = lstatSync(target.real, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) return false;
+    if (stats) throw new ToolError('conflict', `${quote(target.shown)} already exists, and is a ${typeOf(stats)}.`);
+    this.makeFolder(target.real);
+    return true;
   }
 
   removeMadeFolders(): void {
