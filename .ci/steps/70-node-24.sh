@@ -4,5 +4,6 @@ micromamba create --quiet --yes --prefix "$scratch/node24" --channel conda-forge
   export PATH="$scratch/node24/bin:$PATH"
   node --version
   TMPDIR=$scratch bash test/conformance/run.sh
-  npm test
+  # The corpus reads the same on any Node, and is slow.
+  CORPUS= npm test
 )
