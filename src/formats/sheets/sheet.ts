@@ -1,0 +1,87 @@
+import { ToolError } from '../../core/errors.js';
+import { quote } from '../../core/text.js';
+
+/** One sheet of a workbook in any format. Nothing of it is parsed until it is opened. */
+export interface Sheet {
+  name: string;
+  hidden: boolean;
+  open: (options?: { formulas?: boolean }) => Promise<SheetContents>;
+}
+
+export interface SheetContents {
+  /** A merged range shows the value of its top left cell. */
+  merges: CellRange[];
+  /** Indexes into `Row.cells`, in ascending order. */
+  hiddenColumns: number[];
+  /** What lies over the grid, each as a mark such as `[chart at E2: Sales]`. */
+  drawings: string[];
+  /** The rows that hold a cell, from the top, in batches. Each call parses the sheet anew, and keeps no row. */
+  rows: () => AsyncIterable<Row[]>;
+}
+
+export interface Row {
+  /** From 1, as the spreadsheet numbers it. */
+  number: number;
+  /** Hidden by hand, by an outline or by a filter. */
+  hidden: boolean;
+  /** Column A is at index 0. Empty cells are holes. */
+  cells: (Cell | undefined)[];
+}
+
+/**
+ * `text` is the exact value, with no rounding or locale:
+ * - `number`: as `-1234.5`, `12.5%` or `1e+21`, with no currency. `value` is the number itself, 0.125 for `12.5%`.
+ * - `date`: `2024-03-01` or `2024-03-01 09:30:00`, with milliseconds if it has any.
+ * - `time`: a time of day or a duration, as `09:30:00` or `255:10:10`.
+ * - `boolean`: `TRUE` or `FALSE`.
+ * - `text`: also a code whose format pads it with zeros, such as `00501`.
+ * - `error`: as `#DIV/0!`.
+ * - `unsaved`: a formula whose result the file does not hold. `text` is empty, and `formula` is set.
+ * - `empty`: there only for its comment, link or formula. `text` is empty.
+ */
+export type CellValue =
+  | {
+      kind: 'number';
+      text: string;
+      value: number;
+      /** A symbol or a code, as the cell's format shows it: `€`, `CHF`. */
+      currency?: string;
+      /** Other words that the format shows after the number: `kg`. */
+      unit?: string;
+    }
+  | { kind: 'date' | 'time' | 'boolean' | 'text' | 'error' | 'unsaved' | 'empty'; text: string };
+
+export type Cell = CellValue & {
+  /** With its `=`. Set if the sheet was opened with `formulas`, and in an `unsaved` cell. */
+  formula?: string;
+  link?: string;
+  comments?: CellComment[];
+};
+
+export interface CellComment {
+  author?: string;
+  text: string;
+}
+
+/** Inclusive. Rows count as `Row.number` does, from 1, and columns as `Row.cells` does, from 0. */
+export interface CellRange {
+  firstRow: number;
+  lastRow: number;
+  firstColumn: number;
+  lastColumn: number;
+}
+
+/** The sheet that a caller means by `name`: the one named exactly so, or else so but for letter case and outer spaces. */
+export function findSheet(sheets: Sheet[], name: string, shown: string): Sheet {
+  const normalize = (text: string): string => text.normalize().trim().toLowerCase();
+  const found =
+    sheets.find((sheet) => sheet.name === name) ?? sheets.find((sheet) => normalize(sheet.name) === normalize(name));
+  if (found) return found;
+  const names = sheets.map((sheet) => quote(sheet.name)).join(', ');
+  throw new ToolError('not_found', `${quote(shown)} has no sheet ${quote(name)}.`, `It has ${names}.`);
+}
+
+/** `A` for 0, `AA` for 26. */
+export function columnName(column: number): string {
+  return (column < 26 ? '' : columnName(Math.floor(column / 26) - 1)) + String.fromCharCode(65 + (column % 26));
+}
