@@ -1,0 +1,65 @@
+/**
+ * The one reading of a table, which statistics and SQL share. `read.ts` gives it:
+ *
+ * - `readTable(source: ByteSource, options: TableOptions, call: Cancellable, host: Host): Promise<Table>` takes
+ *   delimited text, gzipped or not, or a workbook.
+ * - `readTextTable(source, options, call)` takes delimited text alone, and so needs no `Host`.
+ *
+ * Both have seen every row by the time they return, and pause often enough to run on the main thread.
+ */
+export interface Table {
+  columns: Column[];
+  rowCount: number;
+  /** The first five rows, as the file spells them. */
+  firstRows: string[][];
+  /** Sentences for the caller: rows left out, rows that look suspect, other sheets. Each column has its own too. */
+  notes: string[];
+  /** Set if any CSV parser would get the values of `rows()` from the file, so that an engine can load it directly. */
+  plain?: PlainCsv;
+  /** Reads the file again, a batch of rows at a time. Its `ByteSource` must still be open. */
+  rows(): AsyncIterable<Value[][]>;
+}
+
+export interface TableOptions {
+  encoding?: string;
+  sheet?: string;
+  /** From 1, or 0 for none. Left out, the header is looked for. */
+  headerRow?: number;
+}
+
+/**
+ * A cell in the standard spelling of its column's type: `-1234.5` (or `1e-30`, in a column with no `decimal`),
+ * `2024-01-31`, `2024-01-31T09:30:00.250` (ending in `Z`, if `zoned`), `true` or `false`. It is `null` if the cell is
+ * empty or does not fit the type. Numbers are text so that they stay exact.
+ */
+export type Value = string | null;
+
+export type Column = {
+  /** Never empty, and unique in its table whatever the letter case. */
+  name: string;
+  /** How many of its values are `null`, not counting those that do not fit. */
+  empty: number;
+  /** Sentences for the caller: values that do not fit, two possible readings, mixed currencies. */
+  notes: string[];
+} & (
+  | {
+      type: 'number';
+      /** The digits in all, at most 38, and after the point that hold every value exactly. Absent if none do. */
+      decimal?: { precision: number; scale: number };
+      /** The currency, `%` or unit of measure. A column that mixes them is text, with values such as `1234.5 €`. */
+      unit?: string;
+    }
+  | { type: 'date'; hasTime: boolean; zoned: boolean }
+  | { type: 'boolean' | 'text' | 'empty' }
+);
+
+/**
+ * Uncompressed UTF-8 with one kind of line ending, `"` for quotes and `""` inside them. After the header, if there is
+ * one, each line is a row with a cell for each column, in a spelling that SQL casts to the column's type. An empty
+ * cell, quoted or not, is `null`.
+ */
+export interface PlainCsv {
+  /** One character. */
+  delimiter: string;
+  hasHeader: boolean;
+}
