@@ -5,6 +5,7 @@ export type ErrorCode =
   | 'conflict'
   | 'too_large'
   | 'unsupported'
+  | 'encrypted'
   | 'rate_limited'
   | 'timeout'
   | 'cancelled'

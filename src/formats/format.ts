@@ -1,15 +1,25 @@
 import { ToolError } from '../core/errors.js';
 import { limits } from '../core/limits.js';
-import { formatBytes, quote } from '../core/text.js';
+import { count, formatBytes, quote } from '../core/text.js';
 
-/** A document format, as `registry.ts` lists it. The server recognises it; only the extractor process loads it. */
+/** A document format, as `registry.ts` lists it. The server recognises it; only a worker thread loads it. */
 export type DocumentFormat = {
   /** As messages name it, such as `PDF`. */
   name: string;
-  /** In lower case, with the dot. They count only for a file that is not text. */
+  /**
+   * In lower case, with the dot. Unless the format has `textFile`, they count only for a file that is not text. A ZIP
+   * or an Office 97-2003 file under a wrong name is recognised by its contents, and given to the right reader.
+   */
   extensions: string[];
   /** Leading ASCII characters that identify the format, whatever the file's name and even if it is all text. */
   signature?: string;
+  /**
+   * Set if its files are plain text, and so can be written and edited. `defaultAs` is how they are read and searched
+   * unless the caller says otherwise: as extracted `text`, or as `source`.
+   */
+  textFile?: { defaultAs: 'text' | 'source' };
+  /** Whether its parts are numbered pages or slides, which `pages` selects from. */
+  hasPages?: boolean;
 } & (
   | { hasSheets?: false; load: () => Promise<DocumentReader> }
   | { hasSheets: true; load: () => Promise<DocumentReader & WorkbookReader> }
@@ -21,7 +31,46 @@ export type DocumentFormat = {
  */
 export interface DocumentReader {
   /** The document's text, in reading order. */
-  readParts(file: InputFile): AsyncIterable<DocumentPart>;
+  readParts(file: InputFile, options: PartOptions): AsyncIterable<DocumentPart> | Iterable<DocumentPart>;
+  /** One page as it is printed, on white, with no side longer than `maxSide` pixels. */
+  renderPage?(file: InputFile, number: number, maxSide: number): Promise<Pixels>;
+  /**
+   * An archive's members, or a mail's attachments. The caller lists them after the text and leaves out those with
+   * hidden names, so `readParts` must not name them.
+   */
+  readEntries?(file: InputFile): Promise<DocumentEntry[]>;
+}
+
+export interface PartOptions {
+  /** The pages or slides to read, if not all. See `selectPages`. */
+  pages?: PageRange[];
+  /** The name of the one sheet to read. */
+  sheet?: string;
+  /** Whether to show each cell's formula beside its value. */
+  formulas?: boolean;
+  /** For a format with `textFile`: the encoding that the caller named. */
+  encoding?: string;
+}
+
+/** Counted from 1, and inclusive. `last` may be `Infinity`. */
+export interface PageRange {
+  first: number;
+  last: number;
+}
+
+export interface Pixels {
+  width: number;
+  height: number;
+  /** Four bytes for each pixel, row by row from the top. */
+  rgba: Uint8Array;
+}
+
+export interface DocumentEntry {
+  /** As the file gives it, with any folders. It need not be unique. */
+  name: string;
+  /** Unpacked, in bytes. */
+  size: number;
+  read(): Promise<Uint8Array> | Uint8Array;
 }
 
 /** What the module of a format with `hasSheets` also exports. */
@@ -29,7 +78,7 @@ export interface WorkbookReader {
   readSheets(file: InputFile): Promise<Sheet[]>;
 }
 
-/** A whole file, in the extractor process. */
+/** A whole file, in a worker thread. */
 export interface InputFile {
   bytes: Buffer;
   /** Its path, for messages. */
@@ -49,6 +98,10 @@ export interface DocumentPart {
   hidden?: boolean;
   /** Why text is missing from the part. */
   warning?: string;
+  /** Set if the page is a picture of text, so that `text` holds at most a stamp. The caller says how to see it. */
+  scanned?: boolean;
+  /** Set if a line may end in mid-sentence only because the page did, so that a search must look across lines. */
+  softWrapped?: boolean;
 }
 
 export interface Sheet {
@@ -66,4 +119,23 @@ export function checkUnpackedSize(bytes: number, shown: string): void {
     `${quote(shown)} unpacks to more than ${formatBytes(limits.wholeFileBytes)}, the limit for a document.`,
     'Saved as CSV or plain text, it can be read at any size.',
   );
+}
+
+/** The numbers of the pages to read, in ascending order. Throws if a range begins past the end. */
+export function selectPages(pages: PageRange[] | undefined, total: number, shown: string, unit = 'page'): number[] {
+  if (pages?.some(({ first }) => first > total)) {
+    throw new ToolError('invalid_arguments', `"pages" is past the end: ${quote(shown)} has ${count(total, unit)}.`);
+  }
+  const all = Array.from({ length: total }, (_, index) => index + 1);
+  return pages ? all.filter((number) => pages.some(({ first, last }) => first <= number && number <= last)) : all;
+}
+
+export function encryptedError(shown: string): ToolError {
+  return new ToolError('encrypted', `${quote(shown)} is encrypted.`, 'The user must save a copy without a password.');
+}
+
+/** How headings and search results name a part, such as `page 3` or `sheet "Costs"`. */
+export function labelOf(location: PartLocation): string {
+  if ('number' in location) return `${location.unit} ${location.number}`;
+  return location.unit === 'sheet' ? `sheet ${quote(location.name)}` : location.name;
 }

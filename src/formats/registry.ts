@@ -3,7 +3,7 @@ import type { DocumentFormat } from './format.js';
 
 /** To add a format, write a module that exports `readParts` (see `format.ts`), and list it here. */
 export const DOCUMENT_FORMATS: readonly DocumentFormat[] = [
-  { name: 'PDF', extensions: ['.pdf'], signature: '%PDF-', load: () => import('./pdf.js') },
+  { name: 'PDF', extensions: ['.pdf'], signature: '%PDF-', hasPages: true, load: () => import('./pdf.js') },
   { name: 'DOCX', extensions: ['.docx', '.docm', '.dotx'], load: () => import('./docx/docx.js') },
   { name: 'XLSX', extensions: ['.xlsx', '.xlsm', '.xltx'], hasSheets: true, load: () => import('./xlsx/xlsx.js') },
 ];
@@ -41,7 +41,11 @@ const MAGIC_BYTES = 12;
 const BYTE_ORDER_MARK = /^(efbbbf|feff|fffe(?!0000))/;
 
 export type DetectedFormat =
-  { kind: 'text' | 'binary' } | ({ kind: 'image' } & ImageFormat) | { kind: 'document'; format: DocumentFormat };
+  /** `format` is set if the text is the source of a document, such as RTF. See `formatToExtract`. */
+  | { kind: 'text'; format?: DocumentFormat }
+  | { kind: 'document'; format: DocumentFormat }
+  | ({ kind: 'image' } & ImageFormat)
+  | { kind: 'binary' };
 
 /**
  * The format of the file that begins with `start`. As in git, a NUL byte there means that it is not text,
@@ -51,16 +55,23 @@ export function detectFormat(start: Buffer, name: string, encoding?: string): De
   const bySignature = DOCUMENT_FORMATS.find(
     ({ signature }) => signature && start.toString('latin1', 0, signature.length) === signature,
   );
-  if (bySignature) return { kind: 'document', format: bySignature };
-  if (!start.subarray(0, SNIFF_BYTES).includes(0)) return { kind: 'text' };
+  if (bySignature) return { kind: bySignature.textFile ? 'text' : 'document', format: bySignature };
+  const format = formatByExtension(name);
+  const text: DetectedFormat = format?.textFile ? { kind: 'text', format } : { kind: 'text' };
+  if (!start.subarray(0, SNIFF_BYTES).includes(0)) return text;
 
   const hex = start.toString('hex', 0, MAGIC_BYTES);
   const image = IMAGE_FORMATS.find(({ magic }) => magic.test(hex));
   if (image) return { kind: 'image', ...image };
-  if (BYTE_ORDER_MARK.test(hex)) return { kind: 'text' };
-  const format = formatByExtension(name);
-  if (format) return { kind: 'document', format };
-  return { kind: encoding === undefined ? 'binary' : 'text' };
+  if (BYTE_ORDER_MARK.test(hex)) return text;
+  if (format && !format.textFile) return { kind: 'document', format };
+  return encoding === undefined ? { kind: 'binary' } : text;
+}
+
+/** The format whose reader gives the file's text, unless the file is to be taken as it is. */
+export function formatToExtract(found: DetectedFormat, as?: 'text' | 'source'): DocumentFormat | undefined {
+  if (found.kind === 'document') return found.format;
+  return found.kind === 'text' && (as ?? found.format?.textFile?.defaultAs) === 'text' ? found.format : undefined;
 }
 
 export function formatByExtension(name: string): DocumentFormat | undefined {

@@ -9,7 +9,7 @@ import { ProcessPool } from '../../system/process/pool.js';
 import { bytesBetween, sourceInMemory, type ByteSource, type Cancellable } from '../byte-source.js';
 import type { DocumentFormat } from '../format.js';
 import type { ExtractMessage, ExtractRequest } from './extract.entry.js';
-import type { JobName, JobOptions, JobResult } from './jobs.js';
+import type { ExtractedDocument, JobName, JobOptions, JobResult } from './jobs.js';
 
 /** How far one file may grow the extractor process. */
 const MAX_MEMORY_BYTES = 1024 * 1024 * 1024;
@@ -42,6 +42,20 @@ export async function documentText(
   const text = cache.get(key) ?? (await extract(host, source, 'text', { format: format.name }, call));
   cache.set(key, text);
   return sourceInMemory(text, source.shown);
+}
+
+/**
+ * All of a document's parts, for a search. Calls wait for a free worker, so keep only a few more under way than there
+ * are cores. A `ToolError` is `encrypted`, `too_large` or, for a corrupt file, `unsupported`.
+ */
+export function extractParts(
+  host: Host,
+  source: ByteSource,
+  format: DocumentFormat,
+  call: Cancellable,
+  encoding?: string,
+): Promise<ExtractedDocument> {
+  return extract(host, source, 'parts', { format: format.name, encoding }, call);
 }
 
 /** Runs a job on a whole file in a child process, where parsing blocks no other call and can be killed at any moment. */

@@ -1,6 +1,6 @@
 import { messageOf, ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
-import type { DocumentFormat, DocumentPart, InputFile, PartLocation } from '../format.js';
+import { labelOf, type DocumentFormat, type DocumentPart, type InputFile } from '../format.js';
 import type { ScaledImage } from '../image/scale.js';
 import { DOCUMENT_FORMATS } from '../registry.js';
 import type { SheetAsCsv } from '../table/sheets.js';
@@ -9,8 +9,15 @@ import type { SheetAsCsv } from '../table/sheets.js';
 export interface ExtractJobs {
   /** The result is UTF-8, which the server can page without decoding all of it. */
   text: { options: { format: string }; result: Buffer };
+  parts: { options: { format: string; encoding?: string }; result: ExtractedDocument };
   sheet: { options: { format: string; sheet?: string }; result: SheetAsCsv };
   image: { options: { maxBytes: number }; result: ScaledImage };
+}
+
+export interface ExtractedDocument {
+  parts: DocumentPart[];
+  /** How many attachments or members it has. Their text is not among the parts. */
+  entries: number;
 }
 
 export type JobName = keyof ExtractJobs;
@@ -20,7 +27,13 @@ export type JobResult<Job extends JobName> = ExtractJobs[Job]['result'];
 const JOBS: { [Job in JobName]: (file: InputFile, options: JobOptions<Job>) => Promise<JobResult<Job>> } = {
   async text(file, { format }) {
     const reader = await formatByName(format).load();
-    return Buffer.from(await joinParts(reader.readParts(file)));
+    return Buffer.from(await joinParts(reader.readParts(file, {})));
+  },
+  async parts(file, { format, encoding }) {
+    const reader = await formatByName(format).load();
+    const parts: DocumentPart[] = [];
+    for await (const part of reader.readParts(file, { encoding })) parts.push(part);
+    return { parts, entries: (await reader.readEntries?.(file))?.length ?? 0 };
   },
   async sheet(file, options) {
     const format = formatByName(options.format);
@@ -54,7 +67,7 @@ function formatByName(name: string): DocumentFormat {
 }
 
 /** Each part under its heading. Text runs on from page to page, so only other parts follow a blank line. */
-async function joinParts(parts: AsyncIterable<DocumentPart>): Promise<string> {
+async function joinParts(parts: AsyncIterable<DocumentPart> | Iterable<DocumentPart>): Promise<string> {
   const pieces: string[] = [];
   for await (const part of parts) {
     if (pieces.length > 0) pieces.push(part.location?.unit === 'page' ? '\n' : '\n\n');
@@ -65,10 +78,6 @@ async function joinParts(parts: AsyncIterable<DocumentPart>): Promise<string> {
 
 function headingOf({ location, hidden, warning }: DocumentPart): string {
   if (!location) return warning ? `--- ${warning} ---\n` : '';
-  return `--- ${labelOf(location)}${hidden ? ' (hidden)' : ''}${warning ? `: ${warning}` : ''} ---\n`;
-}
-
-function labelOf(location: PartLocation): string {
-  if ('number' in location) return `${location.unit} ${location.number} of ${location.total}`;
-  return location.unit === 'sheet' ? `sheet ${quote(location.name)}` : location.name;
+  const total = 'total' in location ? ` of ${location.total}` : '';
+  return `--- ${labelOf(location)}${total}${hidden ? ' (hidden)' : ''}${warning ? `: ${warning}` : ''} ---\n`;
 }

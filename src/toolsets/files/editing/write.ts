@@ -52,7 +52,7 @@ export async function writeText(change: Change, target: ResolvedPath, options: W
 /** Refuses a name such as `.docx`, or the caller would believe that it had made a document. A PDF can be all text. */
 function requireTextName({ real, shown }: ResolvedPath, content: string): void {
   const format = formatByExtension(real);
-  if (!format || (format.signature && content.startsWith(format.signature))) return;
+  if (!format || format.textFile || (format.signature && content.startsWith(format.signature))) return;
   throw new ToolError(
     'unsupported',
     `${quote(shown)} would not open as a ${format.name} file, as only plain text can be written.`,
