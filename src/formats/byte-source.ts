@@ -53,7 +53,13 @@ export async function withFile<T>(
   }
 }
 
-export function sourceInMemory(bytes: Buffer, shown: string): ByteSource {
+/** A view of the same memory. A `Buffer` from another thread arrives as a plain `Uint8Array`. */
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+export function sourceInMemory(contents: Uint8Array, shown: string): ByteSource {
+  const bytes = asBuffer(contents);
   return {
     shown,
     size: bytes.length,

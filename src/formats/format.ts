@@ -130,6 +130,17 @@ export function selectPages(pages: PageRange[] | undefined, total: number, shown
   return pages ? all.filter((number) => pages.some(({ first, last }) => first <= number && number <= last)) : all;
 }
 
+/** How much memory reading one file may take. */
+export const MAX_MEMORY_BYTES = 1024 * 1024 * 1024;
+
+export function memoryLimitError(shown: string): ToolError {
+  return new ToolError(
+    'too_large',
+    `Reading ${quote(shown)} takes more than the limit of ${formatBytes(MAX_MEMORY_BYTES)} of memory.`,
+    'The user must save a smaller copy.',
+  );
+}
+
 export function encryptedError(shown: string): ToolError {
   return new ToolError('encrypted', `${quote(shown)} is encrypted.`, 'The user must save a copy without a password.');
 }

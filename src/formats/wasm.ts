@@ -1,8 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-
-/** For each module. A worker's `resourceLimits` do not cover WebAssembly memory. */
-export const MAX_WASM_BYTES = 1024 * 1024 * 1024;
+import { MAX_MEMORY_BYTES } from './format.js';
 
 const PAGE_BYTES = 64 * 1024;
 const HEADER_BYTES = 8;
@@ -14,7 +12,7 @@ const HAS_MAXIMUM = 1;
  * capped. Instantiate it once for each thread: a worker is replaced after a trap, or once its memory has grown large.
  */
 export function readWasm(specifier: string): Buffer<ArrayBuffer> {
-  return capMemory(readFileSync(createRequire(import.meta.url).resolve(specifier)), MAX_WASM_BYTES);
+  return capMemory(readFileSync(createRequire(import.meta.url).resolve(specifier)), MAX_MEMORY_BYTES);
 }
 
 /** Rewrites the maximum in a module's memory section, so that the engine itself refuses to grow it further. */

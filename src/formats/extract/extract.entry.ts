@@ -1,43 +1,38 @@
-import { Worker } from 'node:worker_threads';
-import { serveCalls, type ParentChannel } from '../../system/process/ipc.js';
+import { messageOf, ToolError } from '../../core/errors.js';
+import { quote } from '../../core/text.js';
+import { serveCalls } from '../../system/process/ipc.js';
+import { asBuffer } from '../byte-source.js';
+import { MAX_MEMORY_BYTES, memoryLimitError } from '../format.js';
 import { runJob, type JobName, type JobOptions } from './jobs.js';
 
 export interface ExtractRequest {
   job: JobName;
   options: JobOptions<JobName>;
   shown: string;
-  size: number;
-  /** How far the job may grow this process's resident memory. */
-  maxMemoryBytes: number;
+  bytes: Uint8Array;
 }
 
-export type ExtractMessage = { progress: [done: number, total: number] } | { read: [from: number, to: number] };
+export type Progress = [done: number, total: number];
 
-/** The file is fetched in chunks, as serialising a large one whole would block the server's event loop. */
-const CHUNK_BYTES = 1024 * 1024;
+/** WebAssembly memory never shrinks, so a thread that holds more than this after a job is replaced. */
+const MAX_KEPT_BYTES = MAX_MEMORY_BYTES / 4;
 
-/**
- * Kills this process when its resident memory passes the last limit posted. Decompressors fill buffers, which V8's
- * heap limit does not count, and do so synchronously, so only another thread can notice.
- */
-const memoryWatchdog = new Worker(
-  `let maxBytes = Infinity;
-   require('node:worker_threads').parentPort.on('message', (bytes) => (maxBytes = bytes));
-   setInterval(() => process.memoryUsage.rss() > maxBytes && process.kill(process.pid, 'SIGKILL'), 50);`,
-  { eval: true, execArgv: [] },
-);
-memoryWatchdog.unref();
-
-async function receiveFile(size: number, { ask }: ParentChannel<ExtractMessage>): Promise<Buffer> {
-  const bytes = Buffer.alloc(size);
-  for (let from = 0; from < size; from += CHUNK_BYTES) {
-    bytes.set((await ask({ read: [from, from + CHUNK_BYTES] })) as Buffer, from);
+serveCalls<ExtractRequest, unknown, Progress>(async ({ job, options, shown, bytes }, parent) => {
+  try {
+    const progress = (...progress: Progress): void => parent.tell(progress);
+    return await runJob(job, { bytes: asBuffer(bytes), shown, progress }, options);
+  } catch (error) {
+    if (error instanceof ToolError) throw error;
+    // A trap, or a stack overflow, leaves a WebAssembly module in an unknown state.
+    const isTrap = error instanceof Error && error.name === 'RuntimeError';
+    if (isTrap || error instanceof RangeError) parent.retire();
+    // A module also traps when its memory may grow no further.
+    if (isTrap && process.memoryUsage().external > MAX_MEMORY_BYTES / 2) throw memoryLimitError(shown);
+    // A trap's message, such as "unreachable", names no cause.
+    const cause = isTrap ? 'its contents cannot be decoded' : messageOf(error).replace(/\.$/, '');
+    throw new ToolError('unsupported', `${quote(shown)} is corrupt, or not what its name says: ${cause}.`);
+  } finally {
+    const { heapTotal, external } = process.memoryUsage();
+    if (heapTotal + external > MAX_KEPT_BYTES) parent.retire();
   }
-  return bytes;
-}
-
-serveCalls<ExtractRequest, unknown, ExtractMessage>(async ({ job, options, shown, size, maxMemoryBytes }, parent) => {
-  const bytes = await receiveFile(size, parent);
-  memoryWatchdog.postMessage(process.memoryUsage.rss() + maxMemoryBytes);
-  return runJob(job, { bytes, shown, progress: (...progress) => parent.tell({ progress }) }, options);
 });

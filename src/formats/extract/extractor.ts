@@ -5,26 +5,23 @@ import type { Host } from '../../core/host.js';
 import { limits } from '../../core/limits.js';
 import { formatBytes, quote } from '../../core/text.js';
 import { entryFile } from '../../system/install.js';
-import { ProcessPool } from '../../system/process/pool.js';
-import { bytesBetween, sourceInMemory, type ByteSource, type Cancellable } from '../byte-source.js';
-import type { DocumentFormat } from '../format.js';
-import type { ExtractMessage, ExtractRequest } from './extract.entry.js';
+import { MemoryLimitError, ThreadPool } from '../../system/thread-pool.js';
+import { sourceInMemory, type ByteSource, type Cancellable } from '../byte-source.js';
+import { MAX_MEMORY_BYTES, memoryLimitError, type DocumentFormat } from '../format.js';
+import type { ExtractRequest, Progress } from './extract.entry.js';
 import type { ExtractedDocument, JobName, JobOptions, JobResult } from './jobs.js';
 
-/** How far one file may grow the extractor process. */
-const MAX_MEMORY_BYTES = 1024 * 1024 * 1024;
-
-class ExtractorPool extends ProcessPool<ExtractRequest, unknown, ExtractMessage> {
-  constructor(host: Host) {
-    super(host, { file: entryFile('extract'), name: 'The extracting process', maxProcesses: 2, idleSeconds: 30 });
+class ExtractorPool extends ThreadPool<ExtractRequest, unknown, Progress> {
+  constructor() {
+    super({ file: entryFile('extract'), maxMemoryBytes: MAX_MEMORY_BYTES, idleSeconds: 30 });
   }
 }
 
 /** Recently extracted text, so that paging through a long document extracts it once. */
-class TextCache extends LRUCache<string, Buffer> {
+class TextCache extends LRUCache<string, Uint8Array> {
   constructor() {
     // lru-cache refuses a size of 0.
-    const sizeCalculation = (text: Buffer): number => text.length + 1;
+    const sizeCalculation = (text: Uint8Array): number => text.length + 1;
     super({ max: 16, maxSize: limits.wholeFileBytes, sizeCalculation, ttl: 300_000, ttlAutopurge: true });
   }
 }
@@ -58,7 +55,7 @@ export function extractParts(
   return extract(host, source, 'parts', { format: format.name, encoding }, call);
 }
 
-/** Runs a job on a whole file in a child process, where parsing blocks no other call and can be killed at any moment. */
+/** Runs a job on a whole file in a worker thread, where parsing blocks no other call and can be killed at any moment. */
 export async function extract<Job extends JobName>(
   host: Host,
   source: ByteSource,
@@ -74,18 +71,14 @@ export async function extract<Job extends JobName>(
       `${quote(shown)} is ${formatBytes(size)}, over the limit of ${limit} for a document or an image.`,
     );
   }
-  const request = { job, options, shown, size, maxMemoryBytes: MAX_MEMORY_BYTES };
-  const onMessage = (message: ExtractMessage): unknown =>
-    'read' in message ? bytesBetween(source, ...message.read) : progress(...message.progress);
+  const makeRequest = async (): Promise<{ request: ExtractRequest; transfer: ArrayBuffer[] }> => {
+    const buffer = Buffer.allocUnsafeSlow(size);
+    return { request: { job, options, shown, bytes: await source.read(buffer, 0) }, transfer: [buffer.buffer] };
+  };
+  const onMessage = ([done, total]: Progress): void => progress(done, total);
   try {
-    return (await host.service(ExtractorPool).call(request, { signal, onMessage })) as JobResult<Job>;
+    return (await host.service(ExtractorPool).call(makeRequest, { signal, onMessage })) as JobResult<Job>;
   } catch (error) {
-    // A job's own errors have other codes, so `failed` means that the process died.
-    if (!(error instanceof ToolError) || error.code !== 'failed') throw error;
-    throw new ToolError(
-      'too_large',
-      `${quote(shown)} probably unpacks to more than the limit of ${formatBytes(MAX_MEMORY_BYTES)} of memory.`,
-      error.message,
-    );
+    throw error instanceof MemoryLimitError ? memoryLimitError(shown) : error;
   }
 }

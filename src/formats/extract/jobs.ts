@@ -1,14 +1,12 @@
-import { messageOf, ToolError } from '../../core/errors.js';
-import { quote } from '../../core/text.js';
 import { labelOf, type DocumentFormat, type DocumentPart, type InputFile } from '../format.js';
 import type { ScaledImage } from '../image/scale.js';
 import { DOCUMENT_FORMATS } from '../registry.js';
 import type { SheetAsCsv } from '../table/sheets.js';
 
-/** What the extractor process can do with a file. A `format` is the `name` of one in the registry. */
+/** What a worker thread can do with a file. A `format` is the `name` of one in the registry. */
 export interface ExtractJobs {
   /** The result is UTF-8, which the server can page without decoding all of it. */
-  text: { options: { format: string }; result: Buffer };
+  text: { options: { format: string }; result: Uint8Array };
   parts: { options: { format: string; encoding?: string }; result: ExtractedDocument };
   sheet: { options: { format: string; sheet?: string }; result: SheetAsCsv };
   image: { options: { maxBytes: number }; result: ScaledImage };
@@ -47,19 +45,12 @@ const JOBS: { [Job in JobName]: (file: InputFile, options: JobOptions<Job>) => P
   },
 };
 
-export async function runJob<Job extends JobName>(
+export function runJob<Job extends JobName>(
   job: Job,
   file: InputFile,
   options: JobOptions<Job>,
 ): Promise<JobResult<Job>> {
-  try {
-    return await JOBS[job](file, options);
-  } catch (error) {
-    if (error instanceof ToolError) throw error;
-    // The image library fails with a WebAssembly trap, whose message names no cause.
-    const cause = job === 'image' ? 'its pixels cannot be decoded' : messageOf(error).replace(/\.$/, '');
-    throw new ToolError('unsupported', `${quote(file.shown)} is corrupt, or not what its name says: ${cause}.`);
-  }
+  return JOBS[job](file, options);
 }
 
 function formatByName(name: string): DocumentFormat {

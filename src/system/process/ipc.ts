@@ -1,3 +1,4 @@
+import { parentPort } from 'node:worker_threads';
 import { ToolError, type ErrorCode } from '../../core/errors.js';
 
 /** A return value or a thrown error, in a form that can be sent over IPC. */
@@ -10,6 +11,7 @@ export type ToChild =
 
 export type ToParent =
   | { kind: 'reply'; call: number; result: Settled }
+  | { kind: 'retire'; call: number }
   | { kind: 'message'; call: number; message: unknown; requestId?: number };
 
 /** How a call in the child reaches the `onMessage` of its caller in the parent. */
@@ -18,6 +20,8 @@ export interface ParentChannel<Message> {
   tell: (message: Message) => void;
   /** Resolves with what `onMessage` returns, or rejects with what it throws. */
   ask: (message: Message) => Promise<unknown>;
+  /** Asks for this worker to be ended after the call, and not used again. */
+  retire: () => void;
 }
 
 /**
@@ -39,11 +43,11 @@ export function unwrapSettled(result: Settled): unknown {
   throw code ? new ToolError(code, message, hint) : Object.assign(new Error(message), { stack });
 }
 
-/** The child's half of `ProcessPool`, for a `NAME.entry.ts` file. A `ToolError` reaches the caller as one. */
+/** The worker's half of a `WorkerPool`, for a `NAME.entry.ts` file. A `ToolError` reaches the caller as one. */
 export function serveCalls<Request, Reply, Message = never>(
   handle: (request: Request, parent: ParentChannel<Message>) => Reply | Promise<Reply>,
 ): void {
-  const send: (message: ToParent) => void = process.send!.bind(process);
+  const send: (message: ToParent) => void = parentPort?.postMessage.bind(parentPort) ?? process.send!.bind(process);
   const waiting = new Map<number, (result: Settled) => void>();
   let lastRequestId = 0;
 
@@ -54,10 +58,11 @@ export function serveCalls<Request, Reply, Message = never>(
         send({ kind: 'message', call, message, requestId: ++lastRequestId });
         waiting.set(lastRequestId, resolve);
       }).then(unwrapSettled),
+    retire: () => send({ kind: 'retire', call }),
   });
 
   process.on('disconnect', () => process.exit());
-  process.on('message', (received: ToChild) => {
+  (parentPort ?? process).on('message', (received: ToChild) => {
     if (received.kind === 'response') {
       waiting.get(received.requestId)?.(received.result);
       waiting.delete(received.requestId);
