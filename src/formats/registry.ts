@@ -3,7 +3,7 @@ import type { DocumentFormat } from './format.js';
 
 /** To add a format, write a module that exports `readParts` (see `format.ts`), and list it here. */
 export const DOCUMENT_FORMATS: readonly DocumentFormat[] = [
-  { name: 'PDF', extensions: ['.pdf'], signature: '%PDF-', hasPages: true, load: () => import('./pdf.js') },
+  { name: 'PDF', extensions: ['.pdf'], signature: '%PDF-', hasPages: true, load: () => import('./pdf/pdf.js') },
   { name: 'DOCX', extensions: ['.docx', '.docm', '.dotx'], load: () => import('./docx/docx.js') },
   { name: 'XLSX', extensions: ['.xlsx', '.xlsm', '.xltx'], hasSheets: true, load: () => import('./xlsx/xlsx.js') },
 ];

@@ -1,0 +1,166 @@
+import type { Box, Pdfium } from './pdfium.js';
+
+/** A run of characters with no gap. Its coordinates are turned so that it reads along x, with y downwards. */
+export interface Word {
+  /** From left to right, whatever the script. */
+  text: string;
+  left: number;
+  right: number;
+  baseline: number;
+  /** The font's size, which is the unit of every distance in the layout. */
+  size: number;
+  /** The direction of writing, in degrees anticlockwise. */
+  angle: number;
+  /** Its place in the order of drawing. */
+  order: number;
+  /** Whether the file has a space before it. */
+  spaced: boolean;
+  /** Drawn without ink, or off the page. */
+  invisible?: boolean;
+  /** Set for the value of a form field. */
+  isValue?: boolean;
+  /** Printed after it, such as a link's address. */
+  mark?: string;
+}
+
+export interface PageWords {
+  words: Word[];
+  /** How many characters there are, and how many of them have a font that does not say which character it draws. */
+  characters: number;
+  unmapped: number;
+}
+
+/** What the characters of one text object share. */
+interface Style {
+  size: number;
+  angle: number;
+  invisible: boolean;
+}
+
+const RENDER_MODE_INVISIBLE = 3;
+/** What PDFium puts in place of a hyphen that ends a line. */
+const LINE_END_HYPHEN = 2;
+const SOFT_HYPHEN = 0xad;
+/** Text that is skewed by less, as that of a scan is, counts as straight. In degrees. */
+const MAX_SKEW = 8;
+/** In font sizes. */
+const MAX_LETTER_GAP = 0.3;
+const DOWNWARDS = 270;
+
+const RADIANS = Math.PI / 180;
+const COSINES = Array.from({ length: 360 }, (_, angle) => Math.cos(angle * RADIANS));
+const SINES = Array.from({ length: 360 }, (_, angle) => Math.sin(angle * RADIANS));
+
+/** A box of the page, in the coordinates of words that are written at `angle`. */
+export function turn({ left, top, right, bottom }: Box, angle: number): Box {
+  const [cos, sin] = [COSINES[angle]!, SINES[angle]!];
+  const [x1, x2] = [left * cos + top * sin, right * cos + bottom * sin];
+  const [y1, y2] = [left * sin - top * cos, right * sin - bottom * cos];
+  return { left: Math.min(x1, x2), right: Math.max(x1, x2), top: Math.min(y1, y2), bottom: Math.max(y1, y2) };
+}
+
+/** The page's words, in the order of drawing. The loop runs for every character of every searched PDF. */
+export function readWords(pdfium: Pdfium, page: number, bounds: Box): PageWords {
+  const { api, out } = pdfium;
+  const textPage = api.FPDFText_LoadPage(page);
+  const total = api.FPDFText_CountChars(textPage);
+  const result: PageWords = { words: [], characters: 0, unmapped: 0 };
+  let word: Word | undefined;
+  let style!: Style;
+  let spaced = false;
+  let lastObject = -1;
+  let lastCode = 0;
+  let lastStart = 0;
+
+  for (let index = 0; index < total; index++) {
+    const code = api.FPDFText_GetUnicode(textPage, index);
+    if (isSpace(code)) {
+      // PDFium's own line breaks often fall within a word, as after a raised digit.
+      spaced ||= code !== 10 && code !== 13;
+      continue;
+    }
+    const object = api.FPDFText_GetTextObject(textPage, index);
+    const isNewObject = object !== lastObject;
+    if (isNewObject) style = readStyle(pdfium, textPage, index, object);
+    lastObject = object;
+    const { size, angle } = style;
+    api.FPDFText_GetLooseCharBox(textPage, index, out);
+    api.FPDFText_GetCharOrigin(textPage, index, out + 16, out + 24);
+    const x = pdfium.double(2);
+    const y = pdfium.double(3);
+    const cos = COSINES[angle]!;
+    const sin = SINES[angle]!;
+    const baseline = x * sin - y * cos;
+    const start = angle === DOWNWARDS && code >= 0x3000 ? -pdfium.float(1) : x * cos + y * sin;
+    const end = Math.max(start, pdfium.float(cos > 0 ? 2 : 0) * cos + pdfium.float(sin > 0 ? 1 : 3) * sin);
+    const invisible =
+      style.invisible ||
+      pdfium.float(2) < bounds.left ||
+      pdfium.float(0) > bounds.right ||
+      pdfium.float(1) < bounds.bottom ||
+      pdfium.float(3) > bounds.top;
+    const character = characterOf(code);
+    result.characters++;
+    if (character === '\ufffd' || (code > 126 && api.FPDFText_HasUnicodeMapError(textPage, index))) result.unmapped++;
+
+    const isInLine =
+      word?.angle === angle &&
+      word.invisible === invisible &&
+      Math.abs(baseline - word.baseline) < 0.15 * size &&
+      Math.abs(size - word.size) < 0.1 * size;
+    const isInPlace = isInLine && Math.abs(start - lastStart) < 0.08 * size;
+    // Bold type is sometimes made by drawing each character twice. The letters of a ligature also share a place.
+    if (isInPlace && isNewObject && code === lastCode) continue;
+    const isRightToLeft = code >= 0x590 && RIGHT_TO_LEFT.test(character);
+    if (word && isInPlace && !spaced) {
+      word.text = isRightToLeft ? character + word.text : word.text + character;
+      word.right = Math.max(word.right, end);
+    } else if (word && isInLine && !spaced && start > lastStart && start - word.right < MAX_LETTER_GAP * size) {
+      word.text += character;
+      word.right = Math.max(word.right, end);
+    } else if (word && isInLine && !spaced && isRightToLeft && Math.abs(word.left - end) < MAX_LETTER_GAP * size) {
+      word.text = character + word.text;
+      word.left = Math.min(word.left, start);
+    } else {
+      const order = result.words.length;
+      word = { text: character, left: start, right: end, baseline, size, angle, order, spaced, invisible };
+      result.words.push(word);
+    }
+    spaced = false;
+    lastCode = code;
+    lastStart = start;
+  }
+  api.FPDFText_ClosePage(textPage);
+  return result;
+}
+
+export const RIGHT_TO_LEFT = /[\u0590-\u065f\u066d-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
+
+function readStyle(pdfium: Pdfium, textPage: number, index: number, object: number): Style {
+  const { api, out } = pdfium;
+  api.FPDFText_GetMatrix(textPage, index, out);
+  const fontSize = api.FPDFText_GetFontSize(textPage, index);
+  const a = pdfium.float(0) * fontSize;
+  const b = pdfium.float(1) * fontSize;
+  const c = pdfium.float(2) * fontSize;
+  const d = pdfium.float(3) * fontSize;
+  const exact = Math.atan2(b, a) / RADIANS + 360;
+  const straight = Math.round(exact / 90) * 90;
+  const angle = (Math.abs(exact - straight) < MAX_SKEW ? straight : Math.round(exact)) % 360 || 0;
+  let size = Math.abs(a * d - b * c) / Math.sqrt(a * a + b * b);
+  // A Type 3 font has a scale of its own, so that its stated size can mean anything.
+  api.FPDFText_GetLooseCharBox(textPage, index, out);
+  const height = Math.abs(angle % 180 ? pdfium.float(2) - pdfium.float(0) : pdfium.float(1) - pdfium.float(3));
+  if (!(size > height / 4)) size = height;
+  return { size: size || 1, angle, invisible: api.FPDFTextObj_GetTextRenderMode(object) === RENDER_MODE_INVISIBLE };
+}
+
+function isSpace(code: number): boolean {
+  return code === 32 || code === 10 || code === 13 || code === 9 || code === 0xa0 || (code >= 0x2000 && code <= 0x200a);
+}
+
+function characterOf(code: number): string {
+  if (code >= 32 && code < 127) return String.fromCharCode(code);
+  if (code === LINE_END_HYPHEN || code === SOFT_HYPHEN) return '-';
+  return code < 0xa0 || code > 0x10ffff ? '\ufffd' : String.fromCodePoint(code);
+}
