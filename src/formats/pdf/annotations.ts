@@ -1,4 +1,5 @@
-import { groupByAngle, layOut } from './layout.js';
+import { groupByAngle } from './directions.js';
+import { layOut } from './layout.js';
 import { readingOrder } from './lines.js';
 import type { Box, PdfDocument, Pdfium } from './pdfium.js';
 import { RIGHT_TO_LEFT, turn, type Word } from './words.js';

@@ -1,5 +1,6 @@
 import { splitColumns } from './columns.js';
-import { groupLines, type Cell, type Line } from './lines.js';
+import { splitDirections } from './directions.js';
+import { groupLines, isRightToLeft, type Cell, type Line } from './lines.js';
 import type { Word } from './words.js';
 
 /** In font sizes, from baseline to baseline. */
@@ -8,19 +9,19 @@ const COLUMN_GAP = 2;
 /** Keeps tiny type on a huge page from becoming a flood of spaces. */
 const MAX_GRID_COLUMNS = 400;
 
-/** The words that are written in each direction, the direction with the most text first. */
-export function groupByAngle(words: Word[]): Word[][] {
-  const groups = new Map<number, Word[]>();
-  for (const word of words) if (!groups.get(word.angle)?.push(word)) groups.set(word.angle, [word]);
-  return [...groups.values()].sort((a, b) => b.length - a.length);
-}
-
 /** Words as plain text in reading order, with the columns of tables kept by spaces. */
 export function layOut(words: Word[]): string {
-  return groupByAngle(words)
+  return splitDirections(words)
     .flatMap((group) => splitColumns(groupLines(group)))
-    .map(printBlock)
+    .map((block) => printBlock(inReadingDirection(block)))
     .join('\n\n');
+}
+
+/** Mirrors a right-to-left block, so that each row begins with its first cell. */
+function inReadingDirection(lines: Line[]): Line[] {
+  if (!isRightToLeft(lines.map(({ cells }) => cells.map(({ text }) => text).join('')).join(''))) return lines;
+  const mirror = (cell: Cell): Cell => ({ ...cell, left: -cell.right, right: -cell.left });
+  return lines.map((line) => ({ ...line, cells: line.cells.map(mirror).reverse() }));
 }
 
 function printBlock(lines: Line[]): string {

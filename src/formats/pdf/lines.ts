@@ -55,8 +55,7 @@ function groupCells(words: Word[]): Cell[] {
   const cells: Cell[] = [];
   let cell: Cell | undefined;
   let last: Word | undefined;
-  for (const word of words.sort((a, b) => a.left - b.left)) {
-    if (last && isOverprint(last, word)) continue;
+  for (const word of dropOverprints(words.sort((a, b) => a.left - b.left))) {
     if (cell && last && !startsCell(last, word, word.left - cell.right)) {
       cell.text += separator(last, word) + word.text;
       cell.right = Math.max(cell.right, word.right);
@@ -71,9 +70,20 @@ function groupCells(words: Word[]): Cell[] {
   return cells;
 }
 
-/** Whether `word` is `last` drawn again, as for bold type or a shadow. */
-function isOverprint(last: Word, word: Word): boolean {
-  return word.text === last.text && word.left - last.left < Math.min(0.2 * word.size, (word.right - word.left) / 2);
+/** Bold type and shadows are made by drawing text again, and not always in the same pieces. */
+function dropOverprints(words: Word[]): Word[] {
+  const kept: Word[] = [];
+  for (const word of words) {
+    while (kept.length > 0 && repeats(kept.at(-1)!, word)) kept.pop();
+    if (kept.length === 0 || !repeats(word, kept.at(-1)!)) kept.push(word);
+  }
+  return kept;
+}
+
+function repeats(part: Word, whole: Word): boolean {
+  const tolerance = Math.min(0.2 * part.size, (part.right - part.left) / 2);
+  const isWithin = part.left > whole.left - tolerance && part.right < whole.right + tolerance;
+  return isWithin && !part.isValue && whole.text.includes(part.text);
 }
 
 function startsCell(last: Word, word: Word, gap: number): boolean {
@@ -87,6 +97,8 @@ function separator(last: Word, word: Word): string {
   const size = Math.max(last.size, word.size);
   const gap = (word.left - last.right) / size;
   if (word.isValue || last.isValue) return ' ';
+  // Some programs follow a ligature with a space of no width.
+  if (gap < 0.05 && gap > -0.5 && /(f[il]|[ﬁﬂ])$/.test(last.text) && /^\p{Ll}/u.test(word.text)) return '';
   if (gap > MIN_SPACE || gap < -0.5 || (word.spaced && word.order === last.order + 1)) return ' ';
   // An exponent or a footnote's mark would otherwise join the figure before it, and a subscript the one after it.
   const rise = (last.baseline - word.baseline) / size;
@@ -106,10 +118,19 @@ const RIGHT_TO_LEFT_RUN = new RegExp(`${RIGHT_TO_LEFT.source}(?:[^A-Za-z]*${RIGH
 export function readingOrder(visual: string): string {
   const reverse = (text: string): string => text.match(LEFT_TO_RIGHT_RUN)!.reverse().join('');
   const logical = isRightToLeft(visual) ? reverse(visual) : visual.replace(RIGHT_TO_LEFT_RUN, reverse);
-  return logical.replace(PRESENTATION_FORMS, (forms) => forms.normalize('NFKC'));
+  const plain = logical.replace(PRESENTATION_FORMS, (forms) => forms.normalize('NFKC'));
+  return isRightToLeft(visual) ? faceBrackets(plain) : plain;
+}
+
+/** Files differ in whether they store a mirrored bracket or the typed one, so each is made to face its text. */
+function faceBrackets(text: string): string {
+  return text.replace(/(?<!\S)\)(?=[\p{L}\p{N}])/gu, '(').replace(/(?<=[\p{L}\p{N}%])\((?![\p{L}\p{N}])/gu, ')');
 }
 
 /** Whether right-to-left letters are a good part of the text, rather than a quotation in it. */
 export function isRightToLeft(text: string): boolean {
-  return 2 * (text.split(RIGHT_TO_LEFT).length - 1) > text.replace(/ <\S+>|[^A-Za-z]/g, '').length;
+  return (
+    RIGHT_TO_LEFT.test(text) &&
+    2 * (text.split(RIGHT_TO_LEFT).length - 1) > text.replace(/ <\S+>|[^A-Za-z]/g, '').length
+  );
 }

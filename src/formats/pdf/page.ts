@@ -38,7 +38,7 @@ export function readPage(pdfium: Pdfium, document: PdfDocument, index: number): 
     const scanned =
       (characters === 0 && images.length + drawings > 0) ||
       (isPicture && !isRecognised && characters <= MAX_STAMP_CHARACTERS) ||
-      2 * unmapped > characters;
+      (2 * unmapped > characters && words.some(({ text }) => text.includes('\ufffd')));
 
     const marks = readAnnotations(pdfium, document, page, shown);
     if (!isRecognised && invisible.length > 0) marks.push(`[hidden: ${layOut(invisible)}]`);
@@ -47,7 +47,7 @@ export function readPage(pdfium: Pdfium, document: PdfDocument, index: number): 
     const text = [layOut(shown), ...marks].filter(Boolean).join('\n');
 
     let warning: string | undefined;
-    if (unmapped > 0.1 * characters) warning = 'some characters are wrong or missing, as a font does not name them';
+    if (unmapped > 0.1 * characters) warning = 'some characters may be wrong, as a font does not name them';
     else if (isRecognised) warning = 'text recognised from a picture, which may have errors';
     else if (!text && !scanned) warning = hasCorruptStream(pdfium, document, index) ? CORRUPT_PAGE : 'blank';
     return { text, warning, scanned, softWrapped: true };

@@ -45,7 +45,7 @@ const SOFT_HYPHEN = 0xad;
 const MAX_SKEW = 8;
 /** In font sizes. */
 const MAX_LETTER_GAP = 0.3;
-const DOWNWARDS = 270;
+const DIGIT_TWO = 50;
 
 const RADIANS = Math.PI / 180;
 const COSINES = Array.from({ length: 360 }, (_, angle) => Math.cos(angle * RADIANS));
@@ -71,6 +71,8 @@ export function readWords(pdfium: Pdfium, page: number, bounds: Box): PageWords 
   let lastObject = -1;
   let lastCode = 0;
   let lastStart = 0;
+  /** Where in the word's text the last character ends, or -1 if at the end. */
+  let insertAt = -1;
 
   for (let index = 0; index < total; index++) {
     const code = api.FPDFText_GetUnicode(textPage, index);
@@ -91,7 +93,7 @@ export function readWords(pdfium: Pdfium, page: number, bounds: Box): PageWords 
     const cos = COSINES[angle]!;
     const sin = SINES[angle]!;
     const baseline = x * sin - y * cos;
-    const start = angle === DOWNWARDS && code >= 0x3000 ? -pdfium.float(1) : x * cos + y * sin;
+    const start = x * cos + y * sin;
     const end = Math.max(start, pdfium.float(cos > 0 ? 2 : 0) * cos + pdfium.float(sin > 0 ? 1 : 3) * sin);
     const invisible =
       style.invisible ||
@@ -99,9 +101,10 @@ export function readWords(pdfium: Pdfium, page: number, bounds: Box): PageWords 
       pdfium.float(0) > bounds.right ||
       pdfium.float(1) < bounds.bottom ||
       pdfium.float(3) > bounds.top;
-    const character = characterOf(code);
+    const isMinus = code === DIGIT_TWO && isNewObject && angle === 0 && isBar(pdfium, textPage, index, size);
+    const character = isMinus ? '−' : characterOf(code);
     result.characters++;
-    if (character === '\ufffd' || (code > 126 && api.FPDFText_HasUnicodeMapError(textPage, index))) result.unmapped++;
+    if (character === '\ufffd' || api.FPDFText_HasUnicodeMapError(textPage, index)) result.unmapped++;
 
     const isInLine =
       word?.angle === angle &&
@@ -113,18 +116,22 @@ export function readWords(pdfium: Pdfium, page: number, bounds: Box): PageWords 
     if (isInPlace && isNewObject && code === lastCode) continue;
     const isRightToLeft = code >= 0x590 && RIGHT_TO_LEFT.test(character);
     if (word && isInPlace && !spaced) {
-      word.text = isRightToLeft ? character + word.text : word.text + character;
+      word.text =
+        insertAt < 0 ? word.text + character : word.text.slice(0, insertAt) + character + word.text.slice(insertAt++);
       word.right = Math.max(word.right, end);
     } else if (word && isInLine && !spaced && start > lastStart && start - word.right < MAX_LETTER_GAP * size) {
       word.text += character;
+      insertAt = -1;
       word.right = Math.max(word.right, end);
     } else if (word && isInLine && !spaced && isRightToLeft && Math.abs(word.left - end) < MAX_LETTER_GAP * size) {
       word.text = character + word.text;
+      insertAt = character.length;
       word.left = Math.min(word.left, start);
     } else {
       const order = result.words.length;
       word = { text: character, left: start, right: end, baseline, size, angle, order, spaced, invisible };
       result.words.push(word);
+      insertAt = -1;
     }
     spaced = false;
     lastCode = code;
@@ -153,6 +160,14 @@ function readStyle(pdfium: Pdfium, textPage: number, index: number, object: numb
   const height = Math.abs(angle % 180 ? pdfium.float(2) - pdfium.float(0) : pdfium.float(1) - pdfium.float(3));
   if (!(size > height / 4)) size = height;
   return { size: size || 1, angle, invisible: api.FPDFTextObj_GetTextRenderMode(object) === RENDER_MODE_INVISIBLE };
+}
+
+/** Publishers' symbol fonts often give their minus sign the code of a 2, which would turn −5.4 into 25.4. */
+function isBar(pdfium: Pdfium, textPage: number, index: number, size: number): boolean {
+  const { api, out } = pdfium;
+  api.FPDFText_GetCharBox(textPage, index, out, out + 8, out + 16, out + 24);
+  const [width, height] = [pdfium.double(1) - pdfium.double(0), pdfium.double(3) - pdfium.double(2)];
+  return width > 0.3 * size && height > 0.02 * size && height < 0.15 * size;
 }
 
 function isSpace(code: number): boolean {
