@@ -1,8 +1,8 @@
 import { init, type Methods } from '@embedpdf/pdfium';
 import { ToolError } from '../../core/errors.js';
 import { formatBytes } from '../../core/text.js';
-import { encryptedError, type InputFile } from '../format.js';
-import { MAX_WASM_BYTES, readWasm } from '../wasm.js';
+import { encryptedError, MAX_MEMORY_BYTES, type InputFile } from '../format.js';
+import { readWasm } from '../wasm.js';
 
 /** PDFium's C functions. They are called directly: the package's wrappers cost more than a call for one character. */
 type Api = Record<keyof Methods | 'malloc' | 'free', (...args: number[]) => number>;
@@ -83,7 +83,7 @@ export class Pdfium {
   allocate(length: number): number {
     const address = this.api.malloc(length || 1);
     if (address) return address;
-    throw new ToolError('too_large', `The PDF needs more than ${formatBytes(MAX_WASM_BYTES)} of memory.`);
+    throw new ToolError('too_large', `The PDF needs more than ${formatBytes(MAX_MEMORY_BYTES)} of memory.`);
   }
 
   open({ bytes, shown }: InputFile): PdfDocument & { close: () => void } {
