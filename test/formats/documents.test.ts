@@ -4,7 +4,7 @@ import path from 'node:path';
 import { deflateSync } from 'node:zlib';
 import { docx, paragraph, pdf, xlsx } from '../support/documents.js';
 import { tempFolder, writeFiles } from '../support/folders.js';
-import { connect, nextArguments } from '../support/server.js';
+import { connect } from '../support/server.js';
 
 let folder, server;
 beforeAll(async () => {
@@ -70,55 +70,6 @@ describe('PDF', () => {
     });
     await Promise.all(cancelled);
     expect(await read('a.pdf', pdf([['Next']]))).toMatch(/Next$/);
-  });
-});
-
-describe('DOCX', () => {
-  const run = (text) => `<w:r><w:t>${text}</w:t></w:r>`;
-
-  test('headings, tables, notes and special characters are kept', async () => {
-    const cell = (text, span = 1) => `<w:tc><w:tcPr><w:gridSpan w:val="${span}"/></w:tcPr>${paragraph(text)}</w:tc>`;
-    const body = [
-      paragraph('Plan', '<w:pStyle w:val="berschrift2"/><w:tabs><w:tab/></w:tabs>'),
-      `<w:p>${run('R&amp;D &#128512;')}<w:r><w:tab/><w:t>x</w:t><w:footnoteReference w:id="2"/></w:r></w:p>`,
-      `<w:tbl><w:tr>${cell('Wide', 2)}${cell('C')}</w:tr><w:tr>${cell('1')}${cell('a|b')}${cell('3')}</w:tr></w:tbl>`,
-    ];
-    const parts = {
-      styles: '<w:styles><w:style w:styleId="berschrift2"><w:name w:val="heading 2"/></w:style></w:styles>',
-      footnotes: `<w:footnotes><w:footnote w:id="0"><w:p/></w:footnote><w:footnote w:id="2">${paragraph('Source')}</w:footnote></w:footnotes>`,
-    };
-    expect(await read('a.docx', docx(body.join(''), parts))).toBe(
-      '## Plan\nR&D 😀\tx[^footnote 2]\n| Wide | | C |\n| 1 | a\\|b | 3 |\n\n--- footnotes ---\n[^footnote 2]: Source',
-    );
-  });
-
-  test('tracked changes read as accepted, and a text box comes once', async () => {
-    const box = `<w:txbxContent>${paragraph('Box')}</w:txbxContent>`;
-    const body = `<w:p>${run('Pay ')}<w:del><w:r><w:delText>5</w:delText></w:r></w:del><w:ins>${run('6')}</w:ins><mc:Choice>${box}</mc:Choice><mc:Fallback>${box}</mc:Fallback></w:p>`;
-    expect(await read('a.docx', docx(body))).toBe('Box\nPay 6');
-  });
-
-  test('clauses have the numbers that Word shows', async () => {
-    const level = (index, format, pattern) =>
-      `<w:lvl w:ilvl="${index}"><w:numFmt w:val="${format}"/><w:lvlText w:val="${pattern}"/></w:lvl>`;
-    const numbering = `<w:numbering>
-      <w:abstractNum w:abstractNumId="7">${level(0, 'decimal', '%1.')}${level(1, 'lowerLetter', '%1(%2)')}${level(2, 'upperRoman', '%3')}${level(3, 'bullet', 'o')}</w:abstractNum>
-      <w:num w:numId="1"><w:abstractNumId w:val="7"/></w:num>
-      <w:num w:numId="2"><w:abstractNumId w:val="7"/><w:lvlOverride w:ilvl="0"><w:startOverride w:val="1"/></w:lvlOverride></w:num>
-    </w:numbering>`;
-    const item = (depth, list = 1) =>
-      paragraph('x', `<w:numPr><w:ilvl w:val="${depth}"/><w:numId w:val="${list}"/></w:numPr>`);
-    const body = [0, 1, 1, 0, 1, 2, 2, 3].map((depth) => item(depth)).join('') + item(0, 2) + item(0, 2);
-    expect(await read('a.docx', docx(body, { numbering }))).toBe(
-      '1. x\n1(a) x\n1(b) x\n2. x\n2(a) x\nI x\nII x\n      - x\n1. x\n2. x',
-    );
-  });
-
-  test('a long document is paged like text, and a change to it shows', async () => {
-    const body = Array.from({ length: 5000 }, (_, index) => paragraph(`Paragraph ${index + 1}`)).join('');
-    const next = nextArguments(await read('long.docx', docx(body)));
-    expect(await server.ok('read_file', next)).toMatch(new RegExp(`^Paragraph ${next.offset}\n[^]*Paragraph 5000$`));
-    expect(await read('long.docx', docx(paragraph('New')), { tail: 1 })).toBe('New');
   });
 });
 

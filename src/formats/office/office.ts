@@ -6,6 +6,7 @@ import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
 import { checkUnpackedSize } from '../format.js';
 import { decodeText } from '../text/decode.js';
+import { parseXml, type XmlElement } from './element.js';
 import { walkXml } from './xml.js';
 
 /** The container of Office 97-2003 files, and of newer ones that have a password. */
@@ -19,7 +20,7 @@ export interface Relationship {
   target: string;
 }
 
-/** The ZIP archive of a DOCX or XLSX file. Only the parts that are asked for are unpacked, and count to the limit. */
+/** The ZIP archive of a DOCX, PPTX or XLSX file. Only the parts that are asked for are unpacked, and count to the limit. */
 export class OfficeFile {
   readonly #zip: yauzl.ZipFile;
   readonly #shown: string;
@@ -45,23 +46,33 @@ export class OfficeFile {
   }
 
   async xml(part: string): Promise<string> {
+    return decodeText(await this.bytes(part), `${this.#shown}/${part}`);
+  }
+
+  async bytes(part: string): Promise<Buffer> {
     const entry = this.#entries.get(part.toLowerCase());
     if (!entry) throw new Error(`its part ${part} is missing`);
     // yauzl fails as soon as a part outgrows the size that it declared.
     checkUnpackedSize((this.#unpacked += entry.uncompressedSize), this.#shown);
     const bytes = await buffer(await this.#zip.openReadStreamPromise(entry));
     if (crc32(bytes) !== entry.crc32) throw new Error(`its part ${part} fails its checksum`);
-    return decodeText(bytes, `${this.#shown}/${part}`);
+    return bytes;
+  }
+
+  /** The tree of the first related part of this type, if there is one. */
+  async related(relations: Relationship[], wanted: string): Promise<XmlElement | undefined> {
+    const relation = relations.find(({ type }) => type === wanted);
+    return relation && parseXml(await this.xml(relation.target));
   }
 
   /** The name of the document or the workbook, and what it refers to. */
   async main(): Promise<{ part: string; relations: Relationship[] }> {
-    const part = (await this.#relationsOf('')).find(({ type }) => type === 'officeDocument')?.target;
+    const part = (await this.relationsOf('')).find(({ type }) => type === 'officeDocument')?.target;
     if (!part) throw new Error('the archive holds no Office document');
-    return { part, relations: await this.#relationsOf(part) };
+    return { part, relations: await this.relationsOf(part) };
   }
 
-  async #relationsOf(part: string): Promise<Relationship[]> {
+  async relationsOf(part: string): Promise<Relationship[]> {
     const folder = path.dirname(part);
     const list = path.join(folder, '_rels', `${path.basename(part)}.rels`);
     const relations: Relationship[] = [];

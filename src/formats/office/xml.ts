@@ -23,22 +23,22 @@ export function walkXml(xml: string, { open, close, text }: XmlListener, skipped
     if (skipping > 0) skipping--;
     else close?.(localName(tag));
   });
-  parser.on('text', (value) => skipping === 0 && text?.(withoutEntities(value), parent));
+  parser.on('text', (value) => skipping === 0 && text?.(decodeEntities(value), parent));
   parser.on('cdata', (value) => skipping === 0 && text?.(value, parent));
   parser.parse(xml);
 }
 
-function localName(name: string): string {
+export function localName(name: string): string {
   return name.slice(name.indexOf(':') + 1);
 }
 
 function attributeOf(attributes: Record<string, string>, name: string): string | undefined {
-  for (const key in attributes) if (localName(key) === name) return withoutEntities(attributes[key]!);
+  for (const key in attributes) if (localName(key) === name) return decodeEntities(attributes[key]!);
   return undefined;
 }
 
 /** saxen's own `decode` garbles a numbered character above U+FFFF, such as an emoji. */
-function withoutEntities(text: string): string {
+export function decodeEntities(text: string): string {
   if (!text.includes('&')) return text;
   return text.replace(/&(?:#(x?[\da-f]+)|\w+);/gi, (entity, code?: string) =>
     code ? String.fromCodePoint(Number(`0${code}`)) : decode(entity),

@@ -1,0 +1,95 @@
+import type { XmlElement } from '../office/element.js';
+import type { Script } from '../office/marks.js';
+
+/** LibreOffice saves some superscripts as a position. A smaller one only adjusts the line. */
+const RAISED_HALF_POINTS = 5;
+/** Also ends a circle of styles that are based on each other. */
+const MAX_INHERITANCE = 32;
+
+/** The formatting that changes what a run means. */
+export interface RunFormat {
+  hidden: boolean;
+  struck: boolean;
+  script?: Script;
+  font?: string;
+}
+
+/** A document's styles, each with what it inherits. */
+export class Styles {
+  readonly #styles: Map<string | undefined, XmlElement>;
+  readonly #lineages = new Map<string | undefined, XmlElement[]>();
+  readonly #defaultParagraph: string | undefined;
+
+  constructor(root: XmlElement | undefined) {
+    const styles = root?.all('style') ?? [];
+    this.#styles = new Map(styles.map((style) => [style.attributes.styleId ?? '', style]));
+    this.#defaultParagraph = styles.find(
+      ({ attributes }) => attributes.type === 'paragraph' && attributes.default === '1',
+    )?.attributes.styleId;
+  }
+
+  /** The style, then those that it is based on. */
+  lineage(id: string | undefined): XmlElement[] {
+    let lineage = this.#lineages.get(id);
+    if (lineage) return lineage;
+    this.#lineages.set(id, (lineage = []));
+    for (
+      let style = this.#styles.get(id);
+      style && lineage.length < MAX_INHERITANCE;
+      style = this.#styles.get(style.value('basedOn'))
+    ) {
+      lineage.push(style);
+    }
+    return lineage;
+  }
+
+  ofParagraph(paragraph: XmlElement): XmlElement[] {
+    return this.lineage(paragraph.value('pPr', 'pStyle') ?? this.#defaultParagraph);
+  }
+
+  runFormat(run: XmlElement, paragraphStyles: XmlElement[]): RunFormat {
+    const runStyles = this.lineage(run.value('rPr', 'rStyle'));
+    const sources = [run, ...runStyles, ...paragraphStyles];
+    // Set in both the character style and the paragraph style, such a property is off.
+    const toggle = (name: string): boolean => {
+      const read = (source: XmlElement): boolean | undefined => source.flag('rPr', name);
+      return read(run) ?? !inherited(runStyles, read) !== !inherited(paragraphStyles, read);
+    };
+    const alignment = inherited(sources, (source) => source.value('rPr', 'vertAlign'));
+    const isRaised = alignment === 'superscript' || Number(run.value('rPr', 'position')) >= RAISED_HALF_POINTS;
+    return {
+      hidden: toggle('vanish'),
+      struck: toggle('strike') || toggle('dstrike'),
+      script: isRaised ? 'raised' : alignment === 'subscript' ? 'lowered' : undefined,
+      font: inherited(sources, fontOf),
+    };
+  }
+}
+
+/** The first value that one of the `sources` sets. */
+export function inherited<Value>(
+  sources: XmlElement[],
+  read: (source: XmlElement) => Value | undefined,
+): Value | undefined {
+  for (const source of sources) {
+    const value = read(source);
+    if (value !== undefined) return value;
+  }
+  return undefined;
+}
+
+export function fontOf(source: XmlElement): string | undefined {
+  const { asciiTheme, ascii, hAnsi } = source.child('rPr', 'rFonts')?.attributes ?? {};
+  return asciiTheme ?? ascii ?? hAnsi;
+}
+
+/** From 1, or 0 for body text. The names of built-in styles are English in every language's Word. */
+export function headingLevel(paragraph: XmlElement, styles: XmlElement[]): number {
+  const level = inherited([paragraph, ...styles], (source) => {
+    const name = source.value('name') ?? '';
+    const named = /^title$/i.test(name) ? '1' : /^heading (\d)$/i.exec(name)?.[1];
+    const outline = source.value('pPr', 'outlineLvl');
+    return named ? Number(named) : outline === undefined ? undefined : Number(outline) + 1;
+  });
+  return level && level >= 1 && level <= 9 ? level : 0;
+}

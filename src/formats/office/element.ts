@@ -1,0 +1,79 @@
+import { Parser } from 'saxen';
+import { decodeEntities, localName } from './xml.js';
+
+/** Far deeper than any program writes, and shallow enough for a recursive reader. */
+const MAX_DEPTH = 500;
+
+/** A node of an XML tree. Names come without their prefix, which writers choose freely. */
+export class XmlElement {
+  readonly children: XmlElement[] = [];
+  /** The text directly inside it. */
+  text = '';
+
+  constructor(
+    readonly name: string,
+    readonly attributes: Record<string, string | undefined> = {},
+  ) {}
+
+  /** The first element at the end of this path of children. */
+  child(...path: string[]): XmlElement | undefined {
+    return path.reduce<XmlElement | undefined>(
+      (parent, step) => parent?.children.find(({ name }) => name === step),
+      this,
+    );
+  }
+
+  /** The `val` attribute of a child, in which Office keeps most properties. */
+  value(...path: string[]): string | undefined {
+    return this.child(...path)?.attributes.val;
+  }
+
+  /** An on/off property. One that is present with no value is on. */
+  flag(...path: string[]): boolean | undefined {
+    const property = this.child(...path);
+    return property && isOn(property.attributes.val ?? 'on');
+  }
+
+  all(name: string): XmlElement[] {
+    return this.children.filter((child) => child.name === name);
+  }
+
+  /** The outermost elements of this name, at any depth. */
+  descendants(name: string): XmlElement[] {
+    return this.children.flatMap((child) => (child.name === name ? child : child.descendants(name)));
+  }
+}
+
+export function isOn(value: string | undefined): boolean {
+  return value === '1' || value === 'true' || value === 'on';
+}
+
+/**
+ * The root of the tree. Of the alternatives in an `mc:AlternateContent`, only the first is kept, in its place.
+ * `consume` sees each element as it closes, and returns true to keep it out of the tree, which bounds memory.
+ */
+export function parseXml(xml: string, consume?: (element: XmlElement, parents: XmlElement[]) => boolean): XmlElement {
+  const top = new XmlElement('');
+  const open = [top];
+  const parser = new Parser();
+  parser.on('openTag', (tag, readAttributes) => {
+    if (open.length > MAX_DEPTH) throw new Error(`its XML is nested more than ${MAX_DEPTH} deep`);
+    const given = readAttributes();
+    const attributes: Record<string, string> = {};
+    for (const key in given) {
+      const name = localName(key);
+      // A slide has both `id` and `r:id`, and the second is the one that leads somewhere.
+      if (name !== key || !(name in attributes)) attributes[name] = decodeEntities(given[key]!);
+    }
+    open.push(new XmlElement(localName(tag), attributes));
+  });
+  parser.on('closeTag', () => {
+    const element = open.pop()!;
+    const kept = element.name === 'AlternateContent' ? (element.children[0]?.children ?? []) : [element];
+    for (const child of kept) if (!consume?.(child, open)) open.at(-1)!.children.push(child);
+  });
+  parser.on('text', (text) => (open.at(-1)!.text += decodeEntities(text)));
+  parser.on('cdata', (text) => (open.at(-1)!.text += text));
+  parser.parse(xml);
+  return top.children[0] ?? top;
+}
