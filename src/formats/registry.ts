@@ -5,6 +5,12 @@ import type { DocumentFormat } from './format.js';
 export const DOCUMENT_FORMATS: readonly DocumentFormat[] = [
   { name: 'PDF', extensions: ['.pdf'], signature: '%PDF-', hasPages: true, load: () => import('./pdf/pdf.js') },
   { name: 'DOCX', extensions: ['.docx', '.docm', '.dotx'], load: () => import('./docx/docx.js') },
+  {
+    name: 'PPTX',
+    extensions: ['.pptx', '.pptm', '.ppsx', '.potx'],
+    hasPages: true,
+    load: () => import('./pptx/pptx.js'),
+  },
   { name: 'XLSX', extensions: ['.xlsx', '.xlsm', '.xltx'], hasSheets: true, load: () => import('./xlsx/xlsx.js') },
 ];
 
