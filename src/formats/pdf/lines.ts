@@ -18,7 +18,6 @@ export interface Line {
 
 // Distances in font sizes.
 const MIN_SPACE = 0.12;
-const MAX_SPACE = 0.4;
 const MIN_CELL_GAP = 0.8;
 /** Justified text stretches its spaces. */
 const MAX_JUSTIFIED_SPACE = 1.5;
@@ -89,8 +88,8 @@ function repeats(part: Word, whole: Word): boolean {
 
 function startsCell(last: Word, word: Word, gap: number): boolean {
   const width = gap / Math.min(last.size, word.size);
-  // Neighbours that were not drawn together belong to different cells, even where the columns are tight.
-  if (width < MIN_CELL_GAP) return width > MAX_SPACE && Math.abs(word.order - last.order) > 1 && /\d$/.test(last.text);
+  if (word.isRuled && width > MIN_SPACE) return true;
+  if (width < MIN_CELL_GAP) return false;
   const isProse = word.order === last.order + 1 && /\p{Ll}[.,;:]?$/u.test(last.text) && /^\p{L}/u.test(word.text);
   return !isProse || width > MAX_JUSTIFIED_SPACE;
 }

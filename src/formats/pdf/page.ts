@@ -1,16 +1,22 @@
 import { constants, inflateSync } from 'node:zlib';
 import type { DocumentPart } from '../format.js';
 import { readAnnotations } from './annotations.js';
+import { groupByAngle } from './directions.js';
 import { layOut } from './layout.js';
 import type { Box, PdfDocument, Pdfium } from './pdfium.js';
-import { readWords } from './words.js';
+import { readWords, turn, type Word } from './words.js';
 
 const [OBJECT_TEXT, OBJECT_IMAGE, OBJECT_FORM] = [1, 3, 5];
 /** The share of a page that pictures cover in a scan, and that a picture needs to get a mark. */
-const MIN_SCAN_COVER = 0.5;
+const MIN_SCAN_COVER = 0.3;
 const MIN_PICTURE_COVER = 0.005;
-/** The most characters that pass for a stamp, such as a court's filing header or an e-signature's notice. */
+/** What passes for a stamp on a full-page picture, such as a court's filing header. A smaller picture allows fewer. */
 const MAX_STAMP_CHARACTERS = 400;
+
+/** In points. */
+const MAX_RULE_WIDTH = 5;
+const MAX_RULE_DISTANCE = 6;
+const MAX_RULES = 5000;
 
 const CORRUPT_PAGE = 'text is missing, as this page is corrupt';
 
@@ -19,6 +25,8 @@ interface Graphics {
   images: number[];
   /** How many paths and shadings there are. */
   drawings: number;
+  /** The thin paths, such as the lines of a table. */
+  rules: Box[];
 }
 
 export function readPage(pdfium: Pdfium, document: PdfDocument, index: number): Omit<DocumentPart, 'location'> {
@@ -29,21 +37,21 @@ export function readPage(pdfium: Pdfium, document: PdfDocument, index: number): 
     api.FPDF_GetPageBoundingBox(page, pdfium.out);
     const bounds = pdfium.box();
     const { words, characters, unmapped } = readWords(pdfium, page, bounds);
-    const { images, drawings } = readGraphics(pdfium, page, bounds);
-    const isPicture = images.reduce((sum, cover) => sum + cover, 0) >= MIN_SCAN_COVER;
+    const { images, drawings, rules } = readGraphics(pdfium, page, bounds);
+    markRuled(words, rules);
+    const cover = images.reduce((sum, share) => sum + share, 0);
     const invisible = words.filter((word) => word.invisible);
     // OCR puts what it recognised behind the picture, as invisible text.
     const isRecognised = images.length > 0 && 2 * invisible.length > words.length;
     const shown = isRecognised || invisible.length === 0 ? words : words.filter((word) => !word.invisible);
     const scanned =
       (characters === 0 && images.length + drawings > 0) ||
-      (isPicture && !isRecognised && characters <= MAX_STAMP_CHARACTERS) ||
+      (cover >= MIN_SCAN_COVER && !isRecognised && characters <= MAX_STAMP_CHARACTERS * Math.min(cover, 1)) ||
       (2 * unmapped > characters && words.some(({ text }) => text.includes('\ufffd')));
 
     const marks = readAnnotations(pdfium, document, page, shown);
     if (!isRecognised && invisible.length > 0) marks.push(`[hidden: ${layOut(invisible)}]`);
-    const pictures = scanned || isRecognised ? 0 : images.filter((cover) => cover >= MIN_PICTURE_COVER).length;
-    if (pictures > 0) marks.unshift(pictures > 1 ? `[${pictures} images]` : '[image]');
+    if (!scanned && !isRecognised) marks.unshift(...imageMark(images, cover));
     const text = [layOut(shown), ...marks].filter(Boolean).join('\n');
 
     let warning: string | undefined;
@@ -56,13 +64,26 @@ export function readPage(pdfium: Pdfium, document: PdfDocument, index: number): 
   }
 }
 
+function imageMark(images: number[], cover: number): string[] {
+  if (cover > 0.8) return ['[image: fills the page, and may hold more text]'];
+  const pictures = images.filter((share) => share >= MIN_PICTURE_COVER).length;
+  return pictures === 0 ? [] : [pictures > 1 ? `[${pictures} images]` : '[image]'];
+}
+
 function readGraphics(pdfium: Pdfium, page: number, { left, top, right, bottom }: Box): Graphics {
   const { api, out } = pdfium;
-  const graphics: Graphics = { images: [], drawings: 0 };
+  const graphics: Graphics = { images: [], drawings: 0, rules: [] };
+  const pageScale = 1 / ((right - left) * (top - bottom));
   const visit = (object: number, scale: number): void => {
     const type = api.FPDFPageObj_GetType(object);
     if (type !== OBJECT_IMAGE && type !== OBJECT_FORM) {
-      if (type !== OBJECT_TEXT) graphics.drawings++;
+      if (type === OBJECT_TEXT) return;
+      graphics.drawings++;
+      // Within a form, the bounds are not in the page's coordinates.
+      if (scale !== pageScale || graphics.rules.length >= MAX_RULES) return;
+      api.FPDFPageObj_GetBounds(object, out, out + 4, out + 8, out + 12);
+      const [width, height] = [pdfium.float(2) - pdfium.float(0), pdfium.float(3) - pdfium.float(1)];
+      if (width < MAX_RULE_WIDTH !== height < MAX_RULE_WIDTH) graphics.rules.push(pdfium.box());
       return;
     }
     // An image fills the unit square, so the determinant of its matrix is its area.
@@ -72,9 +93,30 @@ function readGraphics(pdfium: Pdfium, page: number, { left, top, right, bottom }
     const members = type === OBJECT_FORM ? api.FPDFFormObj_CountObjects(object) : 0;
     for (let index = 0; index < members; index++) visit(api.FPDFFormObj_GetObject(object, index), area);
   };
-  const [total, scale] = [api.FPDFPage_CountObjects(page), 1 / ((right - left) * (top - bottom))];
-  for (let index = 0; index < total; index++) visit(api.FPDFPage_GetObject(page, index), scale);
+  const total = api.FPDFPage_CountObjects(page);
+  for (let index = 0; index < total; index++) visit(api.FPDFPage_GetObject(page, index), pageScale);
   return graphics;
+}
+
+/** In a tight table, only the line between two cells tells them from two words. */
+function markRuled(words: Word[], rules: Box[]): void {
+  if (rules.length === 0) return;
+  for (const group of groupByAngle(words)) {
+    const upright = rules
+      .map((rule) => turn(rule, group[0]!.angle))
+      .filter(({ left, right }) => right - left < MAX_RULE_WIDTH);
+    const byX = new Map<number, Box[]>();
+    for (const rule of upright) {
+      const x = Math.round((rule.left + rule.right) / 2);
+      if (!byX.get(x)?.push(rule)) byX.set(x, [rule]);
+    }
+    for (const word of group) {
+      const middle = word.baseline - word.size / 3;
+      for (let x = Math.round(word.left), steps = MAX_RULE_DISTANCE; steps >= 0 && !word.isRuled; x--, steps--) {
+        word.isRuled = byX.get(x)?.some(({ top, bottom }) => top < middle && bottom > word.baseline) ?? false;
+      }
+    }
+  }
 }
 
 /**

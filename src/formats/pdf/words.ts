@@ -17,6 +17,8 @@ export interface Word {
   spaced: boolean;
   /** Drawn without ink, or off the page. */
   invisible?: boolean;
+  /** Set if a vertical line stands just before it. */
+  isRuled?: boolean;
   /** Set for the value of a form field. */
   isValue?: boolean;
   /** Printed after it, such as a link's address. */
@@ -43,8 +45,12 @@ const LINE_END_HYPHEN = 2;
 const SOFT_HYPHEN = 0xad;
 /** Text that is skewed by less, as that of a scan is, counts as straight. In degrees. */
 const MAX_SKEW = 8;
-/** In font sizes. */
+/** In font sizes: within one text object, where letters may be spaced out, and between two. */
 const MAX_LETTER_GAP = 0.3;
+const MAX_OBJECT_GAP = 0.18;
+/** In points. */
+const MIN_PLAUSIBLE_SIZE = 2;
+const LAM_ALEF = /\u0644[\u0622\u0623\u0625\u0627]/;
 const DIGIT_TWO = 50;
 
 const RADIANS = Math.PI / 180;
@@ -64,16 +70,10 @@ export function readWords(pdfium: Pdfium, page: number, bounds: Box): PageWords 
   const { api, out } = pdfium;
   const textPage = api.FPDFText_LoadPage(page);
   const total = api.FPDFText_CountChars(textPage);
-  const result: PageWords = { words: [], characters: 0, unmapped: 0 };
-  let word: Word | undefined;
+  const builder = new WordBuilder();
+  let [characters, unmapped, lastObject] = [0, 0, -1];
   let style!: Style;
   let spaced = false;
-  let lastObject = -1;
-  let lastCode = 0;
-  let lastStart = 0;
-  /** Where in the word's text the last character ends, or -1 if at the end. */
-  let insertAt = -1;
-
   for (let index = 0; index < total; index++) {
     const code = api.FPDFText_GetUnicode(textPage, index);
     if (isSpace(code)) {
@@ -82,63 +82,106 @@ export function readWords(pdfium: Pdfium, page: number, bounds: Box): PageWords 
       continue;
     }
     const object = api.FPDFText_GetTextObject(textPage, index);
-    const isNewObject = object !== lastObject;
-    if (isNewObject) style = readStyle(pdfium, textPage, index, object);
-    lastObject = object;
+    const startsObject = object !== lastObject;
+    if (startsObject) style = readStyle(pdfium, textPage, index, object);
     const { size, angle } = style;
+    const isMinus = code === DIGIT_TWO && startsObject && angle === 0 && isBar(pdfium, textPage, index, size);
+    const text = isMinus ? '−' : characterOf(code);
+    characters++;
+    if (text === '\ufffd' || api.FPDFText_HasUnicodeMapError(textPage, index)) unmapped++;
+
     api.FPDFText_GetLooseCharBox(textPage, index, out);
     api.FPDFText_GetCharOrigin(textPage, index, out + 16, out + 24);
     const x = pdfium.double(2);
     const y = pdfium.double(3);
     const cos = COSINES[angle]!;
     const sin = SINES[angle]!;
-    const baseline = x * sin - y * cos;
-    const start = x * cos + y * sin;
-    const end = Math.max(start, pdfium.float(cos > 0 ? 2 : 0) * cos + pdfium.float(sin > 0 ? 1 : 3) * sin);
+    const left = x * cos + y * sin;
+    const right = Math.max(left, pdfium.float(cos > 0 ? 2 : 0) * cos + pdfium.float(sin > 0 ? 1 : 3) * sin);
     const invisible =
       style.invisible ||
       pdfium.float(2) < bounds.left ||
       pdfium.float(0) > bounds.right ||
       pdfium.float(1) < bounds.bottom ||
       pdfium.float(3) > bounds.top;
-    const isMinus = code === DIGIT_TWO && isNewObject && angle === 0 && isBar(pdfium, textPage, index, size);
-    const character = isMinus ? '−' : characterOf(code);
-    result.characters++;
-    if (character === '\ufffd' || api.FPDFText_HasUnicodeMapError(textPage, index)) result.unmapped++;
+    builder.add({ text, left, right, baseline: x * sin - y * cos, size, angle, spaced, invisible }, startsObject);
+    spaced = false;
+    lastObject = object;
+  }
+  api.FPDFText_ClosePage(textPage);
+  return { words: builder.words, characters, unmapped };
+}
 
+type Glyph = Omit<Word, 'order'>;
+
+/** Joins characters into words. PDFium gives right-to-left ones mostly in reading order, so those grow leftwards. */
+class WordBuilder {
+  readonly words: Word[] = [];
+  private lastText = '';
+  private lastLeft = 0;
+  /** Where the last character ends in its word's text. */
+  private cursor = 0;
+  /** Whether the last character shared its place with the one before, as the letters of a ligature do. */
+  private inLigature = false;
+
+  add(glyph: Glyph, startsObject: boolean): void {
+    const { text, left, right, baseline, size, angle, spaced, invisible } = glyph;
+    const word = this.words.at(-1);
     const isInLine =
       word?.angle === angle &&
       word.invisible === invisible &&
       Math.abs(baseline - word.baseline) < 0.15 * size &&
       Math.abs(size - word.size) < 0.1 * size;
-    const isInPlace = isInLine && Math.abs(start - lastStart) < 0.08 * size;
-    // Bold type is sometimes made by drawing each character twice. The letters of a ligature also share a place.
-    if (isInPlace && isNewObject && code === lastCode) continue;
-    const isRightToLeft = code >= 0x590 && RIGHT_TO_LEFT.test(character);
-    if (word && isInPlace && !spaced) {
-      word.text =
-        insertAt < 0 ? word.text + character : word.text.slice(0, insertAt) + character + word.text.slice(insertAt++);
-      word.right = Math.max(word.right, end);
-    } else if (word && isInLine && !spaced && start > lastStart && start - word.right < MAX_LETTER_GAP * size) {
-      word.text += character;
-      insertAt = -1;
-      word.right = Math.max(word.right, end);
-    } else if (word && isInLine && !spaced && isRightToLeft && Math.abs(word.left - end) < MAX_LETTER_GAP * size) {
-      word.text = character + word.text;
-      insertAt = character.length;
-      word.left = Math.min(word.left, start);
-    } else {
-      const order = result.words.length;
-      word = { text: character, left: start, right: end, baseline, size, angle, order, spaced, invisible };
-      result.words.push(word);
-      insertAt = -1;
+    const advance = left - this.lastLeft;
+    const isInPlace = isInLine && Math.abs(advance) < 0.08 * size;
+    // Bold type is sometimes made by drawing each character twice.
+    if (isInPlace && startsObject && text === this.lastText) return;
+    const isRightToLeft = text >= '\u0590' && RIGHT_TO_LEFT.test(text);
+    const maxGap = (startsObject ? MAX_OBJECT_GAP : MAX_LETTER_GAP) * size;
+
+    if (word && !spaced && isRightToLeft && Math.abs(advance) < size && this.isReadAfterLast(text, isInPlace)) {
+      this.insert(word, text, this.cursor - 1);
+      this.cursor++;
+      return;
     }
-    spaced = false;
-    lastCode = code;
-    lastStart = start;
+    const canJoin = isInLine && !spaced;
+    if (canJoin && (isInPlace || (advance > 0 && left - word.right < maxGap))) {
+      this.insert(word, text, isInPlace ? this.cursor : word.text.length);
+      word.right = Math.max(word.right, right);
+    } else if (canJoin && isRightToLeft && Math.abs(word.left - right) < maxGap) {
+      this.insert(word, text, 0);
+      word.left = Math.min(word.left, left);
+    } else {
+      const next = {
+        text,
+        left,
+        right,
+        baseline,
+        size,
+        angle,
+        spaced,
+        invisible,
+        order: this.words.length,
+        isRuled: false,
+      };
+      joinDropCap(word, next);
+      this.words.push(next);
+      this.cursor = text.length;
+    }
+    this.lastText = text;
+    this.lastLeft = left;
+    this.inLigature = isInPlace;
   }
-  api.FPDFText_ClosePage(textPage);
-  return result;
+
+  /** A vowel mark follows its letter. PDFium reverses a ligature's letters, except for a lam-alef that it has split. */
+  private isReadAfterLast(text: string, isInPlace: boolean): boolean {
+    return /\p{M}/u.test(text) || (isInPlace && !this.inLigature && LAM_ALEF.test(this.lastText + text));
+  }
+
+  private insert(word: Word, text: string, at: number): void {
+    word.text = at === word.text.length ? word.text + text : word.text.slice(0, at) + text + word.text.slice(at);
+    this.cursor = at + text.length;
+  }
 }
 
 export const RIGHT_TO_LEFT = /[\u0590-\u065f\u066d-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
@@ -156,10 +199,21 @@ function readStyle(pdfium: Pdfium, textPage: number, index: number, object: numb
   const angle = (Math.abs(exact - straight) < MAX_SKEW ? straight : Math.round(exact)) % 360 || 0;
   let size = Math.abs(a * d - b * c) / Math.sqrt(a * a + b * b);
   // A Type 3 font has a scale of its own, so that its stated size can mean anything.
-  api.FPDFText_GetLooseCharBox(textPage, index, out);
-  const height = Math.abs(angle % 180 ? pdfium.float(2) - pdfium.float(0) : pdfium.float(1) - pdfium.float(3));
-  if (!(size > height / 4)) size = height;
+  if (!(size > MIN_PLAUSIBLE_SIZE)) {
+    api.FPDFText_GetLooseCharBox(textPage, index, out);
+    const height = Math.abs(angle % 180 ? pdfium.float(2) - pdfium.float(0) : pdfium.float(1) - pdfium.float(3));
+    if (!(size > height / 4)) size = height;
+  }
   return { size: size || 1, angle, invisible: api.FPDFTextObj_GetTextRenderMode(object) === RENDER_MODE_INVISIBLE };
+}
+
+/** A paragraph's large initial stands on a later line than the rest of its word. */
+function joinDropCap(initial: Word | undefined, rest: Word): void {
+  if (initial?.text.length !== 1 || initial.size < 2 * rest.size || !/\p{Lu}/u.test(initial.text)) return;
+  const rise = initial.baseline - rest.baseline;
+  if (rise < rest.size / 2 || rise > initial.size || Math.abs(rest.left - initial.right) > rest.size) return;
+  Object.assign(initial, { baseline: rest.baseline, size: rest.size, right: rest.left });
+  rest.spaced = false;
 }
 
 /** Publishers' symbol fonts often give their minus sign the code of a 2, which would turn −5.4 into 25.4. */
