@@ -1,6 +1,7 @@
 import { ToolError } from '../core/errors.js';
 import { limits } from '../core/limits.js';
 import { count, formatBytes, quote } from '../core/text.js';
+import type { Sheet } from './sheets/sheet.js';
 
 /** A document format, as `registry.ts` lists it. The server recognises it; only a worker thread loads it. */
 export type DocumentFormat = {
@@ -102,13 +103,6 @@ export interface DocumentPart {
   scanned?: boolean;
   /** Set if a line may end in mid-sentence only because the page did, so that a search must look across lines. */
   softWrapped?: boolean;
-}
-
-export interface Sheet {
-  name: string;
-  hidden: boolean;
-  /** Parses the sheet. Row 1 is at index 0, and empty rows and cells are holes in their arrays. */
-  rows: () => Promise<string[][]>;
 }
 
 /** Stops a decompression bomb. A reader calls it with its running total of unpacked bytes or of text. */

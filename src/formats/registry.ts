@@ -11,7 +11,15 @@ export const DOCUMENT_FORMATS: readonly DocumentFormat[] = [
     hasPages: true,
     load: () => import('./pptx/pptx.js'),
   },
-  { name: 'XLSX', extensions: ['.xlsx', '.xlsm', '.xltx'], hasSheets: true, load: () => import('./xlsx/xlsx.js') },
+  {
+    name: 'XLSX',
+    // The reader tells the user that an XLSB cannot be read, whatever its name.
+    extensions: ['.xlsx', '.xlsm', '.xltx', '.xltm', '.xlsb'],
+    hasSheets: true,
+    load: () => import('./xlsx/xlsx.js'),
+  },
+  { name: 'XLS', extensions: ['.xls', '.xlt'], hasSheets: true, load: () => import('./xls/xls.js') },
+  { name: 'ODS', extensions: ['.ods', '.ots'], hasSheets: true, load: () => import('./ods/ods.js') },
 ];
 
 export interface ImageFormat {

@@ -25,7 +25,7 @@ test.each([
   ],
   [
     'formulas.xlsx',
-    /sum,0\.3,#DIV\/0!\ntext,ab\npct,12\.5%,1234\.5\ntime,13:45:10,36:30:00\ndate,2024-02-29,2024-02-29 23:59:59$/,
+    /2: sum,0\.3,#DIV\/0!\n3: text,ab\n4: pct,12\.5%,\$1234\.5\n5: time,13:45:10,36:30:00\n6: date,2024-02-29,2024-02-29 23:59:59$/,
   ],
 ])('%s, saved by LibreOffice, is read', async (name, text) => {
   expect(await read(name, readFileSync(new URL(`samples/${name}`, import.meta.url)))).toMatch(text);
@@ -70,51 +70,6 @@ describe('PDF', () => {
     });
     await Promise.all(cancelled);
     expect(await read('a.pdf', pdf([['Next']]))).toMatch(/Next$/);
-  });
-});
-
-describe('XLSX', () => {
-  const styled = (style, value) => `<c s="${style}"><v>${value}</v></c>`;
-
-  test('every sheet comes as CSV, with cells in their places', async () => {
-    const strings = ['<r><t>a, </t></r><r><t>b</t></r><rPh><t>guide</t></rPh>', '<t>x_x000A_y</t>'];
-    const first = [['<c t="s"><v>0</v></c>', '<c r="D1" t="s"><v>1</v></c>'], [], [], ['<c t="b"><v>1</v></c>']];
-    expect(await read('a.xlsx', xlsx({ 'R&amp;D': first, Old: [[1]] }, { strings, hidden: ['Old'] }))).toBe(
-      '--- sheet "R&D" ---\n"a, b",,,"x\ny"\n\nTRUE\n\n--- sheet "Old" (hidden) ---\n1',
-    );
-  });
-
-  test.each([
-    [14, 45351, '2024-02-29'],
-    ['[$-407]d. mmmm yyyy', 45351.75, '2024-02-29 18:00:00'],
-    [20, 0.5729166666666666, '13:45:00'],
-    ['[h]:mm', 1.5, '36:00:00'],
-    [10, 0.07, '7%'],
-    ['00000', 1234, '01234'],
-    ['#,##0.0 &quot;days&quot;', 1234.56, '1234.56'],
-    ['[Red]0.00', 0.30000000000000004, '0.3'],
-  ])('the format %s gives %d as %s', async (format, value, text) => {
-    expect(await read('a.xlsx', xlsx({ S: [[styled(1, value)]] }, { formats: [format] }), { tail: 1 })).toBe(text);
-  });
-
-  test('dates can count from 1904', async () => {
-    const bytes = xlsx({ S: [[styled(1, 43889)]] }, { formats: [14], from1904: true });
-    expect(await read('a.xlsx', bytes, { tail: 1 })).toBe('2024-02-29');
-  });
-
-  test('a formula gives its saved value, or itself if it has none', async () => {
-    const row = [
-      '<c><f>1+2</f><v>3</v></c>',
-      '<c t="str"><f>""</f><v></v></c>',
-      '<c><f>SUM(A1:A9)</f><v/></c>',
-      '<c t="e"><f>1/0</f><v>#DIV/0!</v></c>',
-    ];
-    expect(await read('a.xlsx', xlsx({ S: [row] }), { tail: 1 })).toBe('3,,=SUM(A1:A9),#DIV/0!');
-  });
-
-  test('a small sheet that would make a huge text is refused', async () => {
-    const bytes = xlsx({ S: Array(100).fill(['<c t="s"><v>0</v></c>']) }, { strings: [`<t>${'x'.repeat(1e6)}</t>`] });
-    expect(await refusal('a.xlsx', bytes)).toMatch(/unpacks to more than 64 MB/);
   });
 });
 

@@ -1,5 +1,6 @@
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
+import { bracket, oneLine } from '../office/marks.js';
 
 /** One sheet of a workbook in any format. Nothing of it is parsed until it is opened. */
 export interface Sheet {
@@ -8,13 +9,16 @@ export interface Sheet {
   open: (options?: { formulas?: boolean }) => Promise<SheetContents>;
 }
 
-export interface SheetContents {
+export interface SheetLayout {
   /** A merged range shows the value of its top left cell. */
   merges: CellRange[];
   /** Indexes into `Row.cells`, in ascending order. */
   hiddenColumns: number[];
   /** What lies over the grid, each as a mark such as `[chart at E2: Sales]`. */
   drawings: string[];
+}
+
+export interface SheetContents extends SheetLayout {
   /** The rows that hold a cell, from the top, in batches. Each call parses the sheet anew, and keeps no row. */
   rows: () => AsyncIterable<Row[]>;
 }
@@ -46,7 +50,8 @@ export type CellValue =
       value: number;
       /** A symbol or a code, as the cell's format shows it: `€`, `CHF`. */
       currency?: string;
-      /** Other words that the format shows after the number: `kg`. */
+      /** Other words that the format shows before the number, such as `Week `, and after it, such as `kg`. */
+      prefix?: string;
       unit?: string;
     }
   | { kind: 'date' | 'time' | 'boolean' | 'text' | 'error' | 'unsaved' | 'empty'; text: string };
@@ -84,4 +89,35 @@ export function findSheet(sheets: Sheet[], name: string, shown: string): Sheet {
 /** `A` for 0, `AA` for 26. */
 export function columnName(column: number): string {
   return (column < 26 ? '' : columnName(Math.floor(column / 26) - 1)) + String.fromCharCode(65 + (column % 26));
+}
+
+/** From 0, for a reference that begins with a column's name, such as `AB12`. */
+export function columnOf(reference: string): number {
+  let column = 0;
+  for (let index = 0; reference.charCodeAt(index) > 64; index++)
+    column = column * 26 + (reference.charCodeAt(index) & 31);
+  return column - 1;
+}
+
+export function cellName(row: number, column: number): string {
+  return `${columnName(column)}${row}`;
+}
+
+export function rangeName({ firstRow, firstColumn, lastRow, lastColumn }: CellRange): string {
+  const [first, last] = [cellName(firstRow, firstColumn), cellName(lastRow, lastColumn)];
+  return first === last ? first : `${first}:${last}`;
+}
+
+/** Of the grid in Excel and LibreOffice. */
+export const MAX_ROWS = 1_048_576;
+export const MAX_COLUMNS = 16_384;
+
+export function checkPosition(row: number, column: number): void {
+  if (!(row >= 1 && row <= MAX_ROWS && column >= 0 && column < MAX_COLUMNS))
+    throw new Error('a cell lies outside its sheet');
+}
+
+/** The mark of a chart, picture or text box. `at` is the cell under its top left corner. */
+export function drawingMark(kind: string, at: string | undefined, text: string): string {
+  return bracket(at ? `${kind} at ${at}` : kind, oneLine(text));
 }

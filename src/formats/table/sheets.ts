@@ -1,7 +1,7 @@
 import Papa from 'papaparse';
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
-import type { DocumentPart, Sheet } from '../format.js';
+import type { Sheet } from '../sheets/sheet.js';
 
 /** A sheet with fewer rows, and no two rows of several cells, is taken for a cover or notes. */
 const MIN_TABLE_ROWS = 10;
@@ -13,14 +13,6 @@ export interface SheetAsCsv {
   names: string[];
 }
 
-/** The text of a workbook in any format: each sheet as CSV. A run of empty rows becomes one. */
-export async function* sheetsAsParts(sheets: Sheet[]): AsyncGenerator<DocumentPart> {
-  for (const { name, hidden, rows } of sheets) {
-    const lines = csvLines(await rows()).filter((line, index, all) => line || all[index - 1]);
-    yield { location: { unit: 'sheet', name }, hidden, text: lines.join('\n') };
-  }
-}
-
 /** The sheet named `wanted`, or else the first visible one that holds a table. */
 export async function selectSheet(sheets: Sheet[], wanted: string | undefined, shown: string): Promise<SheetAsCsv> {
   const names = sheets.map(({ name }) => name);
@@ -30,7 +22,9 @@ export async function selectSheet(sheets: Sheet[], wanted: string | undefined, s
   );
   let chosen: { name: string; rows: string[][] } | undefined;
   for (const sheet of candidates) {
-    const rows = await sheet.rows();
+    const rows: string[][] = [];
+    for await (const batch of (await sheet.open()).rows())
+      for (const { number, cells } of batch) rows[number - 1] = cells.map((cell) => cell?.formula ?? cell?.text ?? '');
     const isTable = holdsTable(rows);
     if (isTable || !chosen?.rows.length) chosen = { name: sheet.name, rows };
     if (isTable) break;

@@ -1,80 +1,168 @@
-import { walkXml } from '../office/xml.js';
-import { plainNumber, type NumberFormat } from './number-formats.js';
+import { isOn } from '../office/element.js';
+import { checkPosition, columnOf, type Cell, type CellValue, type Row } from '../sheets/sheet.js';
+import {
+  booleanValue,
+  isoValue,
+  linkInFormula,
+  plainNumber,
+  withoutFunctionPrefixes,
+  withRaised,
+  type NumberFormat,
+} from '../sheets/values.js';
+import { parseXml, xmlParser, type RawAttributes } from '../sheets/xml-stream.js';
+import { shiftFormula } from './formulas.js';
 
-const MAX_ROWS = 1_048_576;
-const MAX_COLUMNS = 16_384;
-/** Pronunciation guides, which would run into the text that they explain. */
-const SKIPPED = ['rPh'];
-
-interface Cell {
-  value: string;
-  format: NumberFormat;
-  type?: string;
-  formula?: string;
+/** What a workbook's cells refer to. */
+export interface CellContext {
+  strings: string[];
+  formats: NumberFormat[];
+  /** Whether the file asks to be recalculated. XlsxWriter then stores 0 for each result that it does not know. */
+  uncalculated: boolean;
 }
 
-export function stringsIn(xml: string): string[] {
-  const strings: string[] = [];
-  const open = (name: string): unknown => name === 'si' && strings.push('');
-  walkXml(xml, { open, text: (text, parent) => parent === 't' && (strings[strings.length - 1] += text) }, SKIPPED);
-  return strings;
-}
+/** Collects the runs of a shared or an inline string. */
+class RichText {
+  #text = '';
+  #inText = false;
+  #raised = false;
+  /** In a pronunciation guide, which would run into the text that it explains. */
+  #inGuide = false;
 
-/** Each row from the first, with holes where rows or cells are empty. */
-export function rowsIn(
-  xml: string,
-  strings: string[],
-  formats: NumberFormat[],
-  onRow: (length: number) => void,
-): string[][] {
-  const rows: string[][] = [];
-  let cells: string[] = [];
-  let [row, column] = [-1, -1];
-  let cell: Cell = { value: '', format: plainNumber };
-  const open = (name: string, attribute: (name: string) => string | undefined): void => {
-    if (name === 'row') [row, column, cells] = [Number(attribute('r') ?? row + 2) - 1, -1, []];
-    else if (name === 'f') cell.formula = '';
-    else if (name === 'c') {
-      column = columnOf(attribute('r')) ?? column + 1;
-      cell = { value: '', type: attribute('t'), format: formats[Number(attribute('s') ?? 0)] ?? plainNumber };
-    }
-  };
-  const text = (text: string, parent: string): void => {
-    if (parent === 'v' || parent === 't') cell.value += text;
-    else if (parent === 'f') cell.formula += text;
-  };
-  const close = (name: string): void => {
-    if (name === 'c') {
-      if (!(row < MAX_ROWS && column < MAX_COLUMNS)) throw new Error('a cell lies outside its sheet');
-      const value = unescaped(textOf(cell, strings));
-      if (value) cells[column] = value;
-    } else if (name === 'row' && cells.length > 0) {
-      onRow(cells.reduce((length, value) => length + value.length, cells.length));
-      rows[row] = cells;
-    }
-  };
-  walkXml(xml, { open, text, close }, SKIPPED);
-  return rows;
-}
+  open(name: string, attributes: () => RawAttributes): void {
+    if (name === 't') this.#inText = !this.#inGuide;
+    else if (name === 'rPh') this.#inGuide = true;
+    else if (name === 'vertAlign') this.#raised = attributes().val === 'superscript';
+  }
 
-function textOf({ value, format, type = 'n', formula }: Cell, strings: string[]): string {
-  // A program that writes formulas without working them out leaves no value. Empty text is a value.
-  if (value === '') return formula === undefined || type === 'str' ? '' : `=${formula || '(shared formula)'}`;
-  if (type === 's') return strings[Number(value)] ?? '';
-  if (type === 'b') return /^(1|true)$/.test(value) ? 'TRUE' : 'FALSE';
-  return type === 'n' && Number.isFinite(Number(value)) ? format(Number(value)) : value;
-}
+  close(name: string): void {
+    if (name === 't') this.#inText = false;
+    else if (name === 'rPh') this.#inGuide = false;
+    else if (name === 'r') this.#raised = false;
+  }
 
-/** From 0, for a reference such as `AB12`. */
-function columnOf(reference: string | undefined): number | undefined {
-  if (!reference) return undefined;
-  let column = 0;
-  for (let index = 0; reference.charCodeAt(index) > 64; index++)
-    column = column * 26 + (reference.charCodeAt(index) & 31);
-  return column - 1;
+  add(text: string): void {
+    if (this.#inText) this.#text = this.#raised ? withRaised(this.#text, text) : this.#text + text;
+  }
+
+  take(): string {
+    const text = unescaped(this.#text);
+    this.#text = '';
+    return text;
+  }
 }
 
 /** A character that XML cannot hold is stored as `_x000D_`. */
-function unescaped(text: string): string {
-  return text.replace(/_x([\dA-F]{4})_/gi, (_, code: string) => String.fromCharCode(parseInt(code, 16)));
+export function unescaped(text: string): string {
+  if (!text.includes('_x')) return text;
+  return text.replace(/_x([\dA-Fa-f]{4})_/g, (_, code: string) => String.fromCharCode(parseInt(code, 16)));
+}
+
+export async function readStrings(xml: AsyncIterable<string>): Promise<string[]> {
+  const strings: string[] = [];
+  const rich = new RichText();
+  await parseXml(xml, {
+    open: (name, attributes) => rich.open(name, attributes),
+    close: (name) => (name === 'si' ? strings.push(rich.take()) : rich.close(name)),
+    text: (text) => rich.add(text),
+  });
+  return strings;
+}
+
+/** Every row that the sheet stores, with or without cells: a batch for each chunk of its XML. */
+export async function* readRows(
+  xml: AsyncIterable<string>,
+  context: CellContext,
+  formulas: boolean,
+): AsyncGenerator<Row[]> {
+  const batch: Row[] = [];
+  const rich = new RichText();
+  const shared = new Map<string | undefined, { formula: string; row: number; column: number }>();
+  let row: Row = { number: 0, hidden: false, cells: [] };
+  let column = -1;
+  let cellAttributes: RawAttributes = {};
+  let formulaAttributes: RawAttributes | undefined;
+  let [parent, value, formula] = ['', '', ''];
+  let hasValue = false;
+
+  const formulaText = ({ t: type, si, r1, r2 }: RawAttributes): string => {
+    if (type === 'dataTable') return `{=TABLE(${[r1, r2].filter(Boolean).join()})}`;
+    const first = type === 'shared' && !formula ? shared.get(si) : undefined;
+    const text = first ? shiftFormula(first.formula, row.number - first.row, column - first.column) : formula;
+    const shown = `=${withoutFunctionPrefixes(unescaped(text)).replace(/^=/, '')}`;
+    return type === 'array' ? `{${shown}}` : shown;
+  };
+
+  const finishCell = (): Cell | undefined => {
+    const cell: Cell | undefined = valueOf(value, rich.take(), cellAttributes, context);
+    if (!formulaAttributes) return cell;
+    if (formulaAttributes.t === 'shared' && formula)
+      shared.set(formulaAttributes.si, { formula, row: row.number, column });
+    // Empty text is a result. A program that writes formulas without working them out leaves none.
+    const unsaved = cell ? context.uncalculated && value === '0' : !hasValue || (cellAttributes.t ?? 'n') === 'n';
+    const link = linkInFormula(formula);
+    if (unsaved) return { kind: 'unsaved', text: '', formula: formulaText(formulaAttributes) };
+    if (formulas) return { ...(cell ?? { kind: 'empty', text: '' }), formula: formulaText(formulaAttributes), link };
+    return cell && link ? { ...cell, link } : cell;
+  };
+
+  const parser = xmlParser({
+    open(name, attributes) {
+      parent = name;
+      if (name === 'c') {
+        cellAttributes = attributes();
+        column = cellAttributes.r ? columnOf(cellAttributes.r) : column + 1;
+        formulaAttributes = undefined;
+        value = formula = '';
+        hasValue = false;
+      } else if (name === 'v' || name === 'is') hasValue = true;
+      else if (name === 'f') formulaAttributes = attributes();
+      else if (name === 'row') {
+        const { r, hidden, ht } = attributes();
+        row = { number: r ? Number(r) : row.number + 1, hidden: isOn(hidden) || ht === '0', cells: [] };
+        column = -1;
+      } else rich.open(name, attributes);
+    },
+    text(text) {
+      if (parent === 'v') value += text;
+      else if (parent === 'f') formula += text;
+      else rich.add(text);
+    },
+    close(name) {
+      parent = '';
+      if (name === 'c') {
+        checkPosition(row.number, column);
+        const cell = finishCell();
+        if (cell) row.cells[column] = cell;
+      } else if (name === 'row') batch.push(row);
+      else rich.close(name);
+    },
+  });
+  for await (const chunk of xml) {
+    parser.write(chunk);
+    yield batch.splice(0);
+  }
+  parser.end();
+}
+
+function valueOf(
+  value: string,
+  inline: string,
+  { t: type = 'n', s: style = '0', vm: metadata }: RawAttributes,
+  { strings, formats }: CellContext,
+): CellValue | undefined {
+  if (inline) return { kind: 'text', text: inline };
+  if (type === 'str' || type === 'inlineStr') return value ? { kind: 'text', text: unescaped(value) } : undefined;
+  if (value.trim() === '') return undefined;
+  if (type === 's') {
+    const text = strings[Number(value)];
+    if (text === undefined) throw new Error('a cell refers to a string that is missing');
+    return text ? { kind: 'text', text } : undefined;
+  }
+  if (type === 'b') return booleanValue(isOn(value));
+  if (type === 'd') return isoValue(value);
+  // For programs that know neither, Excel stores a picture in a cell, or a linked data type, as this error.
+  if (type === 'e' && metadata && value === '#VALUE!') return { kind: 'text', text: '[image or linked data]' };
+  if (type === 'e') return { kind: 'error', text: value };
+  const number = Number(value);
+  return Number.isFinite(number) ? (formats[Number(style)] ?? plainNumber)(number) : { kind: 'text', text: value };
 }

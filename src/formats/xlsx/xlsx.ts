@@ -1,41 +1,79 @@
-import { checkUnpackedSize, type DocumentPart, type InputFile, type Sheet } from '../format.js';
+import { ToolError } from '../../core/errors.js';
+import { quote } from '../../core/text.js';
+import type { DocumentPart, InputFile, PartOptions } from '../format.js';
+import { isOn } from '../office/element.js';
 import { OfficeFile } from '../office/office.js';
 import { walkXml } from '../office/xml.js';
-import { sheetsAsParts } from '../table/sheets.js';
-import { rowsIn, stringsIn } from './cells.js';
-import { numberFormats } from './number-formats.js';
+import { sheetsAsParts } from '../sheets/print.js';
+import type { Sheet, SheetContents } from '../sheets/sheet.js';
+import { numberFormats, type NumberFormat } from '../sheets/values.js';
+import { StreamedParts } from '../sheets/xml-stream.js';
+import { readRows, readStrings, unescaped, type CellContext } from './cells.js';
+import { readLayout } from './layout.js';
 
-export async function* readParts(file: InputFile): AsyncGenerator<DocumentPart> {
-  yield* sheetsAsParts(await readSheets(file));
+export async function* readParts(file: InputFile, options: PartOptions): AsyncGenerator<DocumentPart> {
+  yield* sheetsAsParts(await readSheets(file), file, options);
 }
 
-export async function readSheets({ bytes, shown }: InputFile): Promise<Sheet[]> {
-  const file = await OfficeFile.open(bytes, shown);
+export async function readSheets(input: InputFile): Promise<Sheet[]> {
+  const file = await OfficeFile.open(input.bytes, input.shown);
   const { part, relations } = await file.main();
-  const optionalPart = async (wanted: string): Promise<string> => {
-    const relation = relations.find(({ type }) => type === wanted);
-    return relation ? file.xml(relation.target) : '<none/>';
+  if (part.endsWith('.bin')) {
+    throw new ToolError(
+      'unsupported',
+      `${quote(input.shown)} is an Excel binary workbook (XLSB), which cannot be read.`,
+      'The user must save a copy as XLSX.',
+    );
+  }
+  const streamed = await StreamedParts.open(input);
+  const partOf = (wanted: string): string | undefined => relations.find(({ type }) => type === wanted)?.target;
+  const optionalXml = async (type: string): Promise<string> => {
+    const target = partOf(type);
+    return target && streamed.has(target) ? file.xml(target) : '<none/>';
   };
-  // Cells can repeat one long string or lie far apart, so a small sheet can make a huge text.
-  let written = 0;
-  const onRow = (length: number): void => checkUnpackedSize((written += length), shown);
 
+  const open = async (target: string, formulas = false): Promise<SheetContents> => {
+    const { annotations, ...layout } = await readLayout(file, target, streamed.text(target), persons);
+    return { ...layout, rows: () => annotations.applyTo(readRows(streamed.text(target), context, formulas)) };
+  };
   const sheets: Sheet[] = [];
-  let from1904 = false;
+  let [from1904, uncalculated] = [false, false];
   walkXml(await file.xml(part), {
     open(name, attribute) {
-      if (name === 'workbookPr') from1904 ||= /^(1|true)$/.test(attribute('date1904') ?? '');
+      if (name === 'workbookPr') from1904 ||= isOn(attribute('date1904'));
+      else if (name === 'calcPr') uncalculated = isOn(attribute('fullCalcOnLoad'));
+      // Excel also lists old macro modules as sheets, with no part.
       const relation = name === 'sheet' && relations.find(({ id }) => id === attribute('id'));
-      if (!relation || relation.type !== 'worksheet') return;
+      if (!relation) return;
       sheets.push({
-        name: attribute('name') ?? '',
+        name: unescaped(attribute('name') ?? ''),
         hidden: /hidden/i.test(attribute('state') ?? ''),
-        rows: async () => rowsIn(await file.xml(relation.target), strings, formats, onRow),
+        open: (options) => open(relation.target, options?.formulas),
       });
     },
   });
   if (sheets.length === 0) throw new Error('it holds no sheet');
-  const strings = stringsIn(await optionalPart('sharedStrings'));
-  const formats = numberFormats(await optionalPart('styles'), from1904);
+
+  const strings = partOf('sharedStrings');
+  const context: CellContext = {
+    strings: strings && streamed.has(strings) ? await readStrings(streamed.text(strings)) : [],
+    formats: readFormats(await optionalXml('styles'), from1904),
+    uncalculated,
+  };
+  const persons = new Map<string, string>();
+  walkXml(await optionalXml('person'), {
+    open: (name, attribute) => name === 'person' && persons.set(attribute('id') ?? '', attribute('displayName') ?? ''),
+  });
   return sheets;
+}
+
+function readFormats(stylesXml: string, from1904: boolean): NumberFormat[] {
+  const ids: number[] = [];
+  const codes = new Map<number, string>();
+  const open = (name: string, attribute: (name: string) => string | undefined): void => {
+    if (name === 'numFmt') codes.set(Number(attribute('numFmtId')), attribute('formatCode') ?? '');
+    else if (name === 'xf') ids.push(Number(attribute('numFmtId') ?? 0));
+  };
+  walkXml(stylesXml, { open }, ['cellStyleXfs', 'dxfs']);
+  return numberFormats(ids, codes, from1904);
 }

@@ -1,0 +1,77 @@
+import { Readable } from 'node:stream';
+import { encryptedError, type DocumentPart, type InputFile, type PartOptions } from '../format.js';
+import { sheetsAsParts } from '../sheets/print.js';
+import { drawingMark, type Row, type Sheet } from '../sheets/sheet.js';
+import { parseXml, StreamedParts } from '../sheets/xml-stream.js';
+import { ContentListener, type Drawing, type StoredSheet } from './content.js';
+
+const MANIFEST = 'META-INF/manifest.xml';
+
+export async function* readParts(file: InputFile, options: PartOptions): AsyncGenerator<DocumentPart> {
+  yield* sheetsAsParts(await readSheets(file), file, options);
+}
+
+export async function readSheets(file: InputFile): Promise<Sheet[]> {
+  const parts = await StreamedParts.open(file);
+  if (parts.has(MANIFEST)) {
+    await parseXml(parts.text(MANIFEST), {
+      open(name) {
+        if (name === 'encryption-data') throw encryptedError(file.shown);
+      },
+    });
+  }
+  const content = new ContentListener(file.shown);
+  await parseXml(parts.text('content.xml'), content);
+  if (content.sheets.length === 0) throw new Error('it holds no sheet');
+  return content.sheets.map((sheet) => ({
+    name: sheet.name,
+    hidden: sheet.hidden,
+    async open({ formulas = false } = {}) {
+      const drawings: string[] = [];
+      for (const drawing of sheet.drawings)
+        if (drawing.kind !== 'text box' || drawing.text.trim()) drawings.push(await markOf(drawing, parts));
+      const { merges, hiddenColumns } = sheet;
+      return {
+        merges,
+        hiddenColumns,
+        drawings,
+        rows: () => Readable.from(rowsOf(sheet, formulas), { highWaterMark: 1 }),
+      };
+    },
+  }));
+}
+
+function* rowsOf(sheet: StoredSheet, formulas: boolean): Generator<Row[]> {
+  for (const rows of sheet.rows()) {
+    const kept = formulas ? rows : rows.filter(dropFormulas);
+    if (kept.length > 0) yield kept;
+  }
+}
+
+/** Returns whether the row still holds a cell. */
+function dropFormulas(row: Row): boolean {
+  row.cells = row.cells.map((cell) => {
+    if (!cell?.formula || cell.kind === 'unsaved') return cell;
+    return cell.kind === 'empty' && !cell.comments ? undefined : { ...cell, formula: undefined };
+  });
+  row.cells.length = row.cells.findLastIndex(Boolean) + 1;
+  return row.cells.length > 0;
+}
+
+/** A chart is an embedded object. Its numbers are in the cells, so its title is enough. */
+async function markOf({ kind, at, text, folder }: Drawing, parts: StreamedParts): Promise<string> {
+  const part = `${folder}/content.xml`;
+  if (!folder || !parts.has(part)) return drawingMark(kind, at, text);
+  const path: string[] = [];
+  let [isChart, title] = [false, ''];
+  await parseXml(parts.text(part), {
+    open(name) {
+      path.push(name);
+      isChart ||= name === 'chart';
+      if (name === 'p' || name === 'line-break') title += ' ';
+    },
+    close: () => path.pop(),
+    text: (words) => path.includes('title') && !path.includes('plot-area') && (title += words),
+  });
+  return drawingMark(isChart ? 'chart' : kind, at, title.trim() || text);
+}

@@ -1,0 +1,123 @@
+import CFB from 'cfb';
+import { ToolError } from '../../core/errors.js';
+import { quote } from '../../core/text.js';
+import { encryptedError, type DocumentPart, type InputFile, type PartOptions } from '../format.js';
+import { sheetsAsParts } from '../sheets/print.js';
+import type { Sheet, SheetContents } from '../sheets/sheet.js';
+import { numberFormats, withRaised } from '../sheets/values.js';
+import { readRows, type CellContext } from './cells.js';
+import type { FormulaContext } from './formulas.js';
+import { readLayout } from './layout.js';
+import { RECORD, substream, type RecordReader } from './records.js';
+
+const BIFF8 = 0x600;
+const MACRO_MODULE = 6;
+const SUPERSCRIPT = 1;
+const BUILT_IN_NAME = 0x20;
+const BUILT_IN_NAMES = new Map([
+  ['\x04', 'Database'],
+  ['\x05', 'Criteria'],
+  ['\x06', 'Print_Area'],
+]);
+
+export async function* readParts(file: InputFile, options: PartOptions): AsyncGenerator<DocumentPart> {
+  yield* sheetsAsParts(await readSheets(file), file, options);
+}
+
+export function readSheets(file: InputFile): Promise<Sheet[]> {
+  const stream = workbookStream(file);
+  const context: CellContext = { strings: [], formats: [], names: [], books: [], sheetRanges: [] };
+  const sheets: Sheet[] = [];
+  const sheetNames: string[] = [];
+  const offsets = new Set<number>();
+  const formatIds: number[] = [];
+  const formatCodes = new Map<number, string>();
+  const raisedFonts: boolean[] = [];
+  let from1904 = false;
+
+  const open = (offset: number, formulas = false): SheetContents => {
+    const { annotations, ...layout } = readLayout(substream(stream, offset));
+    return { ...layout, rows: () => annotations.applyTo([readRows(substream(stream, offset), context, formulas)]) };
+  };
+  for (const record of substream(stream, 0)) {
+    const { type, data } = record;
+    if (type === RECORD.FilePass) throw encryptedError(file.shown);
+    else if (type === RECORD.WriteAccess) context.byLibreOffice = data.toString('latin1', 3).trim() === 'Calc';
+    else if (type === RECORD.Date1904) from1904 = record.u16() === 1;
+    else if (type === RECORD.Format) formatCodes.set(record.u16(), record.text(record.u16()));
+    else if (type === RECORD.XF) formatIds.push(data.readUInt16LE(2));
+    else if (type === RECORD.Font) {
+      // No font has the number 4.
+      if (raisedFonts.length === 4) raisedFonts.push(false);
+      raisedFonts.push(data.readUInt16LE(8) === SUPERSCRIPT);
+    } else if (type === RECORD.SST) {
+      for (record.skip(8); !record.done;) context.strings.push(readString(record, raisedFonts));
+    } else if (type === RECORD.BoundSheet8) {
+      const [offset, state, kind, name] = [record.u32(), record.u8(), record.u8(), record.text(record.u8())];
+      sheetNames.push(name);
+      if (kind === MACRO_MODULE) continue;
+      if (offsets.has(offset)) throw new Error('two sheets are in one place');
+      offsets.add(offset);
+      sheets.push({
+        name,
+        hidden: (state & 3) > 0,
+        open: (options) => Promise.resolve(open(offset, options?.formulas)),
+      });
+    } else readReferenceTarget(record, context, sheetNames);
+  }
+  if (sheets.length === 0) throw new Error('it holds no sheet');
+  context.formats = numberFormats(formatIds, formatCodes, from1904);
+  return Promise.resolve(sheets);
+}
+
+function workbookStream({ bytes, shown }: InputFile): Buffer {
+  // Up to Excel 4, a file is its records, with no container around them.
+  const container = bytes[0] === 0x09 ? undefined : CFB.parse(bytes);
+  const entry = container && (CFB.find(container, '/Workbook') ?? CFB.find(container, '/Book'));
+  if (container && CFB.find(container, '/EncryptedPackage')) throw encryptedError(shown);
+  if (container && !entry) throw new Error('it holds no workbook');
+  const stream = entry ? Buffer.from(entry.content) : bytes;
+  if (stream.readUInt16LE(0) === RECORD.BOF && stream.readUInt16LE(4) === BIFF8) return stream;
+  throw new ToolError(
+    'unsupported',
+    `${quote(shown)} is a workbook of Excel 95 or older, which cannot be read.`,
+    'The user must save a copy as XLSX.',
+  );
+}
+
+/** A shared string: its characters, where each font begins, and a pronunciation guide. */
+function readString(record: RecordReader, raisedFonts: boolean[]): string {
+  const [HAS_GUIDE, HAS_RUNS] = [0x04, 0x08];
+  const [length, flags] = [record.u16(), record.u8()];
+  const [runCount, guideBytes] = [flags & HAS_RUNS ? record.u16() : 0, flags & HAS_GUIDE ? record.u32() : 0];
+  const text = record.text(length, flags);
+  const runs = Array.from({ length: runCount }, () => ({ start: record.u16(), raised: raisedFonts[record.u16()] }));
+  record.skip(guideBytes);
+  if (!runs.some(({ raised }) => raised)) return text;
+  return runs.reduce(
+    (joined, { start, raised }, index) => {
+      const run = text.slice(start, runs[index + 1]?.start);
+      return raised ? withRaised(joined, run) : joined + run;
+    },
+    text.slice(0, runs[0]!.start),
+  );
+}
+
+/** Notes a name, a workbook or a run of sheets that formulas can refer to. */
+function readReferenceTarget(record: RecordReader, context: FormulaContext, ownSheets: string[]): void {
+  const { type, data } = record;
+  if (type === RECORD.Lbl) {
+    const name = record.skip(14).text(data[3]!);
+    context.names.push(data[0]! & BUILT_IN_NAME ? (BUILT_IN_NAMES.get(name) ?? '(built-in name)') : name);
+  } else if (type === RECORD.ExternName) context.books.at(-1)?.names.push(record.text(record.skip(6).u8()));
+  else if (type === RECORD.ExternSheet) {
+    for (let count = record.u16(); count > 0 && !record.done; count--)
+      context.sheetRanges.push({ book: record.u16(), first: record.u16(), last: record.u16() });
+  } else if (type === RECORD.SupBook) {
+    const [sheetCount, length] = [record.u16(), record.u16()];
+    // The record of this workbook, or of add-ins, ends here. Control characters separate the folders of another.
+    const file = record.done ? undefined : record.text(length).replace(/^.*\p{Cc}/su, '');
+    const sheets = file === undefined ? ownSheets : Array.from({ length: sheetCount }, () => record.text(record.u16()));
+    context.books.push({ file, sheets, names: [] });
+  }
+}
