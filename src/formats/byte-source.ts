@@ -3,12 +3,14 @@ import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import type { CallContext } from '../core/operation.js';
 import type { ResolvedPath } from '../core/paths.js';
+import { quote } from '../core/text.js';
 import { fileError } from '../workspace/file-error.js';
 import { openForReading } from '../workspace/open.js';
 import type { Workspace } from '../workspace/workspace.js';
+import { gunzippedNames, isGzip } from './archives/names.js';
 
 /** Read synchronously as a file is opened. Most files need no further read. */
-const START_BYTES = 64 * 1024;
+export const START_BYTES = 64 * 1024;
 
 const readAsync = promisify(read);
 
@@ -16,6 +18,7 @@ const readAsync = promisify(read);
 export interface ByteSource {
   /** The file's path, for messages. */
   shown: string;
+  /** For a gzip file's contents, `Infinity` until a read has reached their end. See `measure`. */
   size: number;
   /** The first `START_BYTES`. */
   start: Buffer;
@@ -26,7 +29,7 @@ export interface ByteSource {
 /** The part of a call's context that a long read needs. */
 export type Cancellable = Pick<CallContext, 'signal' | 'progress'>;
 
-/** Waits for pending changes to a file, then keeps it open while `use` runs. */
+/** Waits for pending changes to a file, then keeps it open while `use` runs. Refuses a gzipped hidden file. */
 export async function withFile<T>(
   file: ResolvedPath,
   workspace: Workspace,
@@ -38,6 +41,9 @@ export async function withFile<T>(
     // Some file systems report the size of every file as 0.
     const first = Buffer.allocUnsafe(Math.min(stats.size || START_BYTES, START_BYTES));
     const start = first.subarray(0, readSync(fd, first, 0, first.length, 0));
+    for (const name of isGzip(start) ? gunzippedNames(start, file.real) : []) {
+      workspace.requireVisibleMember(file.real, name, `What ${quote(file.shown)} holds`);
+    }
     const source: ByteSource = {
       shown: file.shown,
       size: start.length < START_BYTES ? start.length : Math.max(start.length, stats.size),
@@ -71,6 +77,12 @@ export function sourceInMemory(contents: Uint8Array, shown: string): ByteSource 
   };
 }
 
+/** The source's size. If that is not yet known, it unpacks up to `maxBytes`, and gives `Infinity` for more. */
+export async function measure(source: ByteSource, maxBytes = Number.MAX_SAFE_INTEGER): Promise<number> {
+  if (source.size === Infinity) await source.read(Buffer.alloc(0), maxBytes);
+  return source.size;
+}
+
 export async function bytesBetween(source: ByteSource, from: number, to: number): Promise<Buffer> {
   const end = Math.min(to, source.size);
   if (end <= source.start.length || end <= from) return source.start.subarray(from, end);
@@ -91,6 +103,6 @@ export async function* chunksOf(
     if (chunk.length === 0) return;
     yield chunk;
     position += chunk.length;
-    if (position < source.size) call.progress(position, source.size);
+    if (position < source.size && source.size < Infinity) call.progress(position, source.size);
   }
 }

@@ -18,7 +18,8 @@ export async function embedFile(
   const page = pageBudget(context, maxBytes, viaReadFile({ path: file.shown }));
   const contents = await readContents(file, { blob: true }, page, context.host);
   if (contents.kind === 'image') return { uri, mimeType: contents.mimeType, blob: contents.bytes.toString('base64') };
-  if (contents.kind !== 'binary') return { uri, mimeType: textMimeType(file.real), text: contents.text };
+  const mimeType = contents.kind === 'text' ? textMimeType(file.real) : 'text/plain';
+  if (contents.kind !== 'binary') return { uri, mimeType, text: contents.text };
   if (contents.bytes) return { uri, mimeType: 'application/octet-stream', blob: contents.bytes.toString('base64') };
   throw new ToolError(
     'too_large',

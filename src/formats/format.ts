@@ -135,6 +135,32 @@ export function memoryLimitError(shown: string): ToolError {
   );
 }
 
+/** An argument that was ignored would pass the whole file off as the part that was asked for. */
+export function requireApplicable(
+  { pages, sheet }: PartOptions,
+  format: DocumentFormat | undefined,
+  shown: string,
+): void {
+  const unfit = pages && !format?.hasPages ? 'pages' : sheet !== undefined && !format?.hasSheets ? 'sheet' : undefined;
+  if (!unfit) return;
+  throw new ToolError(
+    'invalid_arguments',
+    `${quote(shown)} is not read by ${unfit === 'pages' ? 'page or slide' : 'sheet'}.`,
+    `Leave "${unfit}" out. "offset" and "limit" select lines.`,
+  );
+}
+
+/** `cause` is a clause, such as `it fails its checksum`. */
+export function corruptError(shown: string, cause: string): ToolError {
+  const problem = `${quote(shown)} is corrupt, or not what its name says: ${cause.replace(/\.$/, '')}.`;
+  return new ToolError('unsupported', problem);
+}
+
+export function notAnImageError(shown: string): ToolError {
+  const problem = `${quote(shown)} cannot be shown as an image: only the pages of a PDF can.`;
+  return new ToolError('invalid_arguments', problem, 'Leave "as" out.');
+}
+
 export function encryptedError(shown: string): ToolError {
   return new ToolError('encrypted', `${quote(shown)} is encrypted.`, 'The user must save a copy without a password.');
 }

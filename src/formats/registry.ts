@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { isGzip } from './archives/names.js';
 import type { DocumentFormat } from './format.js';
 
 /** To add a format, write a module that exports `readParts` (see `format.ts`), and list it here. */
@@ -20,6 +21,16 @@ export const DOCUMENT_FORMATS: readonly DocumentFormat[] = [
   },
   { name: 'XLS', extensions: ['.xls', '.xlt'], hasSheets: true, load: () => import('./xls/xls.js') },
   { name: 'ODS', extensions: ['.ods', '.ots'], hasSheets: true, load: () => import('./ods/ods.js') },
+];
+
+/** A file that holds others. Office 97-2003 files and Outlook's are compound files. */
+export type Container = 'zip' | 'gzip' | 'compound' | 'tar';
+
+const CONTAINERS: [Container, (start: Buffer) => boolean][] = [
+  ['gzip', isGzip],
+  ['zip', (start) => /^504b(0304|0506)/.test(start.toString('hex', 0, 4))],
+  ['compound', (start) => start.toString('hex', 0, 8) === 'd0cf11e0a1b11ae1'],
+  ['tar', (start) => start.toString('latin1', 257, 262) === 'ustar'],
 ];
 
 export interface ImageFormat {
@@ -59,7 +70,7 @@ export type DetectedFormat =
   | { kind: 'text'; format?: DocumentFormat }
   | { kind: 'document'; format: DocumentFormat }
   | ({ kind: 'image' } & ImageFormat)
-  | { kind: 'binary' };
+  | { kind: 'binary'; container?: Container };
 
 /**
  * The format of the file that begins with `start`. As in git, a NUL byte there means that it is not text,
@@ -78,7 +89,10 @@ export function detectFormat(start: Buffer, name: string, encoding?: string): De
   const image = IMAGE_FORMATS.find(({ magic }) => magic.test(hex));
   if (image) return { kind: 'image', ...image };
   if (BYTE_ORDER_MARK.test(hex)) return text;
-  if (format && !format.textFile) return { kind: 'document', format };
+  if (format && !format.textFile && !isGzip(start)) return { kind: 'document', format };
+  // Whatever the encoding, as its bytes would show the members that are hidden.
+  const container = containerOf(start);
+  if (container) return { kind: 'binary', container };
   return encoding === undefined ? { kind: 'binary' } : text;
 }
 
@@ -86,6 +100,14 @@ export function detectFormat(start: Buffer, name: string, encoding?: string): De
 export function formatToExtract(found: DetectedFormat, as?: 'text' | 'source'): DocumentFormat | undefined {
   if (found.kind === 'document') return found.format;
   return found.kind === 'text' && (as ?? found.format?.textFile?.defaultAs) === 'text' ? found.format : undefined;
+}
+
+export function containerOf(start: Buffer): Container | undefined {
+  return CONTAINERS.find(([, matches]) => matches(start))?.[0];
+}
+
+export function formatByName(name: string): DocumentFormat {
+  return DOCUMENT_FORMATS.find((format) => format.name === name)!;
 }
 
 export function formatByExtension(name: string): DocumentFormat | undefined {

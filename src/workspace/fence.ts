@@ -7,7 +7,7 @@ import type { PathAccess } from '../core/schema.js';
 import { quote } from '../core/text.js';
 import { withOriginals } from './copy-names.js';
 import { ALLOW_HINT, hiddenError } from './file-error.js';
-import { GitFolders, isGitHead, isUnderGitHead } from './git-folders.js';
+import { GitFolders, isGitHead, isHiddenUnderDotGit, isUnderGitHead } from './git-folders.js';
 import type { FenceGlob } from './globs.js';
 import { affectsNames, isExecutableConfig, isSecret, mayBeSecret } from './guarded-names.js';
 import { aliasesOf, isKeynoteDeck, isPresent, linksIn, ownCodePaths, type Locate } from './locations.js';
@@ -101,6 +101,23 @@ export class Fence {
       affectsNames(folded) ||
       this.isInGitFolder(folder);
     return dependsOnFolder ? hides : (name) => mayBeSecret(foldPath(name)) && hides(name);
+  }
+
+  /**
+   * The hidden path, if any, that a member of an archive would have: below the archive, or unpacked beside it. An
+   * archive may be a backup of an allowed folder, so `--deny` is also tried there, with any leading folders dropped.
+   */
+  hiddenPathOfMember(archive: string, name: string): string | undefined {
+    const { deny, folders } = this.#rules;
+    const beside = path.dirname(archive);
+    const hidden = [archive, beside]
+      .map((folder) => path.join(folder, name))
+      .find((real) => this.#hidesName(real) || (isHiddenUnderDotGit(name) && !this.#allows(foldPath(real))));
+    if (hidden !== undefined || deny.length === 0) return hidden;
+    const names = name.split('/');
+    return [...new Set([beside, ...folders])]
+      .flatMap((folder) => names.map((_, dropped) => path.join(folder, names.slice(dropped).join('/'))))
+      .find((real) => this.#denies(foldPath(real)));
   }
 
   /** Whether it is a git folder, or lies in one. */

@@ -54,6 +54,12 @@ export class GitFolders {
   }
 }
 
+/** As `GitFolders.isHidden`, but by name alone, for a path that is not on the disk. */
+export function isHiddenUnderDotGit(relative: string): boolean {
+  const inside = /(?:^|\/)\.git\/(.+)/s.exec(foldPath(relative))?.[1];
+  return inside !== undefined && !SAFE_IN_GIT_FOLDER.test(inside);
+}
+
 /** Git treats any folder with a valid `HEAD` as a repository, and runs what its `config` and `hooks` name. */
 export function isUnderGitHead(real: string): boolean {
   return hasGitHead(real) || (path.dirname(real) !== real && isUnderGitHead(path.dirname(real)));

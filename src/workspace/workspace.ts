@@ -62,6 +62,17 @@ export class Workspace implements PathResolver {
     return this.#latest?.hidesIn(folder) ?? (() => true);
   }
 
+  /** Whether a member or an attachment of the file at the real path `archive` is hidden. */
+  hidesMember(archive: string, name: string): boolean {
+    return !this.#latest || this.#latest.hiddenPathOfMember(archive, name) !== undefined;
+  }
+
+  /** Throws if `hidesMember`. `subject` begins the error's message. */
+  requireVisibleMember(archive: string, name: string, subject: string): void {
+    const hidden = this.#latest?.hiddenPathOfMember(archive, name);
+    if (hidden !== undefined) throw this.#latest!.refusal('hidden', hidden, subject);
+  }
+
   /** Write-protects `paths`, which need not exist. They replace the paths given earlier under the same `key`. */
   protect(key: string, paths: Iterable<string>): void {
     this.#protected.set(key, [...paths].flatMap(aliasesOf));

@@ -1,9 +1,11 @@
 // With a marker in every kind of hidden and outside file, nothing in the catalog returns it.
 import { beforeAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { zipSync } from 'fflate';
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { gzipSync } from 'node:zlib';
 import { onCleanup } from '../support/cleanup.js';
 import { docx, paragraph } from '../support/documents.js';
 import { tempFolder } from '../support/folders.js';
@@ -37,7 +39,7 @@ const once =
  * in this order, so those that change files come last.
  */
 const TOOLS = {
-  read_file: (file) => [{ path: file }, { path: file, tail: 1, encoding: 'latin1' }],
+  read_file: (file) => [{ path: file }, { path: file, tail: 1, encoding: 'latin1' }, { path: 'backup.zip', entry: file }, { path: `${file}.gz` }],
   read_multiple_files: (file) => [{ paths: [file, 'open.txt', `${file}x`] }],
   analyze_csv_file: onPath(),
   check_file_exists: onPath(),
@@ -121,6 +123,10 @@ beforeAll(async () => {
   repo.git('add', '--all');
   repo.write({ ...version(5), 'app/private/a.docx': docx(paragraph(MARKER)) });
   repo.write(inApp(['crash.env'], `${secret(5)}${'\0'.repeat(99)}${secret(6)}`));
+
+  const members = [...named, ...unnamed].filter((name) => !name.startsWith('../')).map((name) => [name, Buffer.from(secret(1))]);
+  repo.write({ 'app/backup.zip': zipSync(Object.fromEntries(members), { level: 0 }) });
+  repo.write(inApp(['.env.gz', 'private/a.csv.gz'], gzipSync(secret(1))));
 
   // In git's own files.
   repo.git('init', 'app/inner');

@@ -1,8 +1,7 @@
 import { messageOf, ToolError } from '../../core/errors.js';
-import { quote } from '../../core/text.js';
 import { serveCalls } from '../../system/process/ipc.js';
 import { asBuffer } from '../byte-source.js';
-import { MAX_MEMORY_BYTES, memoryLimitError } from '../format.js';
+import { corruptError, MAX_MEMORY_BYTES, memoryLimitError } from '../format.js';
 import { runJob, type JobName, type JobOptions } from './jobs.js';
 
 export interface ExtractRequest {
@@ -29,8 +28,7 @@ serveCalls<ExtractRequest, unknown, Progress>(async ({ job, options, shown, byte
     // A module also traps when its memory may grow no further.
     if (isTrap && process.memoryUsage().external > MAX_MEMORY_BYTES / 2) throw memoryLimitError(shown);
     // A trap's message, such as "unreachable", names no cause.
-    const cause = isTrap ? 'its contents cannot be decoded' : messageOf(error).replace(/\.$/, '');
-    throw new ToolError('unsupported', `${quote(shown)} is corrupt, or not what its name says: ${cause}.`);
+    throw corruptError(shown, isTrap ? 'its contents cannot be decoded' : messageOf(error));
   } finally {
     const { heapTotal, external } = process.memoryUsage();
     if (heapTotal + external > MAX_KEPT_BYTES) parent.retire();

@@ -1,12 +1,10 @@
-import { LRUCache } from 'lru-cache';
-import type { Stats } from 'node:fs';
 import { ToolError } from '../../core/errors.js';
 import type { Host } from '../../core/host.js';
 import { limits } from '../../core/limits.js';
 import { formatBytes, quote } from '../../core/text.js';
 import { entryFile } from '../../system/install.js';
 import { MemoryLimitError, ThreadPool } from '../../system/thread-pool.js';
-import { sourceInMemory, type ByteSource, type Cancellable } from '../byte-source.js';
+import { measure, type ByteSource, type Cancellable } from '../byte-source.js';
 import { MAX_MEMORY_BYTES, memoryLimitError, type DocumentFormat } from '../format.js';
 import type { ExtractRequest, Progress } from './extract.entry.js';
 import type { ExtractedDocument, JobName, JobOptions, JobResult } from './jobs.js';
@@ -15,30 +13,6 @@ class ExtractorPool extends ThreadPool<ExtractRequest, unknown, Progress> {
   constructor() {
     super({ file: entryFile('extract'), maxMemoryBytes: MAX_MEMORY_BYTES, idleSeconds: 30 });
   }
-}
-
-/** Recently extracted text, so that paging through a long document extracts it once. */
-class TextCache extends LRUCache<string, Uint8Array> {
-  constructor() {
-    // lru-cache refuses a size of 0.
-    const sizeCalculation = (text: Uint8Array): number => text.length + 1;
-    super({ max: 16, maxSize: limits.wholeFileBytes, sizeCalculation, ttl: 300_000, ttlAutopurge: true });
-  }
-}
-
-/** A document's text, in UTF-8. */
-export async function documentText(
-  host: Host,
-  source: ByteSource,
-  stats: Stats,
-  format: DocumentFormat,
-  call: Cancellable,
-): Promise<ByteSource> {
-  const cache = host.service(TextCache);
-  const key = [source.shown, stats.dev, stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join();
-  const text = cache.get(key) ?? (await extract(host, source, 'text', { format: format.name }, call));
-  cache.set(key, text);
-  return sourceInMemory(text, source.shown);
 }
 
 /**
@@ -63,13 +37,12 @@ export async function extract<Job extends JobName>(
   options: JobOptions<Job>,
   { signal, progress }: Cancellable,
 ): Promise<JobResult<Job>> {
-  const { shown, size } = source;
+  const { shown } = source;
+  const size = await measure(source, limits.wholeFileBytes);
   if (size > limits.wholeFileBytes) {
-    const limit = formatBytes(limits.wholeFileBytes);
-    throw new ToolError(
-      'too_large',
-      `${quote(shown)} is ${formatBytes(size)}, over the limit of ${limit} for a document or an image.`,
-    );
+    const limit = `over the limit of ${formatBytes(limits.wholeFileBytes)} for a document or an image`;
+    const problem = size === Infinity ? `unpacks to ${limit}` : `is ${formatBytes(size)}, ${limit}`;
+    throw new ToolError('too_large', `${quote(shown)} ${problem}.`);
   }
   const makeRequest = async (): Promise<{ request: ExtractRequest; transfer: ArrayBuffer[] }> => {
     const buffer = Buffer.allocUnsafeSlow(size);

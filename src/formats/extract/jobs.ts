@@ -1,12 +1,18 @@
-import { labelOf, type DocumentFormat, type DocumentPart, type InputFile } from '../format.js';
+import type { DocumentPart, InputFile, PageRange, PartOptions } from '../format.js';
+import type { PageImages } from '../image/pages.js';
 import type { ScaledImage } from '../image/scale.js';
-import { DOCUMENT_FORMATS } from '../registry.js';
+import { formatByName } from '../registry.js';
 import type { SheetAsCsv } from '../table/sheets.js';
+import { documentText, type DocumentText } from './document-text.js';
+import { identify } from './identify.js';
 
 /** What a worker thread can do with a file. A `format` is the `name` of one in the registry. */
 export interface ExtractJobs {
-  /** The result is UTF-8, which the server can page without decoding all of it. */
-  text: { options: { format: string }; result: Uint8Array };
+  identify: { options: Record<string, never>; result: string | undefined };
+  text: { options: { format: string } & PartOptions; result: DocumentText };
+  entries: { options: { format: string }; result: DocumentText['entries'] };
+  entry: { options: { format: string; index: number }; result: Uint8Array };
+  pageImages: { options: { format: string; pages?: PageRange[]; maxBytes: number }; result: PageImages };
   parts: { options: { format: string; encoding?: string }; result: ExtractedDocument };
   sheet: { options: { format: string; sheet?: string }; result: SheetAsCsv };
   image: { options: { maxBytes: number }; result: ScaledImage };
@@ -23,9 +29,20 @@ export type JobOptions<Job extends JobName> = ExtractJobs[Job]['options'];
 export type JobResult<Job extends JobName> = ExtractJobs[Job]['result'];
 
 const JOBS: { [Job in JobName]: (file: InputFile, options: JobOptions<Job>) => Promise<JobResult<Job>> } = {
-  async text(file, { format }) {
+  identify: async (file) => (await identify(file))?.name,
+  text: (file, { format, ...options }) => documentText(file, formatByName(format), options),
+  async entries(file, { format }) {
     const reader = await formatByName(format).load();
-    return Buffer.from(await joinParts(reader.readParts(file, {})));
+    return ((await reader.readEntries?.(file)) ?? []).map(({ name, size }) => ({ name, size }));
+  },
+  async entry(file, { format, index }) {
+    const reader = await formatByName(format).load();
+    // A copy, as a view would take all of the file's bytes along.
+    return new Uint8Array(await (await reader.readEntries!(file))[index]!.read());
+  },
+  async pageImages(file, { format, pages, maxBytes }) {
+    const { renderPages } = await import('../image/pages.js');
+    return renderPages(file, formatByName(format), pages, maxBytes);
   },
   async parts(file, { format, encoding }) {
     const reader = await formatByName(format).load();
@@ -45,30 +62,13 @@ const JOBS: { [Job in JobName]: (file: InputFile, options: JobOptions<Job>) => P
   },
 };
 
-export function runJob<Job extends JobName>(
+/** The job gets the format that the file's contents show, if its name misled. */
+export async function runJob<Job extends JobName>(
   job: Job,
   file: InputFile,
   options: JobOptions<Job>,
 ): Promise<JobResult<Job>> {
-  return JOBS[job](file, options);
-}
-
-function formatByName(name: string): DocumentFormat {
-  return DOCUMENT_FORMATS.find((format) => format.name === name)!;
-}
-
-/** Each part under its heading. Text runs on from page to page, so only other parts follow a blank line. */
-async function joinParts(parts: AsyncIterable<DocumentPart> | Iterable<DocumentPart>): Promise<string> {
-  const pieces: string[] = [];
-  for await (const part of parts) {
-    if (pieces.length > 0) pieces.push(part.location?.unit === 'page' ? '\n' : '\n\n');
-    pieces.push(headingOf(part), part.text);
-  }
-  return pieces.join('');
-}
-
-function headingOf({ location, hidden, warning }: DocumentPart): string {
-  if (!location) return warning ? `--- ${warning} ---\n` : '';
-  const total = 'total' in location ? ` of ${location.total}` : '';
-  return `--- ${labelOf(location)}${total}${hidden ? ' (hidden)' : ''}${warning ? `: ${warning}` : ''} ---\n`;
+  if (!('format' in options)) return JOBS[job](file, options);
+  const named = formatByName(options.format);
+  return JOBS[job](file, { ...options, format: ((await identify(file, named)) ?? named).name });
 }

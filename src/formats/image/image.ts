@@ -1,5 +1,5 @@
 import type { Host } from '../../core/host.js';
-import { bytesBetween, type ByteSource, type Cancellable } from '../byte-source.js';
+import { bytesBetween, measure, type ByteSource, type Cancellable } from '../byte-source.js';
 import { extract } from '../extract/extractor.js';
 import type { ImageFormat } from '../registry.js';
 import { MAX_SIDE_PIXELS, readImageHeader, UPRIGHT } from './header.js';
@@ -20,7 +20,7 @@ export async function readImage(
   maxBytes: number,
   call: Cancellable,
 ): Promise<ImageContents> {
-  if (source.size <= maxBytes && !needsConversion) {
+  if ((await measure(source, maxBytes)) <= maxBytes && !needsConversion) {
     const bytes = await bytesBetween(source, 0, source.size);
     const { width, height, orientation } = readImageHeader(bytes, source.shown);
     if (Math.max(width, height) <= MAX_SIDE_PIXELS && orientation === UPRIGHT)

@@ -1,9 +1,13 @@
 import { PhotonImage, resize, SamplingFilter } from '@silvia-odwyer/photon-node';
-import { MAX_SIDE_PIXELS, readImageHeader } from './header.js';
+import type { Pixels } from '../format.js';
+import { MAX_SIDE_PIXELS, readImageHeader, UPRIGHT } from './header.js';
 
-export interface ScaledImage {
+export interface EncodedImage {
   bytes: Uint8Array;
   mimeType: string;
+}
+
+export interface ScaledImage extends EncodedImage {
   /** Such as `800x600`. */
   size: string;
   originalSize: string;
@@ -18,6 +22,22 @@ const RGBA_BYTES = 4;
 export function scaleImage(bytes: Buffer, shown: string, maxBytes: number): ScaledImage {
   const { width, height, orientation, isJpeg } = readImageHeader(bytes, shown);
   const originalSize = swapsAxes(orientation) ? `${height}x${width}` : `${width}x${height}`;
+  // PNG keeps the text of a screenshot sharp.
+  return { ...encode(PhotonImage.new_from_byteslice(bytes), orientation, !isJpeg, maxBytes), originalSize };
+}
+
+/** A JPEG within `maxBytes`. */
+export function encodePixels({ rgba, width, height }: Pixels, maxBytes: number): EncodedImage {
+  return encode(new PhotonImage(rgba, width, height), UPRIGHT, false, maxBytes);
+}
+
+/** Frees `original`. */
+function encode(
+  original: PhotonImage,
+  orientation: number,
+  prefersPng: boolean,
+  maxBytes: number,
+): EncodedImage & { size: string } {
   // Photon's images live in WebAssembly memory, which the garbage collector does not see.
   const allocated: PhotonImage[] = [];
   const track = (image: PhotonImage): PhotonImage => {
@@ -25,17 +45,16 @@ export function scaleImage(bytes: Buffer, shown: string, maxBytes: number): Scal
     return image;
   };
   try {
-    let image = track(PhotonImage.new_from_byteslice(bytes));
-    let scale = MAX_SIDE_PIXELS / Math.max(width, height);
+    let image = track(original);
+    let scale = MAX_SIDE_PIXELS / Math.max(image.get_width(), image.get_height());
     for (;;) {
       if (scale < 1) image = track(resizeBy(image, scale));
       const copy = track(uprightOnWhite(image, orientation));
-      const sizes = { size: `${copy.get_width()}x${copy.get_height()}`, originalSize };
-      // PNG keeps the text of a screenshot sharp.
-      const png = isJpeg ? undefined : copy.get_bytes();
-      if (png && png.length <= maxBytes) return { ...sizes, bytes: png, mimeType: 'image/png' };
+      const size = `${copy.get_width()}x${copy.get_height()}`;
+      const png = prefersPng ? copy.get_bytes() : undefined;
+      if (png && png.length <= maxBytes) return { size, bytes: png, mimeType: 'image/png' };
       const jpeg = copy.get_bytes_jpeg(JPEG_QUALITY);
-      if (jpeg.length <= maxBytes) return { ...sizes, bytes: jpeg, mimeType: 'image/jpeg' };
+      if (jpeg.length <= maxBytes) return { size, bytes: jpeg, mimeType: 'image/jpeg' };
       scale = RETRY_MARGIN * Math.sqrt(maxBytes / jpeg.length);
     }
   } finally {

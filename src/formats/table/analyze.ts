@@ -5,7 +5,7 @@ import type { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
 import { Workspace } from '../../workspace/workspace.js';
 import { sourceInMemory, withFile, type ByteSource, type Cancellable } from '../byte-source.js';
-import { describeBinary } from '../contents.js';
+import { describeBinary } from '../describe.js';
 import { detectFormat, DOCUMENT_FORMATS } from '../registry.js';
 import { PLAIN_CSV, readCsv, type CsvDialect } from './csv.js';
 import { TableSummarizer, type TableSummary } from './summarizer.js';

@@ -2,6 +2,12 @@ import { getBOMEncoding, normalizeEncoding, TextDecoder } from '@exodus/bytes/en
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
 
+const USUAL_ENCODINGS =
+  'The usual ones, by language: windows-1252 (Western European), windows-1250 (Central European), ' +
+  'windows-1251 (Cyrillic), windows-1253 (Greek), windows-1254 (Turkish), windows-1255 (Hebrew), ' +
+  'windows-1256 (Arabic), windows-874 (Thai), shift_jis (Japanese), gbk (Simplified Chinese), ' +
+  'big5 (Traditional Chinese), euc-kr (Korean), utf-16le (any). A wrong one gives garbled letters, often with no error.';
+
 export interface Encoding {
   /** The name in the WHATWG Encoding Standard: `utf-8`, `utf-16le`, `windows-1252`… */
   name: string;
@@ -17,11 +23,7 @@ export function encodingOf(start: Uint8Array, requested = 'utf-8'): Encoding {
   const name = normalizeEncoding(requested);
   // The standard maps encodings that it forbids, such as ISO-2022-KR, to "replacement".
   if (!name || name === 'replacement') {
-    throw new ToolError(
-      'invalid_arguments',
-      `The "encoding" ${quote(requested)} is not known.`,
-      'Known ones include utf-8, utf-16le, utf-16be, windows-1252, iso-8859-2, macintosh, shift_jis, gbk and euc-kr.',
-    );
+    throw new ToolError('invalid_arguments', `The "encoding" ${quote(requested)} is not known.`, USUAL_ENCODINGS);
   }
   const fromBom = getBOMEncoding(start);
   return fromBom ? { name: fromBom, bomBytes: fromBom === 'utf-8' ? 3 : 2 } : { name, bomBytes: 0 };
@@ -39,7 +41,7 @@ export function decoderFor({ name, bomBytes }: Encoding, what: () => string, fat
         `${what()} is not valid ${name} text.`,
         bomBytes > 0
           ? 'The file is marked as being in that encoding, so it is damaged there.'
-          : 'If it was saved in another encoding, name that in the file tool\'s "encoding", such as "windows-1252".',
+          : `If it was saved in another encoding, name that in the file tool's "encoding". ${USUAL_ENCODINGS}`,
       );
     }
   };

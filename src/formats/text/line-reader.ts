@@ -61,8 +61,9 @@ export class LineReader {
   /** The byte position of line `wanted`. Throws if there is no such line. */
   async startOf(wanted: number, call: Cancellable): Promise<number> {
     const { line, position } = await this.seek(wanted, this.source.size - 1, call);
-    if (line === wanted) return position;
-    const lines = count(position < this.source.size ? line : 0, 'line');
+    const last = position < this.source.size ? line : line - 1;
+    if (wanted <= Math.max(1, last)) return position;
+    const lines = count(last, 'line');
     throw new ToolError('invalid_arguments', `"offset" is past the end: ${quote(this.source.shown)} has ${lines}.`);
   }
 

@@ -2,8 +2,9 @@ import { ToolError } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import type { CallContext } from '../../core/operation.js';
 import { count, formatBytes } from '../../core/text.js';
-import { bytesBetween, type Cancellable } from '../byte-source.js';
-import type { LineReader } from './line-reader.js';
+import { bytesBetween, measure, type ByteSource, type Cancellable } from '../byte-source.js';
+import { decodeText } from './decode.js';
+import { LineReader } from './line-reader.js';
 
 /** Reserved for the note that ends a partial page, not counting its `nextPart` sentence. */
 const NOTE_BYTES = 200;
@@ -39,6 +40,26 @@ export function viaReadFile(args: JsonObject): PageBudget['nextPart'] {
   return (changes) => `For the next part, call read_file with ${JSON.stringify({ ...args, ...changes })}`;
 }
 
+/** The lines that a caller asked for, within the budget of `page`. */
+export function readText(
+  source: ByteSource,
+  { encoding, tail, offset, limit, skipBytes }: LineRange & { encoding?: string; tail?: number },
+  page: PageBudget,
+): string | Promise<string> {
+  if (tail !== undefined) return lastLines(new LineReader(source, encoding), tail, page);
+  // The fast path: all of a small file, in one call to the decoder.
+  const isWhole = (offset ?? limit ?? skipBytes) === undefined && source.size === source.start.length;
+  if (isWhole && source.size <= page.maxBytes) {
+    try {
+      const text = decodeText(source.start, source.shown, encoding);
+      if (Buffer.byteLength(text) <= page.maxBytes) return text;
+    } catch {
+      // `firstLines` fails on the same bytes, and its error names the line.
+    }
+  }
+  return firstLines(new LineReader(source, encoding), { offset, limit, skipBytes }, page);
+}
+
 /** The lines of `range`, verbatim. If they do not all fit: those that do, and a note on how to get the rest. */
 export async function firstLines(reader: LineReader, range: LineRange, page: PageBudget): Promise<string> {
   const { offset = 1, limit = Infinity, skipBytes = 0 } = range;
@@ -68,7 +89,8 @@ export async function firstLines(reader: LineReader, range: LineRange, page: Pag
       skipBytes: skipped,
     });
   if (shown.length > 0) {
-    const note = `Lines ${offset} to ${offset + shown.length - 1}, of ${formatBytes(source.size)} in all.`;
+    const total = source.size < Infinity ? `, of ${formatBytes(source.size)} in all` : '';
+    const note = `Lines ${offset} to ${offset + shown.length - 1}${total}.`;
     return `${shown.join('')}\n[${note} ${next(shown.length)}]`;
   }
   // Not even the first line fits.
@@ -98,9 +120,10 @@ export async function lastLinesWithin(
   maxBytes: number,
 ): Promise<{ texts: string[]; complete: boolean }> {
   const { source, encoding, unitBytes } = reader;
+  const size = await measure(source);
   // One unit more than can fit, to see whether the earliest of them starts a line.
-  const from = Math.max(encoding.bomBytes, (Math.floor(source.size / unitBytes) - maxBytes - 1) * unitBytes);
-  const window = await bytesBetween(source, from, source.size);
+  const from = Math.max(encoding.bomBytes, (Math.floor(size / unitBytes) - maxBytes - 1) * unitBytes);
+  const window = await bytesBetween(source, from, size);
   const fromTop = from === encoding.bomBytes;
   const starts = [...(fromTop ? [0] : []), ...reader.lineEnds(window)].filter((start) => start < window.length);
   const rawLines = starts.map((start, index) => window.subarray(start, starts[index + 1])).slice(-wanted);

@@ -5,7 +5,7 @@ import { RefusedPath, type ResolvedPath } from '../../core/paths.js';
 import { Reply, type Content } from '../../core/result.js';
 import { clipBytes } from '../../core/text.js';
 import { withFile } from '../../formats/byte-source.js';
-import { MAX_MEDIA_BYTES, readContents, toContent, type FileContents } from '../../formats/contents.js';
+import { imagesOf, MAX_MEDIA_BYTES, readContents, toContent, type FileContents } from '../../formats/contents.js';
 import { detectFormat } from '../../formats/registry.js';
 import { pageBudget, viaReadFile } from '../../formats/text/paging.js';
 import type { ReadMultipleFilesArgs } from '../../generated/files.js';
@@ -28,9 +28,11 @@ export default async function readMultipleFiles(
   const queue = files.toSorted((a, b) => a.size - b.size);
   for (let file; (file = queue.shift());) {
     const share = Math.max(0, Math.floor(textLeft / (queue.length + 1)));
-    const mediaBytes = mediaLeft / (queue.filter(({ isImage }) => isImage).length + 1);
+    const mediaShare = mediaLeft / (queue.filter(({ isImage }) => isImage).length + 1);
+    // Which documents are scans is not known beforehand, so none may take all the room.
+    const mediaBytes = file.isDocument && paths.length > 1 ? Math.min(mediaShare, MAX_MEDIA_BYTES / 3) : mediaShare;
     const contents = await read(file.path, share, { encoding, mediaBytes }, context);
-    if (contents.kind === 'image') mediaLeft -= contents.bytes.length;
+    for (const { bytes } of imagesOf(contents)) mediaLeft -= bytes.length;
     const text = contents.kind === 'image' ? (contents.note ?? '') : contents.text;
     textLeft -= Buffer.byteLength(text);
     file.content = [
@@ -50,12 +52,13 @@ function headingOf({ shown }: ResolvedPath | RefusedPath): string {
 async function measure(
   path: ResolvedPath | RefusedPath,
   { host }: CallContext,
-): Promise<{ size: number; isImage?: boolean }> {
+): Promise<{ size: number; isImage?: boolean; isDocument?: boolean }> {
   const workspace = host.service(Workspace);
   if (path instanceof RefusedPath) return { size: 0 };
   return withFile(path, workspace, ({ size, start }) => {
-    const { kind } = detectFormat(start, path.real);
-    return { size: kind === 'text' || kind === 'document' ? size : 0, isImage: kind === 'image' };
+    const found = detectFormat(start, path.real);
+    const isDocument = found.kind === 'document' || (found.kind === 'binary' && found.container !== undefined);
+    return { size: found.kind === 'text' || isDocument ? size : 0, isImage: found.kind === 'image', isDocument };
   }).catch(() => ({ size: 0 }));
 }
 
