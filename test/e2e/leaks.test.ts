@@ -39,7 +39,12 @@ const once =
  * in this order, so those that change files come last.
  */
 const TOOLS = {
-  read_file: (file) => [{ path: file }, { path: file, tail: 1, encoding: 'latin1' }, { path: 'backup.zip', entry: file }, { path: `${file}.gz` }],
+  read_file: (file) => [
+    { path: file },
+    { path: file, tail: 1, encoding: 'latin1' },
+    { path: 'backup.zip', entry: file },
+    { path: `${file}.gz` },
+  ],
   read_multiple_files: (file) => [{ paths: [file, 'open.txt', `${file}x`] }],
   analyze_csv_file: onPath(),
   check_file_exists: onPath(),
@@ -124,7 +129,9 @@ beforeAll(async () => {
   repo.write({ ...version(5), 'app/private/a.docx': docx(paragraph(MARKER)) });
   repo.write(inApp(['crash.env'], `${secret(5)}${'\0'.repeat(99)}${secret(6)}`));
 
-  const members = [...named, ...unnamed].filter((name) => !name.startsWith('../')).map((name) => [name, Buffer.from(secret(1))]);
+  const members = [...named, ...unnamed]
+    .filter((name) => !name.startsWith('../'))
+    .map((name) => [name, Buffer.from(secret(1))]);
   repo.write({ 'app/backup.zip': zipSync(Object.fromEntries(members), { level: 0 }) });
   repo.write(inApp(['.env.gz', 'private/a.csv.gz'], gzipSync(secret(1))));
 
