@@ -90,23 +90,24 @@ function dividesProse(lines: Line[], x: number, prose: Set<Cell>): boolean {
   const proseSides = sides.map((side) => side.filter((cell) => prose.has(cell)));
   const isMostlyProse = (share: number): boolean =>
     proseSides.every((side, index) => side.length >= MIN_PROSE_LINES && width(side) >= share * width(sides[index]!));
-  if (!isMostlyProse(0.5)) return false;
+  const isBoxed = proseSides.every((side) => shareOf(side, ({ words }) => words[0]!.isRuled) > 0.5);
+  if (!isMostlyProse(0.5) || isBoxed) return false;
 
   // The order of drawing is the best witness: a table is drawn row by row, and columns one after the other.
   const drawn = cells.map((cell) => cell.words[0]!).sort((a, b) => a.order - b.order);
   const crosses = (word: Word, index: number): boolean => index > 0 && word.left < x !== drawn[index - 1]!.left < x;
   const crossings = drawn.filter(crosses).length;
-  if (crossings <= 1) return true;
-  const runsOn = (side: Cell[]): number =>
-    side.filter(({ text }) => /^[\p{Ll}\p{Lo}]/u.test(text)).length / side.length;
-  if (crossings <= 2 + lines.length / 12 && lines.length >= 6) return true;
-  // Some programs draw columns line by line. Then the sentences must be seen to run on.
-  return (
-    crossings > 1.5 * lines.length &&
-    lines.length >= 5 &&
-    isMostlyProse(0.9) &&
-    sides.every((side) => runsOn(side) > 0.6)
-  );
+  if (crossings <= 1 || (lines.length >= 6 && crossings <= 2 + lines.length / 12)) return true;
+
+  // Some programs draw columns line by line. Then the columns must be equally wide, and their sentences run on.
+  const [first, second] = proseSides.map((side) => side.reduce((most, cell) => Math.max(most, width([cell])), 0));
+  const isEven = Math.min(first!, second!) > 0.8 * Math.max(first!, second!);
+  const runsOn = proseSides.every((side) => shareOf(side, ({ text }) => /^[\p{Ll}\p{Lo}]/u.test(text)) > 0.5);
+  return lines.length >= 5 && crossings > lines.length && isMostlyProse(0.75) && isEven && runsOn;
+}
+
+function shareOf(cells: Cell[], test: (cell: Cell) => boolean | undefined): number {
+  return cells.filter(test).length / cells.length;
 }
 
 function width(cells: Cell[]): number {
