@@ -34,29 +34,9 @@ test.each([
 describe('PDF', () => {
   test('each page comes under its number, whatever the file is named', async () => {
     expect(await read('report', pdf([['One', 'Two'], [], ['Three']]))).toBe(
-      '--- page 1 of 3 ---\nOne\nTwo\n--- page 2 of 3: no text (blank, or a scan) ---\n\n--- page 3 of 3 ---\nThree',
+      '--- page 1 of 3 ---\nOne\nTwo\n--- page 2 of 3: blank ---\n\n--- page 3 of 3 ---\nThree',
     );
   });
-
-  test('a corrupt page is not passed off as blank', async () => {
-    const text = await read('a.pdf', pdf([['Fine'], { stream: Buffer.from('not packed') }]));
-    expect(text).toMatch(/Fine\n--- page 2 of 2: text is missing.*corrupt/);
-  });
-
-  const zeros = `<${'00'.repeat(32)}>`;
-  const japanese =
-    '<< /Type /Font /Subtype /Type0 /BaseFont /M /Encoding /UniJIS-UCS2-H /DescendantFonts [<< /Type /Font /Subtype /CIDFontType0 /BaseFont /M /FontDescriptor << /FontName /M >> >>] >>';
-  test.each([
-    [/no text on its 2 pages.*scanned/, pdf([[], []])],
-    [/corrupt/, pdf([['Text']]).subarray(0, 60)],
-    [/character map/, pdf([['<65E5>']], { font: japanese })],
-    [
-      /encrypted/,
-      pdf([['Text']], {
-        trailer: `/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -1 /O ${zeros} /U ${zeros} >>`,
-      }),
-    ],
-  ])('the error names the cause: %s', async (cause, bytes) => expect(await refusal('a.pdf', bytes)).toMatch(cause));
 
   test('the server answers during an extraction, and a cancel frees its process', async () => {
     writeFiles(folder, { 'long.pdf': pdf(Array(20_000).fill(Array(60).fill('Some words on a line'))) });

@@ -59,8 +59,11 @@ export function xlsx(sheets, { formats = [], strings = [], hidden = [], from1904
 
 export const HELVETICA = '<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>';
 
-/** Each page is a list of lines, or `{ stream, filters }` with its contents already packed. */
-export function pdf(pages, { font = HELVETICA, trailer = '' } = {}) {
+/**
+ * Each page is a list of lines, or `{ stream, filters, entries }` with its contents already packed. The numbers of
+ * `objects` follow those of the pages: from 6, if there is one page.
+ */
+export function pdf(pages, { font = HELVETICA, trailer = '', catalog = '', objects: more = [] } = {}) {
   const contents = (page) => {
     const lines = Array.isArray(page) && page.map((line) => `${line.startsWith('<') ? line : `(${line})`} '`);
     const { stream, filters = 1 } = lines
@@ -69,13 +72,14 @@ export function pdf(pages, { font = HELVETICA, trailer = '' } = {}) {
     return `<< /Length ${stream.length} /Filter [${'/FlateDecode'.repeat(filters)}] >>\nstream\n${stream.toString('latin1')}\nendstream`;
   };
   const objects = [
-    '<< /Type /Catalog /Pages 2 0 R >>',
+    `<< /Type /Catalog /Pages 2 0 R ${catalog} >>`,
     `<< /Type /Pages /Count ${pages.length} /Kids [${pages.map((_, index) => `${4 + 2 * index} 0 R`).join(' ')}] >>`,
     font,
     ...pages.flatMap((page, index) => [
-      `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F 3 0 R >> >> /Contents ${5 + 2 * index} 0 R >>`,
+      `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F 3 0 R >> >> /Contents ${5 + 2 * index} 0 R ${(!Array.isArray(page) && page.entries) || ''} >>`,
       contents(page),
     ]),
+    ...more,
   ];
   let text = '%PDF-1.4\n';
   let table = `xref\n0 ${objects.length + 1}\n0000000000 65535 f \n`;

@@ -106,12 +106,11 @@ function entry(pdfium: Pdfium, annotation: number, key: string): string {
 function fieldValue(pdfium: Pdfium, form: number, annotation: number): string {
   const { api } = pdfium;
   const type = api.FPDFAnnot_GetFormFieldType(form, annotation);
-  // A widget that the document's form does not list is still shown by viewers.
-  if (type < 0) {
-    const state = entry(pdfium, annotation, 'AS');
-    return state ? tick(state !== 'Off') : entry(pdfium, annotation, 'V');
-  }
   if (type === PUSH_BUTTON) return '';
+  // Viewers show a tick by the widget's own state, also where the document's form does not list the widget.
+  const state = type <= RADIO_BUTTON && entry(pdfium, annotation, 'AS');
+  if (state) return tick(state !== 'Off');
+  if (type < 0) return isSecret(pdfium, annotation) ? '[password]' : entry(pdfium, annotation, 'V');
   if (type === CHECKBOX || type === RADIO_BUTTON) return tick(api.FPDFAnnot_IsChecked(form, annotation) !== 0);
   if (type === SIGNATURE) {
     const signature = api.FPDFAnnot_GetValueType(annotation, pdfium.key('V'));
@@ -126,6 +125,11 @@ function fieldValue(pdfium: Pdfium, form: number, annotation: number): string {
   }
   const value = pdfium.string((...buffer) => api.FPDFAnnot_GetFormFieldValue(form, annotation, ...buffer));
   return value && api.FPDFAnnot_GetFormFieldFlags(form, annotation) & FLAG_PASSWORD ? '[password]' : value;
+}
+
+function isSecret(pdfium: Pdfium, annotation: number): boolean {
+  const hasFlags = pdfium.api.FPDFAnnot_GetNumberValue(annotation, pdfium.key('Ff'), pdfium.out + 4);
+  return hasFlags !== 0 && (pdfium.float(1) & FLAG_PASSWORD) !== 0;
 }
 
 function tick(isChecked: boolean): string {

@@ -102,7 +102,7 @@ function dividesProse(lines: Line[], x: number, prose: Set<Cell>): boolean {
   // Some programs draw columns line by line. Then the columns must be equally wide, and their sentences run on.
   const [first, second] = proseSides.map((side) => side.reduce((most, cell) => Math.max(most, width([cell])), 0));
   const isEven = Math.min(first!, second!) > 0.8 * Math.max(first!, second!);
-  const runsOn = proseSides.every((side) => shareOf(side, ({ text }) => /^[\p{Ll}\p{Lo}]/u.test(text)) > 0.5);
+  const runsOn = proseSides.every((side) => shareOf(side, ({ text }) => /^[\p{Ll}\p{Lo}]/u.test(text)) > 0.3);
   return lines.length >= 5 && crossings > lines.length && isMostlyProse(0.75) && isEven && runsOn;
 }
 
