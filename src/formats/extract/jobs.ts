@@ -2,7 +2,7 @@ import type { DocumentPart, InputFile, PageRange, PartOptions } from '../format.
 import type { PageImages } from '../image/pages.js';
 import type { ScaledImage } from '../image/scale.js';
 import { formatByName } from '../registry.js';
-import type { SheetAsCsv } from '../table/sheets.js';
+import type { PackedSheet } from '../table/workbook.js';
 import { documentText, type DocumentText } from './document-text.js';
 import { identify } from './identify.js';
 
@@ -14,7 +14,7 @@ export interface ExtractJobs {
   entry: { options: { format: string; index: number }; result: Uint8Array };
   pageImages: { options: { format: string; pages?: PageRange[]; maxBytes: number }; result: PageImages };
   parts: { options: { format: string; encoding?: string }; result: ExtractedDocument };
-  sheet: { options: { format: string; sheet?: string }; result: SheetAsCsv };
+  sheet: { options: { format: string; sheet?: string }; result: PackedSheet };
   image: { options: { maxBytes: number }; result: ScaledImage };
 }
 
@@ -53,8 +53,8 @@ const JOBS: { [Job in JobName]: (file: InputFile, options: JobOptions<Job>) => P
   async sheet(file, options) {
     const format = formatByName(options.format);
     if (!format.hasSheets) throw new Error(`${format.name} has no sheets`);
-    const [reader, { selectSheet }] = await Promise.all([format.load(), import('../table/sheets.js')]);
-    return selectSheet(await reader.readSheets(file), options.sheet, file.shown);
+    const [reader, { packSheet }] = await Promise.all([format.load(), import('../table/workbook.js')]);
+    return packSheet(await reader.readSheets(file), options.sheet, file.shown);
   },
   async image(file, { maxBytes }) {
     const { scaleImage } = await import('../image/scale.js');

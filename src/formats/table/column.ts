@@ -1,26 +1,18 @@
 import { count, quote } from '../../core/text.js';
-import { formatDate, fromDayNumber, readCompactDate, readDate } from './dates.js';
-import { isCode, readNumber } from './numbers.js';
+import { Cell } from './cell.js';
+import { formatDate, formatExactDate, fromDayNumber } from './dates.js';
+import { ExactSum, formatDecimal, type Decimal } from './decimal.js';
+import { PlainNumber } from './numbers.js';
+import { textAt, type RowBatch } from './rows.js';
+import { Spellings } from './spellings.js';
+import type { Column, Value } from './table.js';
 
-/** What people and programs write for "no value". In a column of text, these are text: NA is also Namibia. */
-const PLACEHOLDER = /^(?:#?n\/?a|n\.a\.|nan|null|nil|none|\\N|[-–—.?]|--)$/i;
-const BOOLEAN = /^(?:true|false|yes|no)$/i;
 const DATE_NAME = /(?:^|[\W_])(?:date|datum|fecha|dob)(?:[\W_]|$)|(?:start|end|order|birth|due)date/i;
-/** A column with this many values that are plain text, and few others, is text whatever follows. */
-const MIN_WORDS_FOR_TEXT = 1000;
-
-export interface ColumnSummary {
-  name: string;
-  type: 'number' | 'date' | 'boolean' | 'text' | 'empty';
-  empty: number;
-  min?: number;
-  max?: number;
-  mean?: number;
-  unit?: string;
-  earliest?: string;
-  latest?: string;
-  note?: string;
-}
+const DAY_MS = 86_400_000;
+/** The widest decimal type of SQL engines. */
+const MAX_PRECISION = 38;
+const COMMONEST_VALUES = 3;
+const MAX_UNITS_NAMED = 5;
 
 /** One of two ways to parse a cell: 0 is a decimal point or day first, 1 a decimal comma or month first. */
 export type Variant = 0 | 1;
@@ -33,167 +25,351 @@ export interface TableConventions {
   dates: Variant | undefined;
 }
 
-export function isPlaceholder(cell: string): boolean {
-  return cell.length <= 4 && PLACEHOLDER.test(cell);
+/** A column once every row has been seen. */
+export interface TypedColumn {
+  column: Column;
+  /** Whether SQL casts every cell, as it stands, to its value. */
+  isStandard: boolean;
+  valueOf: (batch: RowBatch, at: number) => Value;
 }
 
-/** A column's statistics under one variant. */
-class RunningStats {
+/** The cells of a column that are numbers, or dates, under one variant. */
+class Range {
   count = 0;
   min = Infinity;
   max = -Infinity;
-  /** The first cell that could not be parsed. */
-  firstInvalid: { row: number; cell: string } | undefined;
-  #sum = 0;
-  /** The rounding error of the sum (Neumaier summation). */
-  #compensation = 0;
+  /** The first cell that is not. */
+  misfit: { row: number; text: string } | undefined;
 
-  add(value: number, row: number, cell: string): void {
-    if (Number.isNaN(value)) return void (this.firstInvalid ??= { row, cell });
-    this.count++;
+  add(value: number, times: number): void {
+    this.count += times;
     if (value < this.min) this.min = value;
     if (value > this.max) this.max = value;
-    const sum = this.#sum + value;
-    this.#compensation += Math.abs(this.#sum) >= Math.abs(value) ? this.#sum - sum + value : value - sum + this.#sum;
-    this.#sum = sum;
-  }
-
-  get mean(): number {
-    return Number(((this.#sum + this.#compensation) / this.count).toPrecision(15));
   }
 }
 
-/** A column's statistics under both variants, since the right one is known only after its last cell. */
-class VariantStats {
-  readonly both = [new RunningStats(), new RunningStats()] as const;
-  /** Whether any cell has a different value under each variant. */
-  differ = false;
+class NumberRange extends Range {
+  readonly sum = new ExactSum();
+  /** Rounded, and quick to get at any row. */
+  roughSum = 0;
 
-  add(readings: readonly [number, number] | undefined, row: number, cell: string): void {
-    const first = readings ? readings[0] : NaN;
-    const second = readings ? readings[1] : NaN;
-    this.both[0].add(first, row, cell);
-    this.both[1].add(second, row, cell);
-    if (first < second || first > second) this.differ = true;
+  addDecimal(number: Decimal, times: number): void {
+    this.add(number.value, times);
+    this.sum.addTimes(number, times);
+    this.roughSum += number.value * times;
   }
 
-  get count(): number {
-    return Math.max(this.both[0].count, this.both[1].count);
+  addPlain(value: number, units: number, scale: number): void {
+    this.add(value, 1);
+    this.sum.add(units, scale);
+    this.roughSum += value;
   }
 
-  /** The variant that parses more cells, if one does. */
-  get better(): Variant | undefined {
-    const [first, second] = this.both;
-    return first.count === second.count ? undefined : first.count > second.count ? 0 : 1;
+  get figures(): { min: number; max: number; mean: number; sum: string } {
+    const { total } = this.sum;
+    const mean = Number((total.value / this.count).toPrecision(15));
+    return { min: this.min, max: this.max, mean, sum: formatDecimal(total) };
   }
 }
 
-/** Infers one column's type and gathers its statistics, in constant memory. */
+/** Infers one column's type from all its cells and gathers its statistics, in bounded memory. */
 export class ColumnStats {
-  readonly name: string;
-  readonly numbers = new VariantStats();
-  readonly dates = new VariantStats();
+  /** Under both variants, since the right one is known only after the last cell. */
+  readonly #numbers = [new NumberRange(), new NumberRange()] as const;
+  readonly #dates = [new Range(), new Range()] as const;
   readonly #namesDate: boolean;
   readonly #units = new Set<string>();
+  /** Until there are too many. */
+  #spellings: Spellings | undefined;
+  /** The cells whose `pending` is not 0. */
+  readonly #pending: Cell[] = [];
+  readonly #plain = new PlainNumber();
+  #distinctOver = 0;
   #values = 0;
   #placeholders = 0;
   #booleans = 0;
-  #words = 0;
+  #unitless = 0;
+  /** The one spelling of all the cells that are words, or `null` if they have several. */
+  #onlyWord: string | null | undefined;
+  #hasMetNumber = false;
+  #hasCode = false;
+  #numbersDiffer = false;
+  #datesDiffer = false;
+  #hasTime = false;
   #zoned = false;
-  #isText = false;
+  #isStandard = true;
 
-  constructor(name: string) {
-    this.name = name;
+  constructor(name: string, maxDistinct: number) {
     this.#namesDate = DATE_NAME.test(name);
+    this.#spellings = new Spellings(maxDistinct, (text, isStored) => new Cell(text, isStored, this.#namesDate));
   }
 
-  /** `cell` is trimmed, and not empty. */
-  add(cell: string, row: number): void {
-    if (isPlaceholder(cell)) return void this.#placeholders++;
+  /** Parses the batch's cell `at`, which is not empty, without counting it. */
+  read(batch: RowBatch, at: number): Cell {
+    if (this.#spellings) {
+      const cell = this.#spellings.get(batch, at);
+      if (cell) return cell;
+      this.#distinctOver = this.#spellings.cells.length;
+      this.#spellings = undefined;
+    }
+    return new Cell(textAt(batch, at), batch.isNumber?.[at] === 1, this.#namesDate);
+  }
+
+  /** Counts a cell. One that recurs costs two increments, until its column's figures are wanted. */
+  add(cell: Cell, row: number): void {
+    if (cell.count++ > 0) {
+      if (cell.pending++ === 0) this.#pending.push(cell);
+    } else {
+      this.#meet(cell, row);
+      this.#count(cell, 1);
+    }
+  }
+
+  /**
+   * The fast path for a column of ever different numbers. If it returns true, `addPlain` does what `read` and `add`
+   * would. It does not for a cell that a note may have to quote.
+   */
+  readPlain({ codes, bounds, isNumber }: RowBatch, at: number): boolean {
+    if (this.#spellings || this.#namesDate || isNumber || !this.#hasMetNumber) return false;
+    if (!this.#plain.read(codes, bounds[2 * at]!, bounds[2 * at + 1]!)) return false;
+    return this.#plain.withComma !== 'none' || this.#numbers[1].misfit !== undefined;
+  }
+
+  addPlain(): void {
+    const { value, units, scale, withComma } = this.#plain;
     this.#values++;
-    if (this.#isText) return;
-    let date = this.#namesDate ? readCompactDate(cell) : undefined;
-    // No cell is both, so the order only saves time.
-    if (this.dates.count > this.numbers.count) date ??= readDate(cell);
-    const number = date ? undefined : readNumber(cell);
-    if (!number) date ??= readDate(cell);
-    this.numbers.add(number?.readings, row, cell);
-    this.dates.add(date?.readings, row, cell);
-    if (number?.unit && this.#units.size < 3) this.#units.add(number.unit);
-    if (date?.zoned) this.#zoned = true;
-    if (number || date) return;
-    if (BOOLEAN.test(cell)) this.#booleans++;
-    else this.#isText = isCode(cell) || (++this.#words >= MIN_WORDS_FOR_TEXT && this.#words > 0.9 * this.#values);
+    if (units !== 0) this.#unitless++;
+    this.#numbers[0].addPlain(value, units, scale);
+    if (withComma !== 'none') this.#numbers[1].addPlain(units, units, 0);
+    if (withComma === 'units') this.#numbersDiffer = true;
   }
 
-  get type(): ColumnSummary['type'] {
+  /** The sums so far, rounded, with a decimal point and with a decimal comma. */
+  get sums(): [point: number, comma: number] {
+    this.#countPending();
+    return [this.#numbers[0].roughSum, this.#numbers[1].roughSum];
+  }
+
+  /** The greatest number so far, with a decimal point. */
+  get max(): number {
+    return this.#numbers[0].max;
+  }
+
+  get type(): Column['type'] {
+    this.#countPending();
     if (this.#values === 0) return this.#placeholders > 0 ? 'text' : 'empty';
-    if (this.#isText || this.#units.size > 1) return 'text';
-    if (this.numbers.count * 2 > this.#values) return 'number';
-    if (this.dates.count * 2 > this.#values) return 'date';
+    if (this.#hasCode || this.#units.size > 1) return 'text';
+    const numbers = countOf(this.#numbers);
+    if (numbers * 2 > this.#values) return 'number';
+    if (countOf(this.#dates) * 2 > this.#values) return 'date';
+    // One word among numbers, however often, stands for a value that is withheld.
+    if (numbers > 1 && this.#onlyWord && countOf(this.#dates) === 0) return 'number';
     return this.#booleans === this.#values ? 'boolean' : 'text';
   }
 
-  summary(rows: number, conventions: TableConventions): ColumnSummary {
-    const { name, type } = this;
-    const empty = rows - this.#values - (type === 'text' ? this.#placeholders : 0);
-    const { notes, ...figures } =
+  /** The variant that parses more cells, if the column is of that type and one does. */
+  better(type: 'number' | 'date'): Variant | undefined {
+    if (this.type !== type) return undefined;
+    const [first, second] = type === 'number' ? this.#numbers : this.#dates;
+    if (first.count === second.count) return undefined;
+    return first.count > second.count ? 0 : 1;
+  }
+
+  finish(name: string, rows: number, conventions: TableConventions): TypedColumn {
+    const { type } = this;
+    const { notes, convert, isStandard, ...typed } =
       type === 'number'
-        ? this.#numberFigures(conventions)
+        ? this.#asNumbers(conventions)
         : type === 'date'
-          ? this.#dateFigures(conventions)
-          : { notes: [this.#whyText()] };
-    const note = notes.filter(Boolean).join(' ');
-    return { name, type, empty, ...figures, ...(note && { note }) };
+          ? this.#asDates(conventions)
+          : this.#asText(type, conventions);
+    const empty = rows - this.#values - (type === 'text' ? this.#placeholders : 0);
+    const column = {
+      name,
+      empty,
+      ...typed,
+      ...this.#tally(convert),
+      notes: notes.filter((note) => typeof note === 'string'),
+    };
+    if (type === 'text' && !this.#hasMixedUnits) return { column, isStandard, valueOf: textAt };
+    const valueOf = (batch: RowBatch, at: number): Value => {
+      const cell = this.read(batch, at);
+      return (cell.value ??= convert(cell));
+    };
+    return { column, isStandard, valueOf };
   }
 
-  #numberFigures({ decimals, likelyDecimals }: TableConventions): Figures {
-    const known = this.numbers.better ?? decimals;
-    const variant = known ?? likelyDecimals;
-    const [stats, other] = [this.numbers.both[variant], this.numbers.both[variant ? 0 : 1]];
-    const [used, unused] = variant ? ['comma', 'point'] : ['point', 'comma'];
-    const [unit] = this.#units;
-    const notes = [
-      known === undefined &&
-        this.numbers.differ &&
-        `Can be read two ways. These figures take a decimal ${used}; with a decimal ${unused}, min is ${other.min}, max ${other.max} and mean ${other.mean}.`,
-      this.#invalidNote(stats, 'numbers'),
-      this.#namesDate &&
-        stats.min > 20_000 &&
-        stats.max < 80_000 &&
-        `Can be read two ways: as a spreadsheet's day numbers, these are the dates ${fromDayNumber(stats.min)} to ${fromDayNumber(stats.max)}.`,
-    ];
-    return { min: stats.min, max: stats.max, mean: stats.mean, ...(unit && { unit }), notes };
+  /** Notes what a spelling shows the first time that it comes. */
+  #meet({ kind, number, date, text, isStandard }: Cell, row: number): void {
+    if (kind === 'placeholder') return;
+    if (!isStandard) this.#isStandard = false;
+    if (!number?.point) this.#numbers[0].misfit ??= { row, text };
+    if (!number?.comma) this.#numbers[1].misfit ??= { row, text };
+    const dayFirst = date ? date.readings[0] : NaN;
+    const monthFirst = date ? date.readings[1] : NaN;
+    if (Number.isNaN(dayFirst)) this.#dates[0].misfit ??= { row, text };
+    if (Number.isNaN(monthFirst)) this.#dates[1].misfit ??= { row, text };
+
+    if (number) {
+      this.#hasMetNumber = true;
+      if (number.point && number.comma && number.point.value !== number.comma.value) this.#numbersDiffer = true;
+      if (number.unit && this.#units.size < MAX_UNITS_NAMED) this.#units.add(number.unit);
+    } else if (date) {
+      if (dayFirst < monthFirst || dayFirst > monthFirst) this.#datesDiffer = true;
+      if ((dayFirst || monthFirst) % DAY_MS || date.zoned) this.#hasTime = true;
+      if (date.zoned) this.#zoned = true;
+    } else if (kind === 'code') this.#hasCode = true;
+    else if (this.#onlyWord !== null) this.#onlyWord = (this.#onlyWord ?? text) === text ? text : null;
   }
 
-  #dateFigures({ dates }: TableConventions): Figures {
-    const variant = this.dates.better ?? (this.dates.differ ? dates : 0);
-    const spanOf = ({ min, max }: RunningStats): string[] => [
-      formatDate(min, this.#zoned),
-      formatDate(max, this.#zoned),
-    ];
-    const stats = this.dates.both[variant ?? 0];
-    const invalidNote = this.#invalidNote(stats, 'dates');
-    const [earliest, latest] = spanOf(stats);
-    if (variant !== undefined) return { earliest, latest, notes: [invalidNote] };
-    const [dayFirst, monthFirst] = this.dates.both.map((each) => spanOf(each).join(' to '));
+  #count({ kind, number, date }: Cell, times: number): void {
+    if (kind === 'placeholder') return void (this.#placeholders += times);
+    this.#values += times;
+    if (kind === 'boolean') this.#booleans += times;
+    if (number?.point) this.#numbers[0].addDecimal(number.point, times);
+    if (number?.comma) this.#numbers[1].addDecimal(number.comma, times);
+    if (number?.unit === '' && (number.point ?? number.comma)!.value !== 0) this.#unitless += times;
+    date?.readings.forEach((time, variant) => Number.isNaN(time) || this.#dates[variant]!.add(time, times));
+  }
+
+  #countPending(): void {
+    for (const cell of this.#pending) {
+      this.#count(cell, cell.pending);
+      cell.pending = 0;
+    }
+    this.#pending.length = 0;
+  }
+
+  /** By value, so that `5` and `5.00` are one. */
+  #tally(convert: Typing['convert']): Pick<Column, 'tally' | 'distinctOver'> {
+    if (!this.#spellings) return { distinctOver: this.#distinctOver };
+    const counts = new Map<string, number>();
+    for (const cell of this.#spellings.cells) {
+      const value = cell.count > 0 ? convert(cell) : null;
+      if (value !== null) counts.set(value, (counts.get(value) ?? 0) + cell.count);
+    }
     return {
-      notes: [`Can be read two ways: ${dayFirst} with the day first, ${monthFirst} with the month first.`, invalidNote],
+      tally: { distinct: counts.size, commonest: [...counts].sort((a, b) => b[1] - a[1]).slice(0, COMMONEST_VALUES) },
     };
   }
 
-  #invalidNote({ count: read, firstInvalid }: RunningStats, kind: string): string | undefined {
-    if (!firstInvalid) return undefined;
-    return `The figures leave out ${count(this.#values - read, 'value')} that cannot be read like the other ${kind}, first ${quote(firstInvalid.cell)} in row ${firstInvalid.row}.`;
+  #decimalMark({ decimals, likelyDecimals }: TableConventions): { variant: Variant; doubt: string | false } {
+    const [point, comma] = this.#numbers;
+    const known = point.count === comma.count ? decimals : point.count > comma.count ? 0 : 1;
+    const variant = known ?? likelyDecimals;
+    if (known !== undefined || !this.#numbersDiffer) return { variant, doubt: false };
+    const [used, unused] = variant ? ['comma', 'point'] : ['point', 'comma'];
+    const { min, max, mean, sum } = (variant ? point : comma).figures;
+    const doubt = `Can be read two ways. These figures take a decimal ${used}; with a decimal ${unused}, min is ${min}, max ${max} and mean ${mean}, and the sum is ${sum}.`;
+    return { variant, doubt };
   }
 
-  #whyText(): string | false {
-    const isMixed = !this.#isText && this.numbers.count * 2 > this.#values;
-    return (
-      isMixed &&
-      `Numbers in different units, such as ${[...this.#units].map(quote).join(' and ')}, so there are no figures.`
-    );
+  #asNumbers(conventions: TableConventions): Typing {
+    const { variant, doubt } = this.#decimalMark(conventions);
+    const range = this.#numbers[variant];
+    const { min, max } = range;
+    const [unit] = this.#units;
+    const { scale } = range.sum.total;
+    const precision = BigInt(Math.trunc(Math.max(-min, max))).toString().length + scale;
+    const notes = [
+      doubt,
+      this.#misfitNote(range, 'numbers'),
+      unit === '%' && this.#unitless > 0 && `No % sign on ${count(this.#unitless, 'value')}: 5 counts as 5% does.`,
+      this.#namesDate &&
+        min > 20_000 &&
+        max < 80_000 &&
+        `Can be read two ways: as a spreadsheet's day numbers, these are the dates ${fromDayNumber(min)} to ${fromDayNumber(max)}.`,
+    ];
+    return {
+      type: 'number',
+      ...range.figures,
+      ...(precision <= MAX_PRECISION && { decimal: { precision, scale } }),
+      ...(unit && { unit }),
+      notes,
+      isStandard: this.#isAllStandard(range) && (variant === 0 || !this.#numbersDiffer),
+      convert: (cell) => numberIn(cell, variant),
+    };
+  }
+
+  #asDates({ dates }: TableConventions): Typing {
+    const known = this.better('date') ?? (this.#datesDiffer ? dates : 0);
+    const variant = known ?? 0;
+    const [hasTime, zoned] = [this.#hasTime, this.#zoned];
+    const spanOf = ({ min, max }: Range): string[] => [formatDate(min, zoned), formatDate(max, zoned)];
+    const range = this.#dates[variant];
+    const [earliest, latest] = spanOf(range);
+    const doubt = (): string => {
+      const [dayFirst, monthFirst] = this.#dates.map((each) => spanOf(each).join(' to '));
+      return `Can be read two ways: ${dayFirst} with the day first, ${monthFirst} with the month first. Its values take the day first.`;
+    };
+    return {
+      type: 'date',
+      hasTime,
+      zoned,
+      ...(known !== undefined && { earliest, latest }),
+      notes: [known === undefined && doubt(), this.#misfitNote(range, 'dates')],
+      isStandard: this.#isAllStandard(range),
+      convert: ({ date, text }) => {
+        const time = date?.readings[variant] ?? NaN;
+        return Number.isNaN(time) ? null : formatExactDate(text, time, zoned);
+      },
+    };
+  }
+
+  #asText(type: 'boolean' | 'text' | 'empty', conventions: TableConventions): Typing {
+    if (type === 'boolean') {
+      const convert = ({ kind, text }: Cell): Value => (kind === 'boolean' ? String(/^[ty]/i.test(text)) : null);
+      return { type, notes: [], isStandard: this.#isStandard && this.#placeholders === 0, convert };
+    }
+    const { variant, doubt } = this.#decimalMark(conventions);
+    if (this.#hasMixedUnits) {
+      const units = [...this.#units].map(quote).join(' and ');
+      const notes = [
+        `Numbers in different units, such as ${units}, so it is text and has no figures. Each value is a number, a space and its unit.`,
+        doubt && `Can be read two ways. Its values take a decimal ${variant ? 'comma' : 'point'}.`,
+      ];
+      const convert = (cell: Cell): Value => {
+        const number = numberIn(cell, variant);
+        return number === null ? cell.text : `${number} ${cell.number!.unit}`.trim();
+      };
+      return { type, notes, isStandard: false, convert };
+    }
+    const { count: numbers, misfit } = this.#numbers[variant];
+    const whyText =
+      !this.#hasCode &&
+      misfit &&
+      numbers * 10 >= this.#values &&
+      `Text with no figures, as it has only ${count(numbers, 'number')} among ${count(this.#values, 'value')}. The first that is none is ${quote(misfit.text)} in row ${misfit.row}.`;
+    return { type, notes: [whyText], isStandard: true, convert: ({ text }) => text };
+  }
+
+  get #hasMixedUnits(): boolean {
+    return !this.#hasCode && this.#units.size > 1 && countOf(this.#numbers) * 2 > this.#values;
+  }
+
+  #isAllStandard({ misfit }: Range): boolean {
+    return this.#isStandard && !misfit && this.#placeholders === 0;
+  }
+
+  #misfitNote({ count: read, misfit }: Range, kind: string): string | undefined {
+    if (!misfit) return undefined;
+    return `The figures leave out ${count(this.#values - read, 'value')} that cannot be read like the other ${kind}, first ${quote(misfit.text)} in row ${misfit.row}.`;
   }
 }
 
-type Figures = Partial<ColumnSummary> & { notes: (string | false | undefined)[] };
+/** The part of a `Column` that depends on its type, and how to get a cell's value. */
+type Typing = TypeFields<Column> & {
+  notes: (string | false | undefined)[];
+  isStandard: boolean;
+  convert: (cell: Cell) => Value;
+};
+type TypeFields<Each> = Each extends Column ? Omit<Each, 'name' | 'empty' | 'notes'> : never;
+
+function countOf([first, second]: readonly [Range, Range]): number {
+  return Math.max(first.count, second.count);
+}
+
+function numberIn({ number }: Cell, variant: Variant): Value {
+  const reading = variant ? number?.comma : number?.point;
+  return reading ? formatDecimal(reading) : null;
+}

@@ -1,114 +1,210 @@
-import Papa from 'papaparse';
-import { ToolError } from '../../core/errors.js';
+import { pipeline, Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { messageOf, ToolError } from '../../core/errors.js';
 import { formatBytes, quote } from '../../core/text.js';
 import { chunksOf, type ByteSource, type Cancellable } from '../byte-source.js';
-import { decoderFor, encodingOf } from '../text/decode.js';
+import { SNIFF_BYTES } from '../registry.js';
+import { decoderFor, encodingOf, type Decode } from '../text/decode.js';
 import { readNumber } from './numbers.js';
+import { filledWidth, type RowBatch, type RowSource } from './rows.js';
+import { tokenize, type CsvDialect } from './tokenizer.js';
 
-export interface CsvDialect {
-  delimiter: string;
-  quoteChar: string;
-}
-
-export const PLAIN_CSV: CsvDialect = { delimiter: ',', quoteChar: '"' };
-const TSV: CsvDialect = { delimiter: '\t', quoteChar: '"' };
+const TSV: CsvDialect = { delimiter: '\t', hasQuotes: true };
 const SAMPLE_ROWS = 200;
 
 /** On a tie the earlier wins, as commas are the likeliest to occur inside values. */
 const DIALECTS: CsvDialect[] = [
   TSV,
   // Many programs write tab-separated values with no quoting at all.
-  { delimiter: '\t', quoteChar: '\uffff' },
-  ...[';', '|', ',', '; ', ', '].map((delimiter) => ({ delimiter, quoteChar: '"' })),
+  { delimiter: '\t', hasQuotes: false },
+  ...[';', '|', ',', '; ', ', '].map((delimiter) => ({ delimiter, hasQuotes: true })),
 ];
 
 /** A few milliseconds of parsing, after which other calls get to run. */
 const CHUNK_BYTES = 64 * 1024;
 const MAX_ROW_LENGTH = 1024 * 1024;
 
-/** The rows of delimited text, empty ones too, a batch at a time. Without `dialect`, the text's start decides it. */
-export async function* readCsv(
-  source: ByteSource,
-  { encoding: asked, dialect }: { encoding?: string; dialect?: CsvDialect },
-  call: Cancellable,
-): AsyncGenerator<{ rows: string[][]; dialect: CsvDialect }> {
-  let rowsBefore = 0;
-  let pending = '';
-  const refuse = (row: number, fault: string): never => {
-    throw new ToolError('unsupported', `Row ${rowsBefore + row + 1} of ${quote(source.shown)} ${fault}.`);
-  };
+/** How text that is no table begins, whatever its file's name: web applications export HTML as `.xls`. */
+const OTHER_FORMATS = [
+  {
+    name: 'JSON or JSON Lines',
+    start: /^\s*(?:\{\s*["}]|\[\s*[[{"]|\[[-\d\s,.]*\]?\s*\n|\[[-\d.]+,.*\]\s*$)/,
+    hint: 'query_files reads it as a table if its name ends in .json or .jsonl, and read_file shows it.',
+  },
+  {
+    name: 'HTML',
+    start: /^\s*<(?:!doctype html|!--|(?:html|head|meta|style|body|div|table)[\s>])/i,
+    hint: 'read_file shows it. For figures, the user must save it as CSV or XLSX.',
+  },
+  { name: 'XML', start: /^\s*<\?xml/, hint: 'read_file shows it. For figures, the user must save it as CSV or XLSX.' },
+];
 
-  for await (const { text, more } of decodeChunks(source, asked, call)) {
-    pending += text;
-    // Whole lines only, as a quote at the very end could be taken for a closing one.
-    const lines = more ? pending.slice(0, pending.lastIndexOf('\n') + 1) : pending;
-    if (lines) {
-      dialect ??= sniffDialect(lines);
-      const { data: rows, errors, meta } = parseRows(lines, dialect, more);
-      // Continuing would merge rows.
-      if (errors[0])
-        refuse(errors[0].row ?? 0, 'has a quoted value that is not closed, or a quote inside one that is not doubled');
-      pending = pending.slice(meta.cursor);
-      rowsBefore += rows.length;
-      yield { rows, dialect };
+export function isGzip({ start }: ByteSource): boolean {
+  return start[0] === 0x1f && start[1] === 0x8b;
+}
+
+/** Delimited text, gzipped or not. Its start decides the dialect. */
+export class CsvSource implements RowSource {
+  readonly #source: ByteSource;
+  readonly #encoding: string | undefined;
+  readonly #call: Cancellable;
+  #dialect: CsvDialect | undefined;
+  #isUtf8 = false;
+  #hasPlainLineEndings = false;
+
+  constructor(source: ByteSource, encoding: string | undefined, call: Cancellable) {
+    this.#source = source;
+    this.#encoding = encoding;
+    this.#call = call;
+  }
+
+  /** Spreadsheets separate with semicolons where the comma is taken for decimals. */
+  get suggestsDecimalComma(): boolean {
+    return this.#dialect?.delimiter.startsWith(';') ?? false;
+  }
+
+  get plainDelimiter(): string | undefined {
+    const { delimiter, hasQuotes } = this.#dialect ?? TSV;
+    const isPlain = this.#isUtf8 && this.#hasPlainLineEndings && !isGzip(this.#source);
+    return isPlain && delimiter.length === 1 && hasQuotes ? delimiter : undefined;
+  }
+
+  async *batches(): AsyncGenerator<RowBatch> {
+    let rowsBefore = 0;
+    let pending = '';
+    const lineEndings = new LineEndings();
+    const refuse = (row: number, fault: string): never => {
+      throw new ToolError('unsupported', `Row ${rowsBefore + row + 1} of ${quote(this.#source.shown)} ${fault}.`);
+    };
+
+    for await (const { text, more } of this.#decode()) {
+      const added = lineEndings.normalize(text, more);
+      const lacksEnding = !more && !(added || pending || '\n').endsWith('\n');
+      if (!this.#dialect) this.#refuseOtherFormats(pending + added);
+      // Whole lines only, as a quote at the very end could be taken for a closing one.
+      const cut = more ? added.lastIndexOf('\n') + 1 : added.length;
+      if (cut === 0 && more) pending += added;
+      else {
+        const lines = pending + added.slice(0, cut) + (lacksEnding ? '\n' : '');
+        this.#dialect ??= sniffDialect(lines);
+        const { batch, length, strayQuoteRow, openQuoteRow } = tokenize(lines, this.#dialect, rowsBefore + 1);
+        // Continuing would merge rows.
+        const badRow = strayQuoteRow ?? (more ? undefined : openQuoteRow);
+        if (badRow !== undefined)
+          refuse(badRow, 'has a quoted value that is not closed, or a quote inside one that is not doubled');
+        pending = lines.slice(length) + added.slice(cut);
+        rowsBefore += batch.numbers.length;
+        yield batch;
+      }
+      if (more && pending.length > MAX_ROW_LENGTH) {
+        refuse(
+          0,
+          `is over the limit of ${formatBytes(MAX_ROW_LENGTH)} for a row, or has a quoted value that is not closed`,
+        );
+      }
     }
-    if (more && pending.length > MAX_ROW_LENGTH) {
-      refuse(
-        0,
-        `is over the limit of ${formatBytes(MAX_ROW_LENGTH)} for a row, or has a quoted value that is not closed`,
-      );
+    this.#hasPlainLineEndings = lineEndings.arePlain(rowsBefore);
+  }
+
+  #refuseOtherFormats(text: string): void {
+    const other = OTHER_FORMATS.find(({ start }) => start.test(text.slice(0, 1000)));
+    if (other)
+      throw new ToolError('unsupported', `${quote(this.#source.shown)} is ${other.name}, not CSV.`, other.hint);
+  }
+
+  /** Each chunk is held until the next arrives, to tell which is the last. */
+  async *#decode(): AsyncGenerator<{ text: string; more: boolean }> {
+    const { shown } = this.#source;
+    let decode: Decode | undefined;
+    let text: string | undefined;
+    for await (let chunk of isGzip(this.#source) ? this.#gunzip() : this.#bytes()) {
+      this.#call.signal.throwIfAborted();
+      if (!decode) {
+        const encoding = encodingOf(chunk, this.#encoding);
+        if (!this.#encoding && !encoding.bomBytes && chunk.subarray(0, SNIFF_BYTES).includes(0))
+          throw new ToolError('unsupported', `${quote(shown)} unpacks to binary data, not CSV.`);
+        this.#isUtf8 = encoding.name === 'utf-8';
+        decode = decoderFor(encoding, () => quote(shown));
+        chunk = chunk.subarray(encoding.bomBytes);
+      }
+      if (text !== undefined) yield { text, more: true };
+      text = decode(chunk, true);
+    }
+    if (decode) yield { text: text + decode(new Uint8Array()), more: false };
+  }
+
+  async *#bytes(): AsyncGenerator<Buffer> {
+    let position = 0;
+    for await (const chunk of chunksOf(this.#source, 0, CHUNK_BYTES, this.#call)) {
+      position += chunk.length;
+      yield chunk;
+    }
+    if (position < this.#source.size)
+      throw new ToolError('conflict', `${quote(this.#source.shown)} shrank while it was read.`, 'Try again.');
+  }
+
+  async *#gunzip(): AsyncGenerator<Buffer> {
+    const copies = async function* (chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+      for await (const chunk of chunks) yield Buffer.from(chunk);
+    };
+    try {
+      // An error in either stream ends the iteration, so the callback has nothing to do.
+      yield* pipeline(Readable.from(copies(this.#bytes())), createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
+    } catch (error) {
+      if (!(error as NodeJS.ErrnoException).code?.toString().startsWith('Z_')) throw error;
+      throw new ToolError('unsupported', `${quote(this.#source.shown)} is a damaged gzip file: ${messageOf(error)}.`);
     }
   }
 }
 
-/** The text in chunks, with line endings normalised to LF. */
-async function* decodeChunks(
-  source: ByteSource,
-  asked: string | undefined,
-  call: Cancellable,
-): AsyncGenerator<{ text: string; more: boolean }> {
-  const encoding = encodingOf(source.start, asked);
-  const decode = decoderFor(encoding, () => quote(source.shown));
-  let endedInReturn = false;
-  const normalize = (text: string): string => {
-    const rest = endedInReturn && text.startsWith('\n') ? text.slice(1) : text;
-    endedInReturn = text.endsWith('\r');
-    return rest.replace(/\r\n?/g, '\n');
-  };
-  let position = encoding.bomBytes;
-  for await (const chunk of chunksOf(source, position, CHUNK_BYTES, call)) {
-    const more = (position += chunk.length) < source.size;
-    yield { text: normalize(decode(chunk, more)), more };
+/** Turns the line endings of chunked text into LF, and notes which kinds it had. */
+class LineEndings {
+  #held = '';
+  #crlfCount = 0;
+  #hasLf = false;
+  #hasCr = false;
+
+  normalize(chunk: string, more: boolean): string {
+    let text = this.#held + chunk;
+    // It may be half of a CRLF.
+    this.#held = more && text.endsWith('\r') ? '\r' : '';
+    if (this.#held) text = text.slice(0, -1);
+    if (!text.includes('\r')) {
+      this.#hasLf ||= text.includes('\n');
+      return text;
+    }
+    this.#hasLf ||= /(?<!\r)\n/.test(text);
+    const normalized = text.replaceAll('\r\n', '\n');
+    this.#crlfCount += text.length - normalized.length;
+    this.#hasCr ||= normalized.includes('\r');
+    return normalized.replaceAll('\r', '\n');
   }
-  if (position < source.size)
-    throw new ToolError('conflict', `${quote(source.shown)} shrank while it was read.`, 'Try again.');
+
+  /** Whether they were all LF, or all CRLF and none inside a value, where another parser would keep the CR. */
+  arePlain(rows: number): boolean {
+    return !this.#hasCr && (this.#crlfCount === 0 || (!this.#hasLf && this.#crlfCount <= rows));
+  }
 }
 
 /**
- * `text` has only LF line endings. With `more`, an unfinished last row is left for the next call. `Papa.Parser` is
- * undocumented, so papaparse is pinned to an exact version.
- */
-function parseRows(text: string, dialect: CsvDialect, more: boolean, preview = 0): Papa.ParseResult<string[]> {
-  return new Papa.Parser({ ...dialect, newline: '\n', preview }).parse(text, 0, more) as Papa.ParseResult<string[]>;
-}
-
-/**
- * The dialect that splits the most rows of a file's start into the same number of cells. Papa Parse's own guess goes
- * by averages over ten rows, which a title or decimal commas mislead.
+ * The dialect that splits the most rows of a file's start into the same number of cells. An average would be misled
+ * by a title, or by decimal commas.
  */
 function sniffDialect(start: string): CsvDialect {
   const [first = '', ...others] = start.split('\n', SAMPLE_ROWS).filter((line) => line.trim());
   // One column of numbers such as 1,5.
   if (!first.includes(',') && others.length > 0 && others.every((line) => readNumber(line.trim()))) return TSV;
   const scores = DIALECTS.map((dialect) => {
-    const { data, errors } = parseRows(start, dialect, false, SAMPLE_ROWS);
-    const widths = data.filter((row) => row.join('').trim()).map((row) => row.length);
+    const { batch, strayQuoteRow } = tokenize(start, dialect, 1);
+    const { firstCells, numbers } = batch;
+    const filled = [...numbers.slice(0, SAMPLE_ROWS).keys()].filter((row) => filledWidth(batch, row) > 0);
+    const widths = filled.map((row) => firstCells[row + 1]! - firstCells[row]!);
     const split = widths.filter((width) => width > 1);
     // A character in only some values of a single column is no delimiter. Rows of one cell above a table are its title.
     const fromFirstSplit = widths.length - widths.findIndex((width) => width > 1);
     if (widths[0] === 1 && (split.length < 2 || split.length * 2 <= fromFirstSplit)) return 0;
     const usual = mode(split);
-    const hasBadQuotes = errors.some(({ code }) => code === 'InvalidQuotes');
+    const hasBadQuotes = strayQuoteRow !== undefined;
     return split.filter((width) => width === usual).length - (hasBadQuotes ? 0.5 : 0);
   });
   const best = Math.max(...scores);

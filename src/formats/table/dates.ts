@@ -50,7 +50,7 @@ const DATE_PATTERNS = [
 const MAX_LENGTH = 60;
 
 export function readDate(cell: string): DateReadings | undefined {
-  if (cell.length > MAX_LENGTH) return undefined;
+  if (cell.length > MAX_LENGTH || !/\d\d/.test(cell)) return undefined;
   for (const { pattern, yearAt, monthAt, dayAt, swappable } of DATE_PATTERNS) {
     const match = pattern.exec(cell);
     if (!match) continue;
@@ -76,6 +76,18 @@ export function formatDate(milliseconds: number, zoned: boolean): string {
   return zoned ? text : text.replace(/(T00:00:00)?Z$/, '');
 }
 
+/** Whether it is in ISO form with no time zone, which SQL casts as it stands. */
+export function isStandardDate(cell: string): boolean {
+  return /^\d{4}-\d\d-\d\d(?:[T ](?:[01]\d|2[0-3]):\d\d:[0-5]\d(?:\.\d{1,6})?)?$/.test(cell);
+}
+
+/** `formatDate`, with any microseconds of the `cell` that `milliseconds` was read from. */
+export function formatExactDate(cell: string, milliseconds: number, zoned: boolean): string {
+  const fraction = /:\d\d(\.\d{4,6})/.exec(cell)?.[1];
+  if (!fraction || fraction.slice(4).replaceAll('0', '') === '') return formatDate(milliseconds, zoned);
+  return new Date(milliseconds).toISOString().slice(0, 19) + fraction + (zoned ? 'Z' : '');
+}
+
 export function fromDayNumber(days: number): string {
   return formatDate(Date.UTC(1899, 11, 30 + days), false);
 }
@@ -97,7 +109,7 @@ function dayOf(year: number, month: number, day: number): number {
 }
 
 function timeOf(match: RegExpExecArray): number {
-  const [hours, minutes, seconds] = [Number(match[4]), Number(match[5]), Number(match[6] ?? 0)];
+  const [hours, minutes, seconds] = [Number(match[4]), Number(match[5]), Number(match[6]?.slice(0, 6) ?? 0)];
   if (hours > 24 || minutes > 59) return NaN;
   const hour = match[7] ? (hours % 12) + (/p/i.test(match[7]) ? 12 : 0) : hours;
   return Math.round(((hour * 60 + minutes - (match[8] ? offsetOf(match[8]) : 0)) * 60 + seconds) * 1000);

@@ -1,29 +1,29 @@
-import { isPlaceholder } from './column.js';
+import { isPlaceholder } from './cell.js';
 import { mode } from './csv.js';
 import { readDate } from './dates.js';
 import { isCode, readNumber } from './numbers.js';
+import type { TableRow } from './rows.js';
 
-/** A row that holds something, with its cells trimmed and the empty ones at its end left off. */
-export interface TableRow {
-  /** As a spreadsheet numbers it, from 1. */
-  number: number;
-  cells: string[];
-  /** Whether it has separators, even if the cells after the first are empty. */
-  split: boolean;
-}
+/** Group names, then their parts' names, and so on. */
+const MAX_HEADER_ROWS = 4;
 
 /** Where a table begins among its file's first rows: past any title, at the first row that is as wide as the rest. */
 export function findTableStart(rows: TableRow[]): { index: number; isHeader: boolean } {
   const maxFilled = Math.max(...rows.map(filledCells));
-  const usual = mode(rows.filter((row) => row.split).map(({ cells }) => cells.length));
+  const usual = mode(rows.filter((row) => row.width > 1).map(({ cells }) => cells.length));
   const width = Math.max(usual, Math.min(2, maxFilled));
   const isWellFilled = (row: TableRow): boolean => filledCells(row) * 2 >= maxFilled;
-  const isFirst = (row: TableRow, at: number): boolean =>
-    row.cells.length >= width && isWellFilled(row) && !isPreamble(row, rows[at + 1]);
-  const index = Math.max(0, rows.findIndex(isFirst));
+  const mayBeFirst = (row: TableRow, at: number): boolean =>
+    row.cells.length >= width && !isPreamble(row, rows[at + 1]);
+  // Notes above a table can be far wider than it is.
+  const found = rows.find((row, at) => mayBeFirst(row, at) && isWellFilled(row)) ?? rows.find(mayBeFirst);
+  const index = found ? rows.indexOf(found) : 0;
   const [above, first, below] = [rows[index - 1], rows[index]!, rows.slice(index + 1)];
   const isData = looksLikeData(first, below);
 
+  let top = index;
+  while (!isData && top > 0 && isGroupRow(rows[top - 1]!, rows[top]!, below)) top--;
+  if (top < index) return { index: top, isHeader: true };
   // A header may leave its last columns unnamed. Among words alone, only a row that is nearly full can be one.
   if (above && filledCells(above) > 1 && isWellFilled(above) && isAllWords(above) && !isComment(above, width)) {
     const isNearlyFull = above.number === first.number - 1 && filledCells(above) === width - 1;
@@ -32,16 +32,81 @@ export function findTableStart(rows: TableRow[]): { index: number; isHeader: boo
   }
   // In a narrow table, a row of group names can be as full as the header under it.
   const [second, ...body] = below;
-  const isGroups =
-    !isData && second && filledCells(second) >= width && isUnits(second, body) && second.cells.some(isName);
-  return { index: isGroups ? index + 1 : index, isHeader: !isData };
+  // So can a title that holds the separator, which is wider than all that follows.
+  const isWider = below.every(({ cells }) => cells.length < first.cells.length);
+  const isAboveHeader =
+    second &&
+    filledCells(second) >= width &&
+    isUnits(second, body) &&
+    (isWider || (!isData && second.cells.some(isName))) &&
+    !isSubheader(first, second, body);
+  return isAboveHeader ? { index: index + 1, isHeader: true } : { index, isHeader: !isData };
+}
+
+/** How many of `rows`, the first of which is a header, make up that header. */
+export function countHeaderRows(rows: TableRow[]): number {
+  let count = 1;
+  while (count < MAX_HEADER_ROWS && rows[count] && isSubheader(rows[count - 1]!, rows[count]!, rows.slice(count + 1)))
+    count++;
+  return count;
+}
+
+/** The columns' names. A group's name covers the columns up to the next: `Travel,,` over `Rail,Taxi` is in both names. */
+export function joinHeaderRows(rows: TableRow[]): string[] {
+  const width = Math.max(...rows.map(({ cells }) => cells.length));
+  let path: string[] = [];
+  return Array.from({ length: width }, (_, column) => {
+    const own = rows.map(({ cells }) => cells[column] ?? '');
+    const level = own.findIndex(Boolean);
+    path = level < 0 ? [] : [...path.slice(0, level), ...own.slice(level)];
+    return [...new Set(path.filter(Boolean))].join(' ').replace(/\s*\n\s*/g, ' ');
+  });
+}
+
+/** Whether `lower` names the parts of a group in `upper`: it has names both under that group's and in the gap after it. */
+function isSubheader(upper: TableRow, lower: TableRow, body: TableRow[]): boolean {
+  const { cells } = lower;
+  const groupOf = (index: number): number => upper.cells.findLastIndex((cell, at) => cell && at <= index);
+  const parts = [...cells.keys()].filter((index) => cells[index] && !upper.cells[index] && cells[groupOf(index)]);
+  if (parts.length === 0 || body.length === 0 || !isAllNames(lower)) return false;
+  if (continuesDown(upper, lower)) return true;
+  const isAboveFigure = (index: number): boolean => body.some((row) => shapeOf(row.cells[index] ?? ''));
+  return isAllWords(lower) && parts.some((index) => isAboveFigure(index) && isAboveFigure(groupOf(index)));
+}
+
+/** Whether the row above a header holds its groups' names, as opposed to a title in several cells. */
+function isGroupRow(above: TableRow, header: TableRow, body: TableRow[]): boolean {
+  const names = header.cells.filter(Boolean);
+  return (
+    above.number === header.number - 1 &&
+    filledCells(above) > 1 &&
+    isAllNames(above) &&
+    (continuesDown(above, header) || new Set(names).size < names.length) &&
+    isSubheader(above, header, body)
+  );
+}
+
+/** Whether the first name in `upper` spans both rows. */
+function continuesDown(upper: TableRow, lower: TableRow): boolean {
+  const first = upper.cells.findIndex(Boolean);
+  return !lower.cells[first] || lower.cells[first] === upper.cells[first];
+}
+
+function isAllNames({ cells }: TableRow): boolean {
+  return cells.every((cell) => ['', 'year'].includes(shapeOf(cell)));
 }
 
 /** `# text`, but not a value such as `#fff`. Also the fence around a table that was copied from a chat. */
-export function isComment({ cells, split }: TableRow, width: number): boolean {
+export function isComment(row: TableRow, width: number): boolean {
+  const { cells } = row;
   const first = cells[0]!;
+  const split = row.width > 1;
   if (first.startsWith('#')) return cells.length < width && (!split || first.startsWith('# '));
   return !split && first.startsWith('```');
+}
+
+export function mayStartComment(firstCell: string): boolean {
+  return firstCell[0] === '#' || firstCell[0] === '`';
 }
 
 /** A row under the header that has only words, and only above numbers or dates: `kg`, `%`, `dd/mm/yyyy`. */
@@ -73,11 +138,11 @@ function isName(cell: string): boolean {
   return /^[\p{L}_ ]{6,}$/u.test(cell);
 }
 
-function filledCells({ cells }: TableRow): number {
+export function filledCells({ cells }: TableRow): number {
   return cells.filter(Boolean).length;
 }
 
-function isAllWords({ cells }: TableRow): boolean {
+export function isAllWords({ cells }: TableRow): boolean {
   return cells.every((cell) => !shapeOf(cell));
 }
 

@@ -1,12 +1,22 @@
-/** A cell as a number, read with a decimal point and with a decimal comma. A reading that is impossible is NaN. */
+import { decimalOf, SAFE_DIGITS, type Decimal } from './decimal.js';
+
+/** A cell as a number, read with a decimal point and with a decimal comma. At least one reading is possible. */
 export interface NumberReadings {
-  readings: [point: number, comma: number];
+  point: Decimal | undefined;
+  comma: Decimal | undefined;
   /** A currency, `%` or a unit of measure, or else empty. */
   unit: string;
+  /** Whether it is only digits, with perhaps a minus and a point. */
+  isStandard: boolean;
 }
 
-const PLAIN = /^-?(?:0|[1-9]\d{0,14})(?:\.\d*)?$/;
-const AMBIGUOUS_POINT = /^-?[1-9]\d{0,2}\.\d{3}$/;
+const LONG_FRACTION = /^(-?(?:0|[1-9]\d{0,14}))\.(\d{1,40})$/;
+/** Where these come before the number, the decimal mark is a point: `£6,755` is not 6.755. */
+const POINT_CURRENCY = /^(?:[£¥₹₩]|(?:US|AU?|NZ|HK)?\$)$/;
+const POWERS_OF_TEN = Array.from({ length: SAFE_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
+const MINUS = 45;
+const POINT = 46;
+const ZERO = 48;
 /** Leading zeros, a phone number, or more digits than a number holds exactly. */
 const CODE = /^(?:0\d+|\+\d{9,}|\d{16,})$/;
 const CURRENCY = String.raw`[A-Z]{0,2}\p{Sc}|(?:[A-Z]{3}|kr\.?|Fr\.) `;
@@ -30,26 +40,86 @@ export function isCode(cell: string): boolean {
 }
 
 export function readNumber(cell: string): NumberReadings | undefined {
-  // Most numbers are plain, and this way is several times faster.
-  if (PLAIN.test(cell)) {
-    const value = parseFloat(cell);
-    if (!cell.includes('.')) return { readings: [value, value], unit: '' };
-    return { readings: [value, AMBIGUOUS_POINT.test(cell) ? Math.round(value * 1000) : NaN], unit: '' };
-  }
   if (cell.length > MAX_LENGTH || !/[\d０-９]/.test(cell)) return undefined;
+  return readPlain(cell) ?? readFormatted(cell);
+}
+
+/** A workbook's number, as `-1234.5`, `1e+21`, `12.5%` or `5 €`. It has only one reading. */
+export function readStoredNumber(cell: string): NumberReadings | undefined {
+  const [, whole, fraction = '', exponent = 0, unit = ''] =
+    /^(-?\d+)(?:\.(\d+))?(?:e([-+]?\d+))? ?(.*)$/i.exec(cell) ?? [];
+  if (whole === undefined) return undefined;
+  const number = decimalOf(whole + fraction, fraction.length - Number(exponent));
+  return Math.abs(number.value) < MAX_MAGNITUDE ? { point: number, comma: number, unit, isStandard: false } : undefined;
+}
+
+/**
+ * Reads numbers like `-1234.5`, as most are, of up to `SAFE_DIGITS` digits. It keeps the last one in its own fields, as
+ * making objects of each would take most of a large file's time.
+ */
+export class PlainNumber {
+  value = 0;
+  units = 0;
+  scale = 0;
+  /** What it is if the comma is the decimal mark: `5` is the `same`, `1.234` is its `units`, and `1.5` is `none`. */
+  withComma: 'same' | 'units' | 'none' = 'same';
+
+  /** Whether the code units from `from` to `end` are such a number. */
+  read(codes: Uint16Array, from: number, end: number): boolean {
+    const start = codes[from] === MINUS ? from + 1 : from;
+    let units = 0;
+    let pointAt = end;
+    for (let at = start; at < end; at++) {
+      const code = codes[at]!;
+      if (code >= ZERO && code <= ZERO + 9) units = units * 10 + code - ZERO;
+      else if (code === POINT && pointAt === end) pointAt = at;
+      else return false;
+    }
+    const wholeDigits = pointAt - start;
+    const scale = pointAt === end ? 0 : end - pointAt - 1;
+    const startsWithZero = codes[start] === ZERO;
+    if (wholeDigits === 0 || (startsWithZero && wholeDigits > 1) || wholeDigits + scale > SAFE_DIGITS) return false;
+    this.units = start > from ? 0 - units : units;
+    this.scale = scale;
+    this.value = this.units / POWERS_OF_TEN[scale]!;
+    this.withComma = pointAt === end ? 'same' : scale === 3 && wholeDigits <= 3 && !startsWithZero ? 'units' : 'none';
+    return true;
+  }
+}
+
+const plain = new PlainNumber();
+const plainCodes = new Uint16Array(MAX_LENGTH);
+
+function readPlain(cell: string): NumberReadings | undefined {
+  for (let at = 0; at < cell.length; at++) plainCodes[at] = cell.charCodeAt(at);
+  if (!plain.read(plainCodes, 0, cell.length)) {
+    const [, whole, fraction = ''] = (cell.length > SAFE_DIGITS && LONG_FRACTION.exec(cell)) || [];
+    return whole
+      ? { point: decimalOf(whole + fraction, fraction.length), comma: undefined, unit: '', isStandard: true }
+      : undefined;
+  }
+  const { value, units, scale, withComma } = plain;
+  const point = { value, units, scale };
+  const comma = withComma === 'same' ? point : withComma === 'units' ? { value: units, units, scale: 0 } : undefined;
+  return { point, comma, unit: '', isStandard: true };
+}
+
+function readFormatted(cell: string): NumberReadings | undefined {
   // NFKC turns no-break spaces and full-width digits into plain ones.
-  const parts = FORMATTED.exec(/^[ -~]*$/.test(cell) ? cell : cell.normalize('NFKC').replace('−', '-'))?.groups;
+  const parts = FORMATTED.exec(/^[ -~€£]*$/.test(cell) ? cell : cell.normalize('NFKC').replace('−', '-'))?.groups;
   if (!parts) return undefined;
   const { open, sign, before = '', lateSign, digits = '', exponent = '', minus, after = '', close } = parts;
   if (Boolean(open || lateSign === '(') !== Boolean(close) || isCode(digits) || isCode(cell)) return undefined;
-  const direction = close || sign === '-' || lateSign || minus ? -1 : 1;
-  const valueWith = (pattern: RegExp): number => {
+  const direction = close || sign === '-' || lateSign || minus ? '-' : '';
+  const readWith = (pattern: RegExp): Decimal | undefined => {
     const match = pattern.exec(digits);
-    const value = match ? Number(`${match[1]!.replace(/\D/g, '')}.${match[3] ?? 0}${exponent}`) : NaN;
-    return value < MAX_MAGNITUDE ? direction * value : NaN;
+    if (!match) return undefined;
+    const [, whole = '', mark, fraction = ''] = match;
+    const scale = fraction.length - Number(exponent.slice(1));
+    const number = decimalOf(direction + (mark ? whole.replaceAll(mark, '') : whole) + fraction, scale);
+    return Math.abs(number.value) < MAX_MAGNITUDE ? number : undefined;
   };
-  const [point, comma] = [valueWith(WITH_POINT), valueWith(WITH_COMMA)];
-  return Number.isNaN(point) && Number.isNaN(comma)
-    ? undefined
-    : { readings: [point, comma], unit: (before + after).trim() };
+  const point = readWith(WITH_POINT);
+  const comma = point && POINT_CURRENCY.test(before) && digits.includes(',') ? undefined : readWith(WITH_COMMA);
+  return point || comma ? { point, comma, unit: (before + after).trim(), isStandard: false } : undefined;
 }

@@ -1,12 +1,4 @@
-/**
- * The one reading of a table, which statistics and SQL share. `read.ts` gives it:
- *
- * - `readTable(source: ByteSource, options: TableOptions, call: Cancellable, host: Host): Promise<Table>` takes
- *   delimited text, gzipped or not, or a workbook.
- * - `readTextTable(source, options, call)` takes delimited text alone, and so needs no `Host`.
- *
- * Both have seen every row by the time they return, and pause often enough to run on the main thread.
- */
+/** The one reading of a table, which statistics and SQL share. `read.ts` gives it, having seen every row. */
 export interface Table {
   columns: Column[];
   rowCount: number;
@@ -28,7 +20,7 @@ export interface TableOptions {
 }
 
 /**
- * A cell in the standard spelling of its column's type: `-1234.5` (or `1e-30`, in a column with no `decimal`),
+ * A cell in the standard spelling of its column's type: `-1234.5`,
  * `2024-01-31`, `2024-01-31T09:30:00.250` (ending in `Z`, if `zoned`), `true` or `false`. It is `null` if the cell is
  * empty or does not fit the type. Numbers are text so that they stay exact.
  */
@@ -41,6 +33,10 @@ export type Column = {
   empty: number;
   /** Sentences for the caller: values that do not fit, two possible readings, mixed currencies. */
   notes: string[];
+  /** How many different values it has, and the commonest. Absent if there are too many to count. */
+  tally?: { distinct: number; commonest: [value: string, count: number][] };
+  /** Set in place of `tally`: it has more spellings than this. */
+  distinctOver?: number;
 } & (
   | {
       type: 'number';
@@ -48,8 +44,13 @@ export type Column = {
       decimal?: { precision: number; scale: number };
       /** The currency, `%` or unit of measure. A column that mixes them is text, with values such as `1234.5 €`. */
       unit?: string;
+      min: number;
+      max: number;
+      mean: number;
+      /** Exact. */
+      sum: string;
     }
-  | { type: 'date'; hasTime: boolean; zoned: boolean }
+  | { type: 'date'; hasTime: boolean; zoned: boolean; earliest?: string; latest?: string }
   | { type: 'boolean' | 'text' | 'empty' }
 );
 

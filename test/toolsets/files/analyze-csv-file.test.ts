@@ -1,6 +1,8 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
+import { Decimal } from 'decimal.js';
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
+import { gzipSync } from 'node:zlib';
 import Papa from 'papaparse';
 import { pdf, xlsx } from '../../support/documents.js';
 import { tempFolder, writeFiles } from '../../support/folders.js';
@@ -28,10 +30,10 @@ const CLEAN = `${HEADER}\n${BODY}`;
 const FIGURES = {
   rows: 3,
   columns: [
-    { name: 'name', type: 'text', empty: 0 },
-    { name: 'zip', type: 'text', empty: 0 },
-    { name: 'price', type: 'number', empty: 1, min: -0.5, max: 1234.5, mean: 617 },
-    { name: 'day', type: 'date', empty: 0, earliest: '2023-12-25', latest: '2024-03-02' },
+    { name: 'name', type: 'text', empty: 0, distinct: 3 },
+    { name: 'zip', type: 'text', empty: 0, distinct: 3 },
+    { name: 'price', type: 'number', empty: 1, min: -0.5, max: 1234.5, mean: 617, sum: 1234, distinct: 2 },
+    { name: 'day', type: 'date', empty: 0, earliest: '2023-12-25', latest: '2024-03-02', distinct: 3 },
   ],
 };
 
@@ -61,6 +63,11 @@ test.each([
   ['a fence', `\`\`\`csv\n${CLEAN}\`\`\`\n`],
   ['the header again', CLEAN.replace('Bob', `${HEADER}\nBob`)],
   ['a total and a source', `${CLEAN}Total,,1234,\n\nSource: our books,,,\n`],
+  ['subtotals', `${CLEAN.replace('Bob', 'Subtotal,,1234.5,\nBob')}Subtotal,,-0.5,\nGrand total,,1234,\n`],
+  ['a total above its rows', `${HEADER}\nTotal,,1234,\n${BODY}`],
+  ['a total with no label', `${CLEAN},,1234,\n`],
+  ['another table below', `${CLEAN}\nStock\nitem,place,left,checked\nPen,Rome,5,2024-01-01\n`],
+  ['gzip', gzipSync(CLEAN)],
   ['n/a', CLEAN.replace(',,', ',N/A,')],
 ])('a file with %s gives the same figures', async (_, contents) => {
   const { rows, columns } = await analyze(contents);
@@ -71,12 +78,20 @@ describe('rows', () => {
   test('those left out are named', async () => {
     expect((await analyze(`Sales\n${CLEAN}Total,,1234,\n`)).notes).toEqual([
       'Left out, as above the table: row 1 ("Sales").',
-      'Left out, as a total or a note below the table: row 6 ("Total").',
+      'Left out, as a total of other rows: row 6 ("Total").',
     ]);
   });
 
   test.each([
     ['a,b\nx,1\nTotal,2\ny,3\n', 3, /subtotal: row 3/],
+    ['a,b\nx,10\ny,20\nTotal cases,30\n', 2, /total of other rows: row 4/],
+    ['a,b\nx,10\ny,20\nTotal Energies,7\n', 3, /Counted.*row 4/],
+    ['a,b\nx,10\ny,20\nTotal Energies,30\nz,5\n', 4, /Counted.*row 4/],
+    ['a,b\nTotal Energies,7\nx,10\ny,20\n', 3, /Counted.*row 2/],
+    ['a,b\nx,10\ny,20\nTotal,99\n', 2, /do not add up.*row 4/],
+    ['a,b\nx,1\nx Total,1\ny,2\ny,3\ny Total,5\nGrand Total,6\n', 3, /row 6.*row 7.*row 3/],
+    ['a;b\nx;1.000,5\ny;2\nSumme;1.002,5\nz;1\nSumme;1\n', 3, /row 4.*row 6/],
+    ['a,ccy\n5,EUR\n6,USD\n', 2, /"ccy" names 2 currencies/],
     ['a,b\nx,1\ny,z,2\nw,3\n', 3, /more cells than the header.*row 3/],
     ['x,1\ny,2\n', 2, /first row looks like data/],
     ['', 0, /nothing in it/],
@@ -89,6 +104,12 @@ describe('rows', () => {
     [',a\n0,5\n1,6\n', ['column 1', 'a'], 2],
     ['# of items,name\n3,x\n', ['# of items', 'name'], 1],
     ['a,b\n', ['a', 'b'], 0],
+    ['a,A,a 2\n1,2,3\n', ['a', 'A 3', 'a 2'], 1],
+    ['Run 7,saved on Monday, 5 May 2025\nDepth,Temp\n1,14.2\n2,13.9\n', ['Depth', 'Temp'], 2],
+    ['day,Travel,,Sum\n,Rail,Taxi,\n2024-01-31,5,6,11\n', ['day', 'Travel Rail', 'Travel Taxi', 'Sum'], 1],
+    ['Area,In,,Out,\n,Q1,Q2,Q1,Q2\nx,1,2,3,4\ny,1,2,3,4\n', ['Area', 'In Q1', 'In Q2', 'Out Q1', 'Out Q2'], 2],
+    ['name,city,sum\nTotal Energies,Paris,3\nx,Rome,1\ny,Oslo,2\n', ['name', 'city', 'sum'], 3],
+    ['a,b\nx,1\ny,2\n,4\n', ['a', 'b'], 3],
     ['a,b\nx,1\ny,\n', ['a', 'b'], 2],
     ['colour,name\n#fff,\n#000,black\n', ['colour', 'name'], 2],
     ['name,score\nAnn,absent\nBob,5\nCy,6\n', ['name', 'score'], 3],
@@ -103,6 +124,13 @@ describe('rows', () => {
     ['name,city\nAnn,Rome\nBob,Oslo,Norway\n', ['name', 'city', 'column 3'], 2],
   ])('the header of %j is found', async (text, names, rows) => {
     expect(await analyze(text)).toMatchObject({ rows, columns: names.map((name) => ({ name })) });
+  });
+
+  test('of stacked tables, the note leads to the other', async () => {
+    const text =
+      'Name,Gift,,,\nAnn,Book,,,\nBob,Wine,,,\n\nTrips\nName,To,By,Why,Cost\n' + 'Ann,Oslo,Air,Fair,3\n'.repeat(4);
+    expect((await analyze(text)).notes.at(-1)).toMatch(/another table: rows 1 to 3. "headerRow": 1/);
+    expect(await analyze(text, { headerRow: 1 })).toMatchObject({ rows: 2, columns: [{}, { name: 'Gift' }] });
   });
 
   test('headerRow settles what cannot be told', async () => {
@@ -148,6 +176,7 @@ describe('numbers', () => {
     ['+7', 7],
     ['１２', 12],
     ['-$1,200.50', -1200.5, '$'],
+    ['£6,755', 6755, '£'],
     ['12,5 €', 12.5, '€'],
     ['CHF 9.90', 9.9, 'CHF'],
     ['7.5%', 7.5, '%'],
@@ -160,6 +189,8 @@ describe('numbers', () => {
       min: value,
       max: value,
       mean: value,
+      sum: value,
+      distinct: 1,
       unit,
     });
   });
@@ -171,6 +202,50 @@ describe('numbers', () => {
 
   test('a mean loses nothing to rounding', async () => {
     expect((await column(['1e17', '0.1', '0.2', '-1e17'])).mean).toBe(0.075);
+  });
+
+  test('a sum is exact, as text if a number cannot hold it', async () => {
+    expect((await column(['0.1', '0.2'])).sum).toBe(0.3);
+    expect((await column(Array(11).fill('999999999999999').concat('0.01'))).sum).toBe('10999999999999989.01');
+    const amounts = fc.array(fc.tuple(fc.bigInt(-(10n ** 15n) + 1n, 10n ** 15n - 1n), fc.nat(20)), { minLength: 1 });
+    const Exact = Decimal.clone({ precision: 100 });
+    const property = fc.asyncProperty(amounts, async (pairs) => {
+      const cells = [...pairs, ...pairs].map(([units, scale]) => new Exact(`${units}e-${scale}`).toFixed());
+      expect(String((await column(cells)).sum)).toBe(Exact.sum(...cells).toFixed());
+    });
+    await fc.assert(property, { seed: 1, numRuns: 40 });
+  });
+
+  test('the type comes from every row, also past the limit of the tally', async () => {
+    const whole = Array.from({ length: 30_000 }, (_, index) => String(index));
+    expect(await column([...Array(2000).fill('due'), ...whole, '0.4', '0.4', '1.250', 'lost'])).toMatchObject({
+      type: 'number',
+      sum: 449_985_002.05,
+      distinctOver: 20_000,
+      note: expect.stringMatching(/2,001 values.*"due" in row 2/),
+    });
+    expect((await column([...whole, '007'])).type).toBe('text');
+  });
+
+  test('values are tallied whatever their spelling', async () => {
+    expect(await column(['5', '7', '5.00', '+5', '7', '8'])).toMatchObject({
+      distinct: 3,
+      commonest: [
+        { value: '5', count: 3 },
+        { value: '7', count: 2 },
+      ],
+    });
+  });
+
+  test('few numbers among words get figures, or the reason for none', async () => {
+    expect(await column(['ND', 'ND', 'ND', '5', '6'])).toMatchObject({
+      sum: 11,
+      note: expect.stringMatching(/3 values/),
+    });
+    expect(await column(['S', 'M', 'L', '5', '6'])).toMatchObject({
+      type: 'text',
+      note: expect.stringMatching(/2 numbers/),
+    });
   });
 
   test('one cell settles its column, and one column the table', async () => {
@@ -251,9 +326,30 @@ describe('XLSX', () => {
     expect(notes.at(-1)).toMatch(/sheet "Sales".*"Cover", "Rates"/);
   });
 
+  test('stored numbers and numbers typed as text add up, but not currencies', async () => {
+    const money = (style, value) => `<c s="${style}"><v>${value}</v></c>`;
+    const rows = [
+      ['a', 'b'],
+      [1.234, money(1, 5)],
+      ['1.234', money(2, 6)],
+      ['2,5', money(1, 7)],
+    ];
+    const { columns } = await analyze(xlsx({ S: rows }, { formats: ['[$€-407]0', '[$¥-411]0'] }), {}, 'a.xlsx');
+    expect(columns).toMatchObject([{ sum: 1237.734 }, { type: 'text', note: expect.stringMatching(/"€" and "¥"/) }]);
+  });
+
   test('a sheet can be named, and its numbers are never in doubt', async () => {
     const { columns } = await analyze(bytes, { sheet: 'rates' }, 'a.xlsx');
-    expect(columns[1]).toEqual({ name: 'b', type: 'number', empty: 1, min: 1.234, max: 1.234, mean: 1.234 });
+    expect(columns[1]).toEqual({
+      name: 'b',
+      type: 'number',
+      empty: 1,
+      min: 1.234,
+      max: 1.234,
+      mean: 1.234,
+      sum: 1.234,
+      distinct: 1,
+    });
     expect(await analyze(bytes, { sheet: 'Costs' }, 'a.xlsx')).toMatch(/no sheet "Costs".*"Sales"/);
   });
 });
@@ -280,7 +376,11 @@ test.each([
   ['an undoubled quote', 'a,b\n1,"5" nail"\n2,"x"\n', /Row 2 .* not doubled/],
   ['an endless row', `a,b\n1,${'x'.repeat(2e6)}`, /Row 2 .* limit of 1 MB/],
   ['too many columns', 'a,'.repeat(20_000), /limit of 16,384 columns/],
-  ['a PDF', pdf([['x']]), /Only CSV, TSV and XLSX/],
+  ['a PDF', pdf([['x']]), /Only CSV, TSV.* XLSX/],
+  ['JSON Lines', '{"a":1,"b":2}\n{"a":3,"b":4}\n', /JSON Lines, not CSV/],
+  ['gzipped JSON Lines', gzipSync('[1,2]\n[3,4]\n'), /JSON Lines, not CSV/],
+  ['HTML', '<html><table><tr><td>1,200</td></tr></table></html>', /HTML, not CSV/],
+  ['a cut gzip file', gzipSync(CLEAN).subarray(0, 40), /damaged gzip/],
 ])('%s is refused', async (_, contents, cause) => expect(await analyze(contents)).toMatch(cause));
 
 test('a whole number may end in a point, as numeric programs write it', async () => {

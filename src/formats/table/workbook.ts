@@ -1,0 +1,144 @@
+import { ToolError } from '../../core/errors.js';
+import { count, quote } from '../../core/text.js';
+import { checkUnpackedSize } from '../format.js';
+import { columnName, findSheet, type Cell, type CellRange, type Row, type Sheet } from '../sheets/sheet.js';
+import { codeUnitsOf, type RowBatch } from './rows.js';
+
+/** A sheet with fewer rows, and no two rows of several cells, is taken for a cover or notes. */
+const MIN_TABLE_ROWS = 10;
+/** A few milliseconds of work for the thread that takes the batch. */
+const BATCH_CELLS = 10_000;
+
+/** A sheet's rows on their way from the worker thread. */
+export interface PackedSheet {
+  batches: RowBatch[];
+  notes: string[];
+}
+
+interface TextRow {
+  number: number;
+  hidden: boolean;
+  cells: string[];
+  isNumber: boolean[];
+}
+
+/** The sheet named `wanted`, or else the first visible one that holds a table. */
+export async function packSheet(sheets: Sheet[], wanted: string | undefined, shown: string): Promise<PackedSheet> {
+  const candidates = wanted === undefined ? sheets.filter(({ hidden }) => !hidden) : [findSheet(sheets, wanted, shown)];
+  let chosen: (PackedSheet & { sheet: Sheet }) | undefined;
+  for (const sheet of candidates) {
+    const { holdsTable, ...packed } = await pack(sheet, shown);
+    if (holdsTable || !chosen?.batches.length) chosen = { sheet, ...packed };
+    if (holdsTable) break;
+  }
+  const others = sheets.filter((sheet) => sheet !== chosen?.sheet).map(({ name }) => quote(name));
+  if (!chosen)
+    throw new ToolError('not_found', `${quote(shown)} has no sheet in view.`, `It has ${others.join(', ')}.`);
+  const { sheet, batches, notes } = chosen;
+  if (others.length > 0)
+    notes.push(`This is the sheet ${quote(sheet.name)}. "sheet" can name another: ${others.join(', ')}.`);
+  return { batches, notes };
+}
+
+async function pack(sheet: Sheet, shown: string): Promise<PackedSheet & { holdsTable: boolean }> {
+  const { rows, merges, hiddenColumns } = await sheet.open();
+  const fillMerged = mergeFiller(merges);
+  const batches: RowBatch[] = [];
+  const usedColumns = new Set<number>();
+  let batch: TextRow[] = [];
+  let [cellsInBatch, size, filledRows, wideRows] = [0, 0, 0, 0];
+  const flush = (): void => {
+    if (batch.length > 0) batches.push(batchOf(batch));
+    [batch, cellsInBatch] = [[], 0];
+  };
+
+  for await (const some of rows()) {
+    for (const sheetRow of some) {
+      const row = textRowOf(sheetRow);
+      const filled = row.cells.filter(Boolean).length;
+      if (filled === 0) continue;
+      filledRows++;
+      if (filled > 1) wideRows++;
+      fillMerged(row);
+      for (const column of hiddenColumns) if (row.cells[column]) usedColumns.add(column);
+      checkUnpackedSize((size += row.cells.reduce((sum, text) => sum + text.length + 1, 0)), shown);
+      batch.push(row);
+      if ((cellsInBatch += row.cells.length) >= BATCH_CELLS) flush();
+    }
+  }
+  flush();
+  const hidden = [...usedColumns].map(columnName);
+  const notes =
+    hidden.length > 0
+      ? [`Counted, though hidden in the sheet: ${count(hidden.length, 'column')} (${hidden.slice(0, 20).join(', ')}).`]
+      : [];
+  return { batches, notes, holdsTable: filledRows >= MIN_TABLE_ROWS || wideRows > 1 };
+}
+
+function textRowOf({ number, hidden, cells }: Row): TextRow {
+  // At least two cells, as in a sheet a row of one is no more likely to be a note than any other.
+  const padded = Array.from({ length: Math.max(2, cells.length) }, (_, column) => cells[column]);
+  return {
+    number,
+    hidden,
+    cells: padded.map((cell) => textOf(cell).trim()),
+    isNumber: padded.map((cell) => cell?.kind === 'number'),
+  };
+}
+
+function batchOf(rows: TextRow[]): RowBatch {
+  const firstCells = [0];
+  for (const { cells } of rows) firstCells.push(firstCells.at(-1)! + cells.length);
+  const bounds = new Int32Array(2 * firstCells.at(-1)!);
+  const isNumber = new Uint8Array(firstCells.at(-1)!);
+  let [at, length] = [0, 0];
+  for (const row of rows) {
+    for (const [column, text] of row.cells.entries()) {
+      bounds[2 * at] = length;
+      bounds[2 * at + 1] = length += text.length;
+      isNumber[at++] = row.isNumber[column] ? 1 : 0;
+    }
+  }
+  const text = rows.map(({ cells }) => cells.join('')).join('');
+  const hidden = new Set(rows.filter((row) => row.hidden).map(({ number }) => number));
+  return {
+    text,
+    codes: codeUnitsOf(text),
+    bounds,
+    firstCells,
+    numbers: rows.map(({ number }) => number),
+    wasTrimmed: false,
+    isNumber,
+    hidden,
+  };
+}
+
+function textOf(cell: Cell | undefined): string {
+  if (!cell) return '';
+  // Its formula shows in the note on values that do not fit, where an empty cell would pass in silence.
+  if (cell.kind === 'unsaved') return cell.formula ?? '=';
+  const unit = cell.kind === 'number' && (cell.currency ?? cell.unit);
+  return unit ? `${cell.text} ${unit}` : cell.text;
+}
+
+/** A label merged down several rows belongs to each. A number does not: it would be summed more than once. */
+function mergeFiller(merges: CellRange[]): (row: TextRow) => void {
+  const starting = new Map<number, CellRange[]>();
+  for (const merge of merges) {
+    if (merge.lastRow === merge.firstRow) continue;
+    if (!starting.has(merge.firstRow)) starting.set(merge.firstRow, []);
+    starting.get(merge.firstRow)!.push(merge);
+  }
+  let open: { merge: CellRange; text: string }[] = [];
+  return ({ number, cells, isNumber }) => {
+    open = open.filter(({ merge }) => merge.lastRow >= number);
+    for (const { merge, text } of open) {
+      while (cells.length <= merge.firstColumn) cells.push('');
+      cells[merge.firstColumn] ||= text;
+    }
+    for (const merge of starting.get(number) ?? []) {
+      const text = cells[merge.firstColumn];
+      if (text && !isNumber[merge.firstColumn]) open.push({ merge, text });
+    }
+  };
+}
