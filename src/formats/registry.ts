@@ -21,6 +21,32 @@ export const DOCUMENT_FORMATS: readonly DocumentFormat[] = [
   },
   { name: 'XLS', extensions: ['.xls', '.xlt'], hasSheets: true, load: () => import('./xls/xls.js') },
   { name: 'ODS', extensions: ['.ods', '.ots'], hasSheets: true, load: () => import('./ods/ods.js') },
+  { name: 'DOC', extensions: ['.doc', '.dot'], load: () => import('./doc/doc.js') },
+  { name: 'PPT', extensions: ['.ppt', '.pps', '.pot'], hasPages: true, load: () => import('./ppt/ppt.js') },
+  { name: 'ODT', extensions: ['.odt', '.ott'], load: () => import('./odf/odf.js') },
+  { name: 'ODP', extensions: ['.odp', '.otp'], hasPages: true, load: () => import('./odf/odf.js') },
+  { name: 'EPUB', extensions: ['.epub'], load: () => import('./epub.js') },
+  { name: 'MSG', extensions: ['.msg'], load: () => import('./mail/msg.js') },
+  { name: 'EML', extensions: ['.eml'], textFile: { defaultAs: 'text' }, load: () => import('./mail/eml.js') },
+  {
+    name: 'RTF',
+    extensions: ['.rtf'],
+    signature: '{\\rtf',
+    textFile: { defaultAs: 'text' },
+    load: () => import('./rtf.js'),
+  },
+  {
+    name: 'HTML',
+    extensions: ['.html', '.htm', '.xhtml'],
+    textFile: { defaultAs: 'source' },
+    load: () => import('./html.js'),
+  },
+  {
+    name: 'Jupyter notebook',
+    extensions: ['.ipynb'],
+    textFile: { defaultAs: 'source' },
+    load: () => import('./notebook.js'),
+  },
 ];
 
 /** A file that holds others. Office 97-2003 files and Outlook's are compound files. */

@@ -45,6 +45,10 @@ export class OfficeFile {
     return file;
   }
 
+  has(part: string): boolean {
+    return this.#entries.has(part.toLowerCase());
+  }
+
   async xml(part: string): Promise<string> {
     return decodeText(await this.bytes(part), `${this.#shown}/${part}`);
   }

@@ -1,0 +1,20 @@
+import CFB from 'cfb';
+
+/** The container of Office 97-2003 files. Only its top level is read: embedded objects have streams of the same names. */
+export class CompoundFile {
+  readonly #container: CFB.CFB$Container;
+
+  constructor(bytes: Buffer) {
+    this.#container = CFB.parse(bytes);
+  }
+
+  has(name: string): boolean {
+    return CFB.find(this.#container, `/${name}`) !== null;
+  }
+
+  stream(name: string): Buffer {
+    const entry = CFB.find(this.#container, `/${name}`);
+    if (!entry) throw new Error(`its stream ${name} is missing`);
+    return Buffer.from(entry.content ?? []);
+  }
+}
