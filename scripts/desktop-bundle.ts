@@ -23,6 +23,10 @@ try {
   const dependencies = Object.fromEntries([
     ...Object.keys(project.dependencies).map((name): [string, string] => [name, installed(name)]),
     ...PLATFORMS.map((platform): [string, string] => [`@vscode/ripgrep-${platform}`, installed('@vscode/ripgrep')]),
+    ...PLATFORMS.map((platform): [string, string] => [
+      `@duckdb/node-bindings-${platform}`,
+      installed('@duckdb/node-api'),
+    ]),
     ...XATTR_PLATFORMS.map((platform): [string, string] => [`@napi-rs/xattr-${platform}`, installed('@napi-rs/xattr')]),
   ]);
   writeJson('package.json', { name, version, dependencies });

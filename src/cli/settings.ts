@@ -7,7 +7,7 @@ import { didYouMean, quote } from '../core/text.js';
 import { expandHome, realPath } from '../workspace/paths.js';
 import { UsageError, type Flags, type FlagValues } from './flags.js';
 
-const DEFAULT_TOOLSETS = ['files', 'weather', 'basics'];
+const DEFAULT_TOOLSETS = ['files', 'data', 'weather', 'basics'];
 
 /** The flags that shape what is served, whichever command serves it. */
 export const settingFlags: Flags = {

@@ -61,7 +61,7 @@ function formatValue(value: SqlValue): string {
 }
 
 /** The value itself if it has at most `length` characters or bytes, else its start and its size. */
-function truncate(value: SqlValue, length: number): SqlValue {
+export function truncate(value: SqlValue, length: number): SqlValue {
   if (typeof value === 'string' && value.length > length) {
     const start = value.slice(0, length).replace(/[\ud800-\udbff]$/, '');
     return { literal: `${JSON.stringify(start)}…[cut from ${count(Buffer.byteLength(value), 'byte')}]` };

@@ -14,7 +14,7 @@ interface PagedQuery extends Omit<SqlQuery, 'maxBytes'> {
 
 /** Runs a statement and formats the result: a line of column names, a line for each row, and a footer in brackets. */
 export async function queryAsText(
-  database: Database,
+  database: Pick<Database, 'run'>,
   { offset, ...query }: PagedQuery,
   context: CallContext,
 ): Promise<string> {

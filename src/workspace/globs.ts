@@ -1,7 +1,9 @@
 import path from 'node:path';
 import picomatch from 'picomatch';
+import { ToolError } from '../core/errors.js';
+import { count, quote } from '../core/text.js';
 import { withOriginals } from './copy-names.js';
-import { covers, expandHome, foldPath, realPath } from './paths.js';
+import { covers, expandHome, foldPath, normalizeName, realPath } from './paths.js';
 
 /** One `--allow` or `--deny`. */
 export interface FenceGlob {
@@ -36,4 +38,33 @@ function splitAbsolute(glob: string): [bases: string[], pattern: string] {
   const end = glob.lastIndexOf('/', glob.search(/[*?[{]|$/)) + 1;
   const base = path.resolve(glob.slice(0, end));
   return [[base, realPath(base) ?? base], glob.slice(end) || '**'];
+}
+
+/** Each further `*` multiplies the regex's backtracking on a near miss. */
+const MAX_STARS_IN_A_NAME = 5;
+const MAX_GLOB_LENGTH = 4096;
+
+export type KeyTest = (key: string) => boolean;
+
+/** A glob matches a name at any depth or, if it holds a `/`, a whole key. With a `/` at its end, folders only. */
+export function globTest(glob: string): KeyTest {
+  if (glob.length > MAX_GLOB_LENGTH) {
+    throw new ToolError('too_large', `A glob is over the limit of ${count(MAX_GLOB_LENGTH, 'character')}.`);
+  }
+  const pattern = normalizeName(glob).replace(/\/$/, '');
+  if (pattern.split(/[/,]/).some((name) => name.split(/\*+/).length - 1 > MAX_STARS_IN_A_NAME)) {
+    throw new ToolError('invalid_arguments', `${quote(glob)} has more than ${MAX_STARS_IN_A_NAME} * in one name.`);
+  }
+  // Parentheses, bars and pluses are common in names, and picomatch would give them the meaning they have in a regex.
+  const source = pattern.replace(/^\.?\//, '').replace(/(?<!\\)[()|+"]/g, '\\$&');
+  if (source === '') return () => false;
+  const regex = picomatch.makeRe(source, { dot: true, nonegate: true, posix: true, windows: false, flags: 'is' });
+  const [wholeKey, foldersOnly] = [pattern.includes('/'), glob.endsWith('/')];
+  return (key) => {
+    const isFolder = key.endsWith('/');
+    if (foldersOnly && !isFolder) return false;
+    return regex.test(
+      normalizeName(key.slice(wholeKey ? 0 : key.lastIndexOf('/', key.length - 2) + 1, isFolder ? -1 : undefined)),
+    );
+  };
 }

@@ -55,7 +55,7 @@ test('a model that fills in every optional argument gets what it meant', async (
 test('the default list fits its budget', async () => {
   const tools = await listed([]);
   expect(tools.length).toBeLessThan(40);
-  expect(Buffer.byteLength(JSON.stringify({ tools }))).toBeLessThanOrEqual(28_000);
+  expect(Buffer.byteLength(JSON.stringify({ tools }))).toBeLessThanOrEqual(34_000);
 });
 
 test('--toolsets chooses the tools, prompts and resources', async () => {

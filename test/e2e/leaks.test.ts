@@ -47,6 +47,11 @@ const TOOLS = {
   ],
   read_multiple_files: (file) => [{ paths: [file, 'open.txt', `${file}x`] }],
   analyze_csv_file: onPath(),
+  query_files: (file) => [
+    { tables: [{ path: file }] },
+    { tables: [{ name: 't', path: file, glob: '**/*.{csv,env,pem}' }], sql: 'from t' },
+    ...once({ tables: [{ path: 'open.txt' }], sql: `from read_text('${app}/**')` })(file),
+  ],
   check_file_exists: onPath(),
   get_file_info: onPath(),
   list_allowed_directories: once({}),

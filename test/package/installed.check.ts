@@ -45,6 +45,7 @@ function expectMainJob(start) {
     ['read_file', { path: 'b.pdf' }, 'From a PDF'],
     ['read_file', { path: 'c.docx' }, 'From Word'],
     ['query_database', { sql: 'select name from items' }, 'teapot'],
+    ['query_files', { tables: [{ path: 'shop.db' }], sql: 'select upper(name) from shop' }, 'TEAPOT'],
     ['shout', { text: 'typed' }, 'TYPED'],
   ];
   const input = calls
@@ -122,6 +123,9 @@ test(
     expectMainJob((notes) => ({ command, args: args.map((arg) => arg.replace('NOTES', notes)), env }));
     expect(readdirSync(`${folder}/unpacked/node_modules/@vscode`)).toEqual(
       expect.arrayContaining(['ripgrep-darwin-arm64', 'ripgrep-win32-x64']),
+    );
+    expect(readdirSync(`${folder}/unpacked/node_modules/@duckdb`)).toEqual(
+      expect.arrayContaining(['node-bindings-darwin-arm64', 'node-bindings-win32-x64']),
     );
   },
   5 * MINUTES,

@@ -1,0 +1,148 @@
+import type { DuckDBConnection } from '@duckdb/node-api';
+import { rmSync, statSync } from 'node:fs';
+import { ToolError } from '../../core/errors.js';
+import { count, quote } from '../../core/text.js';
+import { columnsOf, engineMessage, identifier, literal, rowsOf, withInstance, type SqlColumn } from './instance.js';
+import { stackParts } from './stack.js';
+
+/** A column whose type is already known. One with a `unit` holds amounts of it. */
+export interface StagedColumn extends SqlColumn {
+  unit?: string;
+}
+
+/** One of the user's files, in a form that DuckDB reads without guessing. `file` is a private copy, or made by us. */
+export type Part = { file: string; shown: string } & (
+  | { format: 'parquet' | 'json' }
+  | { format: 'csv'; columns: StagedColumn[]; delimiter: string; hasHeader: boolean }
+  /** Each line is `{"rows": [[…], …]}`, whose cells are text or null. */
+  | { format: 'rows'; columns: StagedColumn[] }
+  /** The user's own file. `source` is as the fence saw it, and `file` is where its rows are staged. */
+  | { format: 'sqlite'; source: { real: string; ino: number }; table: string | undefined }
+);
+
+export interface LoadRequest {
+  parts: Part[];
+  /** For a folder: each part's value in the column of file names. */
+  fileNames?: string[];
+  /** The database file to make. */
+  file: string;
+  /** An empty private folder to spill to. */
+  folder: string;
+}
+
+/** The table `data`, in a database file of its own. */
+export interface StoredTable {
+  file: string;
+  columns: SqlColumn[];
+  rowCount: number;
+}
+
+/** A sentence about one of the parts, or about all of them. */
+export interface PartNote {
+  part?: number;
+  text: string;
+}
+
+const DEFAULT_JSON_OBJECT_BYTES = 16 * 1024 * 1024;
+const MAX_JSON_OBJECT_BYTES = 256 * 1024 * 1024;
+/** A double holds any decimal of 15 digits well enough to get it back. */
+const DOUBLE_DIGITS = 15;
+const MAX_RESTORED_SCALE = 8;
+
+export function loadTable({
+  parts,
+  fileNames,
+  file,
+  folder,
+}: LoadRequest): Promise<StoredTable & { notes: PartNote[] }> {
+  return withInstance(folder, async (connection) => {
+    const notes: PartNote[] = [];
+    await connection.run(`attach ${literal(file)} as stored`);
+    for (const [index, part] of parts.entries()) {
+      const note = (text: string): void => void notes.push({ part: index, text });
+      try {
+        await loadPart(connection, part, fileNames ? `part${index}` : 'stored.data', note);
+      } catch (error) {
+        if (error instanceof ToolError) throw error;
+        const cause = engineMessage(error).replaceAll(part.file, part.shown);
+        throw new ToolError('unsupported', `${quote(part.shown)} could not be loaded. ${cause}`);
+      }
+    }
+    if (fileNames) notes.push(...(await stackParts(connection, parts, fileNames)).map((text) => ({ text })));
+    const [[rowCount]] = (await rowsOf(connection, 'select count(*) from stored.data')) as [[bigint]];
+    const columns = await columnsOf(connection, 'stored.data');
+    await connection.run('detach stored');
+    return { file, columns, rowCount: Number(rowCount), notes };
+  });
+}
+
+async function loadPart(
+  connection: DuckDBConnection,
+  part: Part,
+  table: string,
+  note: (text: string) => void,
+): Promise<void> {
+  const create = (select: string): Promise<unknown> => connection.run(`create table ${table} as ${select}`);
+  if (part.format === 'sqlite' || part.format === 'json') {
+    const staged = part.format === 'sqlite' ? (await import('./sqlite-table.js')).stageSqlite(part, note) : part;
+    await connection.run(`create or replace temp table raw as ${selectFrom(staged)}`);
+    await create(await withExactDecimals(connection, note));
+  } else {
+    await create(selectFrom(part));
+  }
+  rmSync(part.file);
+}
+
+function selectFrom(part: Exclude<Part, { format: 'sqlite' }>): string {
+  // DuckDB takes a path as a glob, and a folder named `a=b` as a column.
+  const file = `${literal(part.file.replace(/[*?[]/g, '[$&]'))}, hive_partitioning = false`;
+  const objectBytes = Math.min(MAX_JSON_OBJECT_BYTES, Math.max(DEFAULT_JSON_OBJECT_BYTES, statSync(part.file).size));
+  switch (part.format) {
+    case 'parquet':
+      return `from read_parquet(${file})`;
+    case 'json':
+      // Types come from every row. Only ISO dates are taken as dates, as DuckDB would guess at 01-02-2024.
+      return `from read_json(${file}, sample_size = -1, maximum_object_size = ${objectBytes}, dateformat = 'iso',
+        timestampformat = 'iso', field_appearance_threshold = 0, map_inference_threshold = -1)`;
+    case 'csv': {
+      const types = part.columns.map(({ type }, index) => `c${index}: '${type}'`);
+      const names = part.columns.map(({ name }, index) => `c${index} as ${identifier(name)}`);
+      return `select ${names.join()} from read_csv(${file}, auto_detect = false, columns = {${types.join()}},
+        delim = ${literal(part.delimiter)}, header = ${part.hasHeader}, quote = '"', escape = '"')`;
+    }
+    case 'rows': {
+      const cells = part.columns.map(({ name, type }, index) => {
+        const cell = `cells[${index + 1}]`;
+        return `${type === 'BLOB' ? `unhex(${cell})` : `${cell}::${type}`} as ${identifier(name)}`;
+      });
+      return `select ${cells.join()} from (select unnest(rows) as cells from read_json(${file},
+        format = 'newline_delimited', columns = {rows: 'VARCHAR[][]'}))`;
+    }
+  }
+}
+
+/** JSON and SQLite give 19.99 as a double, whose sums drift. A column becomes a decimal if that changes no value. */
+async function withExactDecimals(connection: DuckDBConnection, note: (text: string) => void): Promise<string> {
+  const cells: string[] = [];
+  for (const { name, type } of await columnsOf(connection, 'raw')) {
+    const column = identifier(name);
+    if (type === 'JSON') {
+      const [[kinds]] = (await rowsOf(connection, `select count(distinct json_type(${column})) from raw`)) as [
+        [bigint],
+      ];
+      if (kinds > 1) note(`Column ${quote(name)} mixes ${count(Number(kinds), 'kind')} of value, so its type is JSON.`);
+    }
+    const scale = type === 'DOUBLE' ? await scaleOf(connection, column) : undefined;
+    cells.push(scale === undefined ? column : `${column}::decimal(18, ${scale}) as ${column}`);
+  }
+  return `select ${cells.join()} from raw`;
+}
+
+async function scaleOf(connection: DuckDBConnection, column: string): Promise<number | undefined> {
+  for (let scale = 1; scale <= MAX_RESTORED_SCALE; scale++) {
+    const restored = `try_cast(${column} as decimal(${DOUBLE_DIGITS}, ${scale}))::double`;
+    const misfits = await rowsOf(connection, `select 1 from raw where ${restored} is distinct from ${column} limit 1`);
+    if (misfits.length === 0) return scale;
+  }
+  return undefined;
+}

@@ -1,0 +1,170 @@
+import path from 'node:path';
+import { PassThrough } from 'node:stream';
+import { ToolError } from '../../core/errors.js';
+import type { CallContext } from '../../core/operation.js';
+import { count, quote } from '../../core/text.js';
+import type { Value } from '../../formats/table/table.js';
+import type { ResultSet, SqlQuery } from '../../sql/driver.js';
+import { DuckDb } from '../../sql/duckdb/engine.js';
+import type { SqlColumn } from '../../sql/duckdb/instance.js';
+import type { FileQuery, ResultBatch } from '../../sql/duckdb/query.js';
+import type { ResultColumn } from '../../sql/duckdb/values.js';
+import { stageRows } from './tables/stage.js';
+import { TableStore, type LoadedTable, type TableSource } from './tables/store.js';
+import { TempFolder } from './tables/temp-folder.js';
+
+export type { ResultColumn, TableSource };
+export type NamedTable = LoadedTable & { name: string };
+
+/** The whole result of a statement. */
+export interface QueryResult {
+  columns: ResultColumn[];
+  /** What the reading of the tables left out or found doubtful. Every tool shows them. */
+  notes: string[];
+  /** Batches of rows, to be read once. Values are spelled as `exactText` describes. */
+  rows: AsyncIterable<Value[][]>;
+}
+
+/** A Parquet file in our temporary folder, which lasts until the callback that was given it has ended. */
+export interface ParquetFile {
+  file: string;
+  rowCount: number;
+  notes: string[];
+}
+
+/** Runs `use` on the result as it streams in. The statement is stopped when `use` ends, so it need not read it all. */
+export function withQueryResult<T>(
+  sources: TableSource[],
+  sql: string,
+  context: CallContext,
+  use: (result: QueryResult) => Promise<T>,
+): Promise<T> {
+  return withTables(sources, context, (tables) =>
+    withQuery(tables, sql, context, async (query) => {
+      const finished = new AbortController();
+      const batches = new PassThrough({ objectMode: true, highWaterMark: 1 });
+      const pass = (batch: ResultBatch): Promise<unknown> => new Promise((taken) => batches.write(batch, taken));
+      const running = context.host
+        .service(DuckDb)
+        .run('queryRows', query, AbortSignal.any([context.signal, finished.signal]), pass)
+        .then(
+          () => batches.end(),
+          (error: Error) => batches.on('error', () => {}).destroy(error),
+        );
+      const iterator = batches[Symbol.asyncIterator]() as AsyncIterableIterator<ResultBatch>;
+      async function* rows(): AsyncGenerator<Value[][]> {
+        for await (const batch of iterator) yield batch.rows;
+      }
+      try {
+        const { columns } = (await iterator.next()).value as ResultBatch;
+        return await use({ columns, notes: notesOf(tables, context), rows: rows() });
+      } finally {
+        finished.abort(new ToolError('cancelled', 'The rest of the result was not needed.'));
+        await running;
+      }
+    }),
+  );
+}
+
+/** Writes the result as Parquet, with DuckDB's own types, and runs `use` on the file. */
+export function withParquetFile<T>(
+  sources: TableSource[],
+  sql: string,
+  context: CallContext,
+  use: (written: ParquetFile) => Promise<T>,
+): Promise<T> {
+  return withTables(sources, context, (tables) =>
+    withQuery(tables, sql, context, async (query) => {
+      const written = await context.host.service(DuckDb).run('queryToParquet', query, context.signal);
+      return use({ ...written, notes: notesOf(tables, context) });
+    }),
+  );
+}
+
+/** The same for rows from elsewhere, such as a database. Each column's `type` is DuckDB's, and its name unique. */
+export function withRowsAsParquet<T>(
+  { columns, rows, notes }: Omit<QueryResult, 'columns'> & { columns: SqlColumn[] },
+  context: CallContext,
+  use: (written: ParquetFile) => Promise<T>,
+): Promise<T> {
+  const duckDb = context.host.service(DuckDb);
+  return context.host.service(TempFolder).withFolder(async (folder) => {
+    const part = { format: 'rows' as const, file: path.join(folder, 'rows'), shown: 'the result', columns };
+    await stageRows(rows, part.file);
+    const request = { parts: [part], file: path.join(folder, 'rows.duckdb'), folder };
+    const tables = [{ ...(await duckDb.run('loadTable', request, context.signal)), name: 'result' }];
+    return use({
+      ...(await duckDb.run('queryToParquet', { sql: 'from result', tables, folder }, context.signal)),
+      notes,
+    });
+  });
+}
+
+/** One page of a result, without the tables' notes. */
+export function queryPage(
+  tables: NamedTable[],
+  sql: string,
+  page: Pick<SqlQuery, 'skip' | 'maxBytes'>,
+  context: CallContext,
+): Promise<ResultSet> {
+  return withQuery(tables, sql, context, (query) =>
+    context.host.service(DuckDb).run('queryPage', { ...query, ...page }, context.signal),
+  );
+}
+
+/** Loads the tables that are not loaded yet, and keeps them all while `use` runs. */
+export async function withTables<T>(
+  sources: TableSource[],
+  context: CallContext,
+  use: (tables: NamedTable[]) => Promise<T>,
+): Promise<T> {
+  const names = namesOf(sources);
+  const store = context.host.service(TableStore);
+  const tables: (NamedTable & { release(): void })[] = [];
+  try {
+    for (const [index, source] of sources.entries()) {
+      tables.push({ ...(await store.acquire(source, context)), name: names[index]! });
+    }
+    return await use(tables);
+  } finally {
+    for (const table of tables) table.release();
+  }
+}
+
+/** The tables' notes, as many as fit in a quarter of a result. */
+export function notesOf(tables: NamedTable[], { maxBytes }: CallContext): string[] {
+  const all = tables.flatMap(({ name, notes }) => notes.map((note) => (tables.length > 1 ? `${name}: ${note}` : note)));
+  let room = maxBytes / 4;
+  const shown = all.filter((note) => (room -= Buffer.byteLength(note) + 1) >= 0);
+  if (shown.length === all.length) return all;
+  return [...shown, `query_files without "sql" shows ${count(all.length - shown.length, 'more note')} on the reading.`];
+}
+
+function withQuery<T>(
+  loaded: NamedTable[],
+  sql: string,
+  context: CallContext,
+  use: (query: FileQuery) => Promise<T>,
+): Promise<T> {
+  const tables = loaded.map(({ name, file, columns, rowCount }) => ({ name, file, columns, rowCount }));
+  return context.host
+    .service(TempFolder)
+    .withFolder((folder) => use({ sql, tables, folder }))
+    .catch((error: unknown) => {
+      // The notes say why a column that was to be summed is text.
+      if (!(error instanceof ToolError) || error.code !== 'failed' || !error.hint) throw error;
+      throw new ToolError(error.code, error.message, [error.hint, ...notesOf(loaded, context)].join(' '));
+    });
+}
+
+/** A table with no name takes that of its file, made into one that needs no quotes. */
+function namesOf(sources: TableSource[]): string[] {
+  const names = sources.map(({ name, path: { real } }) => {
+    const stem = path.parse(real.replace(/\.gz$/i, '')).name;
+    return name ?? stem.replace(/[^\p{L}\p{M}\p{N}]+/gu, '_').replace(/^\d/, '_$&');
+  });
+  const folded = names.map((name) => name.toLowerCase());
+  const repeated = names.find((_, index) => folded.indexOf(folded[index]!) < index);
+  if (repeated === undefined) return names;
+  throw new ToolError('invalid_arguments', `Two tables are named ${quote(repeated)}.`, 'Give each its own "name".');
+}

@@ -1,0 +1,153 @@
+import { createWriteStream, type Stats } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import { createGunzip } from 'node:zlib';
+import { codeOf, messageOf, ToolError } from '../../../core/errors.js';
+import type { CallContext } from '../../../core/operation.js';
+import type { ResolvedPath } from '../../../core/paths.js';
+import { formatBytes, quote } from '../../../core/text.js';
+import { chunksOf, withFile, type ByteSource } from '../../../formats/byte-source.js';
+import { readTable } from '../../../formats/table/read.js';
+import type { Column, TableOptions, Value } from '../../../formats/table/table.js';
+import { decoderFor, encodingOf, type Decode } from '../../../formats/text/decode.js';
+import type { Part, StagedColumn } from '../../../sql/duckdb/load.js';
+import { stagedLine } from '../../../sql/duckdb/values.js';
+import { Workspace } from '../../../workspace/workspace.js';
+
+const CHUNK_BYTES = 1024 * 1024;
+/** Stops a decompression bomb from filling the disk. */
+const MAX_UNPACKED_BYTES = 4 * 2 ** 30;
+/** Up to here a decimal takes 64 bits, and DuckDB is far quicker with it. */
+const SHORT_DECIMAL_DIGITS = 18;
+
+const JSON_NAME = /\.(json|jsonl|ndjson|geojson)(\.gz)?$/i;
+const JSON_START = /^\uFEFF?\s*(\[\s*)?\{\s*"/;
+
+export interface StagedFile {
+  part: Part;
+  notes: string[];
+}
+
+/**
+ * Reads a file behind the fence, and leaves what DuckDB is to load at `staged`. DuckDB never opens the user's file.
+ * With `allowPlain`, a CSV that needs no cleaning is copied as it is, which is quicker than passing on its rows.
+ */
+export function stageFile(
+  file: ResolvedPath,
+  { allowPlain, ...options }: TableOptions & { allowPlain: boolean },
+  staged: string,
+  context: CallContext,
+): Promise<StagedFile> {
+  return withFile(file, context.host.service(Workspace), async (source, stats) => {
+    const named = { file: staged, shown: file.shown };
+    const typed = await stageTypedFile(file, source, stats, options, staged, context);
+    if (typed) return { part: typed, notes: unusedOptions(typed.format, options) };
+
+    const table = await readTable(source, options, context, context.host);
+    if (table.columns.length === 0) throw new ToolError('unsupported', `${quote(file.shown)} holds no table.`);
+    const columns = table.columns.map(stagedColumn);
+    const notes = [
+      ...table.notes,
+      ...table.columns.flatMap(({ name, notes }) => notes.map((note) => `Column ${quote(name)}: ${note}`)),
+    ];
+    if (table.plain && allowPlain) {
+      await write(bytesOf(source, context), staged);
+      return { part: { format: 'csv', ...named, columns, ...table.plain }, notes };
+    }
+    await stageRows(table.rows(), staged);
+    return { part: { format: 'rows', ...named, columns }, notes };
+  });
+}
+
+export async function stageRows(batches: AsyncIterable<Value[][]>, staged: string): Promise<void> {
+  async function* lines(): AsyncGenerator<string> {
+    for await (const batch of batches) yield stagedLine(batch);
+  }
+  await write(lines(), staged);
+}
+
+/** For the formats whose values carry their own types. Undefined for any other. */
+async function stageTypedFile(
+  file: ResolvedPath,
+  source: ByteSource,
+  { ino }: Stats,
+  { sheet, encoding }: TableOptions,
+  staged: string,
+  context: CallContext,
+): Promise<Part | undefined> {
+  const named = { file: staged, shown: file.shown };
+  const start = source.start.toString('utf8', 0, 200);
+  if (start.startsWith('SQLite format 3\0')) {
+    return { format: 'sqlite', ...named, source: { real: file.real, ino }, table: sheet };
+  }
+  if (start.startsWith('PAR1\x15') || /\.parquet$/i.test(file.real)) {
+    await write(bytesOf(source, context), staged);
+    return { format: 'parquet', ...named };
+  }
+  if (!JSON_NAME.test(file.real) && !JSON_START.test(start)) return undefined;
+  const bytes = bytesOf(source, context);
+  const isGzip = source.start[0] === 0x1f && source.start[1] === 0x8b;
+  const save = (unpacked: AsyncIterable<Buffer>): Promise<void> => write(decoded(unpacked, file, encoding), staged);
+  await (isGzip ? pipeline(bytes, createGunzip({ chunkSize: CHUNK_BYTES }), save) : save(bytes)).catch(
+    (error: unknown) => {
+      if (!codeOf(error)?.startsWith('Z_')) throw error;
+      throw new ToolError('unsupported', `${quote(file.shown)} is damaged: ${messageOf(error)}.`);
+    },
+  );
+  return { format: 'json', ...named };
+}
+
+function unusedOptions(format: Part['format'], { sheet, headerRow, encoding }: TableOptions): string[] {
+  const unused = {
+    sheet: format === 'sqlite' ? undefined : sheet,
+    headerRow,
+    encoding: format === 'json' ? undefined : encoding,
+  };
+  return Object.entries(unused).flatMap(([name, value]) =>
+    value === undefined ? [] : `"${name}" does not apply to this format, and was ignored.`,
+  );
+}
+
+async function* bytesOf(source: ByteSource, context: CallContext): AsyncGenerator<Buffer> {
+  // Copied, as the chunks share one buffer and a stream holds several.
+  for await (const chunk of chunksOf(source, 0, CHUNK_BYTES, context)) yield Buffer.from(chunk);
+}
+
+async function* decoded(
+  chunks: AsyncIterable<Buffer>,
+  { shown }: ResolvedPath,
+  requested?: string,
+): AsyncGenerator<string> {
+  let decode: Decode | undefined;
+  let bytes = 0;
+  for await (const chunk of chunks) {
+    if ((bytes += chunk.length) > MAX_UNPACKED_BYTES) {
+      const limit = formatBytes(MAX_UNPACKED_BYTES);
+      throw new ToolError('too_large', `${quote(shown)} holds more than ${limit} of JSON, which is the limit.`);
+    }
+    const encoding = decode ? undefined : encodingOf(chunk, requested);
+    decode ??= decoderFor(encoding!, () => quote(shown));
+    yield decode(chunk.subarray(encoding?.bomBytes), true);
+  }
+  if (decode) yield decode(new Uint8Array());
+}
+
+async function write(contents: AsyncIterable<Buffer | string>, staged: string): Promise<void> {
+  await pipeline(contents, createWriteStream(staged, { highWaterMark: 2 * CHUNK_BYTES })).catch((error: unknown) => {
+    if (codeOf(error) !== 'ENOSPC') throw error;
+    throw new ToolError('unavailable', 'The temporary folder is full.', 'The user must make room, or set TMPDIR.');
+  });
+}
+
+function stagedColumn(column: Column): StagedColumn {
+  return { name: column.name, type: sqlType(column), unit: column.type === 'number' ? column.unit : undefined };
+}
+
+function sqlType(column: Column): string {
+  if (column.type === 'boolean') return 'BOOLEAN';
+  if (column.type === 'date') return column.zoned ? 'TIMESTAMPTZ' : column.hasTime ? 'TIMESTAMP' : 'DATE';
+  if (column.type !== 'number') return 'VARCHAR';
+  if (!column.decimal) return 'DOUBLE';
+  const { precision, scale } = column.decimal;
+  if (precision > SHORT_DECIMAL_DIGITS) return `DECIMAL(38,${scale})`;
+  return scale === 0 ? 'BIGINT' : `DECIMAL(${SHORT_DECIMAL_DIGITS},${scale})`;
+}

@@ -1,0 +1,226 @@
+import { DuckDBInstance } from '@duckdb/node-api';
+import { describe, expect, test } from '@jest/globals';
+import { DatabaseSync } from '@photostructure/sqlite';
+import { readdirSync, symlinkSync } from 'node:fs';
+import path from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { xlsx } from '../../support/documents.js';
+import { tempFolder } from '../../support/folders.js';
+import { connect, nextArguments } from '../../support/server.js';
+
+async function serve(files, flags = [], env = {}) {
+  const folder = tempFolder(files);
+  const server = await connect([folder, ...flags], { env });
+  const args = (table, sql) => ({ tables: [{ name: 't', ...(table.path ? table : { path: table }) }], sql });
+  return {
+    ...server,
+    folder,
+    query: (table, sql) => server.ok('query_files', args(table, sql)),
+    refusal: (table, sql) => server.fails('query_files', args(table, sql)),
+  };
+}
+
+const rowsOf = (text) => text.split('\n').slice(1, -1);
+
+const SALES = [
+  { code: '007', day: '2024-01-31', amount: 1234.5 },
+  { code: '010', day: '2024-02-01', amount: 0.1 },
+  { code: '011', day: '2024-02-13', amount: 0.2 },
+];
+const CSV = `code,day,amount\n${SALES.map((sale) => Object.values(sale).join()).join('\n')}\n`;
+const JSON_LINES = SALES.map((sale) => JSON.stringify(sale)).join('\n');
+const SUMMARY = 'select min(code), max(day) + 1, sum(amount)::decimal(38, 20), count(*) from t';
+const SUMMED = ['"007"\t2024-02-14\t1234.80000000000000000000\t3'];
+
+describe('formats', () => {
+  test('every format gives the same exact answer', async () => {
+    const files = {
+      'a.csv': CSV,
+      'a.tsv': CSV.replaceAll(',', '\t'),
+      'a.csv.gz': gzipSync(CSV),
+      'a[1]*.csv': CSV,
+      'a.json': JSON.stringify(SALES),
+      'bom.json': `\uFEFF${JSON.stringify(SALES, null, 2)}`,
+      'a.jsonl': JSON_LINES,
+      'lines.txt': JSON_LINES,
+      'a.jsonl.gz': gzipSync(JSON_LINES),
+      'messy.csv':
+        'Umsatz 2024\n\ncode;day;amount\n007;31.01.2024;1.234,50 €\n010;01.02.2024;0,10 €\n011;13.02.2024;0,20 €\nTotal;;1.234,80 €\n',
+    };
+    const { folder, query } = await serve(files);
+    const sqlite = new DatabaseSync(path.join(folder, 'a.db'));
+    sqlite.exec('pragma journal_mode = wal; create table other (x); create table sales (code, day, amount)');
+    for (const sale of SALES) sqlite.prepare('insert into sales values (?, ?, ?)').run(...Object.values(sale));
+    sqlite.close();
+    const duckDb = await (await DuckDBInstance.create()).connect();
+    await duckDb.run(
+      `copy (select code, day, amount::decimal(9, 2) as amount from '${folder}/a.json') to '${folder}/a.parquet'`,
+    );
+
+    for (const table of [...Object.keys(files), 'a.parquet', { path: 'a.db', sheet: 'Sales' }]) {
+      expect([table, rowsOf(await query(table, SUMMARY))]).toEqual([table, SUMMED]);
+    }
+    expect(await query('messy.csv', 'select 1')).toMatch(/\[1 row\. .*total/i);
+  });
+
+  test('a sheet is chosen by name, and joins a CSV', async () => {
+    const book = xlsx({
+      Notes: [['x'], ['y']],
+      Rates: [
+        ['code', 'rate'],
+        ['007', 2],
+        ['010', 3],
+      ],
+    });
+    const { ok } = await serve({ 'my sales.csv': CSV, 'book.xlsx': book });
+    const tables = [{ path: 'my sales.csv' }, { name: 'the "rates"', path: 'book.xlsx', sheet: 'Rates' }];
+    const sql = 'select sum(amount * rate) from my_sales join "the ""rates""" using (code)';
+    expect(rowsOf(await ok('query_files', { tables, sql }))).toEqual(['2469.3']);
+  });
+
+  test('types come from every row', async () => {
+    const values = [...Array(90_000).fill(0), 0.4];
+    const { query } = await serve({
+      'a.csv': `n\n${values.join('\n')}`,
+      'a.jsonl': values.map((n) => `{"n":${n}}`).join('\n'),
+    });
+    for (const file of ['a.csv', 'a.jsonl']) expect(rowsOf(await query(file, 'select sum(n) from t'))).toEqual(['0.4']);
+  });
+
+  test('JSON keeps nested values and doubtful dates as they are, and says where types are mixed', async () => {
+    const rows = [
+      { day: '01-02-2024', n: 1, tags: ['a'], ratio: 1 / 3 },
+      { day: '03-04-2024', n: 'many', tags: ['b', 'c'], ratio: 1 },
+    ];
+    const { query } = await serve({ 'a.json': rows });
+    const text = await query('a.json', 'select day, len(tags), ratio from t');
+    expect(rowsOf(text)).toEqual(['01-02-2024\t1\t0.3333333333333333', '03-04-2024\t2\t1']);
+    expect(text).toContain('Column "n" mixes');
+  });
+
+  test('a SQLite table keeps its values, shows the latest commit, and gains no files', async () => {
+    const { folder, query, refusal } = await serve({});
+    const open = () => new DatabaseSync(path.join(folder, 'a?b.db'));
+    let sqlite = open();
+    sqlite.exec(`pragma journal_mode = wal; create table a (id, data, note, mixed); create table b (x);
+      insert into a values (9007199254740993, x'00ff', 'a' || char(0) || 'b', 1), (1, null, '', 'n/a')`);
+    sqlite.close();
+    const text = await query('a?b.db', 'from t');
+    expect(rowsOf(text)).toEqual(['9007199254740993\tx\'00ff\'\t"a\\u0000b"\t"1"', '1\tNULL\t""\tn/a']);
+    expect(text).toMatch(/"sheet" can name another: "b".*"mixed" is text, as it holds 1 integer value, 1 text value/);
+    expect(readdirSync(folder)).toEqual(['a?b.db']);
+    expect(await refusal({ path: 'a?b.db', sheet: 'invoices' })).toContain('There are: "a", "b".');
+
+    sqlite = open();
+    for (const rows of ['3', '4']) {
+      sqlite.exec('insert into a (id) values (2)');
+      expect(rowsOf(await query('a?b.db', 'select count(*) from t'))).toEqual([rows]);
+    }
+    sqlite.close();
+  });
+
+  test('a damaged file is named in the error, and our copy is not', async () => {
+    const files = {
+      'a.json': '[{"a": 1}, {"a"',
+      'a.parquet': 'PAR1\x15 and no more',
+      'a.json.gz': gzipSync(JSON_LINES).subarray(0, 40),
+    };
+    const { refusal } = await serve(files);
+    for (const name of Object.keys(files)) {
+      const text = await refusal(name, 'from t');
+      expect(text).toContain(`"${name}"`);
+      expect(text).not.toContain('pegboard-data');
+    }
+  });
+});
+
+describe('a folder', () => {
+  test('is one table, joined by column name, with the file of each row', async () => {
+    const { query } = await serve({
+      'in/jan.csv': 'item,amount,note\nnut,1,\n',
+      'in/feb.csv': 'Amount;item;size\n2,25;bolt;M4\n',
+      'in/old/dec.csv': 'item,amount,note\npin,4,5\n',
+    });
+    const text = await query({ path: 'in', glob: '*.csv' }, 'select item, amount, size, file from t');
+    expect(rowsOf(text)).toEqual(['bolt\t2.25\tM4\tfeb.csv', 'nut\t1.00\tNULL\tjan.csv']);
+    expect(text).toContain('Column "size" is NULL for 1 file without it, such as "jan.csv".');
+    const all = await query({ path: 'in', glob: '**/*.csv' }, 'select sum(amount), sum(note), max(file) from t');
+    expect(rowsOf(all)).toEqual(['7.25\t5\told/dec.csv']);
+  });
+
+  test('leaves out and counts what is hidden or linked', async () => {
+    const outside = tempFolder({ 'x.csv': 'a,b\nsecret,1\n' });
+    const secret = 'a,b\nsecret,1\n';
+    const files = { 'a.csv': 'a,b\nopen,1\n', '.env': secret, 'pay/x.csv': secret, '~$a.csv': secret };
+    const { folder, query, refusal } = await serve(files, ['--deny', 'pay']);
+    symlinkSync(path.join(outside, 'x.csv'), path.join(folder, 'link.csv'));
+    symlinkSync(outside, path.join(folder, 'linked'));
+    const text = await query({ path: '.', glob: '**/*' }, 'select a from t');
+    expect(rowsOf(text)).toEqual(['open']);
+    expect(text).toContain('Left out: 2 hidden files or folders (matching or not), 2 links, 1 lock or metadata file.');
+    for (const glob of ['.env', 'pay/*', `../${path.basename(outside)}/*`, `${outside}/*`]) {
+      expect(await refusal({ path: '.', glob }, 'from t')).toContain('No file in');
+    }
+    expect(await refusal('.', 'from t')).toContain('Give "glob"');
+  });
+
+  test('never adds up the currencies of different files', async () => {
+    const { query, refusal } = await serve({ 'a.csv': 'item,price\nnut,€1.50\n', 'b.csv': 'item,price\nnut,$2.50\n' });
+    const table = { path: '.', glob: '*.csv' };
+    const text = await query(table, 'select price from t');
+    expect(rowsOf(text)).toEqual(['1.5 €', '2.5 $']);
+    expect(text).toContain('€ in "a.csv", $ in "b.csv"');
+    expect(await refusal(table, 'select sum(price) from t')).toContain('€ in "a.csv", $ in "b.csv"');
+  });
+});
+
+describe('results', () => {
+  test('without sql, the tables are described', async () => {
+    const { query } = await serve({ 'a.csv': CSV });
+    expect((await query('a.csv')).split('\n').slice(0, 4)).toEqual([
+      '"t": 3 rows. Columns, with their types and first values:',
+      'code\tVARCHAR\t"007"\t"010"\t"011"',
+      'day\tDATE\t2024-01-31\t2024-02-01\t2024-02-13',
+      'amount\tDECIMAL(18,1)\t1234.5\t0.1\t0.2',
+    ]);
+  });
+
+  test('pages hold every row once, and each has the notes', async () => {
+    const numbers = Array.from({ length: 5000 }, (_, n) => String(n));
+    const csv = `name,n\n${numbers.map((n) => `x,${n}\n`).join('')}Total,12497500\n`;
+    const { ok } = await serve({ 't.csv': csv }, ['--max-result-bytes', '9000']);
+    const seen = [];
+    for (let args = { tables: [{ path: 't.csv' }], sql: 'select n from t order by n' }; args;) {
+      const text = await ok('query_files', args);
+      expect(text).toMatch(/total/i);
+      seen.push(...rowsOf(text));
+      args = nextArguments(text);
+    }
+    expect(seen).toEqual(numbers);
+  });
+
+  test('values are printed exactly, whatever the time zone of the machine', async () => {
+    const { query } = await serve({ 'a.json': SALES }, [], { TZ: 'Asia/Tokyo' });
+    const sql = `select 0.1::float, 2::hugeint << 100, true, 'true', '2024-01-31 09:30+01'::timestamptz, [1, 2]`;
+    expect(rowsOf(await query('a.json', sql))).toEqual([
+      '0.1\t2535301200456458802993406410752\ttrue\t"true"\t2024-01-31 08:30:00+00\t[1, 2]',
+    ]);
+  });
+
+  test('a mistake gets the real names', async () => {
+    const { refusal } = await serve({ 'a.json': SALES });
+    const columns = '"t" ("code" VARCHAR, "day" DATE, "amount" DECIMAL(18,1))';
+    expect(await refusal('a.json', 'select amuont from t')).toContain(
+      `Did you mean "amount"? The tables are: ${columns}`,
+    );
+    for (const sql of ['from sales', 'select t.x from t', 'select sum(code) from t', 'selec 1']) {
+      expect(await refusal('a.json', sql)).toContain(columns);
+    }
+  });
+
+  test('an error late in a result is not taken for its end', async () => {
+    const { fails } = await serve({ 't.json': SALES });
+    const sql = "select if(range < 3000000, range, error('late')) from range(4000000)";
+    expect(await fails('query_files', { tables: [{ path: 't.json' }], sql, offset: 3_500_000 })).toContain('late');
+  });
+});
