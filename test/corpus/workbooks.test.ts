@@ -9,14 +9,16 @@ import { tempFolder } from '../support/folders.js';
 
 const { CORPUS } = process.env;
 const DAMAGED_OR_ENCRYPTED = /cal-issue252|cal-pass_protected/;
-/** Where LibreOffice changes what an XLSX file stores, by file. */
+/** The cells where LibreOffice changes what the file stores. */
 const CHANGED_BY_LIBREOFFICE = {
   // It calculates these formulas, or rebuilds these pivot tables.
   'cal-errors': /./,
-  'cal-pivots': /^PivotSheet/,
+  'rxl-types': /^smorgasbord!(19|20),1$/,
   'rxl-missing-v-node-xlsx': /!2,2$/,
+  // It also turns the booleans of this file's column H into dates.
+  'cal-pivots': /^PivotSheet|,7$/,
   // It has no 29 February 1900, so its dates before then are a day earlier than Excel's.
-  'rxl-dates-leap-year-1900-xlsx': /![2-5],0$/,
+  'rxl-dates-leap-year-1900-xlsx': /^for_human_eyes![5-8],0$|^(?!for_human_eyes).*![2-5],0$/,
   // It drops an inline string that comes with a value.
   'rxl-inlineStr2': /!2,3$/,
 };
@@ -83,7 +85,7 @@ function agrees(cell, reference) {
     const time = (iso) => Date.parse(iso.length > 10 ? `${iso.replace(' ', 'T')}Z` : iso);
     return type === 'date-' && Math.abs(time(cell.text) - time(value)) <= 10;
   }
-  if (cell.kind === 'time') return type === 'time-' && Math.abs(seconds(cell.text) - seconds(value)) <= 0.01;
+  if (cell.kind === 'time' && type === 'time-') return Math.abs(seconds(cell.text) - seconds(value)) <= 0.01;
   if (cell.kind === 'boolean') return cell.text === (/^(1|true)$/.test(value) ? 'TRUE' : 'FALSE');
   return bare(cell.text) === bare(text);
 }

@@ -155,8 +155,11 @@ function dateFormat(code: string, from1904: boolean): NumberFormat {
     const serial = value + (from1904 ? DAYS_FROM_1900_TO_1904 : 0);
     if (serial < FIRST_DAY || serial >= LAST_DAY + 1) return plainNumber(value);
     if (isDuration || (isTime && value < 1)) return timeValue(Math.round(value * DAY_MS));
-    if (serial >= 0 && serial < FIRST_OF_MARCH_1900)
-      return { kind: 'date', text: format(Number.isInteger(serial) ? 'yyyy-mm-dd' : 'yyyy-mm-dd hh:mm:ss', serial) };
+    if (serial >= 0 && serial < FIRST_OF_MARCH_1900) {
+      const text = format(Number.isInteger(serial) ? 'yyyy-mm-dd' : 'yyyy-mm-dd hh:mm:ss', serial);
+      // Excel shows 0 as 0 January.
+      return { kind: /^1900-(01-00|02-29)/.test(text) ? 'text' : 'date', text };
+    }
     return dateValue(Math.round((serial - DAYS_FROM_1900_TO_1970) * DAY_MS));
   };
 }

@@ -1,4 +1,5 @@
-import { crc32 } from 'node:zlib';
+import { pipeline, type Readable } from 'node:stream';
+import { crc32, createInflateRaw } from 'node:zlib';
 import { Parser } from 'saxen';
 import yauzl from 'yauzl';
 import { ToolError } from '../../core/errors.js';
@@ -9,6 +10,8 @@ import { decoderFor, encodingOf, type Decode } from '../text/decode.js';
 
 /** A workbook's XML is several times the size of its text, and is never held whole, so it has a limit of its own. */
 const MAX_STREAMED_BYTES = 512 * 1024 * 1024;
+const CHUNK_BYTES = 96 * 1024;
+const DEFLATE = 8;
 
 /** The ZIP archive of a workbook, whose large parts are read in chunks. */
 export class StreamedParts {
@@ -36,7 +39,6 @@ export class StreamedParts {
   async *text(part: string): AsyncGenerator<string> {
     const entry = this.#entries.get(part.toLowerCase());
     if (!entry) throw new Error(`its part ${part} is missing`);
-    // yauzl fails as soon as a part outgrows the size that it declared.
     if (!this.#counted.has(entry)) this.#unpacked += entry.uncompressedSize;
     this.#counted.add(entry);
     if (this.#unpacked > MAX_STREAMED_BYTES) {
@@ -46,9 +48,10 @@ export class StreamedParts {
         'Saved as CSV, it can be read at any size.',
       );
     }
-    let checksum = 0;
+    let [checksum, size] = [0, 0];
     let decode: Decode | undefined;
-    for await (let chunk of (await this.#zip.openReadStreamPromise(entry)) as AsyncIterable<Buffer>) {
+    for await (let chunk of (await this.#unpack(entry)) as AsyncIterable<Buffer>) {
+      if ((size += chunk.length) > entry.uncompressedSize) throw new Error(`its part ${part} has too many bytes`);
       checksum = crc32(chunk, checksum);
       if (!decode) {
         const encoding = encodingOf(chunk);
@@ -58,6 +61,14 @@ export class StreamedParts {
       yield decode(chunk, true);
     }
     if (checksum !== entry.crc32) throw new Error(`its part ${part} fails its checksum`);
+  }
+
+  /** yauzl would inflate 16 KB at a time, each with a round trip to another thread. */
+  async #unpack(entry: yauzl.Entry): Promise<Readable> {
+    if (entry.compressionMethod !== DEFLATE || entry.isEncrypted()) return this.#zip.openReadStreamPromise(entry);
+    const packed = await this.#zip.openReadStreamPromise(entry, { decodeFileData: false });
+    // An error reaches whoever reads the result.
+    return pipeline(packed, createInflateRaw({ chunkSize: CHUNK_BYTES }), () => {});
   }
 }
 

@@ -1,6 +1,6 @@
-import CFB from 'cfb';
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
+import { CompoundFile } from '../compound-file.js';
 import { encryptedError, type DocumentPart, type InputFile, type PartOptions } from '../format.js';
 import { sheetsAsParts } from '../sheets/print.js';
 import type { Sheet, SheetContents } from '../sheets/sheet.js';
@@ -72,11 +72,9 @@ export function readSheets(file: InputFile): Promise<Sheet[]> {
 
 function workbookStream({ bytes, shown }: InputFile): Buffer {
   // Up to Excel 4, a file is its records, with no container around them.
-  const container = bytes[0] === 0x09 ? undefined : CFB.parse(bytes);
-  const entry = container && (CFB.find(container, '/Workbook') ?? CFB.find(container, '/Book'));
-  if (container && CFB.find(container, '/EncryptedPackage')) throw encryptedError(shown);
-  if (container && !entry) throw new Error('it holds no workbook');
-  const stream = entry ? Buffer.from(entry.content) : bytes;
+  const container = bytes[0] === 0x09 ? undefined : new CompoundFile(bytes);
+  if (container?.has('EncryptedPackage')) throw encryptedError(shown);
+  const stream = container?.stream(container.has('Book') && !container.has('Workbook') ? 'Book' : 'Workbook') ?? bytes;
   if (stream.readUInt16LE(0) === RECORD.BOF && stream.readUInt16LE(4) === BIFF8) return stream;
   throw new ToolError(
     'unsupported',
