@@ -5,7 +5,8 @@ import { ToolError } from '../core/errors.js';
 /** The folder of the running bundle. Every file that the build writes lies directly in it. */
 const bundleFolder = (): string => import.meta.dirname;
 
-const startedBuild = installedBuild();
+/** A hash of the bundle that this server started from. */
+export const startedBuild = installedBuild();
 
 function installedBuild(): string | undefined {
   try {

@@ -236,7 +236,7 @@ function isAmong(paths: string[], folded: string): boolean {
   return paths.some((entry) => covers(entry, folded));
 }
 
-const STATE_PARTS = ['versions', 'locks', 'backups', 'app'];
+const STATE_PARTS = ['versions', 'locks', 'backups', 'app', 'text-cache'];
 
 interface FenceOptions {
   settings: Pick<Settings, 'allow' | 'deny' | 'toolFolders'>;

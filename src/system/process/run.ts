@@ -32,6 +32,8 @@ export interface ProcessOptions {
   onOutput?: (chunk: Buffer) => 'stop' | void;
   /** Streams stderr, without a size limit, instead of collecting it. */
   onErrorOutput?: (chunk: Buffer) => void;
+  /** Open files that take stdout and stderr, in place of pipes. */
+  outputFiles?: readonly [number, number];
 }
 
 export interface ProcessResult {
@@ -105,7 +107,7 @@ export async function runProcess(host: Host, command: ProcessOptions): Promise<P
 }
 
 async function start(host: Host, command: ProcessOptions): Promise<ChildProcess> {
-  const { program, args, cwd, env: added, stdin, finishSeconds } = command;
+  const { program, args, cwd, env: added, stdin, finishSeconds, outputFiles } = command;
   const env = childEnv(host, added);
   const file = findProgram(program, env, cwd);
   if (!file) {
@@ -118,7 +120,7 @@ async function start(host: Host, command: ProcessOptions): Promise<ChildProcess>
     const child = host.service(ChildProcesses).start(started, words, {
       cwd,
       env,
-      stdio: [stdin === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+      stdio: [stdin === undefined ? 'ignore' : 'pipe', ...(outputFiles ?? (['pipe', 'pipe'] as const))],
       windowsVerbatimArguments: batch,
       finishSeconds,
     });

@@ -30,11 +30,11 @@ export function omissions(scope: Scope, leftOutIgnored = scope.leftOutIgnored): 
     notes.push(scope.rules ? 'Left out: .git, and what .gitignore names (see includeIgnored).' : 'Left out: .git.');
   }
   if (scope.unreadable.size > 0) notes.push(`Could not read ${sampleOf(scope.unreadable, scope)}.`);
-  if (scope.binary.size > 0) notes.push(`Not searched, as not text: ${sampleOf(scope.binary, scope)}.`);
   return notes;
 }
 
-function sampleOf(keys: Set<string>, scope: Scope): string {
+/** The first few paths, and how many others there are. */
+export function sampleOf(keys: Set<string>, scope: Scope): string {
   const named = [...keys].sort().slice(0, MAX_NAMED);
   const others = keys.size > named.length ? ` and ${count(keys.size - named.length, 'other')}` : '';
   return named.map((key) => quote(scope.shownPath(key))).join(', ') + others;

@@ -36,8 +36,6 @@ export class Scope {
   readonly rules: IgnoreRules | undefined;
   /** The keys of what could not be read. */
   readonly unreadable = new Set<string>();
-  /** The keys of the files that a search of contents passed over, as they are not text. */
-  readonly binary = new Set<string>();
   /** Whether `.git` or an ignored entry was left out. A hidden one never counts. */
   leftOutIgnored = false;
   readonly #workspace: Workspace;

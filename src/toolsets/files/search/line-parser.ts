@@ -9,6 +9,8 @@ const MAX_POSITION_BYTES = 48;
 export interface FoundLine {
   key: string;
   number: number;
+  /** In a document, the page, slide, sheet or section that holds the line. */
+  label?: string;
   /** False for a context line. */
   matches: boolean;
   /** Without its line ending. A long line is cut to the part around its first match, with `…` at each cut. `␀` is a run of NULs. */
@@ -45,7 +47,7 @@ export class LineParser {
     if (!position) return undefined;
     const key = this.#take(nul + 1 + position[0].length).toString('utf8', './'.length, nul);
     const column = Number(position[2] ?? 0);
-    const from = column > WIDTH_BYTES - LEAD_BYTES ? column - 1 - LEAD_BYTES : 0;
+    const from = excerptStart(column);
     return { key, number: Number(position[1]), matches: column > 0, from, bytesSeen: 0, kept: [] };
   }
 
@@ -56,7 +58,17 @@ export class LineParser {
   }
 }
 
-function textOf({ from, kept }: PartialLine): string {
+/** What is shown of a whole line, whose first match begins at the byte `column`, counted from 1. */
+export function excerpt(line: string, column: number): string {
+  const from = excerptStart(column);
+  return textOf({ from, kept: [Buffer.from(`${line}\n`).subarray(from, from + WIDTH_BYTES + '\r\n'.length)] });
+}
+
+function excerptStart(column: number): number {
+  return column > WIDTH_BYTES - LEAD_BYTES ? column - 1 - LEAD_BYTES : 0;
+}
+
+function textOf({ from, kept }: Pick<PartialLine, 'from' | 'kept'>): string {
   const text = Buffer.concat(kept).toString().replace(/\0+/g, '␀');
   // A cut may fall inside a character.
   const started = from > 0 ? text.replace(/^\uFFFD{0,3}/, '…') : text;

@@ -4,61 +4,64 @@ import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pacer } from '../../../core/concurrency.js';
 import { attempt } from '../../../core/errors.js';
-import { SNIFF_BYTES } from '../../../formats/registry.js';
-import { firstBytes } from '../../../workspace/locations.js';
+import { DOCUMENT_FORMATS } from '../../../formats/registry.js';
 import type { FolderEntry } from '../listing/folder.js';
-import { globTest, type KeyTest } from '../listing/globs.js';
+import { globTest } from '../listing/globs.js';
 import type { Scope } from '../listing/scope.js';
-import { TopK } from '../listing/top-k.js';
 import { walk } from '../listing/walk.js';
-import { runRipgrep, takeBatch, type Unsearched } from './ripgrep.js';
-import { kindToSearch, type FileSearch } from './search-target.js';
+import { DOCUMENT_TYPE, runRipgrep, takeBatch, type LeftOut } from './ripgrep.js';
+import { sortByKind, type FileSearch, type FoundDocument } from './search-target.js';
 
 /** Looking for a `.gitignore` that blocks ripgrep takes a walk, so it is done only for a search that runs this long. */
 const STALL_CHECK_DELAY_MS = 2000;
 
-export interface MatchingFiles {
-  /** The first wanted files, in order, each with its number of matching lines. */
-  first: { key: string; lines: number }[];
-  /** Over the whole scope. */
-  total: { files: number; lines: number };
+/** Documents that may hold no NUL, so that ripgrep would take them for text. */
+const DOCUMENT_EXTENSIONS = DOCUMENT_FORMATS.filter(({ textFile }) => textFile?.defaultAs !== 'source').flatMap(
+  ({ extensions }) => extensions.map((extension) => extension.slice('.'.length)),
+);
+
+/** `./`, a key, a NUL and a count. */
+const COUNT = /\.\/([^\0]+)\0(\d+)/g;
+
+export interface MatchingFile {
+  key: string;
+  /** How many of its lines match. */
+  lines: number;
 }
 
-/** The output has `./`, a key, a NUL and a count for each file that matches. */
-type Counts = Unsearched & { output: string };
+/** The output has a `COUNT` for each file that matches. */
+type Counts = LeftOut & { output: string };
 
-/** Counts matches on all cores. Only what the scope includes is kept, whatever else ripgrep looked at. */
-export async function findMatchingFiles(
+/**
+ * Counts the matches in text files on all cores, and resolves with the documents that it came across. Only what the
+ * scope includes is kept, whatever else ripgrep looked at.
+ */
+export async function countMatchingFiles(
   search: FileSearch,
-  limit: number,
-  wanted: (key: string) => boolean,
-): Promise<MatchingFiles> {
+  onFile: (file: MatchingFile) => void,
+): Promise<FoundDocument[]> {
   const { scope, signal, only, glob } = search;
   const fitsGlob = glob ? globTest(glob) : () => true;
   const isInScope = (key: string): boolean => key === only || (fitsGlob(key) && scope.includes(key));
   const pacer = new Pacer(signal);
   const inFolder = (signal: AbortSignal, readsRules: boolean): Promise<Counts> =>
-    countMatches({ ...search, signal }, ['--debug', ...pruningFlags(search, readsRules)], ['']);
+    countInFolder({ ...search, signal }, pruningFlags(search, readsRules));
   const runs: Counts[] = [];
   if (only === undefined)
     runs.push(await (scope.rules ? retryIfIgnoreFileBlocks(scope, signal, inFolder) : inFolder(signal, false)));
-  const asText = only === undefined ? await textFilesAmong(runs[0]!.withNul, isInScope, scope, pacer) : [only];
-  while (asText.length > 0) runs.push(await countMatches(search, ['--text'], takeBatch(asText)));
-  const output = runs.map((run) => run.output).join('');
+  const skipped = only === undefined ? runs[0]!.skipped : [only];
+  const { texts, documents } = await sortByKind(search, skipped, isInScope, pacer);
+  while (texts.length > 0) runs.push(await run(search, ['--count', '--text'], takeBatch(texts)));
 
-  const first = new TopK<MatchingFiles['first'][number]>(limit);
-  const total = { files: 0, lines: 0 };
-  for (const [, key = '', lines] of output.matchAll(/\.\/([^\0]+)\0(\d+)/g)) {
+  for (const [, key = '', lines] of runs.map(({ output }) => output).join('').matchAll(COUNT)) {
     if (pacer.isDue) await pacer.pause();
-    if (!isInScope(key)) continue;
+    if (lines === '0' || !isInScope(key)) continue;
     // A name that is not valid UTF-8 can be neither shown nor opened again.
     if (key.includes('\uFFFD') && !existsSync(scope.realPath(key))) {
       scope.unreadable.add(key);
       continue;
     }
-    total.files++;
-    total.lines += Number(lines);
-    if (wanted(key)) first.add({ key, lines: Number(lines) });
+    onFile({ key, lines: Number(lines) });
   }
   for (const key of runs.flatMap((run) => run.unreadable)) {
     if (pacer.isDue) await pacer.pause();
@@ -67,7 +70,7 @@ export async function findMatchingFiles(
       if (scope.includes(`${key}/`)) scope.unreadable.add(`${key}/`);
     } else if (isInScope(key)) scope.unreadable.add(key);
   }
-  return { first: first.items(), total };
+  return documents;
 }
 
 /** Whether any file matches the glob, to tell a mistyped glob from a pattern with no matches. */
@@ -78,38 +81,48 @@ export async function hasFileForGlob({ scope, glob, signal }: FileSearch): Promi
   return (await walk(scope, new Pacer(signal), { wanted, limit: 1 })).length > 0;
 }
 
-/** The keys that are text files despite a NUL. The others are added to `scope.binary`. */
-async function textFilesAmong(keys: string[], isInScope: KeyTest, scope: Scope, pacer: Pacer): Promise<string[]> {
-  const texts = [];
-  for (const key of keys) {
+/**
+ * ripgrep names the files that it skips only in its debug log. That log is too slow if the glob rules out most files,
+ * as each gets a line. Then the skipped files are those that ripgrep lists and gives no count for.
+ */
+async function countInFolder(search: FileSearch, flags: string[]): Promise<Counts> {
+  const withoutDocuments = [typeFlag(DOCUMENT_TYPE, `{${DOCUMENT_EXTENSIONS.join()}}`), `--type-not=${DOCUMENT_TYPE}`];
+  const ending = /\.(\w+|\{\w+(,\w+)+\})$/.exec(search.glob ?? '')?.[1];
+  if (!ending) return run(search, ['--count', '--debug', ...flags, ...withoutDocuments], ['']);
+
+  // As a file type, since a file that fits a --glob is searched even if it is ignored.
+  const wanted = [...flags, typeFlag('wanted', ending), '--type=wanted'];
+  const counts = await run(search, ['--count', '--include-zero', '--stats', ...wanted, ...withoutDocuments], ['']);
+  const pacer = new Pacer(search.signal);
+  const known = new Set(counts.unreadable);
+  for (const [, key = ''] of counts.output.matchAll(COUNT)) {
+    known.add(key);
     if (pacer.isDue) await pacer.pause();
-    if (!isInScope(key) || !scope.confirmFile(key)) continue;
-    const start = firstBytes(scope.realPath(key), SNIFF_BYTES);
-    if (start && kindToSearch(start, key) === 'text') texts.push(key);
-    else scope.binary.add(key);
   }
-  return texts;
+  const opened = Number(/(\d+) files searched\n[^\0]*$/.exec(counts.output.slice(-1000))?.[1]);
+  const wantsDocuments = ending.split(/\W/).some((name) => DOCUMENT_EXTENSIONS.includes(name.toLowerCase()));
+  if (opened === known.size - counts.unreadable.length && !wantsDocuments) return counts;
+
+  const listed = (await run(search, ['--files', ...wanted], [''])).output.split('\0').slice(0, -1);
+  return { ...counts, skipped: listed.map((file) => file.slice('./'.length)).filter((key) => !known.has(key)) };
 }
 
-async function countMatches(
-  { host, scope, query, signal }: FileSearch,
-  flags: string[],
-  keys: string[],
-): Promise<Counts> {
+/** Defines a file type by its extension, in any letter case. */
+function typeFlag(name: string, extension: string): string {
+  const anyCase = extension.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
+  return `--type-add=${name}:*.${anyCase}`;
+}
+
+async function run({ host, scope, query, signal }: FileSearch, flags: string[], keys: string[]): Promise<Counts> {
   const decoder = new StringDecoder();
   let output = '';
-  const unsearched = await runRipgrep(host, query, {
-    flags: ['--count', ...flags],
-    keys,
-    cwd: scope.root,
-    signal,
-    onOutput: (chunk) => void (output += decoder.write(chunk)),
-  });
-  return { output, ...unsearched };
+  const onOutput = (chunk: Buffer): void => void (output += decoder.write(chunk));
+  const leftOut = await runRipgrep(host, query, { flags, keys, cwd: scope.root, signal, spooled: true, onOutput });
+  return { output, ...leftOut };
 }
 
 /** These flags only save ripgrep work: none may exclude what the scope includes. */
-function pruningFlags({ scope, glob = '', excludePatterns = [] }: FileSearch, readsRules: boolean): string[] {
+function pruningFlags({ scope, excludePatterns = [] }: FileSearch, readsRules: boolean): string[] {
   const flags = ['--hidden', '--glob=!.git', '--no-ignore-messages'];
   if (!readsRules) flags.push('--no-ignore');
   else flags.push('--no-ignore-dot', '--no-ignore-exclude', '--no-ignore-global');
@@ -120,10 +133,7 @@ function pruningFlags({ scope, glob = '', excludePatterns = [] }: FileSearch, re
     const name = /^([\w.*-]+)$|^\*\*\/([\w.*-]+)\/\*\*$/.exec(pattern);
     if (name?.[0].match(/\w/)) flags.push(`--iglob=!${name[1] ?? `${name[2]}/`}`);
   }
-  // As a file type, since a file that fits a --glob is searched even if it is ignored.
-  const ending = /\.(\w+|\{\w+(,\w+)+\})$/.exec(glob)?.[0];
-  const anyCase = ending?.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
-  return anyCase ? [...flags, `--type-add=wanted:*${anyCase}`, '--type=wanted'] : flags;
+  return flags;
 }
 
 /**

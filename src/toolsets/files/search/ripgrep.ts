@@ -4,6 +4,7 @@ import { ToolError } from '../../../core/errors.js';
 import type { Host } from '../../../core/host.js';
 import { clipBytes } from '../../../core/text.js';
 import { runProcess, type ProcessOptions } from '../../../system/process/run.js';
+import { runSpooled } from '../../../system/process/spool.js';
 
 export interface SearchQuery {
   pattern: string;
@@ -16,30 +17,43 @@ export interface SearchQuery {
 /** Windows takes a command line of 32,767 characters at most. */
 const MAX_BATCH_CHARACTERS = 16_000;
 
-const DROPPED_AT_NUL = /^rg: DEBUG\|grep_printer.*?: ignoring \.[\\/](.*): found binary data at offset \d+\s*$/s;
+/** The name under which ripgrep is told the extensions of documents. */
+export const DOCUMENT_TYPE = 'document';
+
+const SKIPPED_FILE = new RegExp(
+  String.raw`^rg: DEBUG\|[^ ]*: ignoring \.[\\/](.*): (?:found binary data at offset \d+\s*$|` +
+    String.raw`Ignore\(IgnoreMatch\(Types\(Glob\(Matched \{ def: FileTypeDef \{ name: "${DOCUMENT_TYPE}")`,
+  's',
+);
 
 const BINARY_HINT = 'Binary files are not searched.';
 
 /** Each path that ripgrep prints is `./`, a key and a NUL. */
 const BASE_FLAGS = ['--no-config', '--color=never', '--with-filename', '--null', '--path-separator=/', '--crlf'];
 
+/** For a run that prints lines. Each follows its path, its number and, if it matches, its column. */
+export const LINE_FLAGS = ['--text', '--line-number', '--column', '--no-heading', '--no-context-separator'];
+
 /** The keys of what ripgrep did not search. They may be hidden files, so its own messages are never passed on. */
-export interface Unsearched {
+export interface LeftOut {
   unreadable: string[];
-  /** The files that it abandoned at their first NUL. It reports them only with `--count` and `--debug`. */
-  withNul: string[];
+  /** The files of `DOCUMENT_TYPE`, and those abandoned at a NUL. It reports them only with `--count` and `--debug`. */
+  skipped: string[];
 }
 
-/** Searches `keys` under `cwd`, where the empty key is the folder itself. */
+interface RipgrepRun extends Pick<ProcessOptions, 'cwd' | 'stdin' | 'signal' | 'onOutput'> {
+  flags: string[];
+  /** Under `cwd`, where the empty key is the folder itself. With `stdin`, there are none. */
+  keys: string[];
+  /** For a run that prints a little about each of many files. Its output comes once it has ended. */
+  spooled?: boolean;
+}
+
 export async function runRipgrep(
   host: Host,
   { pattern, literal, ignoreCase, encoding }: SearchQuery,
-  {
-    flags,
-    keys,
-    ...command
-  }: { flags: string[]; keys: string[] } & Pick<ProcessOptions, 'cwd' | 'signal' | 'onOutput'>,
-): Promise<Unsearched> {
+  { flags, keys, spooled, ...command }: RipgrepRun,
+): Promise<LeftOut> {
   if (pattern.includes('\0')) throw badPattern('it holds a NUL', BINARY_HINT);
   const args = [
     ...BASE_FLAGS,
@@ -48,19 +62,19 @@ export async function runRipgrep(
     ...(ignoreCase ? ['--ignore-case'] : []),
     ...(encoding ? [`--encoding=${encoding}`] : []),
     ...unicodeFormsOf(pattern, literal).flatMap((form) => ['--regexp', form]),
-    ...['--', ...keys.map((key) => `./${key}`)],
+    ...['--', ...keys.map((key) => `./${key}`), ...(command.stdin ? ['-'] : [])],
   ];
   const messages = new StderrParser();
   const onErrorOutput = (chunk: Buffer): void => messages.read(chunk);
-  const { code, stopped } = await runProcess(host, {
+  const { code, stopped } = await (spooled ? runSpooled : runProcess)(host, {
     program: await ripgrepProgram(),
     args,
     ...command,
     onErrorOutput,
   });
-  const { errors, withNul } = messages.end();
+  const { errors, skipped } = messages.end();
   const unreadable = errors.flatMap((error) => /^\.\/(.*?): [^/]*$/s.exec(error)?.[1] ?? []);
-  if (stopped || code === 0 || code === 1 || (code === 2 && unreadable.length > 0)) return { unreadable, withNul };
+  if (stopped || code === 0 || code === 1 || (code === 2 && unreadable.length > 0)) return { unreadable, skipped };
   throw failure(errors[0] ?? '');
 }
 
@@ -68,7 +82,7 @@ export async function runRipgrep(
 class StderrParser {
   readonly #decoder = new StringDecoder();
   readonly #errors: string[] = [];
-  readonly #withNul: string[] = [];
+  readonly #skipped: string[] = [];
   #unread = '';
 
   read(chunk: Buffer): void {
@@ -77,14 +91,14 @@ class StderrParser {
     for (const message of messages) this.#add(message);
   }
 
-  end(): { errors: string[]; withNul: string[] } {
+  end(): { errors: string[]; skipped: string[] } {
     this.#add(this.#unread);
-    return { errors: this.#errors, withNul: this.#withNul };
+    return { errors: this.#errors, skipped: this.#skipped };
   }
 
   #add(message: string): void {
-    const key = DROPPED_AT_NUL.exec(message)?.[1];
-    if (key !== undefined) this.#withNul.push(key.replaceAll(path.sep, '/'));
+    const key = SKIPPED_FILE.exec(message)?.[1];
+    if (key !== undefined) this.#skipped.push(key.replaceAll(path.sep, '/'));
     else if (/^rg: (?!DEBUG\|)/.test(message)) this.#errors.push(message.slice('rg: '.length).trimEnd());
   }
 }
