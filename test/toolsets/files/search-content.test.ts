@@ -62,11 +62,11 @@ test('a file can be searched by itself, unless it is not text', async () => {
     '.gitignore': '*.log',
     'a.log': 'hit\n',
     b: 'hit\n',
-    'c.pdf': '%PDF-1.4 hit',
+    'c.bin': '\0\x01hit',
   });
   execFileSync('mkfifo', [path.join(folder, 'pipe')]);
   expect(await lines({ path: `${name}/a.log`, pattern: 'hit' })).toEqual(['a.log', '1:hit']);
-  expect(await server.fails('search_content', { path: `${name}/c.pdf`, pattern: 'hit' })).toMatch(/read_file/);
+  expect(await server.fails('search_content', { path: `${name}/c.bin`, pattern: 'hit' })).toMatch(/read_file/);
   expect(await server.fails('search_content', { path: `${name}/pipe`, pattern: 'hit' })).toMatch(/FIFO/);
 });
 
@@ -107,6 +107,7 @@ describe('files as people have them', () => {
     const { name, search, lines } = within({ 'app.log': log, 'b.txt': 'hit\n', '.env': log });
     const inLog = ['app.log', '1:hit', `${count + 2}:␀hit again`, `${count + 3}:last hit`];
     expect(await lines({ pattern: 'hit' })).toEqual([...inLog, '', 'b.txt', '1:hit']);
+    expect(await lines({ pattern: 'hit', glob: '*.log' })).toEqual(inLog);
     expect(await lines({ pattern: 'hit', path: `${name}/app.log` })).toEqual(inLog);
     expect(await search({ pattern: 'hit', filesOnly: true })).toMatch(/^app.log: 3\n.*4 matching lines in 2 files/s);
   });
@@ -115,9 +116,9 @@ describe('files as people have them', () => {
     const binaries = ['a.bin', 'b.bin', 'c.bin', 'd\n.bin', 'e.dat', 'hidden.p12'].map((name) => [name, '\0\x01hit\n']);
     const { search } = within({ ...Object.fromEntries(binaries), 'f.txt': 'hit' });
     expect(await search({ pattern: 'hit' })).toMatch(
-      /in 1 file.*not text: "a.bin", "b.bin", "c.bin" and 2 others\.]$/s,
+      /in 1 file.*5 binary files \("a.bin", "b.bin", "c.bin" and 2 others\)\.]$/s,
     );
-    expect(await search({ pattern: 'hit', glob: '*.dat' })).toMatch(/^No matches.*not text: "e.dat"\.]$/s);
+    expect(await search({ pattern: 'hit', glob: '*.dat' })).toMatch(/^No matches.*1 binary file \("e.dat"\)\.]$/s);
   });
 
   test('a very long line is cut around its match, between characters', async () => {
