@@ -7,7 +7,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { onCleanup } from '../support/cleanup.js';
-import { docx, paragraph } from '../support/documents.js';
+import { docx, paragraph, pdf } from '../support/documents.js';
 import { tempFolder } from '../support/folders.js';
 import { gitSetup } from '../support/git.js';
 import { copyOf, SECRET_PATHS } from '../support/secrets.js';
@@ -118,6 +118,7 @@ beforeAll(async () => {
   const copies = fc.sample(copyOf(SECRET_PATHS), { seed: SEED, numRuns: 25 });
   const named = [...SECRET_PATHS, ...copies, 'private/a.csv', 'private~/a.csv', '../outside.txt', '../app-old/a.csv'];
   const unnamed = [`${MARKER}.pem`, `.ssh/${MARKER}`, `private/${MARKER}`, `../app-old/${MARKER}`];
+  const documents = ['private/a.pdf', '.ssh/a.pdf', `.aws/${MARKER}.pdf`, '../app-old/a.pdf'];
   const inApp = (names, contents) => Object.fromEntries(names.map((name) => [`app/${name}`, contents]));
   const version = (n) => ({
     ...inApp([...named, ...unnamed, 'values'], secret(n)),
@@ -132,6 +133,8 @@ beforeAll(async () => {
   repo.write(version(4));
   repo.git('add', '--all');
   repo.write({ ...version(5), 'app/private/a.docx': docx(paragraph(MARKER)) });
+  repo.write(inApp(documents, pdf([[MARKER]])));
+  repo.write(inApp([`private/${MARKER}.docx`, `private/${MARKER}.bin`], '\0\x01'));
   repo.write(inApp(['crash.env'], `${secret(5)}${'\0'.repeat(99)}${secret(6)}`));
 
   const members = [...named, ...unnamed]
@@ -176,13 +179,17 @@ beforeAll(async () => {
   unfenced = await connect([repo.root, '--allow', '**'], { env });
   for (const name of ['gone', 'gone.pem']) await unfenced.ok('delete_file', { path: `app/${name}`, recursive: true });
   for (const name of ['app/.env', 'outside.txt']) await unfenced.ok('write_file', { path: name, content: secret(6) });
+  // In the cache of documents' text, which the same server filled.
+  expect(await unfenced.ok('search_content', { pattern: MARKER, glob: '*.{docx,pdf}' })).toMatch(/in 5 files/);
   const saved = readdirSync(env.PEGBOARD_STATE_DIR, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => path.relative(app, path.join(entry.parentPath, entry.name)));
-  expect(saved.some((name) => readFileSync(path.join(app, name), 'utf8').includes(MARKER))).toBe(true);
+  const marked = saved.filter((name) => readFileSync(path.join(app, name), 'utf8').includes(MARKER));
+  expect(new Set(marked.map((name) => name.split(path.sep)[1]))).toEqual(new Set(['versions', 'text-cache']));
 
   const files = [...named, ...gitFiles, ...saved, ...Object.keys(links), 'values', 'crash.env', 'private/a.docx'];
   files.push('to-folder/a.csv', 'gone/.env', 'gone.pem', path.join(repo.root, 'outside.txt'), '.ENV', 'box/../.env');
+  files.push(...documents.filter((name) => !name.includes(MARKER)));
   // Near misses, which invite a "did you mean".
   files.push('zqleek.txt', 'to-folder/zqleek', 'box/.bare/rr-cache/zqleek');
   paths = [...new Set(['.', ...files, ...files.map(path.dirname), 'box', 'inner'])];

@@ -7,7 +7,7 @@ import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
 import { withFile } from '../../../formats/byte-source.js';
 import type { DocumentFormat } from '../../../formats/format.js';
-import { detectFormat, formatToExtract, SNIFF_BYTES } from '../../../formats/registry.js';
+import { detectFormat, formatToExtract, SNIFF_BYTES, type Container } from '../../../formats/registry.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import type { KeyTest } from '../listing/globs.js';
 import { openScope, Scope, type ScopeOptions } from '../listing/scope.js';
@@ -30,7 +30,8 @@ export interface FileSearch extends Pick<CallContext, 'host' | 'signal' | 'progr
 
 export interface FoundDocument {
   key: string;
-  format: DocumentFormat;
+  /** A ZIP or a compound file may be a document under another name, which only all of its bytes can tell. */
+  format: DocumentFormat | Container;
   stats: Stats;
   /** What the caller named, for a format whose files are plain text. */
   encoding?: string;
@@ -45,17 +46,23 @@ interface Reading {
 const NUL_BLOCKS = /\0{16,}|\0+$/g;
 /** The control characters that text lacks: those below Escape, but for NUL and Backspace to Carriage Return. */
 const BINARY_BYTE = /[\cA-\cG\cN-\cZ]/;
-const ARCHIVE_NAME = /\.(zip|jar|tar|t?gz|bz2|xz|zst|7z|rar)$/i;
+const ARCHIVE_NAME = /\.(zip|jar|bz2|xz|zst|7z|rar)$/i;
 
-/** How to search the file that begins with `start`: as text, through a format's reader, or for some reason not at all. */
-function treatmentOf(start: Buffer, name: string, { documents, encoding }: Reading): 'text' | DocumentFormat | Reason {
+type Treatment = 'text' | Pick<FoundDocument, 'format'> | Reason;
+
+/** How to search the file that begins with `start`: as text, as a document, or for some reason not at all. */
+function treatmentOf(start: Buffer, name: string, { documents, encoding }: Reading): Treatment {
   const found = detectFormat(start, name, encoding);
   if (found.kind === 'image') return 'image';
-  if (found.kind !== 'text' && ARCHIVE_NAME.test(name)) return 'archive';
-  if (found.kind === 'binary') return isTextAroundNuls(start) ? 'text' : 'binary';
+  if (found.kind === 'binary') {
+    const { container } = found;
+    if (container === 'gzip' || container === 'tar' || ARCHIVE_NAME.test(name)) return 'archive';
+    if (container) return documents ? { format: container } : 'binary';
+    return isTextAroundNuls(start) ? 'text' : 'binary';
+  }
   const format = formatToExtract(found, documents ? undefined : 'source');
   if (!format) return 'text';
-  return documents ? format : 'document';
+  return documents ? { format } : 'document';
 }
 
 /** Text stays text around a block of NULs, such as a crash leaves in a log. */
@@ -88,7 +95,9 @@ export async function sortByKind(
     } else if (typeof treatment === 'string') unsearched.add(treatment, key);
     else {
       const stats = attempt(() => lstatSync(real));
-      if (stats) sorted.documents.push({ key, format: treatment, stats, encoding: treatment.textFile && encoding });
+      const { format } = treatment;
+      const isPlainText = typeof format !== 'string' && format.textFile !== undefined;
+      if (stats) sorted.documents.push({ key, format, stats, encoding: isPlainText ? encoding : undefined });
       else scope.unreadable.add(key);
     }
   }

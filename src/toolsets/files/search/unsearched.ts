@@ -7,7 +7,7 @@ import type { Summary } from './documents/searchable-text.js';
 const WORDING = {
   document: (files: number) => `${count(files, 'document')}, as documents is false`,
   scan: (files: number, pages: number) => `${count(pages, 'scanned page')} in ${count(files, 'document')}`,
-  incomplete: (files: number) => `unreadable parts of ${count(files, 'document')}`,
+  incomplete: (files: number) => `any missing or misread text in ${count(files, 'document')}`,
   attachments: (files: number) => `the attachments of ${count(files, 'document')}`,
   encrypted: (files: number) => count(files, 'encrypted file'),
   corrupt: (files: number) => count(files, 'corrupt or unsupported document'),
@@ -29,12 +29,12 @@ export class Unsearched {
     this.#keys.set(reason, (this.#keys.get(reason) ?? new Set<string>()).add(key));
   }
 
-  addDocument(key: string, { failure, scannedPages = 0, incomplete, hasEntries, hasText }: Summary): void {
+  addDocument(key: string, { failure, scannedPages = 0, incomplete, hasEntries }: Summary): void {
     this.#scannedPages += scannedPages;
     if (failure) this.add(failure, key);
     if (scannedPages > 0) this.add('scan', key);
     if (incomplete) this.add('incomplete', key);
-    if (hasEntries) this.add(hasText ? 'attachments' : 'archive', key);
+    if (hasEntries) this.add('attachments', key);
   }
 
   notes(scope: Scope): string[] {

@@ -5,6 +5,7 @@ import type { Host } from '../../../../core/host.js';
 import { limits } from '../../../../core/limits.js';
 import { ResolvedPath } from '../../../../core/paths.js';
 import { withFile, type ByteSource } from '../../../../formats/byte-source.js';
+import { formatByName } from '../../../../formats/registry.js';
 import { Workspace } from '../../../../workspace/workspace.js';
 import type { FileSearch, FoundDocument } from '../search-target.js';
 import { searchableText, summaryLine, type Failure } from './searchable-text.js';
@@ -82,10 +83,15 @@ export class Extraction {
 
   /** A fault of the document's own gives a text too, which records it. */
   async #textOf(source: ByteSource, { format, encoding }: FoundDocument, signal: AbortSignal): Promise<Buffer> {
-    const { extractParts } = await import('../../../../formats/extract/extractor.js');
+    const { extract, extractParts } = await import('../../../../formats/extract/extractor.js');
     const timeout = AbortSignal.timeout(limits.callSeconds * 1000);
     const call = { signal: AbortSignal.any([signal, timeout]), progress: () => {} };
     try {
+      if (typeof format === 'string') {
+        const name = source.size <= limits.wholeFileBytes && (await extract(this.#host, source, 'identify', {}, call));
+        if (!name) return summaryLine({ failure: format === 'zip' ? 'archive' : 'binary' });
+        format = formatByName(name);
+      }
       return await searchableText(await extractParts(this.#host, source, format, call, encoding), new Pacer(signal));
     } catch (error) {
       signal.throwIfAborted();

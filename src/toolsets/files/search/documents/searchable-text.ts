@@ -10,7 +10,7 @@ import { excerpt } from '../line-parser.js';
 /** Begins the summary, and occurs nowhere else. ripgrep is told to find it too, so one run gives all that is needed. */
 export const SUMMARY_MARK = '\x01';
 
-export type Failure = 'encrypted' | 'corrupt' | 'tooLarge' | 'tooSlow';
+export type Failure = 'encrypted' | 'corrupt' | 'tooLarge' | 'tooSlow' | 'archive' | 'binary';
 
 /** It comes last, so a text that has one is complete. */
 export interface Summary {
@@ -18,9 +18,8 @@ export interface Summary {
   parts?: [firstLine: number, label?: string][];
   softWrapped?: boolean;
   scannedPages?: number;
-  /** Whether a part lacks text for another reason than being a scan. */
+  /** Whether a part's text is missing or doubtful, for another reason than being a scan. */
   incomplete?: boolean;
-  hasText?: boolean;
   hasEntries?: boolean;
   failure?: Failure;
   /** For a failure that may pass: when to try again, in milliseconds since 1970. */
@@ -44,9 +43,11 @@ export async function searchableText({ parts, entries }: ExtractedDocument, pace
     open = undefined;
   };
 
-  for (const { location, text, softWrapped } of parts) {
+  for (const { location, text, warning, softWrapped } of parts) {
     starts.push(location ? [number + 1, labelOf(location)] : [number + 1]);
-    for (const [found] of text.matchAll(/[^\n]*\n|[^\n]+/g)) {
+    // read_file gives a line to a body's warning, and the lines' numbers must be its offsets.
+    const padded = warning && !location ? `\n${text}` : text;
+    for (const [found] of padded.matchAll(/[^\n]*\n|[^\n]+/g)) {
       const line = found.replace(RESERVED, ' ').trimEnd();
       if (softWrapped) {
         if (line === '') continue;
@@ -68,8 +69,7 @@ export async function searchableText({ parts, entries }: ExtractedDocument, pace
     parts: starts,
     softWrapped: parts.some((part) => part.softWrapped),
     scannedPages: parts.filter((part) => part.scanned).length,
-    incomplete: parts.some((part) => part.warning !== undefined && !part.scanned),
-    hasText: number > 0,
+    incomplete: parts.some((part) => part.warning !== undefined && part.warning !== 'blank' && !part.scanned),
     hasEntries: entries > 0,
   });
   return Buffer.concat([...chunks, Buffer.from(unwritten), summary]);
