@@ -36,7 +36,7 @@ function openUnnamedFile(): number {
 }
 
 async function replay(fd: number, onChunk: ProcessOptions['onOutput'], pacer: Pacer): Promise<void> {
-  for (let position = 0; ; ) {
+  for (let position = 0; ;) {
     const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
     const bytes = readSync(fd, buffer, 0, CHUNK_BYTES, position);
     if (bytes === 0) return;

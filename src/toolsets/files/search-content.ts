@@ -54,7 +54,11 @@ function totals({ total, left }: Findings): string[] {
   const found = `${count(total.lines, 'matching line')} in ${count(total.files, 'file')}`;
   if (left.count === 0) return total.files > 0 ? [`${found}.`] : [];
   const documents = count(left.count, 'document');
-  return [left.gap ? `${found} so far, with ${documents} left to search.` : `${found}, without ${documents} of earlier parts.`];
+  return [
+    left.gap
+      ? `${found} so far, with ${documents} left to search.`
+      : `${found}, without ${documents} of earlier parts.`,
+  ];
 }
 
 async function noMatchHints(search: FileSearch, { softWrapped }: Findings): Promise<string[]> {

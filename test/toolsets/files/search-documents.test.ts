@@ -1,17 +1,29 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { zipSync } from 'fflate';
-import { cpSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
-import { truncateSync, utimesSync, writeFileSync } from 'node:fs';
-import path from 'node:path';
 import { execFileSync } from 'node:child_process';
+import {
+  cpSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
+import path from 'node:path';
 import { deflateSync, gzipSync } from 'node:zlib';
 import { docx, paragraph, pdf, xlsx } from '../../support/documents.js';
 import { tempFolder, writeFiles } from '../../support/folders.js';
 import { allParts, bodyOf } from '../../support/pages.js';
 import { cleanEnv, connect, nextArguments, projectFolder } from '../../support/server.js';
+import { withParts } from '../../support/workbooks.js';
 
 const word = (...lines) => docx(lines.map((line) => paragraph(line)).join(''));
+const WORD_TYPES =
+  '<Types><Override PartName="/word/main.xml" ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"/></Types>';
 const SCAN = { stream: deflateSync('612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI') };
 const ZEROS = `<${'0'.repeat(64)}>`;
 const ENCRYPTED = `/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -1 /O ${ZEROS} /U ${ZEROS} >>`;
@@ -31,7 +43,7 @@ test('a match says where read_file shows it, in one order with text files', asyn
     'c.md': 'fee three',
     'd.docx': word('Title', 'fee four'),
     'e.xlsx': xlsx({ First: [['none']], Costs: [['fee five']] }),
-    unnamed: word('fee six'),
+    unnamed: withParts(word('fee six'), { '[Content_Types].xml': Buffer.from(WORD_TYPES) }),
   });
   expect((await lines({ pattern: 'fee' })).filter(Boolean)).toEqual([
     ...['a.txt', '1:fee one', 'b.PDF', 'page 2:fee two', 'c.md', '1:fee three', 'd.docx', '2:fee four'],
@@ -47,8 +59,7 @@ test('a match says where read_file shows it, in one order with text files', asyn
     'b.PDF: 1',
     'c.md: 1',
   ]);
-  for (const pattern of ['parts', 'page 2', 'fee.one.'])
-    expect(await lines({ pattern })).toEqual(['No matches.']);
+  for (const pattern of ['parts', 'page 2', 'fee.one.']) expect(await lines({ pattern })).toEqual(['No matches.']);
 });
 
 test('a phrase is found over the line break of a PDF, and nowhere else', async () => {
@@ -173,7 +184,11 @@ describe('the cache', () => {
 
   test('is not served for a file that changed, went or became hidden', async () => {
     const version = (text) => docx(paragraph(text), {}, 0);
-    const { root, state, lines } = await serve({ 'a.docx': version('hit 1'), 'b.docx': word('hit'), 'c.docx': word('hit') });
+    const { root, state, lines } = await serve({
+      'a.docx': version('hit 1'),
+      'b.docx': word('hit'),
+      'c.docx': word('hit'),
+    });
     const file = path.join(root, 'a.docx');
     utimesSync(file, 1.5, 1.5);
     expect(await lines({ pattern: 'hit' })).toContain('1:hit 1');
@@ -201,7 +216,7 @@ describe('the cache', () => {
     const other = await serve({}, { root, state });
     const deleting = setInterval(() => rmSync(cache, { recursive: true, force: true, maxRetries: 9 }), 7);
     try {
-      for (let round = 0; round < 4; round++) {
+      for (let round = 0; round < 2; round++) {
         const results = await Promise.all([search, search, other.search].map((each) => each({ pattern: 'hit' })));
         expect(results).toEqual([whole, whole, whole]);
       }

@@ -53,7 +53,10 @@ export async function countMatchingFiles(
   const { texts, documents } = await sortByKind(search, skipped, isInScope, pacer);
   while (texts.length > 0) runs.push(await run(search, ['--count', '--text'], takeBatch(texts)));
 
-  for (const [, key = '', lines] of runs.map(({ output }) => output).join('').matchAll(COUNT)) {
+  for (const [, key = '', lines] of runs
+    .map(({ output }) => output)
+    .join('')
+    .matchAll(COUNT)) {
     if (pacer.isDue) await pacer.pause();
     if (lines === '0' || !isInScope(key)) continue;
     // A name that is not valid UTF-8 can be neither shown nor opened again.

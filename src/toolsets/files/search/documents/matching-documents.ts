@@ -50,7 +50,12 @@ class DocumentSearch {
   readonly #waiting: Map<string, SearchedDocument>;
   readonly #onDocument: (found: DocumentMatches) => void;
 
-  constructor(search: FileSearch, documents: SearchedDocument[], window: LineWindow, onDocument: (found: DocumentMatches) => void) {
+  constructor(
+    search: FileSearch,
+    documents: SearchedDocument[],
+    window: LineWindow,
+    onDocument: (found: DocumentMatches) => void,
+  ) {
     this.#onDocument = onDocument;
     this.#search = search;
     this.#window = window;
