@@ -265,6 +265,12 @@ describe('damage', () => {
     );
   });
 
+  test('a page whose contents were lost is not called blank', async () => {
+    const text = pdf([['Fine'], ['Gone']]).toString('latin1');
+    const path = save(Buffer.from(text.replace(/7 0 obj.*?endobj/s, ''), 'latin1'));
+    expect(await server.ok('read_file', { path })).toMatch(/Fine\n--- page 2 of 2: .*lost.*corrupt/);
+  });
+
   const zeros = `<${'00'.repeat(32)}>`;
   const locked = (filter) =>
     pdf([['Text']], {

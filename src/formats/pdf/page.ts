@@ -57,7 +57,7 @@ export function readPage(pdfium: Pdfium, document: PdfDocument, index: number): 
     let warning: string | undefined;
     if (unmapped > 0.1 * characters) warning = 'some characters may be wrong, as a font does not name them';
     else if (isRecognised) warning = 'text recognised from a picture, which may have errors';
-    else if (!text && !scanned) warning = hasCorruptStream(pdfium, document, index) ? CORRUPT_PAGE : 'blank';
+    else if (!text && !scanned) warning = whyEmpty(pdfium, document, index);
     return { text, warning, scanned, softWrapped: true };
   } finally {
     api.FPDF_ClosePage(page);
@@ -117,6 +117,13 @@ function markRuled(words: Word[], rules: Box[]): void {
       }
     }
   }
+}
+
+function whyEmpty(pdfium: Pdfium, document: PdfDocument, index: number): string {
+  if (hasCorruptStream(pdfium, document, index)) return CORRUPT_PAGE;
+  // PDFium repairs a damaged file in silence, and a page whose contents it did not find is then empty.
+  const isIntact = pdfium.api.FPDF_DocumentHasValidCrossReferenceTable(document.handle);
+  return isIntact ? 'blank' : 'blank or lost, as the file is corrupt';
 }
 
 /**
