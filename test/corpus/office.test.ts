@@ -130,7 +130,7 @@ function withoutMarks(text, dropped) {
     ['hidden-text', ['[hidden: 900]750']],
     ['numbering', ['1.2 Next', '2. Fees\n3. Notice', '1. First\n2. Second', '(a) Red\n(b) Blue']],
     ['links-authors', ['<https://example.com/rota>[^footnote 1]', '<https://example.com/old>', 'by Mira Holt']],
-    ['altchunk', ['chunk.html']],
+    ['altchunk', ['The roof leaks in two places.']],
   ])('the case docx-%s', async (name, pieces) => {
     const text = await read(path.join(root, 'cases', `docx-${name}.docx`));
     for (const piece of pieces) expect(text).toContain(piece);

@@ -286,6 +286,21 @@ test('notes are numbered in the order of the text, and keep their links, as do h
   ]);
 });
 
+test('a section can restart its footnotes in another format', async () => {
+  const noted = (id, properties) => p(inRun(`<w:footnoteReference w:id="${id}"/>`), properties);
+  const section = (xml) => `<w:sectPr><w:footnotePr>${xml}</w:footnotePr></w:sectPr>`;
+  const last = section(set('numFmt', 'lowerLetter') + set('numRestart', 'eachSect'));
+  expect(await read(noted(1, section(set('numStart', 5))) + noted(2) + last)).toBe('[^footnote 5]\n[^footnote a]');
+});
+
+test('a bound control shows its data, not the text of the template', async () => {
+  const control = (name) =>
+    `<w:sdt><w:sdtPr><w:dataBinding w:xpath="/n:bill[1]/n:${name}[1]" w:storeItemID="{ab}"/><w:text/></w:sdtPr><w:sdtContent>${run('0') + run('.00')}</w:sdtContent></w:sdt>`;
+  const properties = { type: 'customXmlProps', xml: '<ds:datastoreItem ds:itemID="{AB}"/>' };
+  const data = { type: 'customXml', xml: '<bill><total>412.80</total></bill>', related: { properties } };
+  expect(await read(p(control('total')) + p(control('absent')), { data })).toBe('412.80\n0.00');
+});
+
 test('a comment follows its paragraph, with its author and the words that it is about', async () => {
   const comment = (id, author, text) =>
     `<w:comment w:id="${id}" w:author="${author}"><w:p w14:paraId="p${id}">${run(text)}</w:p></w:comment>`;
@@ -346,12 +361,24 @@ describe('drawings', () => {
 
 test.each([
   ['c.txt', 'Leaks', 'Leaks'],
+  ['c.html', '<p>Leaks</p>', 'Leaks'],
+  ['c.dat', '{\\rtf1 Leaks}', 'Leaks'],
+  [
+    'c.mht',
+    'MIME-Version: 1.0\nContent-Type: text/html\nContent-Transfer-Encoding: quoted-printable\n\n<p>Le=61ks</p>',
+    'Leaks',
+  ],
   ['c.docx', docx(p('Leaks')), 'Leaks'],
   ['c.bin', 'Leaks', '[embedded document: c.bin, not read]'],
 ])('an embedded %s is read in its place, or leaves a mark', async (name, xml, text) => {
   expect(await read(`${p('A')}<w:altChunk r:id="c"/>${p('B')}`, { c: { type: 'aFChunk', name, xml } })).toBe(
     `A\n${text}\nB`,
   );
+});
+
+test('a file with two different bodies is refused', async () => {
+  const twin = { type: 'other', name: '0.XML', xml: `<w:document><w:body>${p('Pay 900')}</w:body></w:document>` };
+  expect(await read(p('Pay 500'), { twin }, 'fails')).toMatch(/two different parts named/);
 });
 
 test('XML that is nested without end is refused with its cause', async () => {

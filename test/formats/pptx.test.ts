@@ -38,9 +38,19 @@ function shape(content, { at, placeholder, attributes = '' } = {}) {
 const frame = (xml) => `<p:graphicFrame><a:graphic><a:graphicData>${xml}</a:graphicData></a:graphic></p:graphicFrame>`;
 
 test('slides come in order under their numbers, with notes, and hidden ones marked', async () => {
-  const notes = page('notesSlide', [shape('Smile'), shape('1', { placeholder: 'type="sldNum"' })]);
+  const notes = page('notesSlide', [
+    shape('Smile'),
+    shape('1/2/2020', { placeholder: 'type="dt"' }),
+    shape('1', { placeholder: 'type="sldNum"' }),
+  ]);
   const slides = [slide([shape('One')], { notes }), slide([shape('Two')], {}, { attributes: 'show="0"' })];
   expect(await read(slides)).toBe('--- slide 1 of 2 ---\nOne\n[notes: Smile]\n\n--- slide 2 of 2 (hidden) ---\nTwo');
+});
+
+test('"pages" selects slides', async () => {
+  const slides = ['One', 'Two', 'Three'].map((text) => slide([shape(text)]));
+  expect(await read(slides, { args: { pages: '2' } })).toBe('--- slide 2 of 3 ---\nTwo');
+  expect(await read(slides, { args: { pages: '4' }, outcome: 'fails' })).toMatch(/has 3 slides/);
 });
 
 test('the title comes first, then each column, placed as the layout says', async () => {
@@ -115,12 +125,14 @@ test('tables keep their columns, and charts give their dates and percentages', a
   const cell = (text, merge = '') => `<a:tc ${merge}>${body(text)}</a:tc>`;
   const table = `<a:tbl><a:tr>${cell('A') + cell('old', 'hMerge="1"') + cell('C')}</a:tr><a:tr>${cell('1') + cell('2') + cell('', 'vMerge="1"')}</a:tr></a:tbl>`;
   const c = chartPart('Churn', [45351], { Rate: [0.07] }, { categoryCode: 'm/d/yyyy', valueCode: '0%' });
+  c.related = { drawn: { type: 'chartUserShapes', xml: `<c:userShapes>${body('Estimate')}</c:userShapes>` } };
   expect(await linesOf(slide([frame(table), frame('<c:chart r:id="c"/>')], { c }))).toEqual([
     '| A | | C |',
     '| 1 | 2 | [as above] |',
     '[chart: Churn; bar',
     '| | Rate |',
-    '| 2024-02-29 | 7% |]',
+    '| 2024-02-29 | 7% |',
+    'labels: Estimate]',
   ]);
 });
 

@@ -10,13 +10,23 @@ export type NoteKind = 'footnote' | 'endnote';
 export class NoteLabels {
   readonly #labels = new Map<string | undefined, string>();
   readonly #kind: NoteKind;
-  readonly #format: string;
+  /** The `sectPr` of each section, from the current one on, last first. */
+  readonly #sections: XmlElement[];
   #next: number;
 
-  constructor(kind: NoteKind, settings: XmlElement | undefined) {
+  constructor(kind: NoteKind, sections: XmlElement[] = []) {
     this.#kind = kind;
-    this.#format = settings?.value(`${kind}Pr`, 'numFmt') ?? (kind === 'footnote' ? 'decimal' : 'lowerRoman');
-    this.#next = Number(settings?.value(`${kind}Pr`, 'numStart') ?? 1);
+    this.#sections = sections.toReversed();
+    this.#next = Number(this.#setting('numStart') ?? 1);
+  }
+
+  endSection(): void {
+    this.#sections.pop();
+    if (this.#setting('numRestart') === 'eachSect') this.#next = Number(this.#setting('numStart') ?? 1);
+  }
+
+  #setting(name: string): string | undefined {
+    return this.#sections.at(-1)?.value(`${this.#kind}Pr`, name);
   }
 
   /** By id, in the order of the text. */
@@ -26,8 +36,8 @@ export class NoteLabels {
 
   /** A note with a sign of the author's own takes no number. */
   refer(id: string | undefined, sign?: string): string {
-    if (!this.#labels.has(id))
-      this.#labels.set(id, `[^${this.#kind} ${sign || formatNumeral(this.#next++, this.#format)}]`);
+    const format = this.#setting('numFmt') ?? (this.#kind === 'footnote' ? 'decimal' : 'lowerRoman');
+    if (!this.#labels.has(id)) this.#labels.set(id, `[^${this.#kind} ${sign || formatNumeral(this.#next++, format)}]`);
     return this.#labels.get(id)!;
   }
 }

@@ -1,51 +1,65 @@
-import path from 'node:path/posix';
 import { checkUnpackedSize, type DocumentPart, type InputFile } from '../format.js';
 import { parseXml, type XmlElement } from '../office/element.js';
 import { orMark, readReferences } from '../office/graphics.js';
 import { bracket } from '../office/marks.js';
 import { OfficeFile } from '../office/office.js';
-import { decodeText } from '../text/decode.js';
 import { Comments, NoteLabels } from './annotations.js';
+import { readDataStores } from './bound-data.js';
+import { chunkText } from './chunks.js';
 import { Numbering } from './numbering.js';
 import { Story, type DocumentState } from './story.js';
 import { Styles } from './styles.js';
 
 /** The body, then the notes, headers and footers. */
-export async function* readParts(input: InputFile): AsyncGenerator<DocumentPart> {
-  yield* readDocument(await OfficeFile.open(input.bytes, input.shown), input);
+export function readParts(input: InputFile): AsyncGenerator<DocumentPart> {
+  return readDocument(input);
 }
 
-async function* readDocument(file: OfficeFile, input: InputFile, isChunk = false): AsyncGenerator<DocumentPart> {
+/** `outer` is the file that this one is embedded in. */
+async function* readDocument(input: InputFile, outer?: OfficeFile): AsyncGenerator<DocumentPart> {
+  const file = await OfficeFile.open(input.bytes, input.shown, outer);
   const { part, relations } = await file.main();
   const targets = (wanted: string): string[] =>
     relations.filter(({ type }) => type === wanted).map(({ target }) => target);
   const tree = (type: string): Promise<XmlElement | undefined> => file.related(relations, type);
 
   const styles = new Styles(await tree('styles'));
-  const [lists, settings] = [await tree('numbering'), await tree('settings')];
+  const lists = await tree('numbering');
+  const newNumbering = (): DocumentState['numbering'] => ({
+    current: new Numbering(lists, styles),
+    original: new Numbering(lists, styles),
+  });
+  const xml = await file.xml(part);
+  const sections = noteSections(xml);
   let length = 0;
   const document: DocumentState = {
     styles,
-    numbering: { current: new Numbering(lists, styles), original: new Numbering(lists, styles) },
-    notes: { footnote: new NoteLabels('footnote', settings), endnote: new NoteLabels('endnote', settings) },
+    numbering: newNumbering(),
+    notes: { footnote: new NoteLabels('footnote', sections), endnote: new NoteLabels('endnote', sections) },
     comments: new Comments(),
+    stores: await readDataStores(file, relations),
     chunks: new Map(),
     count: (text) => checkUnpackedSize((length += text.length), input.shown),
   };
   const storyOf = async (name: string): Promise<Story> => new Story(document, await readReferences(file, name));
 
+  const readDocx = outer ? undefined : (chunk: InputFile) => readDocument(chunk, file);
   for (const { id, type, target } of relations) {
     if (type.toLowerCase() !== 'afchunk') continue;
-    const read = async (): Promise<string> => chunkText({ ...input, bytes: await file.bytes(target) }, target, isChunk);
-    document.chunks.set(id, await orMark('embedded document', read));
+    const read = async (): Promise<string> =>
+      chunkText({ ...input, bytes: await file.bytes(target) }, target, readDocx);
+    const text = await orMark('embedded document', read);
+    document.count(text);
+    document.chunks.set(id, text);
   }
   for (const name of targets('comments')) {
-    const story = await storyOf(name);
+    // Comments are read first, and their lists must not use up the body's numbers.
+    const story = new Story({ ...document, numbering: newNumbering() }, await readReferences(file, name));
     document.comments.load(parseXml(await file.xml(name)), await tree('commentsExtended'), (comment) =>
       story.text(comment),
     );
   }
-  yield { text: bodyText(await file.xml(part), await storyOf(part)) };
+  yield { text: bodyText(xml, await storyOf(part)) };
 
   for (const kind of ['footnote', 'endnote'] as const) {
     for (const name of targets(`${kind}s`)) {
@@ -58,20 +72,6 @@ async function* readDocument(file: OfficeFile, input: InputFile, isChunk = false
     yield* section(type, [...texts]);
   }
   yield* section('comments', document.comments.takeRest());
-}
-
-/** An `altChunk` is a whole file in another format, which Word merges into the text when it opens the document. */
-async function chunkText(input: InputFile, name: string, isNested: boolean): Promise<string> {
-  const extension = path.extname(name).toLowerCase();
-  if (extension === '.txt') return decodeText(input.bytes, input.shown);
-  const parts =
-    !isNested &&
-    /^\.do[ct][xm]$/.test(extension) &&
-    readDocument(await OfficeFile.open(input.bytes, input.shown), input, true);
-  if (!parts) return bracket('embedded document', `${path.basename(name)}, not read`);
-  const texts: string[] = [];
-  for await (const { text } of parts) texts.push(text);
-  return texts.join('\n');
 }
 
 /** Each paragraph and table row is read as it closes and then dropped, so that the tree stays small. */
@@ -92,6 +92,18 @@ function bodyText(xml: string, story: Story): string {
   });
   if (!root.child('body')) throw new Error('it holds another kind of Office document');
   return lines.join('\n');
+}
+
+/** The sections' properties, if any says how to number notes. They come after their text, so they need a pass of their own. */
+function noteSections(xml: string): XmlElement[] {
+  const sections: XmlElement[] = [];
+  if (!xml.includes('notePr>')) return sections;
+  parseXml(xml, (element, parents) => {
+    if (parents.some(({ name }) => name === 'sectPr')) return false;
+    if (element.name === 'sectPr') sections.push(element);
+    return true;
+  });
+  return sections;
 }
 
 function noteLines(root: XmlElement, { labels }: NoteLabels, story: Story): string[] {

@@ -17,6 +17,7 @@ import {
 } from '../office/marks.js';
 import { inUnicode } from '../office/symbols.js';
 import type { Comments, NoteKind, NoteLabels } from './annotations.js';
+import { applyBinding, type DataStores } from './bound-data.js';
 import { drawingText, isFloating } from './drawing.js';
 import { Fields } from './fields.js';
 import type { Numbering } from './numbering.js';
@@ -43,6 +44,7 @@ export interface DocumentState {
   numbering: { current: Numbering; original: Numbering };
   notes: Record<NoteKind, NoteLabels>;
   comments: Comments;
+  stores: DataStores;
   /** The text of the files that are embedded as `altChunk`, by the id of the relationship. */
   chunks: Map<string | undefined, string>;
   /** Counts text against the limit. A small file can repeat a long label or chart many times. */
@@ -93,6 +95,7 @@ export class Story {
       return this.#paragraph(paragraph, scope);
     }
     if (block.name.endsWith('Pr')) return [];
+    if (block.name === 'sdt') applyBinding(block, this.#document.stores);
     const inner = { ...scope, marks: withMark(scope.marks, this.#markOf(block)) };
     return block.children.flatMap((child) => this.lines(child, inner));
   }
@@ -100,6 +103,7 @@ export class Story {
   #row(row: XmlElement, scope: Scope): string {
     const marks = withMark(scope.marks, row.flag('trPr', 'hidden') ? HIDDEN : changeIn(row.child('trPr')));
     const empty = (count: number): string[] => Array<string>(Math.min(MAX_COLUMNS, Math.max(0, count | 0))).fill('');
+    for (const control of row.all('sdt')) applyBinding(control, this.#document.stores);
     // Empty cells stand for merged and missing ones, so that each value stays under its heading.
     const cells = row.descendants('tc').flatMap((cell) => {
       const text = this.text(cell, { marks: withMark(marks, changeIn(cell.child('tcPr'))), inCell: true });
@@ -120,6 +124,7 @@ export class Story {
     const paragraph: Paragraph = { styles, spans: this.#dropCap.splice(0), after: [] };
     for (const child of element.children) this.#inline(child, marks, paragraph);
     this.#document.comments.quote(' ');
+    if (element.child('pPr', 'sectPr')) for (const labels of Object.values(this.#document.notes)) labels.endSection();
     const { spans, after } = paragraph;
     if (/^(drop|margin)$/.test(element.child('pPr', 'framePr')?.attributes.dropCap ?? '')) {
       this.#dropCap = spans;
@@ -159,6 +164,7 @@ export class Story {
       this.#fields.instruct(attributes.instr ?? '');
       this.#fields.separate();
     }
+    if (name === 'sdt') applyBinding(element, this.#document.stores);
     const inner = withMark(marks, this.#markOf(element));
     for (const child of element.children) this.#inline(child, inner, paragraph);
     if (name === 'fldSimple') this.#write(paragraph, this.#fields.end(), marks);

@@ -1,8 +1,7 @@
-import { format, isDateFormat, isPercentFormat } from 'numfmt';
+import { printNumber } from '../sheets/print.js';
+import { formatFor } from '../sheets/values.js';
 import type { XmlElement } from './element.js';
 import { bracket, groupNeighbours, oneLine, tableRow } from './marks.js';
-
-const DAYS_FROM_1900_TO_1904 = 1462;
 
 /** By index, since a series may skip points. */
 type Points = Map<number, string>;
@@ -13,8 +12,8 @@ interface Series {
   values: Points;
 }
 
-/** A chart's mark: its title, kind and axes, and the figures that it draws as a table. */
-export function chartText(space: XmlElement): string {
+/** A chart's mark: its title, kind and axes, and the figures that it draws as a table. `shapes` are drawn on top of it. */
+export function chartText(space: XmlElement, shapes: XmlElement | undefined): string {
   const plot = space.child('chart', 'plotArea');
   const from1904 = space.flag('date1904') ?? false;
   const groups = plot?.children.filter(({ name }) => name.endsWith('Chart')) ?? [];
@@ -48,7 +47,11 @@ export function chartText(space: XmlElement): string {
     }),
   ];
   const tables = groupNeighbours(series, ({ categories }) => JSON.stringify([...categories])).flatMap(tableOf);
-  return bracket('chart', [heading.filter(Boolean).join('; '), ...tables].join('\n'));
+  const labels = [...(plot?.descendants('dLbl') ?? []).map((label) => label.child('tx')), shapes]
+    .map(plainText)
+    .filter(Boolean);
+  const notes = labels.length > 0 ? [`labels: ${labels.join('; ')}`] : [];
+  return bracket('chart', [heading.filter(Boolean).join('; '), ...tables, ...notes].join('\n'));
 }
 
 function classicSeries(series: XmlElement, from1904: boolean): Series[] {
@@ -94,16 +97,12 @@ function pointsOf(source: XmlElement | undefined, from1904: boolean): Points {
   return inner!;
 }
 
-/** As in a sheet: dates in ISO form, and numbers with the 15 digits that Office keeps. Only numbers have a `code`. */
+/** As it would read in a sheet. Only numbers have a `code`. */
 function valueText(text: string, code: string | undefined, from1904: boolean): string {
   const value = Number(text);
   if (code === undefined || !text || !Number.isFinite(value)) return text;
-  const plain = (number: number): string => String(Number(number.toPrecision(15)));
-  if (isPercentFormat(code)) return `${plain(value * 100)}%`;
-  if (!isDateFormat(code)) return plain(value);
-  if (value < 1) return format('hh:mm:ss', value);
-  const serial = value + (from1904 ? DAYS_FROM_1900_TO_1904 : 0);
-  return format(Number.isInteger(value) ? 'yyyy-mm-dd' : 'yyyy-mm-dd hh:mm:ss', serial);
+  const cell = formatFor(code, from1904)(value);
+  return cell.kind === 'number' ? printNumber(cell) : cell.text;
 }
 
 /** A title or a name, which is either typed in or taken from cells. */

@@ -17,20 +17,17 @@ export class XmlElement {
 
   /** The first element at the end of this path of children. */
   child(...path: string[]): XmlElement | undefined {
-    return path.reduce<XmlElement | undefined>(
-      (parent, step) => parent?.children.find(({ name }) => name === step),
-      this,
-    );
+    return follow(this, path);
   }
 
   /** The `val` attribute of a child, in which Office keeps most properties. */
   value(...path: string[]): string | undefined {
-    return this.child(...path)?.attributes.val;
+    return follow(this, path)?.attributes.val;
   }
 
   /** An on/off property. One that is present with no value is on. */
   flag(...path: string[]): boolean | undefined {
-    const property = this.child(...path);
+    const property = follow(this, path);
     return property && isOn(property.attributes.val ?? 'on');
   }
 
@@ -42,6 +39,12 @@ export class XmlElement {
   descendants(name: string): XmlElement[] {
     return this.children.flatMap((child) => (child.name === name ? child : child.descendants(name)));
   }
+}
+
+function follow(start: XmlElement, path: string[]): XmlElement | undefined {
+  let element: XmlElement | undefined = start;
+  for (const step of path) element = element?.children.find(({ name }) => name === step);
+  return element;
 }
 
 export function isOn(value: string | undefined): boolean {

@@ -15,22 +15,14 @@ export interface References {
   graphics: Map<string | undefined, string>;
 }
 
-const GRAPHIC_PARTS = new Map([
-  ['chart', { label: 'chart', read: chartText }],
-  ['chartEx', { label: 'chart', read: chartText }],
-  ['diagramData', { label: 'diagram', read: diagramText }],
-]);
-
 export async function readReferences(file: OfficeFile, part: string): Promise<References> {
   const references: References = { relations: await file.relationsOf(part), links: new Map(), graphics: new Map() };
   for (const { id, type, target } of references.relations) {
     if (type === 'hyperlink') references.links.set(id, target);
-    const graphic = GRAPHIC_PARTS.get(type);
-    if (graphic)
-      references.graphics.set(
-        id,
-        await orMark(graphic.label, async () => graphic.read(parseXml(await file.xml(target)))),
-      );
+    else if (type === 'chart' || type === 'chartEx')
+      references.graphics.set(id, await orMark('chart', () => readChart(file, target)));
+    else if (type === 'diagramData')
+      references.graphics.set(id, await orMark('diagram', () => readDiagram(file, target)));
   }
   return references;
 }
@@ -59,8 +51,13 @@ export function graphicMark(data: XmlElement | undefined, { graphics }: Referenc
   return name === 'oleObj' ? bracket('embedded object', attributes.progId) : undefined;
 }
 
+async function readChart(file: OfficeFile, part: string): Promise<string> {
+  return chartText(parseXml(await file.xml(part)), await file.related(await file.relationsOf(part), 'chartUserShapes'));
+}
+
 /** SmartArt as the outline that its author typed. */
-function diagramText(model: XmlElement): string {
+async function readDiagram(file: OfficeFile, part: string): Promise<string> {
+  const model = parseXml(await file.xml(part));
   const points = new Map(model.descendants('pt').map((point) => [point.attributes.modelId, point]));
   const children = new Map<string | undefined, (string | undefined)[]>();
   const connections = model.descendants('cxn').map(({ attributes }) => attributes);

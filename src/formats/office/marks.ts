@@ -60,6 +60,8 @@ export const MERGED_CELL = '[as above]';
 
 /** The text of a paragraph. Office splits runs anywhere, so neighbours share the marks that they have in common. */
 export function joinSpans(spans: Span[], depth = 0): string {
+  if (spans.every(({ marks, script }) => marks.length === depth && !script))
+    return spans.map(({ text }) => text).join('');
   const groups = groupNeighbours(spans, ({ marks }) => marks[depth] && marks[depth].open + marks[depth].close);
   const texts = groups.map((group) => {
     const mark = group[0]!.marks[depth];

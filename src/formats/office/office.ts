@@ -25,14 +25,17 @@ export class OfficeFile {
   readonly #zip: yauzl.ZipFile;
   readonly #shown: string;
   readonly #entries = new Map<string, yauzl.Entry>();
-  #unpacked = 0;
+  /** Programs differ in which of two parts with one name they show. */
+  readonly #ambiguous = new Set<string>();
+  #unpacked = { bytes: 0 };
 
   private constructor(zip: yauzl.ZipFile, shown: string) {
     this.#zip = zip;
     this.#shown = shown;
   }
 
-  static async open(bytes: Buffer, shown: string): Promise<OfficeFile> {
+  /** A file that is embedded in an `outer` one shares its limit. */
+  static async open(bytes: Buffer, shown: string, outer?: OfficeFile): Promise<OfficeFile> {
     if (bytes.toString('hex', 0, 4) === COMPOUND_FILE) {
       throw new ToolError(
         'unsupported',
@@ -41,7 +44,12 @@ export class OfficeFile {
       );
     }
     const file = new OfficeFile(await yauzl.fromBufferPromise(bytes), shown);
-    for await (const entry of file.#zip.eachEntry()) file.#entries.set(entry.fileName.toLowerCase(), entry);
+    if (outer) file.#unpacked = outer.#unpacked;
+    for await (const entry of file.#zip.eachEntry()) {
+      const name = entry.fileName.toLowerCase();
+      if (entry.crc32 !== (file.#entries.get(name) ?? entry).crc32) file.#ambiguous.add(name);
+      file.#entries.set(name, entry);
+    }
     return file;
   }
 
@@ -56,8 +64,9 @@ export class OfficeFile {
   async bytes(part: string): Promise<Buffer> {
     const entry = this.#entries.get(part.toLowerCase());
     if (!entry) throw new Error(`its part ${part} is missing`);
+    if (this.#ambiguous.has(part.toLowerCase())) throw new Error(`it has two different parts named ${part}`);
     // yauzl fails as soon as a part outgrows the size that it declared.
-    checkUnpackedSize((this.#unpacked += entry.uncompressedSize), this.#shown);
+    checkUnpackedSize((this.#unpacked.bytes += entry.uncompressedSize), this.#shown);
     const bytes = await buffer(await this.#zip.openReadStreamPromise(entry));
     if (crc32(bytes) !== entry.crc32) throw new Error(`its part ${part} fails its checksum`);
     return bytes;

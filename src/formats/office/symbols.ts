@@ -13,11 +13,12 @@ const COMMON_FORMS = new Map(
 
 /** The text as its font draws it: in the font Symbol, `m` is µ. A symbol with no known meaning leaves a mark. */
 export function inUnicode(text: string, font = ''): string {
-  const symbols = SYMBOL_FONT.test(font) ? /[!-\xff\uf020-\uf0ff]/g : /[\uf020-\uf0ff]/g;
+  const isSymbolFont = SYMBOL_FONT.test(font);
+  const symbols = isSymbolFont ? /[!-\xff\uf020-\uf0ff]/g : /[\uf020-\uf0ff]/g;
   return text.replace(symbols, (character) => {
     const code = character.charCodeAt(0) % PRIVATE_USE_OFFSET;
     if (code === 0x20) return ' ';
-    const symbol = SYMBOL_FONT.test(font) ? codePoint(font, code)?.string : undefined;
+    const symbol = isSymbolFont ? codePoint(font, code)?.string : undefined;
     return symbol ? (COMMON_FORMS.get(symbol) ?? symbol) : '[symbol]';
   });
 }

@@ -96,7 +96,11 @@ class Deck {
 
   async #readNotes(part: string): Promise<string> {
     const { root, references } = await this.#readPage(part);
-    const text = shapesText(shapesOf(root), references);
+    // The date on a notes page is that of its last printing or saving, and no note.
+    const text = shapesText(
+      shapesOf(root).filter((shape) => placeholderOf(shape)?.type !== 'dt'),
+      references,
+    );
     return text && bracket('notes', text);
   }
 

@@ -85,7 +85,7 @@ function printCell(cell: Cell, row: number, column: number, merge: CellRange | u
 }
 
 /** A currency sign comes before the digits, and a code or a word after them: `-€5`, `-5 CHF`. */
-function printNumber({ text, currency, prefix, unit }: Extract<Cell, { kind: 'number' }>): string {
+export function printNumber({ text, currency, prefix, unit }: Extract<Cell, { kind: 'number' }>): string {
   if (currency)
     text = /\p{Sc}$/u.test(currency) ? text.replace(/^-?/, (sign) => sign + currency) : `${text} ${currency}`;
   if (prefix) text = prefix + text;

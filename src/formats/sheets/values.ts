@@ -99,7 +99,7 @@ export function numberFormats(ids: number[], defined: Map<number, string>, from1
   return ids.map((id) => byId.get(id)!);
 }
 
-function formatFor(code: string, from1904: boolean): NumberFormat {
+export function formatFor(code: string, from1904: boolean): NumberFormat {
   if (isDateFormat(code)) return dateFormat(code, from1904);
   // A postal code, an invoice number or the like, whose leading zeros are only in its format.
   if (/^("[^"]*"|\\\D)*00[-0\\ ]*$/.test(code) && !affixesOf(format(code, 0).replace(/\d.*/, ''), '').currency)
