@@ -43,6 +43,8 @@ export class TableBody {
   /** A row that only the rest of the table can show to be a total: the first row, or a lone `Total Energies`. */
   #doubtful: { parsed: ParsedRow; rowsBefore: number } | undefined;
   #totalsFound = 0;
+  /** Whether a record with `Total` in it was counted, as in statistics by sex or age. Then all such are. */
+  #hasTotalCategory = false;
   /** Whether no data has come since the last total, and whether a list of that total's parts has begun. */
   #afterTotal = false;
   #inBreakdown = false;
@@ -165,10 +167,10 @@ export class TableBody {
       this.#doubtful = { parsed, rowsBefore: 0 };
       return true;
     }
-    if (label === 'named' && isRecord(parsed)) return false;
+    if (isRecord(parsed) && (label === 'named' || this.#hasTotalCategory)) return false;
     // Rows that are held back are data, if this one sums them too.
     const held = this.#footer.filter((each) => each.cells.some((cell) => cell?.number));
-    const minRows = label === 'bare' || !isFirstOfKind || isSuffixed(parsed) ? 1 : 2;
+    const minRows = (label === 'bare' && !isRecord(parsed)) || !isFirstOfKind || isSuffixed(parsed) ? 1 : 2;
     const closes = (extra: ParsedRow[]): boolean =>
       this.#totals.closesGroup(figuresOf(parsed), plus(this.#sums, extra), minRows);
     if (!closes([])) {
@@ -239,6 +241,7 @@ export class TableBody {
   }
 
   #countSuspect(parsed: ParsedRow): void {
+    if (parsed.label === 'bare' && isRecord(parsed) && this.#totalsFound === 0) this.#hasTotalCategory = true;
     const isSuspect = parsed.label === 'bare' || (parsed.label && !isRecord(parsed));
     if (isSuspect && parsed.cells.some((cell) => cell?.number)) this.#remarks.add('suspect', parsed.row);
     this.#count(parsed);

@@ -7,7 +7,7 @@ import { textAt, type RowBatch } from './rows.js';
 import { Spellings } from './spellings.js';
 import type { Column, Value } from './table.js';
 
-const DATE_NAME = /(?:^|[\W_])(?:date|datum|fecha|dob)(?:[\W_]|$)|(?:start|end|order|birth|due)date/i;
+const DATE_NAME = /(?:^|[\W_])(?:date|day|datum|fecha|dob)(?:[\W_]|$)|(?:start|end|order|birth|due)date/i;
 const DAY_MS = 86_400_000;
 /** The widest decimal type of SQL engines. */
 const MAX_PRECISION = 38;

@@ -1,9 +1,9 @@
-import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { messageOf, ToolError } from '../../core/errors.js';
+import { ToolError } from '../../core/errors.js';
 import { formatBytes, quote } from '../../core/text.js';
+import { chunksBetween, decompress } from '../archives/gzip.js';
 import { chunksOf, type ByteSource, type Cancellable } from '../byte-source.js';
-import { SNIFF_BYTES } from '../registry.js';
+import { containerOf, detectFormat } from '../registry.js';
 import { decoderFor, encodingOf, type Decode } from '../text/decode.js';
 import { readNumber } from './numbers.js';
 import { filledWidth, type RowBatch, type RowSource } from './rows.js';
@@ -39,15 +39,12 @@ const OTHER_FORMATS = [
   { name: 'XML', start: /^\s*<\?xml/, hint: 'read_file shows it. For figures, the user must save it as CSV or XLSX.' },
 ];
 
-export function isGzip({ start }: ByteSource): boolean {
-  return start[0] === 0x1f && start[1] === 0x8b;
-}
-
 /** Delimited text, gzipped or not. Its start decides the dialect. */
 export class CsvSource implements RowSource {
   readonly #source: ByteSource;
   readonly #encoding: string | undefined;
   readonly #call: Cancellable;
+  readonly #isGzip: boolean;
   #dialect: CsvDialect | undefined;
   #isUtf8 = false;
   #hasPlainLineEndings = false;
@@ -56,6 +53,7 @@ export class CsvSource implements RowSource {
     this.#source = source;
     this.#encoding = encoding;
     this.#call = call;
+    this.#isGzip = containerOf(source.start) === 'gzip';
   }
 
   /** Spreadsheets separate with semicolons where the comma is taken for decimals. */
@@ -65,7 +63,7 @@ export class CsvSource implements RowSource {
 
   get plainDelimiter(): string | undefined {
     const { delimiter, hasQuotes } = this.#dialect ?? TSV;
-    const isPlain = this.#isUtf8 && this.#hasPlainLineEndings && !isGzip(this.#source);
+    const isPlain = this.#isUtf8 && this.#hasPlainLineEndings && !this.#isGzip;
     return isPlain && delimiter.length === 1 && hasQuotes ? delimiter : undefined;
   }
 
@@ -117,11 +115,11 @@ export class CsvSource implements RowSource {
     const { shown } = this.#source;
     let decode: Decode | undefined;
     let text: string | undefined;
-    for await (let chunk of isGzip(this.#source) ? this.#gunzip() : this.#bytes()) {
+    for await (let chunk of this.#isGzip ? this.#gunzip() : this.#bytes()) {
       this.#call.signal.throwIfAborted();
       if (!decode) {
         const encoding = encodingOf(chunk, this.#encoding);
-        if (!this.#encoding && !encoding.bomBytes && chunk.subarray(0, SNIFF_BYTES).includes(0))
+        if (this.#isGzip && detectFormat(chunk, '', this.#encoding).kind !== 'text')
           throw new ToolError('unsupported', `${quote(shown)} unpacks to binary data, not CSV.`);
         this.#isUtf8 = encoding.name === 'utf-8';
         decode = decoderFor(encoding, () => quote(shown));
@@ -143,17 +141,9 @@ export class CsvSource implements RowSource {
       throw new ToolError('conflict', `${quote(this.#source.shown)} shrank while it was read.`, 'Try again.');
   }
 
-  async *#gunzip(): AsyncGenerator<Buffer> {
-    const copies = async function* (chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-      for await (const chunk of chunks) yield Buffer.from(chunk);
-    };
-    try {
-      // An error in either stream ends the iteration, so the callback has nothing to do.
-      yield* pipeline(Readable.from(copies(this.#bytes())), createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
-    } catch (error) {
-      if (!(error as NodeJS.ErrnoException).code?.toString().startsWith('Z_')) throw error;
-      throw new ToolError('unsupported', `${quote(this.#source.shown)} is a damaged gzip file: ${messageOf(error)}.`);
-    }
+  #gunzip(): AsyncGenerator<Buffer> {
+    const source = this.#source;
+    return decompress(chunksBetween(source, 0, source.size), createGunzip({ chunkSize: CHUNK_BYTES }), source.shown);
   }
 }
 

@@ -7,6 +7,7 @@ export interface Decimal {
 
 /** A double holds every whole number of this many digits. */
 export const SAFE_DIGITS = 15;
+export const POWERS_OF_TEN = Array.from({ length: SAFE_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
 /** The sum of two smaller numbers is exact. */
 const MAX_PARTIAL_SUM = 2 ** 52;
 
@@ -14,7 +15,8 @@ const MAX_PARTIAL_SUM = 2 ** 52;
 export function decimalOf(digits: string, scale: number): Decimal {
   if (scale < 0) return decimalOf(digits + '0'.repeat(-scale), 0);
   const units = digits.length <= SAFE_DIGITS ? Number(digits) : BigInt(digits);
-  return { value: Number(`${digits}e-${scale}`), units, scale };
+  const isShort = typeof units === 'number' && scale <= SAFE_DIGITS;
+  return { value: isShort ? units / POWERS_OF_TEN[scale]! : Number(`${digits}e-${scale}`), units, scale };
 }
 
 /** With no exponent, and no zeros at the end of its fraction, so that equal numbers are spelled alike. */

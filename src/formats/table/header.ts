@@ -21,14 +21,14 @@ export function findTableStart(rows: TableRow[]): { index: number; isHeader: boo
   const [above, first, below] = [rows[index - 1], rows[index]!, rows.slice(index + 1)];
   const isData = looksLikeData(first, below);
 
-  let top = index;
-  while (!isData && top > 0 && isGroupRow(rows[top - 1]!, rows[top]!, below)) top--;
-  if (top < index) return { index: top, isHeader: true };
+  const topOf = (header: number): number =>
+    header > 0 && isGroupRow(rows[header - 1]!, rows[header]!, rows.slice(header + 1)) ? topOf(header - 1) : header;
+  if (!isData && topOf(index) < index) return { index: topOf(index), isHeader: true };
   // A header may leave its last columns unnamed. Among words alone, only a row that is nearly full can be one.
   if (above && filledCells(above) > 1 && isWellFilled(above) && isAllWords(above) && !isComment(above, width)) {
     const isNearlyFull = above.number === first.number - 1 && filledCells(above) === width - 1;
     if (isData || (isNearlyFull && below.length > 0 && below.every(isAllWords)))
-      return { index: index - 1, isHeader: true };
+      return { index: topOf(index - 1), isHeader: true };
   }
   // In a narrow table, a row of group names can be as full as the header under it.
   const [second, ...body] = below;

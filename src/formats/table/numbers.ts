@@ -1,4 +1,4 @@
-import { decimalOf, SAFE_DIGITS, type Decimal } from './decimal.js';
+import { decimalOf, POWERS_OF_TEN, SAFE_DIGITS, type Decimal } from './decimal.js';
 
 /** A cell as a number, read with a decimal point and with a decimal comma. At least one reading is possible. */
 export interface NumberReadings {
@@ -13,7 +13,6 @@ export interface NumberReadings {
 const LONG_FRACTION = /^(-?(?:0|[1-9]\d{0,14}))\.(\d{1,40})$/;
 /** Where these come before the number, the decimal mark is a point: `£6,755` is not 6.755. */
 const POINT_CURRENCY = /^(?:[£¥₹₩]|(?:US|AU?|NZ|HK)?\$)$/;
-const POWERS_OF_TEN = Array.from({ length: SAFE_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
 const MINUS = 45;
 const POINT = 46;
 const ZERO = 48;

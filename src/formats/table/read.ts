@@ -3,8 +3,8 @@ import type { Host } from '../../core/host.js';
 import { quote } from '../../core/text.js';
 import type { ByteSource, Cancellable } from '../byte-source.js';
 import { describeBinary } from '../describe.js';
-import { detectFormat, DOCUMENT_FORMATS } from '../registry.js';
-import { CsvSource, isGzip } from './csv.js';
+import { detectFormat, DOCUMENT_FORMATS, formatByName } from '../registry.js';
+import { CsvSource } from './csv.js';
 import { scanTable } from './scan.js';
 import type { Table, TableOptions } from './table.js';
 
@@ -16,20 +16,22 @@ export async function readTable(
   host: Host,
 ): Promise<Table> {
   const found = detectFormat(source.start, source.shown, options.encoding);
-  if (isGzip(source) || found.kind === 'text')
+  const container = found.kind === 'binary' ? found.container : undefined;
+  if (found.kind === 'text' || container === 'gzip')
     return scanTable(new CsvSource(source, options.encoding, call), options.headerRow, call.signal);
-  if (found.kind !== 'document' || !found.format.hasSheets) {
-    const what = found.kind === 'binary' ? await describeBinary(source) : `${quote(source.shown)} is for read_file.`;
+  const { extract } = await import('../extract/extractor.js');
+  let format = found.kind === 'document' ? found.format : undefined;
+  // A workbook may have any name, even one that ends in `.csv`.
+  if (container === 'zip' || container === 'compound') {
+    const name = await extract(host, source, 'identify', {}, call);
+    if (name) format = formatByName(name);
+  }
+  if (!format?.hasSheets) {
+    const what =
+      found.kind === 'binary' && !format ? await describeBinary(source) : `${quote(source.shown)} is for read_file.`;
     throw new ToolError('unsupported', `Only ${tableFormatNames()} files can be analyzed. ${what}`);
   }
-  const { extract } = await import('../extract/extractor.js');
-  const { batches, notes } = await extract(
-    host,
-    source,
-    'sheet',
-    { format: found.format.name, sheet: options.sheet },
-    call,
-  );
+  const { batches, notes } = await extract(host, source, 'sheet', { format: format.name, sheet: options.sheet }, call);
   return scanTable({ batches: () => batches, notes }, options.headerRow, call.signal);
 }
 

@@ -1,6 +1,8 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { Decimal } from 'decimal.js';
 import fc from 'fast-check';
+import { zipSync } from 'fflate';
+import { writeXlsx } from 'hucre';
 import iconv from 'iconv-lite';
 import { gzipSync } from 'node:zlib';
 import Papa from 'papaparse';
@@ -91,6 +93,7 @@ describe('rows', () => {
     ['a,b\nx,10\ny,20\nTotal,99\n', 2, /do not add up.*row 4/],
     ['a,b\nx,1\nx Total,1\ny,2\ny,3\ny Total,5\nGrand Total,6\n', 3, /row 6.*row 7.*row 3/],
     ['a;b\nx;1.000,5\ny;2\nSumme;1.002,5\nz;1\nSumme;1\n', 3, /row 4.*row 6/],
+    ['land,sex,n\nPeru,Total,9\nPeru,F,4\nPeru,M,5\nChad,Total,18\nChad,F,9\nChad,M,9\n', 6, /Counted.*row 2.*row 5/],
     ['a,ccy\n5,EUR\n6,USD\n', 2, /"ccy" names 2 currencies/],
     ['a,b\nx,1\ny,z,2\nw,3\n', 3, /more cells than the header.*row 3/],
     ['x,1\ny,2\n', 2, /first row looks like data/],
@@ -338,6 +341,22 @@ describe('XLSX', () => {
     expect(columns).toMatchObject([{ sum: 1237.734 }, { type: 'text', note: expect.stringMatching(/"€" and "¥"/) }]);
   });
 
+  test('it is known by its content, whatever its name', async () => {
+    const workbook = await writeXlsx({
+      sheets: [
+        {
+          name: 'S',
+          rows: [
+            ['a', 'b'],
+            ['x', 2],
+            ['y', 3],
+          ],
+        },
+      ],
+    });
+    expect((await analyze(Buffer.from(workbook), {}, 'export.csv')).columns[1].sum).toBe(5);
+  });
+
   test('a sheet can be named, and its numbers are never in doubt', async () => {
     const { columns } = await analyze(bytes, { sheet: 'rates' }, 'a.xlsx');
     expect(columns[1]).toEqual({
@@ -380,8 +399,13 @@ test.each([
   ['JSON Lines', '{"a":1,"b":2}\n{"a":3,"b":4}\n', /JSON Lines, not CSV/],
   ['gzipped JSON Lines', gzipSync('[1,2]\n[3,4]\n'), /JSON Lines, not CSV/],
   ['HTML', '<html><table><tr><td>1,200</td></tr></table></html>', /HTML, not CSV/],
-  ['a cut gzip file', gzipSync(CLEAN).subarray(0, 40), /damaged gzip/],
+  ['a cut gzip file', gzipSync(CLEAN).subarray(0, 40), /corrupt.*unexpected end/],
 ])('%s is refused', async (_, contents, cause) => expect(await analyze(contents)).toMatch(cause));
+
+test('an archive in a gzip file is not read as text, whatever the encoding', async () => {
+  const zip = zipSync({ '.env': Buffer.from('KEY=secret') }, { level: 0 });
+  expect(await analyze(gzipSync(zip), { encoding: 'latin1' })).toMatch(/unpacks to binary data/);
+});
 
 test('a whole number may end in a point, as numeric programs write it', async () => {
   expect((await analyze('a,b\nx,5.\ny,0.5\n')).columns[1]).toMatchObject({ min: 0.5, max: 5, mean: 2.75 });
