@@ -6,7 +6,6 @@ const APPLE_EXPORT = 'The user must export it as PDF, DOCX, XLSX or PPTX.';
 
 /** By name: formats whose bytes say only that they are ZIP archives, though a listing would be of no use. */
 const ZIP_BASED = new Map([
-  ['.xlsb', { what: 'an Excel binary workbook', advice: 'The user must save it as XLSX.' }],
   ['.pages', { what: 'an Apple Pages document', advice: APPLE_EXPORT }],
   ['.numbers', { what: 'an Apple Numbers workbook', advice: APPLE_EXPORT }],
   ['.key', { what: 'an Apple Keynote deck', advice: APPLE_EXPORT }],

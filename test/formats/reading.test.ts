@@ -150,7 +150,7 @@ test.each([
   ['a.parquet', 'PAR1\0', /Parquet table: query_files/],
   ['a.7z', '7z\xbc\xaf\x27\x1c\0', /7z-compressed\)\. The user must unpack it/],
   ['a.heic', '\0\0\0\x18ftypheic\0\0\0\0', /image\/heic\)\. .*convert it to PNG or JPEG/],
-  ['a.xlsb', 'PK\x03\x04\0', /Excel binary workbook\)\. The user must save it as XLSX/],
+  ['a.numbers', 'PK\x03\x04\0', /Apple Numbers workbook\)\. The user must export it/],
 ])('%s says what it is, and what can be done', async (name, start, advice) => {
   expect(await read(name, Buffer.from(start.padEnd(600, '\0'), 'latin1'))).toMatch(advice);
 });
