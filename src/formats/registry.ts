@@ -76,6 +76,9 @@ const IMAGE_FORMATS: readonly ImageFormat[] = [
   { mimeType: 'image/tiff', magic: /^(49492a00|4d4d002a)/, needsConversion: true },
 ];
 
+/** Documents' extensions that Graphviz, gettext and ROS use for plain text. */
+const ALSO_TEXT = ['.dot', '.pot', '.msg'];
+
 const TEXT_MIME_TYPES = new Map([
   ['.csv', 'text/csv'],
   ['.html', 'text/html'],
@@ -139,6 +142,12 @@ export function formatByName(name: string): DocumentFormat {
 export function formatByExtension(name: string): DocumentFormat | undefined {
   const extension = extensionOf(name);
   return DOCUMENT_FORMATS.find(({ extensions }) => extensions.includes(extension));
+}
+
+/** The binary format that a name promises, if plain text under that name would pass for a broken document. */
+export function binaryFormatByName(name: string): DocumentFormat | undefined {
+  const format = formatByExtension(name);
+  return format?.textFile || ALSO_TEXT.includes(extensionOf(name)) ? undefined : format;
 }
 
 /** The MIME type of a text file, by its name. */

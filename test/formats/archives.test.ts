@@ -86,6 +86,8 @@ describe('gzip', () => {
   ])('%s, with the inner name %s, stays hidden', async (name, filename, cause) => {
     const packed = Buffer.from(gzipWithName(Buffer.from('secret'), { filename }));
     expect(await refusal(name, packed)).toMatch(cause);
+    expect(await server.fails('analyze_csv_file', { path: name })).toMatch(cause);
+    expect(await server.fails('query_files', { tables: [{ path: name }] })).toMatch(cause);
     expect(await refusal('outer.zip', zip({ [name]: packed }), { entry: name })).toMatch(cause);
   });
 });
@@ -176,6 +178,20 @@ describe('ZIP', () => {
       if (text !== numbered(20)) expect(text).toMatch(/corrupt|has no (entry|members)|encrypted|ZIP method/);
     }
   });
+});
+
+test('attachments are listed and read under the same hidden names', async () => {
+  const attachment = ([name, bytes]) =>
+    `--b\nContent-Disposition: attachment; filename="${name}"\nContent-Type: application/octet-stream\n` +
+    `Content-Transfer-Encoding: base64\n\n${Buffer.from(bytes).toString('base64')}\n`;
+  const files = { 'salaries.csv': 'secret', 'offer.docx': docx(paragraph('Hello')), '.env': 'secret' };
+  const mail = `Subject: Offer\nContent-Type: multipart/mixed; boundary=b\n\n${Object.entries(files).map(attachment).join('')}--b--\n`;
+  const text = await read('a.eml', mail);
+  expect(text).toMatch(/--- 1 attachment: .*\noffer.docx \(\d+ B\)$/);
+  expect(text).not.toMatch(/salaries|\.env/);
+  expect(await read('a.eml', mail, { entry: 'offer.docx' })).toBe('Hello');
+  expect(await refusal('a.eml', mail, { entry: 'salaries.csv' })).toContain('--deny');
+  expect(await read('a.zip', zip({ 'a.eml': mail }), { entry: 'a.eml/offer.docx' })).toBe('Hello');
 });
 
 test('a streamed source gives the same bytes as a file, in any order of reads', async () => {

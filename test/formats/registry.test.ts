@@ -14,7 +14,35 @@ test('no two formats share a name or an extension', () => {
   expect(keys).toEqual([...new Set(keys)]);
 });
 
-const cases = DOCUMENT_FORMATS.flatMap((format) => format.extensions.map((extension) => [extension, format]));
+const ALSO_TEXT = ['.dot', '.pot', '.msg'];
+
+test.each(ALSO_TEXT)('plain text can be written and read as %s', async (extension) => {
+  await server.ok('write_file', { path: `plain${extension}`, content: 'digraph {}' });
+  expect(await server.ok('read_file', { path: `plain${extension}` })).toBe('digraph {}');
+});
+
+test.each([
+  ['a.rtf', 'text', "{\\rtf1\\ansi Caf\\'e9 at 9}"],
+  [
+    'a.eml',
+    'text',
+    'Subject: Hi\nContent-Type: text/plain; charset=utf-8\nContent-Transfer-Encoding: quoted-printable\n\nCaf=C3=A9 at 9',
+  ],
+  ['a.html', 'source', '<p>Caf&eacute; at 9</p>'],
+])('%s is written and edited as source, and read as %s', async (path, defaultAs, content) => {
+  await server.ok('write_file', { path, content });
+  await server.ok('edit_file', { path, edits: [{ oldText: 'at 9', newText: 'at 10' }] });
+  const read = (as) => server.ok('read_file', { path, as });
+  expect(await read('source')).toBe(content.replace('at 9', 'at 10'));
+  expect(await read('text')).toContain('Café at 10');
+  expect(await read()).toBe(await read(defaultAs));
+  const miss = await server.fails('edit_file', { path, edits: [{ oldText: 'Café', newText: 'Tea' }] });
+  expect(miss.includes('"as": "source"')).toBe(defaultAs === 'text');
+});
+
+const cases = DOCUMENT_FORMATS.filter(({ textFile }) => !textFile).flatMap((format) =>
+  format.extensions.map((extension) => [extension, format]),
+);
 
 describe.each(cases)('%s', (extension, { name, hasSheets }) => {
   const path = `broken${extension.toUpperCase()}`;
@@ -30,7 +58,8 @@ describe.each(cases)('%s', (extension, { name, hasSheets }) => {
 
   test('cannot be created or overwritten with plain text', async () => {
     const write = (path) => server.fails('write_file', { path, content: 'text' });
-    expect(await write(`new${extension}`)).toContain(`would not open as a ${name} file`);
+    if (!ALSO_TEXT.includes(extension))
+      expect(await write(`new${extension}`)).toContain(`would not open as a ${name} file`);
     expect(await write(path)).toContain('is a document');
   });
 });

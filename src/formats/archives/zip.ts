@@ -27,16 +27,21 @@ export async function zipMembers(source: ByteSource, call: Cancellable): Promise
   const zip = await yauzl.fromRandomAccessReaderPromise(new BlockReader(source), size, options).catch(corrupt);
   if (zip.entryCount > MAX_ENTRIES) {
     const entries = count(zip.entryCount, 'entry', 'entries');
-    throw new ToolError('too_large', `${quote(source.shown)} has ${entries}, over the limit of ${MAX_ENTRIES}.`);
+    throw new ToolError(
+      'too_large',
+      `${quote(source.shown)} has ${entries}, over the limit of ${count(MAX_ENTRIES, 'entry', 'entries')}.`,
+    );
   }
 
-  async function* contentsOf(entry: yauzl.Entry, shown: string): AsyncGenerator<Buffer> {
-    if (entry.isEncrypted()) throw encryptedError(shown);
+  async function* contentsOf(entry: EntryRecord, shown: string): AsyncGenerator<Buffer> {
+    if (entry.encrypted) throw encryptedError(shown);
     if (entry.compressionMethod !== STORED && entry.compressionMethod !== DEFLATED) {
       const problem = `${quote(shown)} is packed with ZIP method ${entry.compressionMethod}, and only Deflate is read.`;
       throw new ToolError('unsupported', problem, 'The user must unpack it.');
     }
-    const { fileDataStart } = await zip.readLocalFileHeaderPromise(entry, { minimal: true }).catch(corrupt);
+    const { fileDataStart } = await zip
+      .readLocalFileHeaderPromise(entry as unknown as yauzl.Entry, { minimal: true })
+      .catch(corrupt);
     const packed = chunksBetween(source, fileDataStart, fileDataStart + entry.compressedSize);
     const isStored = entry.compressionMethod === STORED;
     let [checksum, length] = [0, 0];
@@ -54,14 +59,15 @@ export async function zipMembers(source: ByteSource, call: Cancellable): Promise
   const members: Member[] = [];
   const pacer = new Pacer(call.signal);
   try {
-    for await (const entry of zip.eachEntry()) {
+    for await (const full of zip.eachEntry()) {
       if (pacer.isDue) await pacer.pause();
-      const [name, size] = [nameOf(entry), entry.uncompressedSize];
+      const [name, entry] = [nameOf(full), recordOf(full)];
       if (name.endsWith('/')) continue;
+      const { uncompressedSize: size, encrypted } = entry;
       members.push({
         name,
         size,
-        encrypted: entry.isEncrypted(),
+        encrypted,
         open: (shown, use) => withStreamedSource({ open: () => contentsOf(entry, shown), shown, size }, call, use),
       });
     }
@@ -69,6 +75,18 @@ export async function zipMembers(source: ByteSource, call: Cancellable): Promise
     corrupt(error);
   }
   return members;
+}
+
+type EntryRecord = { encrypted: boolean } & Pick<
+  yauzl.Entry,
+  'compressionMethod' | 'compressedSize' | 'uncompressedSize' | 'crc32' | 'relativeOffsetOfLocalHeader'
+>;
+
+/** Only what opening it takes, as yauzl's own object has over a kilobyte. */
+function recordOf(entry: yauzl.Entry): EntryRecord {
+  const { compressionMethod, compressedSize, uncompressedSize, crc32, relativeOffsetOfLocalHeader } = entry;
+  const encrypted = entry.isEncrypted();
+  return { encrypted, compressionMethod, compressedSize, uncompressedSize, crc32, relativeOffsetOfLocalHeader };
 }
 
 /** macOS and Linux write UTF-8 without setting the flag that says so. */

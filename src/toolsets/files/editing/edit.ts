@@ -4,6 +4,7 @@ import { ToolError } from '../../../core/errors.js';
 import { limits } from '../../../core/limits.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { formatBytes, quote } from '../../../core/text.js';
+import { detectFormat, formatToExtract } from '../../../formats/registry.js';
 import { encodingOf, type Encoding } from '../../../formats/text/decode.js';
 import type { Change } from '../../../workspace/changes/change.js';
 import { findWritable, readStart, writeContents } from '../../../workspace/changes/contents.js';
@@ -40,12 +41,26 @@ export async function editText(
 
   const pacer = new Pacer(change.signal);
   const before = await asUtf8(target, bytes, encoding, pacer);
-  const { text: after, spans, replacements } = await applyEdits(before, edits, pacer);
+  const {
+    text: after,
+    spans,
+    replacements,
+  } = await applyEdits(before, edits, pacer).catch((error: unknown) => {
+    throw withSourceHint(error, target, bytes);
+  });
   if (after.equals(before)) return undefined;
   const bom = bytes.subarray(0, encoding.bomBytes);
   const body = encoding.name === 'utf-8' ? [after] : await transcode(after, UTF_8, encoding, target.shown, pacer);
   await writeContents(change, target, old, await concat(bom.length > 0 ? [bom, ...body] : body, pacer));
   return { replacements, diff: diffAround(before, after, spans, diffBytes) };
+}
+
+/** read_file gives RTF and mail as extracted text, which the caller may have taken for the file's own. */
+function withSourceHint(error: unknown, { real }: ResolvedPath, bytes: Buffer): unknown {
+  if (!(error instanceof ToolError) || error.code !== 'not_found' || !formatToExtract(detectFormat(bytes, real)))
+    return error;
+  const hint = 'Edits apply to the source of this file, which read_file gives with "as": "source".';
+  return new ToolError(error.code, error.explanation, hint);
 }
 
 /** The file's text as UTF-8 without its byte order mark. Refuses text that would not encode back to the same bytes. */

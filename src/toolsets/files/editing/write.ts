@@ -2,7 +2,7 @@ import { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
-import { formatByExtension, SNIFF_BYTES } from '../../../formats/registry.js';
+import { binaryFormatByName, SNIFF_BYTES } from '../../../formats/registry.js';
 import { decoderFor, encodingOf, type Encoding } from '../../../formats/text/decode.js';
 import type { Change } from '../../../workspace/changes/change.js';
 import { appendContents, findWritable, readStart, writeContents } from '../../../workspace/changes/contents.js';
@@ -51,8 +51,8 @@ export async function writeText(change: Change, target: ResolvedPath, options: W
 
 /** Refuses a name such as `.docx`, or the caller would believe that it had made a document. A PDF can be all text. */
 function requireTextName({ real, shown }: ResolvedPath, content: string): void {
-  const format = formatByExtension(real);
-  if (!format || format.textFile || (format.signature && content.startsWith(format.signature))) return;
+  const format = binaryFormatByName(real);
+  if (!format || (format.signature && content.startsWith(format.signature))) return;
   throw new ToolError(
     'unsupported',
     `${quote(shown)} would not open as a ${format.name} file, as only plain text can be written.`,
