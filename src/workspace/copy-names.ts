@@ -3,9 +3,9 @@
 
 const COPY_WORDS =
   'bak|bk|bkp|backup|old|orig|original|prev|previous|save|saved|autosave|rej|tmp|temp|sw[a-p]|kate-swp|un~|crswap|' +
-  'crdownload|disabled|jb_old___|jb_tmp___|rpmsave|rpmnew|dpkg-old|pacsave|sync-conflict-[\\w-]+|copy|kopie|copie|copia|cópia|копия|コピー|副本';
+  'gz|crdownload|disabled|jb_old___|jb_tmp___|rpmsave|rpmnew|dpkg-old|pacsave|sync-conflict-[\\w-]+|copy|kopie|copie|copia|cópia|копия|コピー|副本';
 /** Ordinary names end in these too, as `report-2024` and `app-new` do. */
-const AMBIGUOUS_WORDS = 'new|local|tar|tgz|gz|bz2|xz|zst|zip|\\d[\\dt:z]{0,24}';
+const AMBIGUOUS_WORDS = 'new|local|tar|tgz|bz2|xz|zst|zip|\\d[\\dt:z]{0,24}';
 const SEPARATOR = '[ ._-]{1,3}';
 
 /** `sed -i -e` on macOS leaves `name-e`, and `sed -ibak` leaves `namebak`. */

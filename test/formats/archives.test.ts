@@ -92,6 +92,11 @@ describe('gzip', () => {
   });
 });
 
+test('a gzipped hidden file cannot be copied to an open name', async () => {
+  writeFiles(folder, { 'salaries.csv.gz': gzipSync('secret') });
+  expect(await server.fails('copy_file', { source: 'salaries.csv.gz', destination: 'open.gz' })).toContain('--deny');
+});
+
 describe('ZIP', () => {
   test('is listed, whatever its name', async () => {
     const bytes = zip({ 'docs/': '', 'docs/a.txt': 'Hello', '../up\\b\n.txt': '', 'docs//a.txt': 'Again' });
