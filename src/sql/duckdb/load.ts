@@ -1,6 +1,7 @@
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { rmSync, statSync } from 'node:fs';
 import { ToolError } from '../../core/errors.js';
+import { limits } from '../../core/limits.js';
 import { count, quote } from '../../core/text.js';
 import { columnsOf, engineMessage, identifier, literal, rowsOf, withInstance, type SqlColumn } from './instance.js';
 import { stackParts } from './stack.js';
@@ -14,7 +15,7 @@ export interface StagedColumn extends SqlColumn {
 export type Part = { file: string; shown: string } & (
   | { format: 'parquet' | 'json' }
   | { format: 'csv'; columns: StagedColumn[]; delimiter: string; hasHeader: boolean }
-  /** Each line is `{"rows": [[…], …]}`, whose cells are text or null. */
+  /** As `stagedLines` writes them, with binary data in hex. */
   | { format: 'rows'; columns: StagedColumn[] }
   /** The user's own file. `source` is as the fence saw it, and `file` is where its rows are staged. */
   | { format: 'sqlite'; source: { real: string; ino: number }; table: string | undefined }
@@ -104,21 +105,20 @@ function selectFrom(part: Exclude<Part, { format: 'sqlite' }>): string {
       // Types come from every row. Only ISO dates are taken as dates, as DuckDB would guess at 01-02-2024.
       return `from read_json(${file}, sample_size = -1, maximum_object_size = ${objectBytes}, dateformat = 'iso',
         timestampformat = 'iso', field_appearance_threshold = 0, map_inference_threshold = -1)`;
-    case 'csv': {
-      const types = part.columns.map(({ type }, index) => `c${index}: '${type}'`);
-      const names = part.columns.map(({ name }, index) => `c${index} as ${identifier(name)}`);
-      return `select ${names.join()} from read_csv(${file}, auto_detect = false, columns = {${types.join()}},
-        delim = ${literal(part.delimiter)}, header = ${part.hasHeader}, quote = '"', escape = '"')`;
-    }
+    case 'csv':
+      return selectCsv(file, part.columns, `delim = ${literal(part.delimiter)}, header = ${part.hasHeader}`);
     case 'rows': {
-      const cells = part.columns.map(({ name, type }, index) => {
-        const cell = `cells[${index + 1}]`;
-        return `${type === 'BLOB' ? `unhex(${cell})` : `${cell}::${type}`} as ${identifier(name)}`;
-      });
-      return `select ${cells.join()} from (select unnest(rows) as cells from read_json(${file},
-        format = 'newline_delimited', columns = {rows: 'VARCHAR[][]'}))`;
+      const sizes = `max_line_size = ${limits.outputBytes}, buffer_size = ${2 * limits.outputBytes}`;
+      return selectCsv(file, part.columns, `header = false, new_line = '\\n', nullstr = 'N', allow_quoted_nulls = false, ${sizes}`);
     }
   }
+}
+
+function selectCsv(file: string, columns: SqlColumn[], options: string): string {
+  const types = columns.map(({ type }, index) => `c${index}: ${literal(type === 'BLOB' ? 'VARCHAR' : type)}`);
+  const cells = columns.map(({ name, type }, index) => `${type === 'BLOB' ? 'unhex' : ''}(c${index}) as ${identifier(name)}`);
+  return `select ${cells.join()}
+    from read_csv(${file}, auto_detect = false, columns = {${types.join()}}, quote = '"', escape = '"', ${options})`;
 }
 
 /** JSON and SQLite give 19.99 as a double, whose sums drift. A column becomes a decimal if that changes no value. */

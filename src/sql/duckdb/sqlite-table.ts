@@ -5,7 +5,7 @@ import { ToolError } from '../../core/errors.js';
 import { clipBytes, count, didYouMean, quote } from '../../core/text.js';
 import { identifier } from './instance.js';
 import type { Part, StagedColumn } from './load.js';
-import { stagedLine } from './values.js';
+import { stagedLines } from './values.js';
 
 const BATCH_CHARACTERS = 256 * 1024;
 const BUSY_MS = 5000;
@@ -107,8 +107,8 @@ function writeRows(database: DatabaseSyncInstance, table: string, columns: Stage
     batch.push(texts);
     characters += texts.reduce((sum, text) => sum + (text?.length ?? 0) + 1, 0);
     if (characters < BATCH_CHARACTERS) continue;
-    appendFileSync(file, stagedLine(batch));
+    appendFileSync(file, stagedLines(batch));
     [batch, characters] = [[], 0];
   }
-  appendFileSync(file, stagedLine(batch));
+  appendFileSync(file, stagedLines(batch));
 }

@@ -45,9 +45,12 @@ function shortestFloat(value: number): string {
   return String(Number(value.toPrecision(9)));
 }
 
-/** A batch of rows, as a line of a `rows` part. */
-export function stagedLine(rows: (string | null)[][]): string {
-  const line = JSON.stringify({ rows });
-  // JSON.stringify escapes half a surrogate pair, which DuckDB refuses.
-  return `${line.includes('\\ud') ? line.replace(/\\(ud[89a-f]..|.)/g, (all) => (all.length > 2 ? '\uFFFD' : all)) : line}\n`;
+/** The lines of a `rows` part: CSV in which every value is quoted, so that only an unquoted `N` is null. */
+export function stagedLines(rows: (string | null)[][]): string {
+  const lines = rows.map((row) => {
+    let line = '';
+    for (const cell of row) line += cell === null ? ',N' : `,"${cell.includes('"') ? cell.replaceAll('"', '""') : cell}"`;
+    return `${line.slice(1)}\n`;
+  });
+  return lines.join('');
 }

@@ -1,6 +1,7 @@
 import { DuckDBInstance } from '@duckdb/node-api';
 import { describe, expect, test } from '@jest/globals';
 import { DatabaseSync } from '@photostructure/sqlite';
+import fc from 'fast-check';
 import { readdirSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -87,6 +88,28 @@ describe('formats', () => {
     for (const file of ['a.csv', 'a.jsonl']) expect(rowsOf(await query(file, 'select sum(n) from t'))).toEqual(['0.4']);
   });
 
+  test('a large CSV is right whether or not its start is typical', async () => {
+    const start = `note,n\n${`${'x'.repeat(100)},1\n`.repeat(50_000)}`;
+    const endings = { 'same.csv': 'y,1', 'fraction.csv': 'y,0.4', 'total.csv': 'Total,50000', 'misfit.csv': 'y,soon' };
+    const { query } = await serve(Object.fromEntries(Object.entries(endings).map(([name, end]) => [name, start + end])));
+    const sums = [];
+    for (const name of Object.keys(endings)) sums.push(...rowsOf(await query(name, 'select sum(n) from t')));
+    expect(sums).toEqual(['50001', '50000.4', '50000', '50000']);
+  });
+
+  test('any text reaches SQL unchanged', async () => {
+    const unit = fc.constantFrom(...'N",\\\r\n\t\0#é😀 ');
+    const texts = [null, '', 'N', ...fc.sample(fc.string({ unit }), { seed: 1, numRuns: 300 })];
+    const { folder, query } = await serve({});
+    const sqlite = new DatabaseSync(path.join(folder, 'a.db'));
+    const hexes = texts.map((text) => (text === null ? null : Buffer.from(text).toString('hex').toUpperCase()));
+    const values = hexes.map((hex) => (hex === null ? '(null)' : `(cast(x'${hex}' as text))`));
+    sqlite.exec(`create table a (text); insert into a values ${values.join()}`);
+    sqlite.close();
+    const rows = rowsOf(await query('a.db', "select 'h' || hex(text) from t"));
+    expect(rows).toEqual(hexes.map((hex) => (hex === null ? 'NULL' : `h${hex}`)));
+  });
+
   test('JSON keeps nested values and doubtful dates as they are, and says where types are mixed', async () => {
     const rows = [
       { day: '01-02-2024', n: 1, tags: ['a'], ratio: 1 / 3 },
@@ -168,7 +191,7 @@ describe('a folder', () => {
     const { query, refusal } = await serve({ 'a.csv': 'item,price\nnut,€1.50\n', 'b.csv': 'item,price\nnut,$2.50\n' });
     const table = { path: '.', glob: '*.csv' };
     const text = await query(table, 'select price from t');
-    expect(rowsOf(text)).toEqual(['1.5 €', '2.5 $']);
+    expect(rowsOf(text)).toEqual(['1.50 €', '2.50 $']);
     expect(text).toContain('€ in "a.csv", $ in "b.csv"');
     expect(await refusal(table, 'select sum(price) from t')).toContain('€ in "a.csv", $ in "b.csv"');
   });

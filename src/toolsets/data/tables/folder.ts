@@ -12,9 +12,15 @@ const MAX_FILES = 2000;
 /** Office's lock files and macOS's resource forks, which are named after the file that they belong to. */
 const COMPANION_FILE = /^(~\$|\._|\.~lock\.)/;
 
+export interface SourceFile {
+  /** The path from the table's folder, with `/` between names. */
+  key: string;
+  file: ResolvedPath;
+}
+
 interface MatchedFiles {
-  /** Sorted by `key`, the path from the folder with `/` between names. */
-  files: { key: string; file: ResolvedPath }[];
+  /** Sorted by key. */
+  files: SourceFile[];
   notes: string[];
 }
 
@@ -27,7 +33,7 @@ export async function matchFiles(
 ): Promise<MatchedFiles> {
   const matches = globTest(`/${glob.replace(/^\.?\//, '')}`);
   const maxDepth = glob.includes('**') ? Infinity : glob.split('/').length;
-  const files: MatchedFiles['files'] = [];
+  const files: SourceFile[] = [];
   const leftOut = { hidden: 0, unreadable: 0, links: 0, companions: 0 };
 
   async function add(key: string): Promise<void> {

@@ -1,16 +1,17 @@
 import { createWriteStream, type Stats } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { createGunzip } from 'node:zlib';
 import { codeOf, messageOf, ToolError } from '../../../core/errors.js';
 import type { CallContext } from '../../../core/operation.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { formatBytes, quote } from '../../../core/text.js';
-import { chunksOf, withFile, type ByteSource } from '../../../formats/byte-source.js';
+import { bytesBetween, chunksOf, sourceInMemory, withFile, type ByteSource } from '../../../formats/byte-source.js';
 import { readTable } from '../../../formats/table/read.js';
-import type { Column, TableOptions, Value } from '../../../formats/table/table.js';
+import type { Column, Table, TableOptions, Value } from '../../../formats/table/table.js';
 import { decoderFor, encodingOf, type Decode } from '../../../formats/text/decode.js';
 import type { Part, StagedColumn } from '../../../sql/duckdb/load.js';
-import { stagedLine } from '../../../sql/duckdb/values.js';
+import { stagedLines } from '../../../sql/duckdb/values.js';
 import { Workspace } from '../../../workspace/workspace.js';
 
 const CHUNK_BYTES = 1024 * 1024;
@@ -19,48 +20,72 @@ const MAX_UNPACKED_BYTES = 4 * 2 ** 30;
 /** Up to here a decimal takes 64 bits, and DuckDB is far quicker with it. */
 const SHORT_DECIMAL_DIGITS = 18;
 
+/** For a smaller file, loading it while it is read gains less than a wrong guess costs. */
+const MIN_GUESSED_BYTES = 4 * 1024 * 1024;
+const GUESS_SAMPLE_BYTES = 64 * 1024;
+
 const JSON_NAME = /\.(json|jsonl|ndjson|geojson)(\.gz)?$/i;
 const JSON_START = /^\uFEFF?\s*(\[\s*)?\{\s*"/;
 
 export interface StagedFile {
   part: Part;
   notes: string[];
+  /** How many rows DuckDB must find, where they have been counted. */
+  rowCount?: number;
 }
 
-/**
- * Reads a file behind the fence, and leaves what DuckDB is to load at `staged`. DuckDB never opens the user's file.
- * With `allowPlain`, a CSV that needs no cleaning is copied as it is, which is quicker than passing on its rows.
- */
+interface StageOptions extends TableOptions {
+  /** Whether a CSV that needs no cleaning is copied as it is, which is quicker than passing on its rows. */
+  allowPlain: boolean;
+  /** Gets the part that a large CSV's start suggests. It is the very part returned, if all rows bear it out. */
+  onGuess?: (part: Part) => void;
+}
+
+/** Reads a file behind the fence, and leaves what DuckDB is to load at `staged`. DuckDB never opens the user's file. */
 export function stageFile(
   file: ResolvedPath,
-  { allowPlain, ...options }: TableOptions & { allowPlain: boolean },
+  { allowPlain, onGuess, ...options }: StageOptions,
   staged: string,
   context: CallContext,
 ): Promise<StagedFile> {
   return withFile(file, context.host.service(Workspace), async (source, stats) => {
-    const named = { file: staged, shown: file.shown };
     const typed = await stageTypedFile(file, source, stats, options, staged, context);
     if (typed) return { part: typed, notes: unusedOptions(typed.format, options) };
 
+    const partOf = ({ columns, plain }: Table): Part => ({
+      file: staged,
+      shown: file.shown,
+      columns: columns.map(stagedColumn),
+      ...(plain && allowPlain ? { format: 'csv', ...plain } : { format: 'rows' }),
+    });
+    const start = onGuess && allowPlain ? await readStart(source, options, context) : undefined;
+    const guess = start?.plain && { ...partOf(start), file: `${staged}-guess` };
+    if (guess) await write(bytesOf(source, context), guess.file).then(() => onGuess?.(guess));
+
     const table = await readTable(source, options, context, context.host);
     if (table.columns.length === 0) throw new ToolError('unsupported', `${quote(file.shown)} holds no table.`);
-    const columns = table.columns.map(stagedColumn);
     const notes = [
       ...table.notes,
       ...table.columns.flatMap(({ name, notes }) => notes.map((note) => `Column ${quote(name)}: ${note}`)),
     ];
-    if (table.plain && allowPlain) {
-      await write(bytesOf(source, context), staged);
-      return { part: { format: 'csv', ...named, columns, ...table.plain }, notes };
-    }
-    await stageRows(table.rows(), staged);
-    return { part: { format: 'rows', ...named, columns }, notes };
+    const [part, { rowCount }] = [partOf(table), table];
+    if (guess && isDeepStrictEqual(guess, { ...part, file: guess.file })) return { part: guess, notes, rowCount };
+    await (part.format === 'csv' ? write(bytesOf(source, context), staged) : stageRows(table.rows(), staged));
+    return { part, notes, rowCount };
   });
+}
+
+/** The table in the first lines of a large text file, if they make one. */
+async function readStart(source: ByteSource, options: TableOptions, context: CallContext): Promise<Table | undefined> {
+  if (source.size < MIN_GUESSED_BYTES || source.start.includes(0)) return undefined;
+  const bytes = await bytesBetween(source, 0, GUESS_SAMPLE_BYTES);
+  const lines = sourceInMemory(bytes.subarray(0, bytes.lastIndexOf('\n') + 1), source.shown);
+  return readTable(lines, options, context, context.host).catch(() => undefined);
 }
 
 export async function stageRows(batches: AsyncIterable<Value[][]>, staged: string): Promise<void> {
   async function* lines(): AsyncGenerator<string> {
-    for await (const batch of batches) yield stagedLine(batch);
+    for await (const batch of batches) yield stagedLines(batch);
   }
   await write(lines(), staged);
 }

@@ -1,36 +1,19 @@
 import { closeSync, lstatSync, statSync, type Stats } from 'node:fs';
-import path from 'node:path';
 import { attempt, ToolError } from '../../../core/errors.js';
 import type { Host } from '../../../core/host.js';
 import type { CallContext } from '../../../core/operation.js';
 import type { ResolvedPath } from '../../../core/paths.js';
-import { count, quote } from '../../../core/text.js';
-import type { TableOptions } from '../../../formats/table/table.js';
-import { DuckDb } from '../../../sql/duckdb/engine.js';
-import type { PartNote, StoredTable } from '../../../sql/duckdb/load.js';
+import { quote } from '../../../core/text.js';
 import { openForReading } from '../../../workspace/open.js';
 import { Workspace } from '../../../workspace/workspace.js';
-import { matchFiles } from './folder.js';
-import { stageFile, type StagedFile } from './stage.js';
-import { remove, TempFolder } from './temp-folder.js';
+import { matchFiles, type SourceFile } from './folder.js';
+import { loadTable, type LoadedTable, type TableSource } from './load-table.js';
+import { remove } from './temp-folder.js';
+
+export type { LoadedTable, TableSource };
 
 const KEPT_SECONDS = 600;
 const MAX_KEPT_TABLES = 40;
-
-/** An item of the `tables` argument. */
-export interface TableSource extends TableOptions {
-  name?: string;
-  path: ResolvedPath;
-  glob?: string;
-}
-
-export interface LoadedTable extends StoredTable {
-  /** What the reading left out, or found doubtful. */
-  notes: string[];
-  /** The currency or other unit of each column that has one. */
-  units: Map<string, string>;
-  fileCount: number;
-}
 
 interface Entry {
   table: LoadedTable;
@@ -39,8 +22,6 @@ interface Entry {
   users: number;
   timer?: NodeJS.Timeout;
 }
-
-type SourceFile = { key: string; file: ResolvedPath };
 
 /** Keeps each loaded table on disk while its files are unchanged, and it is in use now and then. */
 export class TableStore {
@@ -72,7 +53,7 @@ export class TableStore {
     let entry = this.#entries.get(key);
     if (!entry || entry.version !== versionOf(entry.table)) {
       this.#evict(key);
-      const table = await load(files, source, context);
+      const table = await loadTable(files, source, context);
       entry = { table, version: versionOf(table), users: 0 };
     }
     entry.users++;
@@ -125,53 +106,4 @@ function fileVersion(real: string): string {
 
 function versionOfStats({ dev, ino, size, mtimeMs, ctimeMs }: Stats): string {
   return [dev, ino, size, mtimeMs, ctimeMs].join();
-}
-
-async function load(
-  files: SourceFile[],
-  source: TableSource,
-  context: CallContext,
-  allowPlain = true,
-): Promise<LoadedTable> {
-  const { host, signal } = context;
-  const { glob, sheet, headerRow, encoding } = source;
-  const [duckDb, temp] = [host.service(DuckDb), host.service(TempFolder)];
-  const fileNames = glob === undefined ? undefined : files.map(({ key }) => key);
-  const staged: StagedFile[] = [];
-  const file = temp.newPath('.duckdb');
-  const ready = duckDb.run('warmUp', null, signal);
-  ready.catch(() => {});
-  try {
-    const { notes, ...stored } = await temp.withFolder(async (folder) => {
-      for (const [index, { file }] of files.entries()) {
-        const options = { sheet, headerRow, encoding, allowPlain };
-        staged.push(await stageFile(file, options, path.join(folder, `part${index}`), context));
-      }
-      await ready;
-      return duckDb.run('loadTable', { parts: staged.map(({ part }) => part), fileNames, file, folder }, signal);
-    });
-    const read = staged.flatMap(({ notes }, part) => notes.map((text) => ({ part, text })));
-    const columns = staged.flatMap(({ part }) => ('columns' in part ? part.columns : []));
-    const units = new Map(columns.flatMap(({ name, unit }) => (unit ? [[name, unit] as const] : [])));
-    return { ...stored, notes: attribute([...notes, ...read], fileNames), units, fileCount: files.length };
-  } catch (error) {
-    await Promise.all([remove(file), remove(`${file}.wal`)]);
-    // DuckDB's parser has limits that ours has not, such as on the length of a line.
-    const retries = error instanceof ToolError && error.code === 'unsupported' && staged.length === files.length;
-    if (retries && staged.some(({ part }) => part.format === 'csv')) return load(files, source, context, false);
-    throw error;
-  }
-}
-
-/** Says which files of a folder each note is about, and gives a note that many files share once. */
-function attribute(notes: PartNote[], fileNames: string[] | undefined): string[] {
-  const files = new Map<string, string[]>();
-  for (const { part, text } of notes) {
-    if (!files.has(text)) files.set(text, []);
-    if (fileNames && part !== undefined) files.get(text)!.push(fileNames[part]!);
-  }
-  return [...files].map(([text, [first, ...others]]) => {
-    if (first === undefined) return text;
-    return `In ${quote(first)}${others.length > 0 ? ` and ${count(others.length, 'other file')}` : ''}: ${text}`;
-  });
 }
