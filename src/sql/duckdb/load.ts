@@ -109,14 +109,20 @@ function selectFrom(part: Exclude<Part, { format: 'sqlite' }>): string {
       return selectCsv(file, part.columns, `delim = ${literal(part.delimiter)}, header = ${part.hasHeader}`);
     case 'rows': {
       const sizes = `max_line_size = ${limits.outputBytes}, buffer_size = ${2 * limits.outputBytes}`;
-      return selectCsv(file, part.columns, `header = false, new_line = '\\n', nullstr = 'N', allow_quoted_nulls = false, ${sizes}`);
+      return selectCsv(
+        file,
+        part.columns,
+        `header = false, new_line = '\\n', nullstr = 'N', allow_quoted_nulls = false, ${sizes}`,
+      );
     }
   }
 }
 
 function selectCsv(file: string, columns: SqlColumn[], options: string): string {
   const types = columns.map(({ type }, index) => `c${index}: ${literal(type === 'BLOB' ? 'VARCHAR' : type)}`);
-  const cells = columns.map(({ name, type }, index) => `${type === 'BLOB' ? 'unhex' : ''}(c${index}) as ${identifier(name)}`);
+  const cells = columns.map(
+    ({ name, type }, index) => `${type === 'BLOB' ? 'unhex' : ''}(c${index}) as ${identifier(name)}`,
+  );
   return `select ${cells.join()}
     from read_csv(${file}, auto_detect = false, columns = {${types.join()}}, quote = '"', escape = '"', ${options})`;
 }

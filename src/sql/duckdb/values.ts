@@ -49,7 +49,8 @@ function shortestFloat(value: number): string {
 export function stagedLines(rows: (string | null)[][]): string {
   const lines = rows.map((row) => {
     let line = '';
-    for (const cell of row) line += cell === null ? ',N' : `,"${cell.includes('"') ? cell.replaceAll('"', '""') : cell}"`;
+    for (const cell of row)
+      line += cell === null ? ',N' : `,"${cell.includes('"') ? cell.replaceAll('"', '""') : cell}"`;
     return `${line.slice(1)}\n`;
   });
   return lines.join('');

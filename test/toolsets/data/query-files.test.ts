@@ -91,7 +91,9 @@ describe('formats', () => {
   test('a large CSV is right whether or not its start is typical', async () => {
     const start = `note,n\n${`${'x'.repeat(100)},1\n`.repeat(50_000)}`;
     const endings = { 'same.csv': 'y,1', 'fraction.csv': 'y,0.4', 'total.csv': 'Total,50000', 'misfit.csv': 'y,soon' };
-    const { query } = await serve(Object.fromEntries(Object.entries(endings).map(([name, end]) => [name, start + end])));
+    const { query } = await serve(
+      Object.fromEntries(Object.entries(endings).map(([name, end]) => [name, start + end])),
+    );
     const sums = [];
     for (const name of Object.keys(endings)) sums.push(...rowsOf(await query(name, 'select sum(n) from t')));
     expect(sums).toEqual(['50001', '50000.4', '50000', '50000']);

@@ -155,7 +155,7 @@ onLinux('a cancel stops the engine, and the table is still there', async () => {
 
 test('a statement that needs too much memory fails alone', async () => {
   const { query, refusal } = await serve();
-  expect(await refusal("select max(repeat(repeat(k, 100000), 25000)) from t")).toMatch(/[12] GB of memory/);
+  expect(await refusal('select max(repeat(repeat(k, 100000), 25000)) from t')).toMatch(/[12] GB of memory/);
   expect(await query('select sum(n) from t')).toContain('\n3\n');
 });
 

@@ -29,7 +29,12 @@ export interface LoadedTable extends StoredTable {
 type Load = Promise<StoredTable & { notes: PartNote[] }>;
 
 /** Makes a database file of a table's files. The caller removes it. */
-export function loadTable(files: SourceFile[], source: TableSource, context: CallContext, allowPlain = true): Promise<LoadedTable> {
+export function loadTable(
+  files: SourceFile[],
+  source: TableSource,
+  context: CallContext,
+  allowPlain = true,
+): Promise<LoadedTable> {
   const { glob, sheet, headerRow, encoding } = source;
   const [duckDb, temp] = [context.host.service(DuckDb), context.host.service(TempFolder)];
   const fileNames = glob === undefined ? undefined : files.map(({ key }) => key);
@@ -59,7 +64,10 @@ export function loadTable(files: SourceFile[], source: TableSource, context: Cal
         staged.push(await stageFile(file, options, path.join(folder, `part${index}`), context));
       }
       const parts = staged.map(({ part }) => part);
-      const loading = guess && guess.part === parts[0] ? guess.loading : dropGuess().then(() => load(parts, 'table.duckdb', context.signal));
+      const loading =
+        guess && guess.part === parts[0]
+          ? guess.loading
+          : dropGuess().then(() => load(parts, 'table.duckdb', context.signal));
       const { notes, ...stored } = await loading;
       requireAllRows(stored, staged, source);
       const file = temp.newPath('.duckdb');
@@ -81,7 +89,10 @@ export function loadTable(files: SourceFile[], source: TableSource, context: Cal
 function requireAllRows(stored: StoredTable, staged: StagedFile[], { path: { shown } }: TableSource): void {
   const counted = staged.reduce((sum, { rowCount }) => sum + (rowCount ?? NaN), 0);
   if (Number.isNaN(counted) || counted === stored.rowCount) return;
-  throw new ToolError('unsupported', `${quote(shown)} has ${count(counted, 'row')}, but DuckDB found ${stored.rowCount}.`);
+  throw new ToolError(
+    'unsupported',
+    `${quote(shown)} has ${count(counted, 'row')}, but DuckDB found ${stored.rowCount}.`,
+  );
 }
 
 /** Says which files of a folder each note is about, and gives a note that many files share once. */

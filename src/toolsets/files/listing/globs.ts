@@ -2,8 +2,6 @@ import { globTest, type KeyTest } from '../../../workspace/globs.js';
 import { normalizeName } from '../../../workspace/paths.js';
 import { parentKey } from './folder.js';
 
-export { globTest, type KeyTest };
-
 /** A pattern is also tried as plain text, which may be any part of a name: `report`, `[id]`, `src/index`. */
 export function nameTest(pattern: string): KeyTest {
   const matchesGlob = globTest(pattern);

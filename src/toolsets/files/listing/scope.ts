@@ -4,7 +4,7 @@ import { attempt } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import { folderError, folderKey, parentKey, withSeparator } from './folder.js';
-import { globTest, type KeyTest } from './globs.js';
+import { globTest, type KeyTest } from '../../../workspace/globs.js';
 import { IgnoreRules } from './ignore-rules.js';
 
 export interface ScopeOptions {

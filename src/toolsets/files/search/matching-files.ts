@@ -6,7 +6,7 @@ import { Pacer } from '../../../core/concurrency.js';
 import { attempt } from '../../../core/errors.js';
 import { DOCUMENT_FORMATS } from '../../../formats/registry.js';
 import type { FolderEntry } from '../listing/folder.js';
-import { globTest } from '../listing/globs.js';
+import { globTest } from '../../../workspace/globs.js';
 import type { Scope } from '../listing/scope.js';
 import { walk } from '../listing/walk.js';
 import { DOCUMENT_TYPE, runRipgrep, takeBatch, type LeftOut } from './ripgrep.js';

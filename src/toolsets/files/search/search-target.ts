@@ -9,7 +9,7 @@ import { withFile } from '../../../formats/byte-source.js';
 import type { DocumentFormat } from '../../../formats/format.js';
 import { detectFormat, formatToExtract, SNIFF_BYTES, type Container } from '../../../formats/registry.js';
 import type { Workspace } from '../../../workspace/workspace.js';
-import type { KeyTest } from '../listing/globs.js';
+import type { KeyTest } from '../../../workspace/globs.js';
 import { openScope, Scope, type ScopeOptions } from '../listing/scope.js';
 import type { SearchQuery } from './ripgrep.js';
 import type { Reason, Unsearched } from './unsearched.js';
