@@ -14,8 +14,7 @@ export const DOCUMENT_FORMATS: readonly DocumentFormat[] = [
   },
   {
     name: 'XLSX',
-    // The reader tells the user that an XLSB cannot be read, whatever its name.
-    extensions: ['.xlsx', '.xlsm', '.xltx', '.xltm', '.xlsb'],
+    extensions: ['.xlsx', '.xlsm', '.xltx', '.xltm'],
     hasSheets: true,
     load: () => import('./xlsx/xlsx.js'),
   },

@@ -187,12 +187,13 @@ describe('XLSX', () => {
     expect(await refusal('xlsx', bytes)).toMatch(/unpacks to more than 64 MB/);
   });
 
-  test.each(['xlsb', 'xlsx'])('a binary workbook named .%s is refused as what it is', async (extension) => {
+  test('a binary workbook says what it is, whatever its name', async () => {
     const bytes = withParts(xlsx({ S: [] }), {
       '_rels/.rels': relationships({ main: ['officeDocument', 'xl/workbook.bin'] }),
       'xl/workbook.bin': new Uint8Array(8),
     });
-    expect(await refusal(extension, bytes)).toMatch(/XLSB.*XLSX/s);
+    expect(await read('xlsb', bytes)).toMatch(/binary workbook.*XLSX/s);
+    expect(await refusal('xlsx', bytes)).toMatch(/binary workbook.*XLSX/s);
   });
 });
 
@@ -265,6 +266,11 @@ describe('XLS', () => {
     const records = [formula(0, 0, double(0), [0x17, 1], 'a'), formula(0, 1, double(0), [0x1e], 1, [0x1e], 1, [0x04])];
     const globals = [record(0x5c, 4, [0], Buffer.from('Calc    '))];
     expect(await cellsOf('xls', xls({ S: records }, { globals }))).toBe('1: "[no saved result: =""a""]",0');
+  });
+
+  test('empty text is no result of arithmetic', async () => {
+    const records = [formula(0, 0, fields(3, 0, 0, 0xffff), [0x1e], 1, [0x1e], 2, [0x03])];
+    expect(await cellsOf('xls', xls({ S: records }))).toBe('1: [no saved result: =1+2]');
   });
 
   test.each([

@@ -18,6 +18,8 @@ const ROW_IS_HIDDEN = 0x20;
  */
 const MAY_GIVE_TEXT =
   /^=(?!(SUM|COUNT)\w*\()(.*(["&]|\b(CONCATENATE|UPPER|LOWER|PROPER|LEFT|RIGHT|MID|TRIM|CHAR|[HV]?LOOKUP|INDEX)\()|(.*!)?[$\w]+$)/s;
+/** Libraries that write formulas store empty text as the result, which a sum or arithmetic cannot give. */
+const GIVES_NUMBER = /^=((SUM|COUNT|AVERAGE|MIN|MAX|ROUND)\w*\([^"&]*|[$\w.]+([-+*/][$\w.]+)+)$/;
 /** The token of a cell whose formula is a shared or an array formula, and the cell where that is stored. */
 const POINTS_TO_FORMULA = 0x01;
 
@@ -69,9 +71,10 @@ export function readRows(records: Iterable<RecordReader>, context: CellContext, 
     const text = formulaText(group?.tokens ?? tokens, { row, column, shared: group?.isArray === false }, context);
     const cell = rows[row]?.cells[column];
     const [formula, link] = [group?.isArray ? `{${text}}` : text, linkInFormula(text)];
-    const isZero = cell?.kind === 'number' && cell.value === 0;
-    if (context.byLibreOffice && isZero && MAY_GIVE_TEXT.test(text))
-      put(row, column, { kind: 'unsaved', text: '', formula });
+    const isPlaceholder = cell
+      ? context.byLibreOffice && cell.kind === 'number' && cell.value === 0 && MAY_GIVE_TEXT.test(text)
+      : GIVES_NUMBER.test(text);
+    if (isPlaceholder) put(row, column, { kind: 'unsaved', text: '', formula });
     else if (formulas) put(row, column, { ...(cell ?? { kind: 'empty', text: '' }), formula, link });
     else if (cell && link) cell.link = link;
   }
