@@ -3,6 +3,7 @@ import { rmSync } from 'node:fs';
 import { bundle } from './build/bundle.js';
 import { generate } from './build/generate.js';
 import { writeNotices } from './build/notices.js';
+import { bundleChartView } from './build/views.js';
 import { warmCodeCache } from './build/warm-cache.js';
 import { generatePlaces } from './places.js';
 
@@ -12,7 +13,7 @@ const folder = dev ? '.dev' : 'dist';
 await generate();
 await generatePlaces();
 rmSync(folder, { recursive: true, force: true });
-const bundled = await bundle(folder, dev);
+const bundled = [await bundle(folder, dev), await bundleChartView(folder)];
 if (!dev) {
   writeNotices(folder, bundled);
   warmCodeCache(folder);

@@ -8,8 +8,10 @@ The table of places is selected and condensed from GeoNames (https://www.geoname
 Creative Commons Attribution 4.0 (https://creativecommons.org/licenses/by/4.0/).`;
 
 /** Writes the licence of every package whose code is in the bundle. */
-export function writeNotices(folder: string, { outputs }: Metafile): void {
-  const inputs = Object.values(outputs).flatMap((output) => Object.keys(output.inputs));
+export function writeNotices(folder: string, bundles: Metafile[]): void {
+  const inputs = bundles
+    .flatMap(({ outputs }) => Object.values(outputs))
+    .flatMap((output) => Object.keys(output.inputs));
   const packages = new Set(inputs.flatMap((file) => /^[^:]*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
   const notices = [...new Set([...packages].map(noticeOf))].sort();
   const text = ['Pegboard bundles the following work of others.', DATA_NOTICE, ...notices];
@@ -19,7 +21,13 @@ export function writeNotices(folder: string, { outputs }: Metafile): void {
 function noticeOf(folder: string): string {
   const read = (name: string): string => readFileSync(path.join(folder, name), 'utf8').trim();
   const { name, version, license } = JSON.parse(read('package.json')) as Record<string, string | undefined>;
-  const texts = readdirSync(folder).filter((file) => /^(licen[cs]e|notice|copying)/i.test(file));
+  const texts = readdirSync(folder, { withFileTypes: true })
+    .filter(({ name }) => /^(licen[cs]e|notice|copying)/i.test(name))
+    .flatMap((entry) =>
+      entry.isDirectory()
+        ? readdirSync(path.join(folder, entry.name)).map((file) => path.join(entry.name, file))
+        : entry.name,
+    );
   if (!license && texts.length === 0) throw new Error(`${name} states no licence, so it cannot be bundled.`);
   return [`${name} ${version}${license ? ` (${license})` : ''}`, ...texts.map(read)].join('\n\n');
 }

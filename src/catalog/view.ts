@@ -4,7 +4,7 @@ import { ToolError } from '../core/errors.js';
 import type { Host, Settings } from '../core/host.js';
 import type { JsonObject } from '../core/json.js';
 import type { Caller, Identity } from '../core/operation.js';
-import { boundMessages, boundText, type ResourceContents, type ToolResult } from '../core/result.js';
+import { APP_MIME_TYPE, boundMessages, boundText, type ResourceContents, type ToolResult } from '../core/result.js';
 import { propertySchema } from '../core/schema.js';
 import { didYouMean, quote } from '../core/text.js';
 
@@ -82,7 +82,10 @@ export class CatalogView {
     return this.#callPath.perform(resource, args, this.#caller, (contents) => ({
       ...contents,
       uri,
-      ...('text' in contents && { text: boundText(contents.text, this.#catalog.host.settings.maxResultBytes) }),
+      ...('text' in contents &&
+        resource.mimeType !== APP_MIME_TYPE && {
+          text: boundText(contents.text, this.#catalog.host.settings.maxResultBytes),
+        }),
     }));
   }
 

@@ -13,6 +13,8 @@ export interface Tool extends Operation<Output> {
   interactive?: boolean;
   /** Whether it changes nothing before its last question, and so can safely be run again with the answers. */
   asksFirst?: boolean;
+  /** The URI of the page in which a client with MCP Apps shows its results. */
+  view?: string;
   /** Used in place of `load`, for an implementation that only says what a call would do. */
   dryRun?: Operation<Output>['load'];
 }

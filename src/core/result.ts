@@ -101,6 +101,9 @@ function refuseOver(maxBytes: number, bytes: number, what: string): void {
   );
 }
 
+/** Of a page that a client with MCP Apps shows. It is not for the model, so it is served whole. */
+export const APP_MIME_TYPE = 'text/html;profile=mcp-app';
+
 /** `blob` is base64. */
 export type ResourceContents = { uri: string; mimeType?: string } & ({ text: string } | { blob: string });
 

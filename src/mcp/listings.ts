@@ -7,7 +7,7 @@ import { isTemplate } from '../core/uri-template.js';
 
 const MAX_COMPLETIONS = 100;
 
-export function toolListing({ name, schema, effect, outputSchema, openWorld }: Tool): mcp.Tool {
+export function toolListing({ name, schema, effect, outputSchema, openWorld, view }: Tool): mcp.Tool {
   const { title, description, ...inputSchema } = clientSchema(schema);
   return {
     name,
@@ -20,6 +20,7 @@ export function toolListing({ name, schema, effect, outputSchema, openWorld }: T
       destructiveHint: effect === 'read' ? undefined : effect === 'destructive',
       openWorldHint: openWorld,
     },
+    _meta: view === undefined ? undefined : { ui: { resourceUri: view } },
   };
 }
 

@@ -18,6 +18,7 @@ export interface ToolFile extends Schema {
     output?: Schema;
     openWorld?: boolean;
     asksFirst?: boolean;
+    view?: string;
   };
 }
 
@@ -33,8 +34,19 @@ export interface ResourceFile extends Schema {
 }
 
 export function toolFrom(name: string, file: ToolFile, load: () => Promise<Implementation<Output>>): Tool {
-  const { effect, timeoutSeconds, rateLimit, output, openWorld, asksFirst } = file['x-tool'];
-  return { name, schema: file, effect, timeoutSeconds, rateLimit, outputSchema: output, openWorld, asksFirst, load };
+  const { effect, timeoutSeconds, rateLimit, output, openWorld, asksFirst, view } = file['x-tool'];
+  return {
+    name,
+    schema: file,
+    effect,
+    timeoutSeconds,
+    rateLimit,
+    outputSchema: output,
+    openWorld,
+    asksFirst,
+    view,
+    load,
+  };
 }
 
 export function promptFrom(name: string, file: PromptFile, compile: () => Promise<Validator>): Prompt {

@@ -13,6 +13,8 @@ export interface SqlQuery {
   skip: number;
   /** The size limit of the rows, once formatted as text. */
   maxBytes: number;
+  /** For a whole result: the file that takes its rows, but for the last ones. See `spool.ts`. */
+  spoolFile?: string;
 }
 
 export interface ResultSet {

@@ -1,6 +1,9 @@
+import { writeFileSync } from 'node:fs';
 import { count } from '../core/text.js';
 import type { ResultSet, SqlQuery, SqlValue } from './driver.js';
+import { appendBatch } from './spool.js';
 
+const SPOOL_BATCH_ROWS = 500;
 /** Truncating a shorter value would lengthen it, because of the "cut from" marker. */
 const MIN_TRUNCATED_LENGTH = 24;
 
@@ -10,10 +13,14 @@ const AMBIGUOUS = /^$|^["\s]|\s$|[\p{Cc}\u2028\u2029]|^(null|true|false|nan|-?in
 /** Collects streamed rows until they fill one result. */
 export class ResultPage {
   readonly result: ResultSet;
+  readonly #spoolFile: string | undefined;
   #skip: number;
   #bytesLeft: number;
 
-  constructor(columns: string[], { skip, maxBytes }: Pick<SqlQuery, 'skip' | 'maxBytes'>) {
+  constructor(columns: string[], { skip, maxBytes, spoolFile }: Pick<SqlQuery, 'skip' | 'maxBytes' | 'spoolFile'>) {
+    // A driver may start its result over.
+    if (spoolFile) writeFileSync(spoolFile, '');
+    this.#spoolFile = spoolFile;
     this.result = { columns, rows: [], more: false, notes: [] };
     this.#skip = skip;
     this.#bytesLeft = maxBytes - bytesOf(columns);
@@ -23,12 +30,21 @@ export class ResultPage {
   add(row: SqlValue[]): boolean {
     if (this.#skip-- > 0) return true;
     if (this.result.more) return false;
+    if (this.#spoolFile) return this.#spool(this.#spoolFile, row);
     // Truncated first, so that measuring a huge value costs no more than measuring a page.
     const bytes = bytesOf(row.map((value) => truncate(value, Math.max(0, this.#bytesLeft))));
     if (bytes <= this.#bytesLeft) this.result.rows.push(row);
     else if (this.result.rows.length === 0) this.#addTruncated(row);
     else this.result.more = true;
     this.#bytesLeft -= bytes;
+    return !this.result.more;
+  }
+
+  #spool(file: string, row: SqlValue[]): boolean {
+    const { rows } = this.result;
+    const isFull = rows.push(row) === SPOOL_BATCH_ROWS || row.some(isLarge);
+    if (isFull) this.#bytesLeft -= appendBatch(file, rows.splice(0));
+    this.result.more = this.#bytesLeft < 0;
     return !this.result.more;
   }
 
@@ -43,6 +59,11 @@ export class ResultPage {
     this.result.rows.push(cut);
     this.result.notes.push('A value marked as cut is too long for one result: substr() reads it in parts.');
   }
+}
+
+/** Large enough that a batch of such values would take too much memory. */
+function isLarge(value: SqlValue): boolean {
+  return (typeof value === 'string' || value instanceof Uint8Array) && value.length > 16 * 1024;
 }
 
 function bytesOf(row: SqlValue[]): number {

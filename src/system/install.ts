@@ -33,5 +33,10 @@ export function installFolder(): string {
 
 /** The built form of a `NAME.entry.ts` file, to start as a worker thread or a child process. `index` is the server. */
 export function entryFile(name: string): string {
-  return path.join(bundleFolder(), `${name}.js`);
+  return bundledFile(`${name}.js`);
+}
+
+/** A file that the build wrote beside the code. */
+export function bundledFile(name: string): string {
+  return path.join(bundleFolder(), name);
 }

@@ -106,3 +106,49 @@ withBrowser(
   },
   120_000,
 );
+
+withBrowser(
+  'in a browser, the chart view draws in light and dark, with tooltips, and its labels stay text',
+  async () => {
+    const rows = ['North', 'South', process.env.SCREENSHOTS ? 'West' : '<img src=x>'].flatMap((region, index) =>
+      [3, 5, 4, 7, 9, 8].map(
+        (step, month) => `2026-0${month + 1}-14,${region},${900 + 400 * index + step * (130 - 55 * index)}.50`,
+      ),
+    );
+    const page = await openInspector(tempFolder({ 'sales.csv': ['day,region,revenue', ...rows].join('\n') }));
+    await page.setViewportSize({ width: 1280, height: 760 });
+    const main = page.locator('main');
+    await page.getByRole('switch', { name: /^Connect/ }).click({ force: true });
+    await page.getByRole('button', { name: 'Close monitoring sidebar' }).click();
+    await page.getByRole('banner').getByText('Apps', { exact: true }).click();
+    await main.getByRole('button', { name: /^Show a chart/ }).click();
+    await main.getByRole('switch', { name: 'Edit as JSON' }).click({ force: true });
+    await main.locator('.ace_editor').click();
+    await page.keyboard.press('ControlOrMeta+a');
+    const sql =
+      "select strftime(day, '%Y-%m') as month, region, sum(revenue) as revenue from sales group by all order by all";
+    const chart = { type: 'bar', series: 'region', title: 'Revenue by region and month' };
+    await page.keyboard.insertText(JSON.stringify({ sql, tables: [{ path: 'sales.csv' }], chart }));
+    await main.getByRole('button', { name: 'Open App' }).click();
+
+    const view = main.frameLocator('iframe').frameLocator('iframe');
+    const titleColour = () => view.getByText(chart.title).getAttribute('fill');
+    async function keep(name) {
+      if (!process.env.SCREENSHOTS) return;
+      await page.waitForTimeout(1500);
+      await main.locator('iframe').screenshot({ path: path.join(process.env.SCREENSHOTS, `${name}.png`) });
+    }
+    const light = await titleColour();
+    await keep('chart');
+    await page.getByRole('button', { name: 'Toggle color scheme' }).click();
+    await eventually(async () => expect(await titleColour()).not.toBe(light));
+    await eventually(async () => {
+      await view.locator('#chart').hover({ position: { x: 130, y: 250 } });
+      expect(await view.locator('#chart').innerText()).toContain('1,290.5');
+    });
+    await keep('chart-dark');
+    expect(await view.locator('#chart').innerText()).toContain(rows.at(-1).split(',')[1]);
+    expect(await view.locator('img').count()).toBe(0);
+  },
+  120_000,
+);

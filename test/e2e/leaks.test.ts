@@ -52,6 +52,9 @@ const TOOLS = {
     { tables: [{ name: 't', path: file, glob: '**/*.{csv,env,pem}' }], sql: 'from t' },
     ...once({ tables: [{ path: 'open.txt' }], sql: `from read_text('${app}/**')` })(file),
   ],
+  show_chart: (file) => [
+    { tables: [{ name: 't', path: file }], sql: 'select #1, 1 from t', chart: { type: 'scatter' } },
+  ],
   check_file_exists: onPath(),
   get_file_info: onPath(),
   list_allowed_directories: once({}),
@@ -94,6 +97,10 @@ const TOOLS = {
     ['name', 'name,zqleek'].map((oldText) => ({ path: file, edits: [{ oldText, newText: 'x' }], dryRun: true })),
   write_file: onPath({ content: 'x', dryRun: true }),
   create_directory: onPath({ dryRun: true }),
+  export_query: (file, fresh) => [
+    { path: `${fresh}.csv`, tables: [{ name: 't', path: file }], sql: 'from t' },
+    { path: file, tables: [{ path: 'open.txt' }], sql: 'select 1', overwrite: true, dryRun: true },
+  ],
   copy_file: onRoute,
   restore_file: onPath(),
   delete_file: onPath({ recursive: true, dryRun: true }),
@@ -105,6 +112,7 @@ const RESOURCES = {
   'file:///{+path}': (file) => [pathToFileURL(path.resolve(app, file)).href],
   'greeting://{name}': (file) => [`greeting://${encodeURIComponent(file)}`],
   'log://app': once('log://app'),
+  'ui://pegboard/chart': once('ui://pegboard/chart'),
 };
 
 const PROMPTS = { analyze_file: onText('filepath') };

@@ -46,6 +46,13 @@ const CHANGES = {
     call: ['edit_file', { path: file, edits: [{ oldText: 'line', newText: `${pick.text()}line`, replaceAll: true }] }],
     undo: [restore(file)],
   }),
+  export: (pick, file = Object.keys(pick.tree).find((name) => name.endsWith('.json')) ?? `${pick.free()}.json`) => ({
+    call: [
+      'export_query',
+      { path: file, sql: `select '${pick.name()}'`, tables: [{ path: pick.fileOrLink() }], overwrite: true },
+    ],
+    undo: [pick.tree[file] ? restore(file) : remove(pick.topMissing(file))],
+  }),
   'create a folder': (pick, folder = pick.free()) => ({
     call: ['create_directory', { path: folder }],
     undo: [remove(pick.topMissing(folder))],
@@ -176,7 +183,7 @@ for (const [title, isPossible, user, start] of SERVERS) {
 }
 
 test('every tool that changes files has an entry', async () => {
-  const { client } = await connect([tempFolder(), '--toolsets', 'files']);
+  const { client } = await connect([tempFolder(), '--toolsets', 'files,data']);
   const changing = (await client.listTools()).tools.filter(({ annotations }) => !annotations.readOnlyHint);
   const changes = Object.values(CHANGES).map((change) => change(new Picker(1)));
   const used = new Set(changes.flatMap(({ call, undo }) => [call, ...undo].map(([tool]) => tool)));

@@ -2,7 +2,7 @@ import type { CallContext } from '../../core/operation.js';
 import { count } from '../../core/text.js';
 import type { CopyFileArgs } from '../../generated/files.js';
 import { copy } from '../../workspace/changes/copy.js';
-import { runChange, transferReport } from './change-report.js';
+import { runChange, transferReport } from '../../workspace/changes/report.js';
 
 export default async function copyFile(args: CopyFileArgs, context: CallContext): Promise<string> {
   const paths = [args.source, args.destination];

@@ -1,7 +1,7 @@
 import type { CallContext } from '../../core/operation.js';
 import type { DeleteFileArgs } from '../../generated/files.js';
 import { remove } from '../../workspace/changes/replace.js';
-import { runChange, undoNote } from './change-report.js';
+import { runChange, undoNote } from '../../workspace/changes/report.js';
 
 export default async function deleteFile(args: DeleteFileArgs, context: CallContext): Promise<string> {
   const { path, recursive, dryRun } = args;

@@ -1,7 +1,7 @@
 import type { CallContext } from '../../core/operation.js';
 import { count } from '../../core/text.js';
 import type { EditFileArgs } from '../../generated/files.js';
-import { runChange, withDiff } from './change-report.js';
+import { runChange, withDiff } from '../../workspace/changes/report.js';
 import { editText } from './editing/edit.js';
 
 export default async function editFile(args: EditFileArgs, context: CallContext): Promise<string> {

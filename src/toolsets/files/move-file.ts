@@ -1,7 +1,7 @@
 import type { CallContext } from '../../core/operation.js';
 import type { MoveFileArgs } from '../../generated/files.js';
 import { move } from '../../workspace/changes/move.js';
-import { runChange, transferReport } from './change-report.js';
+import { runChange, transferReport } from '../../workspace/changes/report.js';
 
 export default async function moveFile(args: MoveFileArgs, context: CallContext): Promise<string> {
   const paths = [args.source, args.destination];

@@ -1,8 +1,8 @@
 import type { CallContext } from '../../core/operation.js';
 import type { RestoreFileArgs } from '../../generated/files.js';
+import { runChange, undoNote } from '../../workspace/changes/report.js';
 import { isLink } from '../../workspace/info.js';
 import { Workspace } from '../../workspace/workspace.js';
-import { runChange, undoNote } from './change-report.js';
 
 export default async function restoreFile(args: RestoreFileArgs, context: CallContext): Promise<string> {
   const { path, dryRun } = args;

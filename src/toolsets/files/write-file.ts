@@ -1,7 +1,7 @@
 import type { CallContext } from '../../core/operation.js';
 import { formatBytes } from '../../core/text.js';
 import type { WriteFileArgs } from '../../generated/files.js';
-import { runChange, undoNote, withDiff } from './change-report.js';
+import { runChange, undoNote, withDiff } from '../../workspace/changes/report.js';
 import { writeText } from './editing/write.js';
 
 export default async function writeFile(args: WriteFileArgs, context: CallContext): Promise<string> {

@@ -1,9 +1,9 @@
 import type { CallContext } from '../../core/operation.js';
 import type { ResolvedPath } from '../../core/paths.js';
 import { pageOfLines } from '../../core/text.js';
-import type { Change, ChangeOptions } from '../../workspace/changes/change.js';
-import type { Route, Transfer } from '../../workspace/changes/transfer.js';
-import { Workspace } from '../../workspace/workspace.js';
+import { Workspace } from '../workspace.js';
+import type { Change, ChangeOptions } from './change.js';
+import type { Route, Transfer } from './transfer.js';
 
 /** Runs `work` as one workspace change. Returns its outcome, and any warnings to append to the result's summary. */
 export async function runChange<T>(
