@@ -22,6 +22,7 @@ const DOCUMENT_EXTENSIONS = DOCUMENT_FORMATS.filter(({ textFile }) => textFile?.
 
 /** `./`, a key, a NUL and a count. */
 const COUNT = /\.\/([^\0]+)\0(\d+)/g;
+const ZERO_COUNT = /\.\/[^\0]+\0(?:0\n)/g;
 
 export interface MatchingFile {
   key: string;
@@ -58,7 +59,7 @@ export async function countMatchingFiles(
     .join('')
     .matchAll(COUNT)) {
     if (pacer.isDue) await pacer.pause();
-    if (lines === '0' || !isInScope(key)) continue;
+    if (!isInScope(key)) continue;
     // A name that is not valid UTF-8 can be neither shown nor opened again.
     if (key.includes('\uFFFD') && !existsSync(scope.realPath(key))) {
       scope.unreadable.add(key);
@@ -96,18 +97,14 @@ async function countInFolder(search: FileSearch, flags: string[]): Promise<Count
   // As a file type, since a file that fits a --glob is searched even if it is ignored.
   const wanted = [...flags, typeFlag('wanted', ending), '--type=wanted'];
   const counts = await run(search, ['--count', '--include-zero', '--stats', ...wanted, ...withoutDocuments], ['']);
-  const pacer = new Pacer(search.signal);
-  const known = new Set(counts.unreadable);
-  for (const [, key = ''] of counts.output.matchAll(COUNT)) {
-    known.add(key);
-    if (pacer.isDue) await pacer.pause();
-  }
   const opened = Number(/(\d+) files searched\n[^\0]*$/.exec(counts.output.slice(-1000))?.[1]);
   const wantsDocuments = ending.split(/\W/).some((name) => DOCUMENT_EXTENSIONS.includes(name.toLowerCase()));
-  if (opened === known.size - counts.unreadable.length && !wantsDocuments) return counts;
+  const output = counts.output.replace(ZERO_COUNT, '');
+  if (opened === (counts.output.match(/\0/g)?.length ?? 0) && !wantsDocuments) return { ...counts, output };
 
+  const known = new Set([...counts.unreadable, ...Array.from(counts.output.matchAll(COUNT), ([, key]) => key)]);
   const listed = (await run(search, ['--files', ...wanted], [''])).output.split('\0').slice(0, -1);
-  return { ...counts, skipped: listed.map((file) => file.slice('./'.length)).filter((key) => !known.has(key)) };
+  return { ...counts, output, skipped: listed.map((file) => file.slice('./'.length)).filter((key) => !known.has(key)) };
 }
 
 /** Defines a file type by its extension, in any letter case. */

@@ -46,7 +46,13 @@ interface Reading {
 const NUL_BLOCKS = /\0{16,}|\0+$/g;
 /** The control characters that text lacks: those below Escape, but for NUL and Backspace to Carriage Return. */
 const BINARY_BYTE = /[\cA-\cG\cN-\cZ]/;
-const ARCHIVE_NAME = /\.(zip|jar|bz2|xz|zst|7z|rar)$/i;
+
+/** Given that a file holds a NUL, these names settle its kind, which saves opening the usual binaries of a code tree. */
+const KINDS_BY_NAME: [Reason, RegExp][] = [
+  ['image', /\.(png|jpe?g|gif|webp|avif|heic|ico|bmp|tiff?)$/i],
+  ['archive', /\.(zip|jar|tar|t?gz|bz2|xz|zst|7z|rar)$/i],
+  ['binary', /\.(o|a|so|dylib|dll|exe|node|wasm|class|pyc|woff2?|[ot]tf|eot|mp[34]|mov|webm|wav|ogg)$/i],
+];
 
 type Treatment = 'text' | Pick<FoundDocument, 'format'> | Reason;
 
@@ -56,7 +62,7 @@ function treatmentOf(start: Buffer, name: string, { documents, encoding }: Readi
   if (found.kind === 'image') return 'image';
   if (found.kind === 'binary') {
     const { container } = found;
-    if (container === 'gzip' || container === 'tar' || ARCHIVE_NAME.test(name)) return 'archive';
+    if (container === 'gzip' || container === 'tar') return 'archive';
     if (container) return documents ? { format: container } : 'binary';
     return isTextAroundNuls(start) ? 'text' : 'binary';
   }
@@ -75,7 +81,7 @@ function isTextAroundNuls(start: Buffer): boolean {
 
 /** Sorts out files that ripgrep did not take for text. Those that are neither text nor documents go to `unsearched`. */
 export async function sortByKind(
-  { scope, query, documents, unsearched }: FileSearch,
+  { scope, query, documents, unsearched, only }: FileSearch,
   keys: string[],
   isInScope: KeyTest,
   pacer: Pacer,
@@ -87,8 +93,8 @@ export async function sortByKind(
     if (pacer.isDue) await pacer.pause();
     if (!isInScope(key)) continue;
     const real = scope.realPath(key);
-    const start = attempt(() => readStart(real, buffer));
-    const treatment = start && treatmentOf(start, key, { documents, encoding });
+    const byName = key === only ? undefined : KINDS_BY_NAME.find(([, name]) => name.test(key))?.[0];
+    const treatment = byName ?? attempt(() => treatmentOf(readStart(real, buffer), key, { documents, encoding }));
     if (treatment === undefined) scope.unreadable.add(key);
     else if (treatment === 'text') {
       if (scope.confirmFile(key)) sorted.texts.push(key);

@@ -5,10 +5,11 @@ import type { Host } from '../../../../core/host.js';
 import { limits } from '../../../../core/limits.js';
 import { ResolvedPath } from '../../../../core/paths.js';
 import { withFile, type ByteSource } from '../../../../formats/byte-source.js';
+import type { ExtractedDocument } from '../../../../formats/extract/jobs.js';
 import { formatByName } from '../../../../formats/registry.js';
 import { Workspace } from '../../../../workspace/workspace.js';
 import type { FileSearch, FoundDocument } from '../search-target.js';
-import { searchableText, summaryLine, type Failure } from './searchable-text.js';
+import { searchableText, summaryLine, type Failure, type Summary } from './searchable-text.js';
 import { entryName, outwaitClockTick, TextCache } from './text-cache.js';
 
 /** A document that timed out may only have met a busy machine. */
@@ -27,7 +28,8 @@ export interface SearchedDocument extends FoundDocument {
 }
 
 /** The text itself is given only if it is not in the cache. */
-type Outcome = Buffer | 'cached' | 'unreadable' | 'postponed';
+type Outcome = Buffer | NoText;
+type NoText = 'cached' | 'unreadable' | 'postponed';
 
 interface ExtractOptions {
   useCache: boolean;
@@ -63,42 +65,47 @@ export class Extraction {
     const file = new ResolvedPath(scope.realPath(key), scope.shownPath(key), 'read');
     await outwaitClockTick(document.stats, signal);
     let isUnchanged = false;
-    const outcome = await this.#cores.run(async (): Promise<Outcome> => {
+    const read = await this.#cores.run(async (): Promise<ExtractedDocument | Summary | NoText> => {
       signal.throwIfAborted();
       if (options.useCache && this.#cache.has(entry)) return 'cached';
       if (options.isTooLate()) return 'postponed';
       if (!scope.confirmFile(key)) return 'unreadable';
       return withFile(file, this.#host.service(Workspace), (source, stats) => {
         isUnchanged = entryName(file.real, stats, encoding) === entry;
-        return this.#textOf(source, document, signal);
+        return this.#read(source, document, signal);
       }).catch((error: unknown) => {
         signal.throwIfAborted();
         if (error instanceof ToolError && error.code !== 'unavailable') return 'unreadable';
         throw error;
       });
     });
-    if (typeof outcome === 'string' || !options.useCache || !isUnchanged) return outcome;
-    return (await this.#cache.write(entry, outcome)) ? 'cached' : outcome;
+    if (typeof read === 'string') return read;
+    const text = 'entries' in read ? await searchableText(read, new Pacer(signal)) : summaryLine(read);
+    return options.useCache && isUnchanged && (await this.#cache.write(entry, text)) ? 'cached' : text;
   }
 
-  /** A fault of the document's own gives a text too, which records it. */
-  async #textOf(source: ByteSource, { format, encoding }: FoundDocument, signal: AbortSignal): Promise<Buffer> {
+  /** A fault of the document's own gives a summary that records it. */
+  async #read(
+    source: ByteSource,
+    { format, encoding }: FoundDocument,
+    signal: AbortSignal,
+  ): Promise<ExtractedDocument | Summary> {
     const { extract, extractParts } = await import('../../../../formats/extract/extractor.js');
     const timeout = AbortSignal.timeout(limits.callSeconds * 1000);
     const call = { signal: AbortSignal.any([signal, timeout]), progress: () => {} };
     try {
       if (typeof format === 'string') {
         const name = source.size <= limits.wholeFileBytes && (await extract(this.#host, source, 'identify', {}, call));
-        if (!name) return summaryLine({ failure: format === 'zip' ? 'archive' : 'binary' });
+        if (!name) return { failure: format === 'zip' ? 'archive' : 'binary' };
         format = formatByName(name);
       }
-      return await searchableText(await extractParts(this.#host, source, format, call, encoding), new Pacer(signal));
+      return await extractParts(this.#host, source, format, call, encoding);
     } catch (error) {
       signal.throwIfAborted();
-      if (timeout.aborted) return summaryLine({ failure: 'tooSlow', retryAt: Date.now() + RETRY_SLOW_AFTER_MS });
+      if (timeout.aborted) return { failure: 'tooSlow', retryAt: Date.now() + RETRY_SLOW_AFTER_MS };
       const failure = error instanceof ToolError && FAILURES[error.code];
       if (!failure) throw error;
-      return summaryLine({ failure });
+      return { failure };
     }
   }
 }
