@@ -1,6 +1,6 @@
 // Needs Linux, Debian's pdfgrep, and CORPUS: a folder whose corpus/ holds real files in pdf/, docx/, xlsx/ and other/.
 import { execFile } from 'node:child_process';
-import { copyFileSync, mkdirSync, readdirSync, statSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { startPegboard } from '../client.js';
 import { compareFigures, report, slowestPing } from '../measure.js';
@@ -23,7 +23,10 @@ function folderOf(files, amount) {
     const folder = path.join(root, `round-${Math.floor(index / files.length)}`);
     const file = files[index % files.length];
     mkdirSync(folder, { recursive: true });
-    copyFileSync(file, path.join(folder, path.basename(file)));
+    const copy = path.join(folder, path.basename(file));
+    writeFileSync(copy, readFileSync(file));
+    // pdfgrep caches by contents, and would extract equal copies only once.
+    if (file.endsWith('.pdf')) appendFileSync(copy, `\n%${index}\n`);
   }
   return root;
 }
@@ -66,7 +69,7 @@ async function besidePdfgrep() {
     Pegboard: () => onNewServer(folder, (state = scratchFolder())),
     pdfgrep: () => timeOf(() => pdfgrep(folder, (cache = scratchFolder()))),
   };
-  await compareFigures(`First search of ${amount} PDFs`, first, { rounds: 3 });
+  await compareFigures(`First search of ${amount} PDFs`, first, { rounds: 1 });
   const later = { Pegboard: () => onNewServer(folder, state), pdfgrep: () => timeOf(() => pdfgrep(folder, cache)) };
   await compareFigures(`Later search of ${amount} PDFs, on a new server`, later, { rounds: 7 });
 }
