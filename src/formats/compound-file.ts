@@ -8,6 +8,11 @@ export class CompoundFile {
     this.#container = CFB.parse(bytes);
   }
 
+  /** The same streams in a fresh container, for a parser that would follow a damaged one's chains for ever. */
+  rewritten(): Buffer {
+    return CFB.write(this.#container, { type: 'buffer' }) as Buffer;
+  }
+
   has(name: string): boolean {
     return CFB.find(this.#container, `/${name}`) !== null;
   }

@@ -27,6 +27,8 @@ export const NUMBER_FORMATS = new Map(
 );
 /** The HTML standard's limit for `colspan`. */
 const MAX_SPAN = 1000;
+/** The parser's time grows with the square of the depth. Tags that are never closed can reach thousands. */
+const MAX_DEPTH = 10_000;
 
 type Attributes = Record<string, string | undefined>;
 
@@ -36,6 +38,7 @@ interface OpenElement {
   format: RunFormat;
   unshown: boolean;
   preformatted: boolean;
+  depth: number;
   tableDepth: number;
   list?: { depth: number; next: number; style?: string };
   children: number;
@@ -53,7 +56,7 @@ export function* readParts({ bytes, shown }: InputFile, { encoding }: PartOption
 export function htmlToText(html: string, { xhtml = false } = {}): string {
   const out = new TextBuilder();
   const open: OpenElement[] = [
-    { name: '', attributes: {}, format: {}, unshown: false, preformatted: false, tableDepth: 0, children: 0 },
+    { name: '', attributes: {}, format: {}, unshown: false, preformatted: false, depth: 0, tableDepth: 0, children: 0 },
   ];
   new Parser(
     {
@@ -72,8 +75,17 @@ export function htmlToText(html: string, { xhtml = false } = {}): string {
 }
 
 function startElement(out: TextBuilder, name: string, attributes: Attributes, parent: OpenElement): OpenElement {
+  if (parent.depth >= MAX_DEPTH) throw new Error(`its HTML is nested more than ${MAX_DEPTH} deep`);
   const format = formatOf(name, attributes, parent.format);
-  const element: OpenElement = { ...parent, name, attributes, format, children: 0, closing: undefined };
+  const element: OpenElement = {
+    ...parent,
+    name,
+    attributes,
+    format,
+    depth: parent.depth + 1,
+    children: 0,
+    closing: undefined,
+  };
   element.unshown ||= UNSHOWN.has(name);
   if (element.unshown) return element;
   if (isBlock(element)) out.endParagraph();

@@ -27,9 +27,17 @@ const DEFAULT_CODE_PAGES = mapOf({ ansi: 1252, mac: 10000, pc: 437, pca: 850 });
 const SKIPPED =
   /^(colortbl|info|listtable|nonshppict|shprslt|nonesttables|mmathPict|moMathParaPr|xe|tc|NeXTGraphic|a?ftn(sepc?|cn))$/;
 /** Groups that have `\*`, and whose content counts. */
-const KEPT = /^(shppict|shpinst|shpgrp|picprop|do|moMathPara)$/;
+const KEPT = /^(shppict|shpinst|picprop|moMathPara)$/;
 /** LibreOffice saves some superscripts as a position. A smaller one only adjusts the line. */
 const RAISED_HALF_POINTS = 5;
+
+interface Shape {
+  /** The label of its mark, if it needs one. */
+  kind?: 'image' | 'drawing';
+  description?: string;
+  /** The name of the property whose value comes next. */
+  property?: string;
+}
 
 /** The state inside one pair of braces. A group begins as a copy of its parent. */
 interface Group {
@@ -56,7 +64,7 @@ interface Group {
   form?: FormField;
   /** The open element of an equation. */
   math?: XmlElement;
-  shape?: { property?: string; description?: string };
+  shape?: Shape;
   note?: { kind: 'footnote' | 'endnote' };
 }
 
@@ -232,6 +240,12 @@ class RtfReader {
       group.onEnd = () => use(out.finish());
     };
 
+    const writeTextBox = (text: string): void => {
+      if (!text) return;
+      out.write(bracket('text box', text));
+      if (shape?.kind === 'drawing') shape.kind = undefined;
+    };
+
     if (word === 'fonttbl') {
       group.inFontTable = true;
       group.collect = (text) => {
@@ -256,8 +270,7 @@ class RtfReader {
       story((text) => out.write(this.#appendices.addNote(note.kind, text), format));
     } else if (/^(header|footer)[lrf]?$/.test(word)) {
       story((text) => this.#appendices.add(word.startsWith('h') ? 'header' : 'footer', text));
-    } else if (word === 'shptxt' || word === 'dptxbxtext')
-      story((text) => text && out.write(bracket('text box', text)));
+    } else if (word === 'shptxt' || word === 'dptxbxtext') story(writeTextBox);
     else if (word === 'field') {
       const form = (group.form = new FormField());
       fields.begin(form.element);
@@ -270,17 +283,19 @@ class RtfReader {
     } else if (word === 'fldrslt') fields.separate();
     else if (form && word === 'formfield') group.onEnd = () => form.finish();
     else if (form && word === 'ffl') gather((text) => form.choices.push(text));
-    else if (word === 'shp') Object.assign(group, { shape: {}, collect: null });
-    else if (word === 'pict') {
-      const picture = (group.shape ??= {});
+    else if (shape && word === 'pict') {
+      shape.kind = 'image';
       group.collect = null;
-      // A shape's description may follow its picture.
-      const owner =
-        this.#parents.findLast((parent, index) => parent.shape && !this.#parents[index - 1]?.shape) ?? group;
-      owner.onEnd = () => this.#write(bracket('image', oneLine(picture.description ?? '')));
+    } else if (/^(shp|shpgrp|do|pict)$/.test(word)) {
+      const drawn: Shape = { kind: word === 'pict' ? 'image' : word === 'shpgrp' ? undefined : 'drawing' };
+      const { collect, format } = group;
+      Object.assign(group, { shape: drawn, collect: null });
+      // Its description may follow its picture. A picture in a list's label is only a bullet.
+      group.onEnd = () =>
+        drawn.kind && !collect && out.write(bracket(drawn.kind, oneLine(drawn.description ?? '')), format);
     } else if (shape && word === 'sn') gather((text) => (shape.property = text));
     else if (shape && word === 'sv' && shape.property === 'wzDescription') gather((text) => (shape.description = text));
-    else if (shape && word === 'sv' && shape.property === 'gtextUNICODE') gather((text) => out.write(text));
+    else if (shape && word === 'sv' && shape.property === 'gtextUNICODE') gather(writeTextBox);
     else if (word === 'objclass') gather((text) => out.write(bracket('embedded object', text)));
     else if (word === 'moMath' || (math && word.startsWith('m') && !group.onEnd)) {
       // An equation is Office Math with other punctuation: `{\mnum 1}` for `<m:num>`.

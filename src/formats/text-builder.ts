@@ -1,3 +1,4 @@
+import { ToolError } from '../core/errors.js';
 import { NoteLabels, type NoteKind } from './docx/annotations.js';
 import type { DocumentPart } from './format.js';
 import {
@@ -40,6 +41,8 @@ interface Frame {
 
 const MAX_TABLE_DEPTH = 32;
 const MAX_COLUMNS = 1000;
+/** A few bytes of spans can ask for millions of cells. */
+const MAX_CELLS = 2_000_000;
 /** Cell edges that are closer than this many twips (1 mm) belong to one column. */
 const EDGE_TOLERANCE = 57;
 
@@ -52,6 +55,7 @@ export class TextBuilder {
   /** Goes before the next paragraph that has text: a heading's `#`, or a list item's number. */
   label = '';
   #spans: Span[] = [];
+  #cellCount = 0;
   readonly #frames = [newFrame()];
 
   write(text: string, format: RunFormat = {}): void {
@@ -103,6 +107,9 @@ export class TextBuilder {
     if (frame.lines.length > 0) frame.rows.push({ cells: [frame.lines.splice(0).join('\n')] });
     if (frame.cells.length === 0) return;
     while (frame.covered[frame.cells.length]! > 0) frame.cells.push(MERGED_CELL);
+    if ((this.#cellCount += frame.cells.length) > MAX_CELLS) {
+      throw new ToolError('too_large', `The document's tables have more than ${MAX_CELLS} cells, the limit.`);
+    }
     frame.rows.push({
       cells: frame.cells.splice(0).map((cell, index) => cell || (merged?.has(index) ? MERGED_CELL : '')),
       edges,

@@ -1,5 +1,6 @@
 import { decompressRTF } from '@kenjiuno/decompressrtf';
 import msgReader, { type FieldsData } from '@kenjiuno/msgreader';
+import { CompoundFile } from '../compound-file.js';
 import { encryptedError, type DocumentEntry, type DocumentPart, type InputFile } from '../format.js';
 import { readParts as readRtf } from '../rtf.js';
 import { decodeCodePage, encodingOfCodePage } from '../text/code-page.js';
@@ -55,7 +56,8 @@ export function readEntries({ bytes }: InputFile): Promise<DocumentEntry[]> {
 
 /** A message that is not in Unicode states its code page among its properties, so it is parsed twice. */
 function open(bytes: Buffer): InstanceType<typeof MsgReader> {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const { buffer, byteOffset, length } = new CompoundFile(bytes).rewritten();
+  const view = new DataView(buffer, byteOffset, length);
   const { error, messageCodepage, messageLocaleId, internetCodepage = 1252 } = new MsgReader(view).getFileData();
   if (error) throw new Error('it is not an Outlook message');
   const reader = new MsgReader(view);

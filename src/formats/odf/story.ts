@@ -1,5 +1,4 @@
 import { DomUtils } from 'htmlparser2';
-import { checkUnpackedSize } from '../format.js';
 import { htmlToText } from '../html.js';
 import { bracket, linkTo, MERGED_CELL, oneLine } from '../office/marks.js';
 import { inUnicode } from '../office/symbols.js';
@@ -32,7 +31,6 @@ export class Story {
   readonly #headingCounts: number[] = [];
   /** The open tracked changes. They begin and end anywhere, across elements. */
   readonly #openChanges = new Map<string | undefined, TextFormat>();
-  #repeatedCells = 0;
 
   constructor(
     body: Element | undefined,
@@ -188,7 +186,6 @@ export class Story {
     for (const cell of elementsIn(row)) {
       const text = this.textOf(cell, scope.format);
       for (let left = repeats(cell.attribs['table:number-columns-repeated']); left > 0; left--) {
-        checkUnpackedSize((this.#repeatedCells += text.length + 8), 'content.xml');
         const isCovered = cell.name === 'table:covered-table-cell';
         spanned = isCovered ? spanned - 1 : Number(cell.attribs['table:number-columns-spanned'] ?? 1);
         scope.out.write(text || (isCovered && spanned <= 0 ? MERGED_CELL : ''));
