@@ -2,46 +2,15 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { diffArrays } from 'diff';
 import { unzipSync } from 'fflate';
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { tempFolder } from '../support/folders.js';
-import { connect, nextArguments } from '../support/server.js';
+import { convert, corpusRoot as root, filesIn, readWhole, withoutMarks, wordsOf } from '../support/corpus.js';
+import { connect } from '../support/server.js';
 
-const root = process.env.CORPUS;
 const TIME_LIMIT = 180_000;
 
 /** Words that LibreOffice has wrong. It leaves a character of the font Symbol as its code, which Word draws as ∨. */
 const REFERENCE_FAULTS = { 'pan-unicode.docx': ['Ú'] };
-
-const wordsOf = (text) => text.match(/\p{L}+|\d+(?:[.,]\d+)*/gu) ?? [];
-const filesIn = (folder, extension) =>
-  readdirSync(path.join(root, folder))
-    .filter((name) => name.endsWith(extension))
-    .map((name) => path.join(root, folder, name));
-
-/** Converts with LibreOffice, and gives a function from a file to its converted copy. */
-function convert(files, filter) {
-  const folder = tempFolder();
-  const profile = `-env:UserInstallation=${pathToFileURL(path.join(folder, 'profile'))}`;
-  execFileSync('soffice', [profile, '--headless', '--convert-to', filter, '--outdir', folder, ...files], {
-    stdio: 'ignore',
-  });
-  return (file) => path.join(folder, `${path.parse(file).name}.${filter.split(':')[0]}`);
-}
-
-/** Our text as LibreOffice exports it: changes and hidden text unmarked, and no marks with these labels. */
-function withoutMarks(text, dropped) {
-  const mark = /\[([^:[\]]+)(?::\s([^[\]]*))?\]/g;
-  const resolve = (whole, label, content = '') => {
-    if (label.startsWith('^')) return label.split(' ')[1];
-    if (dropped.test(label)) return '';
-    if (/^(inserted|deleted|moved|hidden|placeholder)/.test(label)) return content;
-    return /^(row|text box)$/.test(label) ? ` ${content} ` : ` ${whole.slice(1, -1)} `;
-  };
-  const next = text.replace(/ <(br|(https?|mailto):[^>\s]*)>/g, '').replace(mark, resolve);
-  return next === text ? text : withoutMarks(next, dropped);
-}
 
 (root ? describe : describe.skip)('beside LibreOffice', () => {
   let server;
@@ -49,11 +18,7 @@ function withoutMarks(text, dropped) {
     server = await connect([root]);
   });
 
-  async function read(file) {
-    const pieces = [await server.ok('read_file', { path: file })];
-    for (let next; (next = nextArguments(pieces.at(-1)));) pieces.push(await server.ok('read_file', next));
-    return pieces.join('\n');
-  }
+  const read = (file) => readWhole(server, file);
 
   test(
     'a DOCX has every word and number in the same order, and no others outside marks and equations',
