@@ -60,6 +60,8 @@ interface Group {
   /** The cells of the row that are merged with the one above. */
   merged: Set<number>;
   style?: number;
+  /** Whether the paragraph is only the first letter of the next one. */
+  isDropCap?: boolean;
   inFontTable?: boolean;
   form?: FormField;
   /** The open element of an equation. */
@@ -189,7 +191,9 @@ class RtfReader {
     const { out, edges, merged } = group;
     if (word === 's') Object.assign(group, { style: number, heading: this.#headings.get(number) ?? 0 });
     if (group.collect !== undefined) return;
-    if (word === 'pard') Object.assign(group, { tableDepth: 0, heading: 0 });
+    if (word === 'pard') Object.assign(group, { tableDepth: 0, heading: 0, isDropCap: false });
+    else if (word === 'dropcapt') group.isDropCap = number > 0;
+    else if (word === 'par' && group.isDropCap) return;
     else if (word === 'intbl') group.tableDepth ||= 1;
     else if (word === 'itap') group.tableDepth = number;
     else if (word === 'outlinelevel') group.heading = number >= 0 && number < 9 ? number + 1 : 0;

@@ -127,6 +127,7 @@ describe('RTF', () => {
       '[text box: Hi][drawing]',
     ],
     ['an equation', String.raw`{\mmath{\*\moMath{\mf{\mnum{\mr 1}}{\mden{\mr 2}}}}{\mmathPict{\pict 00}}}`, '1/2'],
+    ['a drop cap', String.raw`\pard\dropcapt1 D\par\pard rop\par`, 'Drop'],
     ['a table', String.raw`\trowd\cellx900\cellx1800\intbl\cell 5\cell\row\pard End`, '| | 5 |\nEnd'],
     ['a note', String.raw`a{\super\chftn{\footnote\plain b}}`, 'a[^footnote 1]\n\n--- footnotes ---\n[^footnote 1]: b'],
   ])('%s', async (_, body, text) => expect(await read('a.rtf', rtf(body))).toBe(text));

@@ -14,9 +14,12 @@ export const filesIn = (folder, extension) =>
     .filter((name) => name.endsWith(extension))
     .map((name) => path.join(corpusRoot, folder, name));
 
+/** Making a profile takes LibreOffice longer than most conversions. */
+let profileFolder;
+
 /** Converts with LibreOffice, and gives a function from a file to its converted copy. */
 export function convert(files, filter, folder = tempFolder()) {
-  const profile = `-env:UserInstallation=${pathToFileURL(tempFolder())}`;
+  const profile = `-env:UserInstallation=${pathToFileURL((profileFolder ??= tempFolder()))}`;
   execFileSync('soffice', [profile, '--headless', '--convert-to', filter, '--outdir', folder, ...files], {
     stdio: 'ignore',
   });

@@ -14,7 +14,7 @@ const SPRM = {
   deleted: 0x0800, inserted: 0x0801, insertedBy: 0x4804, deletedBy: 0x4863, hidden: 0x083c, struck: 0x0837,
   doubleStruck: 0x2a53, script: 0x2a48, position: 0x4845, symbol: 0x6a09, characterStyle: 0x4a30, isObject: 0x080a,
   dataOffset: 0x6a03, isData: 0x0806, inTable: 0x2416, tableDepth: 0x6649, endsRow: 0x2417, endsInnerCell: 0x244b,
-  endsInnerRow: 0x244c, cells: 0xd608, list: 0x460b, listLevel: 0x260a, outlineLevel: 0x2640,
+  endsInnerRow: 0x244c, cells: 0xd608, list: 0x460b, listLevel: 0x260a, outlineLevel: 0x2640, dropCap: 0x442c,
 };
 // prettier-ignore
 const CONTROL = {
@@ -134,6 +134,8 @@ class DocReader {
     const value = (sprm: number): number | undefined => numberOf(properties, sprm);
     out.setTableDepth(value(SPRM.tableDepth) ?? value(SPRM.inTable) ?? 0);
     if (value(SPRM.endsRow) || value(SPRM.endsInnerRow)) return endRow(out, properties.get(SPRM.cells));
+    // A drop cap is stored as a paragraph, but is the start of the next one's first word.
+    if (ending === CONTROL.paragraphEnd && (value(SPRM.dropCap) ?? 0) & 7) return;
     // Styles 1 to 9 are the built-in headings.
     const heading = run.style >= 1 && run.style <= 9 ? run.style : (value(SPRM.outlineLevel) ?? 9) + 1;
     const counts = ending !== CONTROL.pageEnd && !numberOf(run.character, SPRM.deleted);

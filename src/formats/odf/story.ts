@@ -114,7 +114,9 @@ export class Story {
         const deleted = { ...format, ...this.#changeFormat(element) };
         // Taken out, so that a change that refers to itself ends.
         this.#changes.delete(attribs['text:change-id']);
-        return out.write(this.textOf(change), deleted);
+        // What was deleted may be only a paragraph break or a space, which kept two words apart.
+        const gap = elementsIn(change, 'text:p').length > 1 ? '¶' : ' ';
+        return out.write(this.textOf(change) || (change ? gap : ''), deleted);
       }
       default:
         if (name.startsWith('draw:') && name !== 'draw:g') this.#visitShape(element, scope);
