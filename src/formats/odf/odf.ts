@@ -35,7 +35,8 @@ export async function* readParts({ bytes, shown }: InputFile, { pages }: PartOpt
       const kind = /^\w+:(header|footer)/.exec(margin.name)?.[1] as 'header' | 'footer' | undefined;
       if (kind && margin.attribs['style:display'] !== 'false') appendices.add(kind, margins.textOf(margin));
     }
-    return yield* appendices.parts();
+    yield* appendices.parts();
+    return;
   }
 
   const slides = elementsIn(body, 'draw:page');
