@@ -112,6 +112,15 @@ print(json.dumps({file: read(file, layout) for file, layout in json.load(sys.std
         expect(column).toHaveProperty('note');
       }
     }
+    // SQL gives the same rows and sums.
+    const summed = ours.columns.filter(({ sum }) => typeof sum === 'number').slice(0, 10);
+    const checks = summed.map(
+      ({ name, sum }) =>
+        `abs(sum("${name.replaceAll('"', '""')}")::double - ${sum}) <= ${Math.abs(sum) * 1e-12 + 1e-12}`,
+    );
+    const sql = `select 'agrees ' || (${[`count(*) = ${rows}`, ...checks].join(' and ')}) as result from t`;
+    const tables = [{ name: 't', path: path.join(folder, name), encoding }];
+    expect((await server.call('query_files', { tables, sql })).text).toContain('agrees true');
     const { header = [1], last, skip } = layoutOf(name) ?? {};
     if (header[0] !== 1 || last || skip) expect(ours.notes).toBeDefined();
   });
