@@ -75,6 +75,11 @@ export class Fence {
     this.#keepOutOfGitFolders(file);
   }
 
+  /** Call it after a change, which may have moved a git folder within the tick for which those are remembered. */
+  forgetDiskState(): void {
+    this.#gitFolders.clearCache();
+  }
+
   /** The fence as it will be once `source` has been moved or copied to `destination`. */
   after(source: string, destination: string): Fence {
     const locate: Locate = (real) => (isInside(destination, real) ? source + real.slice(destination.length) : real);
@@ -214,7 +219,6 @@ export class Fence {
   #keepOutOfGitFolders({ real, shown, access }: ResolvedPath): void {
     if (access !== 'read' && isUnderGitHead(real) && !this.#unlocks(foldPath(real), (glob) => /\.git(\/|$)/.test(glob)))
       throw this.refusal('protected', real, quote(shown));
-    this.#gitFolders.clearCache();
     if (this.#hidesInGitFolder(real)) throw this.refusal('hidden', real, quote(shown));
   }
 
@@ -248,7 +252,7 @@ interface FenceOptions {
 
 export async function buildFence(
   given: string[],
-  { settings, home, state, protectedPaths: protectedPaths }: FenceOptions,
+  { settings, home, state, protectedPaths }: FenceOptions,
 ): Promise<Fence> {
   const named = given.map((folder) => path.resolve(expandHome(folder, home)));
   // Resolved once, so that a link made later cannot widen the fence.
@@ -265,7 +269,7 @@ export async function buildFence(
 
   return new Fence({
     folders,
-    aliases: aliases,
+    aliases,
     home,
     allow: await compileGlobs(settings.allow, aliases, home),
     deny: await compileGlobs(settings.deny, aliases, home),

@@ -230,11 +230,13 @@ export async function runLocked<T>(
 
   async function run(lockId: string): Promise<T> {
     options.signal?.throwIfAborted();
+    fence.forgetDiskState();
     for (const file of paths) fence.confirm(file);
     const change = new Change(fence, host.service(VersionStore), lockId, options);
     try {
       return await Promise.resolve(change)
         .then(work)
+        .finally(() => fence.forgetDiskState())
         .finally(() => removeTempFiles(lockId, reals))
         .finally(() => change.pruneVersions());
     } catch (error) {
