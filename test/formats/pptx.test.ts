@@ -49,7 +49,7 @@ test('slides come in order under their numbers, with notes, and hidden ones mark
 
 test('"pages" selects slides', async () => {
   const slides = ['One', 'Two', 'Three'].map((text) => slide([shape(text)]));
-  expect(await read(slides, { args: { pages: '2' } })).toBe('--- slide 2 of 3 ---\nTwo');
+  expect(await read(slides, { args: { pages: 2 } })).toBe('--- slide 2 of 3 ---\nTwo');
   expect(await read(slides, { args: { pages: '4' }, outcome: 'fails' })).toMatch(/has 3 slides/);
 });
 

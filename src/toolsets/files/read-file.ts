@@ -14,7 +14,7 @@ export default async function readFile(args: ReadFileArgs, context: CallContext)
       'Give "head", or "tail", or "offset" and "limit". Leave the others out, or set them to 0.',
     );
   }
-  const pages = args.pages === undefined ? undefined : parsePages(args.pages);
+  const pages = args.pages === undefined ? undefined : parsePages(String(args.pages));
   const options = { tail, offset, limit, skipBytes, encoding, pages, sheet, formulas, entry, as };
   return new Reply(toContent(await readContents(path, options, context, context.host)));
 }
