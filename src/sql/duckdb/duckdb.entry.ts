@@ -6,7 +6,7 @@ import { queryPage, queryRows, queryToParquet, type ResultBatch } from './query.
 
 const JOBS = {
   /** Lets the library load while the server is still reading a file. */
-  warmUp: async (_: null) => void (await loadDuckDb()),
+  warmUp: async () => void (await loadDuckDb()),
   loadTable,
   queryPage,
   queryRows,

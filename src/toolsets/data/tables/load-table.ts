@@ -40,7 +40,7 @@ export function loadTable(
   const fileNames = glob === undefined ? undefined : files.map(({ key }) => key);
 
   return temp.withFolder(async (folder) => {
-    const warm = duckDb.run('warmUp', null, context.signal).catch(() => {});
+    const warm = duckDb.run('warmUp', undefined, context.signal).catch(() => {});
     const load = async (parts: Part[], name: string, signal: AbortSignal): Load => {
       await warm;
       return duckDb.run('loadTable', { parts, fileNames, file: path.join(folder, name), folder }, signal);
