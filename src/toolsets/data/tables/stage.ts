@@ -1,4 +1,5 @@
-import { createWriteStream, type Stats } from 'node:fs';
+import type { Stats } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { createGunzip } from 'node:zlib';
@@ -60,7 +61,7 @@ export function stageFile(
     });
     const start = onGuess && allowPlain ? await readStart(source, options, context) : undefined;
     const guess = start?.plain && { ...partOf(start), file: `${staged}-guess` };
-    if (guess) await write(bytesOf(source, context), guess.file).then(() => onGuess?.(guess));
+    if (guess) await write(chunksOf(source, 0, CHUNK_BYTES, context), guess.file).then(() => onGuess?.(guess));
 
     const table = await readTable(source, options, context, context.host);
     if (table.columns.length === 0) throw new ToolError('unsupported', `${quote(file.shown)} holds no table.`);
@@ -70,7 +71,9 @@ export function stageFile(
     ];
     const [part, { rowCount }] = [partOf(table), table];
     if (guess && isDeepStrictEqual(guess, { ...part, file: guess.file })) return { part: guess, notes, rowCount };
-    await (part.format === 'csv' ? write(bytesOf(source, context), staged) : stageRows(table.rows(), staged));
+    await (part.format === 'csv'
+      ? write(chunksOf(source, 0, CHUNK_BYTES, context), staged)
+      : stageRows(table.rows(), staged));
     return { part, notes, rowCount };
   });
 }
@@ -105,7 +108,7 @@ async function stageTypedFile(
     return { format: 'sqlite', ...named, source: { real: file.real, ino }, table: sheet };
   }
   if (start.startsWith('PAR1\x15') || /\.parquet$/i.test(file.real)) {
-    await write(bytesOf(source, context), staged);
+    await write(chunksOf(source, 0, CHUNK_BYTES, context), staged);
     return { format: 'parquet', ...named };
   }
   if (!JSON_NAME.test(file.real) && !JSON_START.test(start)) return undefined;
@@ -156,8 +159,9 @@ async function* decoded(
   if (decode) yield decode(new Uint8Array());
 }
 
+/** Each chunk is written before the next is asked for, so chunks may share a buffer. */
 async function write(contents: AsyncIterable<Buffer | string>, staged: string): Promise<void> {
-  await pipeline(contents, createWriteStream(staged, { highWaterMark: 2 * CHUNK_BYTES })).catch((error: unknown) => {
+  await writeFile(staged, contents).catch((error: unknown) => {
     if (codeOf(error) !== 'ENOSPC') throw error;
     throw new ToolError('unavailable', 'The temporary folder is full.', 'The user must make room, or set TMPDIR.');
   });
