@@ -42,6 +42,7 @@ function readersHome() {
   const home = tempFolder({
     'bin/pegboard': `#!/bin/sh\nexec "${process.execPath}" "${serverFile}" "$@"\n`,
     'notes/drafts/plan.md': 'A plan.\n',
+    'notes/sales.csv': 'region,revenue\nNorth,10.50\nSouth,4\n',
     'app/': '',
     'code/shop/.git/HEAD': 'ref: refs/heads/main\n',
     'code/shop/.git/objects/': '',
