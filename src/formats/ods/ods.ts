@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { encryptedError, type DocumentPart, type InputFile, type PartOptions } from '../format.js';
+import { OfficeFile } from '../office/office.js';
 import { sheetsAsParts } from '../sheets/print.js';
 import { drawingMark, type Row, type Sheet } from '../sheets/sheet.js';
 import { parseXml, StreamedParts } from '../sheets/xml-stream.js';
@@ -12,8 +13,9 @@ export async function* readParts(file: InputFile, options: PartOptions): AsyncGe
 }
 
 export async function readSheets(file: InputFile): Promise<Sheet[]> {
-  const parts = await StreamedParts.open(file);
-  if (parts.has(MANIFEST)) {
+  const archive = await OfficeFile.open(file.bytes, file.shown);
+  const parts = new StreamedParts(archive, file.shown);
+  if (archive.has(MANIFEST)) {
     await parseXml(parts.text(MANIFEST), {
       open(name) {
         if (name === 'encryption-data') throw encryptedError(file.shown);
@@ -29,7 +31,7 @@ export async function readSheets(file: InputFile): Promise<Sheet[]> {
     async open({ formulas = false } = {}) {
       const drawings: string[] = [];
       for (const drawing of sheet.drawings)
-        if (drawing.kind !== 'text box' || drawing.text.trim()) drawings.push(await markOf(drawing, parts));
+        if (drawing.kind !== 'text box' || drawing.text.trim()) drawings.push(await markOf(drawing, archive, parts));
       const { merges, hiddenColumns } = sheet;
       return {
         merges,
@@ -59,9 +61,9 @@ function dropFormulas(row: Row): boolean {
 }
 
 /** A chart is an embedded object. Its numbers are in the cells, so its title is enough. */
-async function markOf({ kind, at, text, folder }: Drawing, parts: StreamedParts): Promise<string> {
+async function markOf({ kind, at, text, folder }: Drawing, archive: OfficeFile, parts: StreamedParts): Promise<string> {
   const part = `${folder}/content.xml`;
-  if (!folder || !parts.has(part)) return drawingMark(kind, at, text);
+  if (!folder || !archive.has(part)) return drawingMark(kind, at, text);
   const path: string[] = [];
   let [isChart, title] = [false, ''];
   await parseXml(parts.text(part), {

@@ -61,13 +61,19 @@ export class OfficeFile {
     return decodeText(await this.bytes(part), `${this.#shown}/${part}`);
   }
 
-  async bytes(part: string): Promise<Buffer> {
+  /** For a caller that unpacks the part itself, under a limit of its own. */
+  locate(part: string): { zip: yauzl.ZipFile; entry: yauzl.Entry } {
     const entry = this.#entries.get(part.toLowerCase());
     if (!entry) throw new Error(`its part ${part} is missing`);
     if (this.#ambiguous.has(part.toLowerCase())) throw new Error(`it has two different parts named ${part}`);
+    return { zip: this.#zip, entry };
+  }
+
+  async bytes(part: string): Promise<Buffer> {
+    const { zip, entry } = this.locate(part);
     // yauzl fails as soon as a part outgrows the size that it declared.
     checkUnpackedSize((this.#unpacked.bytes += entry.uncompressedSize), this.#shown);
-    const bytes = await buffer(await this.#zip.openReadStreamPromise(entry));
+    const bytes = await buffer(await zip.openReadStreamPromise(entry));
     if (crc32(bytes) !== entry.crc32) throw new Error(`its part ${part} fails its checksum`);
     return bytes;
   }

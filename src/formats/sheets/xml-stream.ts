@@ -1,10 +1,10 @@
 import { pipeline, type Readable } from 'node:stream';
 import { crc32, createInflateRaw } from 'node:zlib';
 import { Parser } from 'saxen';
-import yauzl from 'yauzl';
+import type yauzl from 'yauzl';
 import { ToolError } from '../../core/errors.js';
 import { formatBytes, quote } from '../../core/text.js';
-import type { InputFile } from '../format.js';
+import type { OfficeFile } from '../office/office.js';
 import { decodeEntities, localName } from '../office/xml.js';
 import { decoderFor, encodingOf, type Decode } from '../text/decode.js';
 
@@ -13,32 +13,20 @@ const MAX_STREAMED_BYTES = 512 * 1024 * 1024;
 const CHUNK_BYTES = 96 * 1024;
 const DEFLATE = 8;
 
-/** The ZIP archive of a workbook, whose large parts are read in chunks. */
+/** Reads the large parts of a workbook in chunks. */
 export class StreamedParts {
-  readonly #zip: yauzl.ZipFile;
+  readonly #file: OfficeFile;
   readonly #shown: string;
-  readonly #entries = new Map<string, yauzl.Entry>();
   readonly #counted = new Set<yauzl.Entry>();
   #unpacked = 0;
 
-  private constructor(zip: yauzl.ZipFile, shown: string) {
-    this.#zip = zip;
+  constructor(file: OfficeFile, shown: string) {
+    this.#file = file;
     this.#shown = shown;
   }
 
-  static async open({ bytes, shown }: InputFile): Promise<StreamedParts> {
-    const parts = new StreamedParts(await yauzl.fromBufferPromise(bytes), shown);
-    for await (const entry of parts.#zip.eachEntry()) parts.#entries.set(entry.fileName.toLowerCase(), entry);
-    return parts;
-  }
-
-  has(part: string): boolean {
-    return this.#entries.has(part.toLowerCase());
-  }
-
   async *text(part: string): AsyncGenerator<string> {
-    const entry = this.#entries.get(part.toLowerCase());
-    if (!entry) throw new Error(`its part ${part} is missing`);
+    const { zip, entry } = this.#file.locate(part);
     if (!this.#counted.has(entry)) this.#unpacked += entry.uncompressedSize;
     this.#counted.add(entry);
     if (this.#unpacked > MAX_STREAMED_BYTES) {
@@ -50,7 +38,7 @@ export class StreamedParts {
     }
     let [checksum, size] = [0, 0];
     let decode: Decode | undefined;
-    for await (let chunk of (await this.#unpack(entry)) as AsyncIterable<Buffer>) {
+    for await (let chunk of (await unpack(zip, entry)) as AsyncIterable<Buffer>) {
       if ((size += chunk.length) > entry.uncompressedSize) throw new Error(`its part ${part} has too many bytes`);
       checksum = crc32(chunk, checksum);
       if (!decode) {
@@ -62,14 +50,14 @@ export class StreamedParts {
     }
     if (checksum !== entry.crc32) throw new Error(`its part ${part} fails its checksum`);
   }
+}
 
-  /** yauzl would inflate 16 KB at a time, each with a round trip to another thread. */
-  async #unpack(entry: yauzl.Entry): Promise<Readable> {
-    if (entry.compressionMethod !== DEFLATE || entry.isEncrypted()) return this.#zip.openReadStreamPromise(entry);
-    const packed = await this.#zip.openReadStreamPromise(entry, { decodeFileData: false });
-    // An error reaches whoever reads the result.
-    return pipeline(packed, createInflateRaw({ chunkSize: CHUNK_BYTES }), () => {});
-  }
+/** yauzl would inflate 16 KB at a time, each with a round trip to another thread. */
+async function unpack(zip: yauzl.ZipFile, entry: yauzl.Entry): Promise<Readable> {
+  if (entry.compressionMethod !== DEFLATE || entry.isEncrypted()) return zip.openReadStreamPromise(entry);
+  const packed = await zip.openReadStreamPromise(entry, { decodeFileData: false });
+  // An error reaches whoever reads the result.
+  return pipeline(packed, createInflateRaw({ chunkSize: CHUNK_BYTES }), () => {});
 }
 
 /** By their full names, and with their entities still encoded: pass free text through `decodeEntities`. */

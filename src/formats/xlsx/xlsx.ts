@@ -25,11 +25,11 @@ export async function readSheets(input: InputFile): Promise<Sheet[]> {
       'The user must save a copy as XLSX.',
     );
   }
-  const streamed = await StreamedParts.open(input);
+  const streamed = new StreamedParts(file, input.shown);
   const partOf = (wanted: string): string | undefined => relations.find(({ type }) => type === wanted)?.target;
   const optionalXml = async (type: string): Promise<string> => {
     const target = partOf(type);
-    return target && streamed.has(target) ? file.xml(target) : '<none/>';
+    return target && file.has(target) ? file.xml(target) : '<none/>';
   };
 
   const open = async (target: string, formulas = false): Promise<SheetContents> => {
@@ -56,7 +56,7 @@ export async function readSheets(input: InputFile): Promise<Sheet[]> {
 
   const strings = partOf('sharedStrings');
   const context: CellContext = {
-    strings: strings && streamed.has(strings) ? await readStrings(streamed.text(strings)) : [],
+    strings: strings && file.has(strings) ? await readStrings(streamed.text(strings)) : [],
     formats: readFormats(await optionalXml('styles'), from1904),
     uncalculated,
   };
