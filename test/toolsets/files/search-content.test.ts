@@ -165,6 +165,24 @@ describe('what is left out', () => {
     expect(await search({ pattern: 'TOKEN', ...args })).toBe(before);
   });
 
+  test.each([{}, { 'z.js': '\0\x01' }])(
+    'files that fit a glob and do not match are not counted, beside %j',
+    async (more) => {
+      const { search } = within({
+        'a.js': 'miss',
+        'b.js': '',
+        'c.js': 'miss',
+        'd.js': 'miss',
+        'e.js': 'hit\n'.repeat(10),
+        ...more,
+      });
+      expect(await search({ pattern: 'hit', glob: '*.js', filesOnly: true })).toMatch(
+        /^e.js: 10\n\[10 matching lines in 1 file\./,
+      );
+      expect(await search({ pattern: 'hit', glob: '*.js', limit: 1 })).toMatch(/^e.js\n1:hit\n/);
+    },
+  );
+
   test('a glob narrows the search, and never brings back an ignored file', async () => {
     const names = ['a.js', 'B.JS', 'c.ts', 'made.js', 'dist/d.js', 'src/e.js', '.git/f.js'];
     const { lines } = within({

@@ -20,9 +20,9 @@ const DOCUMENT_EXTENSIONS = DOCUMENT_FORMATS.filter(({ textFile }) => textFile?.
   ({ extensions }) => extensions.map((extension) => extension.slice('.'.length)),
 );
 
-/** `./`, a key, a NUL and a count. */
+/** `./`, a key, a NUL and a count. With `--crlf`, ripgrep ends the line with CRLF. */
 const COUNT = /\.\/([^\0]+)\0(\d+)/g;
-const ZERO_COUNT = /\.\/[^\0]+\0(?:0\n)/g;
+const ZERO_COUNT = /\.\/[^\0]+\0[0]\r\n/g;
 
 export interface MatchingFile {
   key: string;
