@@ -78,7 +78,18 @@ export async function workshop(scale) {
     read_file: () => [{ path: 'a.ts' }, 'value79 '],
     read_multiple_files: () => [{ paths: ['a.ts', 'b.ts'] }, 'b.ts'],
     analyze_csv_file: () => [{ path: 'orders.csv' }, `:${1000 * scale},`],
-    query_files: () => [{ tables: [{ path: 'orders.csv' }], sql: 'select count(*) from orders' }, `\n${1000 * scale}\n`],
+    query_files: () => [
+      { tables: [{ path: 'orders.csv' }], sql: 'select count(*) from orders' },
+      `\n${1000 * scale}\n`,
+    ],
+    export_query: () => [
+      { path: `${fresh('')}.xlsx`, tables: [{ path: 'orders.csv' }], sql: 'from orders' },
+      `${scale},000 rows`,
+    ],
+    show_chart: () => [
+      { tables: [{ path: 'orders.csv' }], sql: "select 'all', count(*) from orders", chart: { type: 'bar' } },
+      `\t${1000 * scale}\n`,
+    ],
     list_directory: () => [{ path: 'flat' }, 'needle.js'],
     directory_tree: () => [{ path: 'repo' }, 'part-0/'],
     search_files: () => [{ path: 'repo', pattern: 'needle' }, 'needle.js'],
@@ -114,6 +125,10 @@ export async function workshop(scale) {
     own_http: () => [{ text: 'ping' }, 'pong'],
     own_sql: () => [{ text: words }, 'One two.'],
   };
-  const flags = ['--toolsets=files,data,weather,basics,git', `--tools=${tools}`, `--database=shop=sqlite:${at('shop.db')}`];
+  const flags = [
+    '--toolsets=files,data,weather,basics,git',
+    `--tools=${tools}`,
+    `--database=shop=sqlite:${at('shop.db')}`,
+  ];
   return { folder, tools, flags, env, calls, writeTool };
 }

@@ -44,7 +44,16 @@ async function time(calls, send, name, prepare) {
 
 async function firstCalls({ folder, flags, env, calls }) {
   const figures = [];
-  for (const name of ['read_file', 'write_file', 'add', 'get_weather', 'query_database', 'git_status', 'own_module']) {
+  for (const name of [
+    'read_file',
+    'write_file',
+    'add',
+    'get_weather',
+    'query_database',
+    'query_files',
+    'git_status',
+    'own_module',
+  ]) {
     const times = [];
     while (times.length < 5) {
       const client = await startPegboard([folder, ...flags], env);
