@@ -5,7 +5,7 @@ import { ExactSum, formatDecimal, type Decimal } from './decimal.js';
 import { PlainNumber } from './numbers.js';
 import { textAt, type RowBatch } from './rows.js';
 import { Spellings } from './spellings.js';
-import type { Column, Value } from './table.js';
+import type { Column, Value, Variant, Variants } from './table.js';
 
 const DATE_NAME = /(?:^|[\W_])(?:date|day|datum|fecha|dob)(?:[\W_]|$)|(?:start|end|order|birth|due)date/i;
 const DAY_MS = 86_400_000;
@@ -14,15 +14,10 @@ const MAX_PRECISION = 38;
 const COMMONEST_VALUES = 3;
 const MAX_UNITS_NAMED = 5;
 
-/** One of two ways to parse a cell: 0 is a decimal point or day first, 1 a decimal comma or month first. */
-export type Variant = 0 | 1;
-
 /** The variants that the rest of the table uses, which settle an ambiguous column. */
-export interface TableConventions {
-  decimals: Variant | undefined;
+export interface TableConventions extends Variants {
   /** The fallback if `decimals` is unknown. */
   likelyDecimals: Variant;
-  dates: Variant | undefined;
 }
 
 /** A column once every row has been seen. */
@@ -30,6 +25,8 @@ export interface TypedColumn {
   column: Column;
   /** Whether SQL casts every cell, as it stands, to its value. */
   isStandard: boolean;
+  /** Set if it can be read two ways, to what would settle it. */
+  ambiguous?: keyof Variants;
   valueOf: (batch: RowBatch, at: number) => Value;
 }
 
@@ -177,7 +174,7 @@ export class ColumnStats {
 
   finish(name: string, rows: number, conventions: TableConventions): TypedColumn {
     const { type } = this;
-    const { notes, convert, isStandard, ...typed } =
+    const { notes, convert, isStandard, ambiguous, ...typed } =
       type === 'number'
         ? this.#asNumbers(conventions)
         : type === 'date'
@@ -196,7 +193,7 @@ export class ColumnStats {
       const cell = this.read(batch, at);
       return (cell.value ??= convert(cell));
     };
-    return { column, isStandard, valueOf };
+    return { column, isStandard, ambiguous, valueOf };
   }
 
   /** Notes what a spelling shows the first time that it comes. */
@@ -287,6 +284,7 @@ export class ColumnStats {
       ...(unit && { unit }),
       notes,
       isStandard: this.#isAllStandard(range) && (variant === 0 || !this.#numbersDiffer),
+      ambiguous: doubt ? 'decimals' : undefined,
       convert: (cell) => numberIn(cell, variant),
     };
   }
@@ -309,6 +307,7 @@ export class ColumnStats {
       ...(known !== undefined && { earliest, latest }),
       notes: [known === undefined && doubt(), this.#misfitNote(range, 'dates')],
       isStandard: this.#isAllStandard(range),
+      ambiguous: known === undefined ? 'dates' : undefined,
       convert: ({ date, text }) => {
         const time = date?.readings[variant] ?? NaN;
         return Number.isNaN(time) ? null : formatExactDate(text, time, zoned);
@@ -361,6 +360,7 @@ export class ColumnStats {
 type Typing = TypeFields<Column> & {
   notes: (string | false | undefined)[];
   isStandard: boolean;
+  ambiguous?: keyof Variants;
   convert: (cell: Cell) => Value;
 };
 type TypeFields<Each> = Each extends Column ? Omit<Each, 'name' | 'empty' | 'notes'> : never;

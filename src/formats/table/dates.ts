@@ -42,6 +42,8 @@ function datePattern(order: 'ymd' | 'dmy' | 'mdy', date: string, swappable = fal
 
 const DATE_PATTERNS = [
   datePattern('ymd', String.raw`(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?`),
+  // As in Hungary and Korea.
+  datePattern('ymd', String.raw`(\d{4})\. ?(\d\d?)\. ?(\d\d?)\.`),
   // 1.2.10 is more likely a version.
   datePattern('dmy', String.raw`(?!(?:\d\.\d+|\d+\.\d)\.\d\d$)(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)`, true),
   datePattern('dmy', String.raw`(\d\d?)(?:st|nd|rd|th|\.)?(?: de |[- /])?${NAME}(?: de |[- /]|, )?(\d{4}|\d\d)`),

@@ -128,6 +128,8 @@ function isPreamble({ cells: [first = '', second = ''] }: TableRow, next: TableR
 /** It holds a number or a date other than a year, and each of its cells is of a kind that its column has further down. */
 function looksLikeData({ cells }: TableRow, below: TableRow[]): boolean {
   const shapes = cells.map(shapeOf);
+  // With no other row to compare, only a date beside a number tells: a statement with one entry.
+  if (below.length === 0) return shapes.includes('date') && shapes.includes('number');
   const recurs = (shape: string, index: number): boolean =>
     !cells[index] || below.some((row) => shapeOf(row.cells[index] ?? '') === shape);
   return shapes.some((shape) => shape && shape !== 'year') && shapes.every(recurs);

@@ -20,7 +20,7 @@ const ZERO = 48;
 const CODE = /^(?:0\d+|\+\d{9,}|\d{16,})$/;
 const CURRENCY = String.raw`[A-Z]{0,2}\p{Sc}|(?:[A-Z]{3}|kr\.?|Fr\.) `;
 const FORMATTED = new RegExp(
-  String.raw`^(?<open>\()?(?<sign>[-+])?(?:(?<before>${CURRENCY}) ?(?<lateSign>[-(])?)?` +
+  String.raw`^(?<open>\()?(?:(?<sign>[-+])(?: (?=${CURRENCY}))?)?(?:(?<before>${CURRENCY}) ?(?<lateSign>[-(])?)?` +
     String.raw`(?<digits>[.,]?\d(?:[\d.,'’ ]*\d)?)(?<exponent>[eE][-+]?\d{1,3})?` +
     String.raw`(?<minus>-)?(?<after> ?[%\p{Sc}]| [\p{L}°][\p{L}/]{0,3})?(?<close>\))?$`,
   'u',

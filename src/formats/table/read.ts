@@ -18,7 +18,7 @@ export async function readTable(
   const found = detectFormat(source.start, source.shown, options.encoding);
   const container = found.kind === 'binary' ? found.container : undefined;
   if (found.kind === 'text' || container === 'gzip')
-    return scanTable(new CsvSource(source, options.encoding, call), options.headerRow, call.signal);
+    return scanTable(new CsvSource(source, options.encoding, call), options, call.signal);
   const { extract } = await import('../extract/extractor.js');
   let format = found.kind === 'document' ? found.format : undefined;
   // A workbook may have any name, even one that ends in `.csv`.
@@ -32,7 +32,7 @@ export async function readTable(
     throw new ToolError('unsupported', `Only ${tableFormatNames()} files can be analyzed. ${what}`);
   }
   const { batches, notes } = await extract(host, source, 'sheet', { format: format.name, sheet: options.sheet }, call);
-  return scanTable({ batches: () => batches, notes }, options.headerRow, call.signal);
+  return scanTable({ batches: () => batches, notes }, options, call.signal);
 }
 
 function tableFormatNames(): string {

@@ -1,19 +1,18 @@
 import { Pacer } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
-import { quote } from '../../core/text.js';
 import { TableBody } from './body.js';
-import type { TypedColumn, Variant } from './column.js';
+import type { TableConventions, TypedColumn } from './column.js';
+import { mixedCurrencyNote, namesCurrencies } from './currency.js';
 import { countHeaderRows, findTableStart, isUnits, joinHeaderRows } from './header.js';
 import { Remarks } from './remarks.js';
 import { filledWidth, isEmptyAt, rowAt, type RowSource, type TableRow } from './rows.js';
-import type { Column, Table, Value } from './table.js';
+import type { Column, Table, TableOptions, Value, Variant, Variants } from './table.js';
 
 /** The header is found among this many rows. Types come from all of them. */
 const SAMPLE_ROWS = 50;
 /** Of a very wide table, only the first columns are looked at for the header, and fewer rows are held. */
 const SAMPLE_COLUMNS = 200;
 const WIDE_SAMPLE = { columns: 500, rows: 5 };
-const CURRENCY_NAME = /currency|währung|waehrung|devise|moneda|valuta|^ccy$|^curr?$/i;
 
 interface Layout {
   /** As the header gives them: none without one, and some may be empty. */
@@ -24,7 +23,11 @@ interface Layout {
 }
 
 /** Reads every row once, to find the table among them and its columns' types. `headerRow` is 0 for none. */
-export async function scanTable(source: RowSource, headerRow: number | undefined, signal: AbortSignal): Promise<Table> {
+export async function scanTable(
+  source: RowSource,
+  { headerRow, variants: given }: TableOptions,
+  signal: AbortSignal,
+): Promise<Table> {
   const pacer = new Pacer(signal);
   const remarks = new Remarks();
   const sample: TableRow[] = [];
@@ -59,7 +62,16 @@ export async function scanTable(source: RowSource, headerRow: number | undefined
 
   const { names, firstRow, body } = layout;
   body.end();
-  const typed = await typeColumns(layout, source, pacer);
+  const variants: Variants = {
+    decimals: unanimous(body.columns.map((stats) => stats.better('number'))),
+    dates: unanimous(body.columns.map((stats) => stats.better('date'))),
+  };
+  const conventions: TableConventions = {
+    decimals: variants.decimals ?? given?.decimals,
+    likelyDecimals: source.suggestsDecimalComma ? 1 : 0,
+    dates: variants.dates ?? given?.dates,
+  };
+  const typed = await typeColumns(layout, conventions, pacer);
   const columns = [...typed.values()].map(({ column }) => column);
   const notes = remarks.notes(body.nextTable);
   const hasHeader = names.length > 0;
@@ -75,6 +87,8 @@ export async function scanTable(source: RowSource, headerRow: number | undefined
     rowCount: body.rowCount,
     firstRows: body.firstRows.map(({ cells }) => [...typed.keys()].map((index) => cells[index] ?? '')),
     notes: [...notes, ...columns.flatMap(currencyNote), ...(source.notes ?? [])],
+    variants,
+    ambiguous: [...typed.values()].flatMap(({ ambiguous }) => ambiguous ?? []),
     ...(isPlain && delimiter && { plain: { delimiter, hasHeader } }),
     rows: () => typedRows(source, layout, typed, new Pacer(signal)),
   };
@@ -108,14 +122,9 @@ async function findLayout(
 /** The table's columns, by their index in a row. A margin or a gap in a sheet is no column. */
 async function typeColumns(
   { names, body }: Layout,
-  source: RowSource,
+  conventions: TableConventions,
   pacer: Pacer,
 ): Promise<Map<number, TypedColumn>> {
-  const conventions = {
-    decimals: unanimous(body.columns.map((stats) => stats.better('number'))),
-    likelyDecimals: source.suggestsDecimalComma ? (1 as const) : (0 as const),
-    dates: unanimous(body.columns.map((stats) => stats.better('date'))),
-  };
   const typed = new Map<number, TypedColumn>();
   const uniqueName = uniqueNames(names);
   for (const [index, stats] of body.columns.entries()) {
@@ -172,16 +181,12 @@ async function* typedRows(
 /** Amounts may have their currency in a column of its own. */
 function currencyNote({ name, type, tally }: Column): string[] {
   if (type !== 'text' || !tally || tally.distinct < 2) return [];
-  const codes = Intl.supportedValuesOf('currency');
-  const isCurrency = (value: string): boolean => codes.includes(value) || /^\p{Sc}$/u.test(value);
-  if (!CURRENCY_NAME.test(name) && !tally.commonest.every(([value]) => isCurrency(value))) return [];
-  return [
-    `The column ${quote(name)} names ${tally.distinct} currencies. A sum or mean of amounts mixes them, unless it is taken for each currency.`,
-  ];
+  const values = tally.commonest.map(([value]) => value);
+  return namesCurrencies(name, values) ? [mixedCurrencyNote(name, tally.distinct)] : [];
 }
 
-/** The variant of all the columns that have one, if they agree. */
-function unanimous(variants: (Variant | undefined)[]): Variant | undefined {
+/** The variant of all the columns or files that have one, if they agree. */
+export function unanimous(variants: (Variant | undefined)[]): Variant | undefined {
   const [variant, other] = new Set(variants.filter((each) => each !== undefined));
   return other === undefined ? variant : undefined;
 }

@@ -6,6 +6,10 @@ export interface Table {
   firstRows: string[][];
   /** Sentences for the caller: rows left out, rows that look suspect, other sheets. Each column has its own too. */
   notes: string[];
+  /** Those that its own values show. */
+  variants?: Variants;
+  /** For each column that can be read two ways, what would settle it. */
+  ambiguous?: (keyof Variants)[];
   /** Set if any CSV parser would get the values of `rows()` from the file, so that an engine can load it directly. */
   plain?: PlainCsv;
   /** Reads the file again, a batch of rows at a time. Its `ByteSource` must still be open. */
@@ -17,6 +21,16 @@ export interface TableOptions {
   sheet?: string;
   /** From 1, or 0 for none. Left out, the header is looked for. */
   headerRow?: number;
+  /** Those of related tables, for what this one's own values leave open. */
+  variants?: Variants;
+}
+
+/** One of two ways to parse a cell: 0 is a decimal point or day first, 1 a decimal comma or month first. */
+export type Variant = 0 | 1;
+
+export interface Variants {
+  decimals: Variant | undefined;
+  dates: Variant | undefined;
 }
 
 /**

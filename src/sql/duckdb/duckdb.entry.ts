@@ -2,12 +2,15 @@ import { serveCalls } from '../../system/process/ipc.js';
 import type { DuckDbRequest } from './engine.js';
 import { loadDuckDb, MAX_PROCESS_BYTES } from './instance.js';
 import { loadTable } from './load.js';
+import { countDistinct, sampleValues } from './profile.js';
 import { queryPage, queryRows, queryToParquet, type ResultBatch } from './query.js';
 
 const JOBS = {
   /** Lets the library load while the server is still reading a file. */
   warmUp: async () => void (await loadDuckDb()),
   loadTable,
+  sampleValues,
+  countDistinct,
   queryPage,
   queryRows,
   queryToParquet,

@@ -79,6 +79,37 @@ describe('formats', () => {
     expect(rowsOf(await ok('query_files', { tables, sql }))).toEqual(['2469.3']);
   });
 
+  test('a column that names several currencies gets a note in every format, and across files', async () => {
+    const { folder, query, ok } = await serve({
+      'a.json': [
+        { amount: 1, paid_in: 'EUR', city: 'Bonn' },
+        { amount: 2, paid_in: 'USD', city: 'Reno' },
+      ],
+      'in/a.csv': 'amount,paid_in\n1,EUR\n',
+      'in/b.csv': 'amount,paid_in\n2,USD\n',
+      'in/c.tsv': 'amount,paid_in\n2,EUR\n',
+    });
+    await ok('export_query', { path: 'a.parquet', tables: [{ path: 'a.json' }], sql: 'from a' });
+    const sqlite = new DatabaseSync(path.join(folder, 'a.db'));
+    sqlite.exec("create table a (amount, paid_in); insert into a values (1, 'EUR'), (2, 'USD'), (0, '')");
+    sqlite.close();
+    const sql = 'select sum(amount) from t';
+    for (const table of ['a.json', 'a.parquet', 'a.db', { path: 'in', glob: '*.csv' }])
+      expect(await query(table, sql)).toMatch(/\n3\n\[1 row\. The column "paid_in" names 2 currencies\.[^"]*$/);
+    expect(await query({ path: 'in', glob: '{a,c}.*' }, sql)).toMatch(/\n3\n\[1 row\.\]$/);
+  });
+
+  test('a sign apart from its currency, and a date that ends in a point, are read', async () => {
+    const { query } = await serve({ 'a.csv': 'day,amount\n2019.04.19.,"+ £1,100.00"\n2019. 4. 7.,- £9.99\n' });
+    expect(rowsOf(await query('a.csv', 'from t'))).toEqual(['2019-04-19\t1100.00', '2019-04-07\t-9.99']);
+  });
+
+  test('the only row of a statement with no header is counted', async () => {
+    const { query } = await serve({ 'a.csv': '27 Feb 2018,Kiosk,7.80\n', 'header.csv': 'day,shop,2018\n' });
+    expect(rowsOf(await query('a.csv', 'from t'))).toEqual(['2018-02-27\tKiosk\t7.80']);
+    expect(await query('header.csv', 'from t')).toMatch(/^day\tshop\t"?2018"?\n\[0 rows/);
+  });
+
   test('types come from every row', async () => {
     const values = [...Array(90_000).fill(0), 0.4];
     const { query } = await serve({
@@ -187,6 +218,19 @@ describe('a folder', () => {
       expect(await refusal({ path: '.', glob }, 'from t')).toContain('No file in');
     }
     expect(await refusal('.', 'from t')).toContain('Give "glob"');
+  });
+
+  test('reads the ambiguous dates and numbers of one file as the other files spell them, if those agree', async () => {
+    const { query } = await serve({
+      'in/a.csv': 'day\tamount\n02/01/2024\t1.500\n02/05/2024\t2.250\n',
+      'in/b.csv': 'day\tamount\n01/20/2024\t1.234,5\n',
+      'in/c.tsv': 'day\tamount\n20/01/2024\t1.5\n',
+    });
+    const sql = "select day, amount::double from t where file = 'a.csv'";
+    const text = await query({ path: 'in', glob: '*.csv' }, sql);
+    expect(rowsOf(text)).toEqual(['2024-02-01\t1500', '2024-02-05\t2250']);
+    expect(text).toContain('In "a.csv": Its dates and decimals can be read two ways, and follow the other files.');
+    expect(await query({ path: 'in', glob: '*' }, sql)).toMatch(/2024-01-02\t1.5\n.*Its values take the day first/s);
   });
 
   test('never adds up the currencies of different files', async () => {

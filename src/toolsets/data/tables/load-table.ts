@@ -4,7 +4,9 @@ import { ToolError } from '../../../core/errors.js';
 import type { CallContext } from '../../../core/operation.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { count, quote } from '../../../core/text.js';
-import type { TableOptions } from '../../../formats/table/table.js';
+import { mixedCurrencyNote, namesCurrencies } from '../../../formats/table/currency.js';
+import { unanimous } from '../../../formats/table/scan.js';
+import type { TableOptions, Variants } from '../../../formats/table/table.js';
 import { DuckDb } from '../../../sql/duckdb/engine.js';
 import type { Part, PartNote, StoredTable } from '../../../sql/duckdb/load.js';
 import type { SourceFile } from './folder.js';
@@ -59,10 +61,11 @@ export function loadTable(
 
     const staged: StagedFile[] = [];
     try {
-      for (const [index, { file }] of files.entries()) {
-        const options = { sheet, headerRow, encoding, allowPlain, onGuess: fileNames ? undefined : onGuess };
-        staged.push(await stageFile(file, options, path.join(folder, `part${index}`), context));
-      }
+      const options = { sheet, headerRow, encoding, allowPlain, onGuess: fileNames ? undefined : onGuess };
+      const stage = (index: number, variants?: Variants): Promise<StagedFile> =>
+        stageFile(files[index]!.file, { ...options, variants }, path.join(folder, `part${index}`), context);
+      for (const index of files.keys()) staged.push(await stage(index));
+      await settleAmbiguous(staged, stage);
       const parts = staged.map(({ part }) => part);
       const loading =
         guess && guess.part === parts[0]
@@ -70,6 +73,8 @@ export function loadTable(
           : dropGuess().then(() => load(parts, 'table.duckdb', context.signal));
       const { notes, ...stored } = await loading;
       requireAllRows(stored, staged, source);
+      // The reader of a single CSV or sheet has made these notes itself.
+      if (parts.length > 1 || !('columns' in parts[0]!)) notes.push(...(await currencyNotes(stored, folder, context)));
       const file = temp.newPath('.duckdb');
       renameSync(stored.file, file);
       const read = staged.flatMap(({ notes }, part) => notes.map((text) => ({ part, text })));
@@ -84,6 +89,37 @@ export function loadTable(
       return loadTable(files, source, context, false);
     }
   });
+}
+
+/** Stages again each file whose `01/02/2024` or `1.234` can be read two ways, if the folder's other files agree on one. */
+async function settleAmbiguous(
+  staged: StagedFile[],
+  stage: (index: number, variants: Variants) => Promise<StagedFile>,
+): Promise<void> {
+  const shared: Variants = {
+    decimals: unanimous(staged.map(({ variants }) => variants?.decimals)),
+    dates: unanimous(staged.map(({ variants }) => variants?.dates)),
+  };
+  for (const [index, { ambiguous }] of staged.entries()) {
+    const settled = new Set(ambiguous?.filter((kind) => shared[kind] !== undefined));
+    if (settled.size === 0) continue;
+    staged[index] = await stage(index, shared);
+    staged[index].notes.push(`Its ${[...settled].join(' and ')} can be read two ways, and follow the other files.`);
+  }
+}
+
+async function currencyNotes(
+  { file, columns }: StoredTable,
+  folder: string,
+  { host, signal }: CallContext,
+): Promise<PartNote[]> {
+  const duckDb = host.service(DuckDb);
+  const texts = columns.filter(({ type }) => type === 'VARCHAR').map(({ name }) => name);
+  const samples = await duckDb.run('sampleValues', { file, names: texts, folder }, signal);
+  const names = texts.filter((name, at) => namesCurrencies(name, samples[at]!));
+  if (names.length === 0) return [];
+  const counts = await duckDb.run('countDistinct', { file, names, folder }, signal);
+  return counts.flatMap((distinct, at) => (distinct > 1 ? { text: mixedCurrencyNote(names[at]!, distinct) } : []));
 }
 
 function requireAllRows(stored: StoredTable, staged: StagedFile[], { path: { shown } }: TableSource): void {

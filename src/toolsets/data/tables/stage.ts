@@ -28,7 +28,7 @@ const GUESS_SAMPLE_BYTES = 64 * 1024;
 const JSON_NAME = /\.(json|jsonl|ndjson|geojson)(\.gz)?$/i;
 const JSON_START = /^\uFEFF?\s*(\[\s*)?\{\s*"/;
 
-export interface StagedFile {
+export interface StagedFile extends Pick<Table, 'variants' | 'ambiguous'> {
   part: Part;
   notes: string[];
   /** How many rows DuckDB must find, where they have been counted. */
@@ -69,12 +69,12 @@ export function stageFile(
       ...table.notes,
       ...table.columns.flatMap(({ name, notes }) => notes.map((note) => `Column ${quote(name)}: ${note}`)),
     ];
-    const [part, { rowCount }] = [partOf(table), table];
+    const [part, { rowCount, variants, ambiguous }] = [partOf(table), table];
     if (guess && isDeepStrictEqual(guess, { ...part, file: guess.file })) return { part: guess, notes, rowCount };
     await (part.format === 'csv'
       ? write(chunksOf(source, 0, CHUNK_BYTES, context), staged)
       : stageRows(table.rows(), staged));
-    return { part, notes, rowCount };
+    return { part, notes, rowCount, variants, ambiguous };
   });
 }
 
