@@ -43,8 +43,14 @@ export class XmlElement {
 
 function follow(start: XmlElement, path: string[]): XmlElement | undefined {
   let element: XmlElement | undefined = start;
-  for (const step of path) element = element?.children.find(({ name }) => name === step);
+  for (let step = 0; element && step < path.length; step++) element = childNamed(element, path[step]!);
   return element;
+}
+
+/** A plain loop, since every property of every run is looked up here. */
+function childNamed({ children }: XmlElement, name: string): XmlElement | undefined {
+  for (const child of children) if (child.name === name) return child;
+  return undefined;
 }
 
 export function isOn(value: string | undefined): boolean {
@@ -54,12 +60,22 @@ export function isOn(value: string | undefined): boolean {
 /**
  * The root of the tree. Of the alternatives in an `mc:AlternateContent`, only the first is kept, in its place.
  * `consume` sees each element as it closes, and returns true to keep it out of the tree, which bounds memory.
+ * Elements whose tag, with its prefix, is `ignored` are passed over with all that they hold, which saves time.
  */
-export function parseXml(xml: string, consume?: (element: XmlElement, parents: XmlElement[]) => boolean): XmlElement {
+export function parseXml(
+  xml: string,
+  consume?: (element: XmlElement, parents: XmlElement[]) => boolean,
+  ignored?: ReadonlySet<string>,
+): XmlElement {
   const top = new XmlElement('');
   const open = [top];
+  const keep = (element: XmlElement): void => {
+    if (!consume?.(element, open)) open.at(-1)!.children.push(element);
+  };
+  let skipping = 0;
   const parser = new Parser();
   parser.on('openTag', (tag, readAttributes) => {
+    if (skipping > 0 || ignored?.has(tag)) return void skipping++;
     if (open.length > MAX_DEPTH) throw new Error(`its XML is nested more than ${MAX_DEPTH} deep`);
     const given = readAttributes();
     const attributes: Record<string, string> = {};
@@ -71,12 +87,13 @@ export function parseXml(xml: string, consume?: (element: XmlElement, parents: X
     open.push(new XmlElement(localName(tag), attributes));
   });
   parser.on('closeTag', () => {
+    if (skipping > 0) return void skipping--;
     const element = open.pop()!;
-    const kept = element.name === 'AlternateContent' ? (element.children[0]?.children ?? []) : [element];
-    for (const child of kept) if (!consume?.(child, open)) open.at(-1)!.children.push(child);
+    if (element.name === 'AlternateContent') element.children[0]?.children.forEach(keep);
+    else keep(element);
   });
-  parser.on('text', (text) => (open.at(-1)!.text += decodeEntities(text)));
-  parser.on('cdata', (text) => (open.at(-1)!.text += text));
+  parser.on('text', (text) => skipping === 0 && (open.at(-1)!.text += decodeEntities(text)));
+  parser.on('cdata', (text) => skipping === 0 && (open.at(-1)!.text += text));
   parser.parse(xml);
   return top.children[0] ?? top;
 }

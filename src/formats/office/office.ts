@@ -1,16 +1,16 @@
 import path from 'node:path/posix';
-import { buffer } from 'node:stream/consumers';
-import { crc32 } from 'node:zlib';
+import { crc32, inflateRawSync } from 'node:zlib';
 import yauzl from 'yauzl';
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
-import { checkUnpackedSize } from '../format.js';
+import { checkUnpackedSize, encryptedError } from '../format.js';
 import { decodeText } from '../text/decode.js';
 import { parseXml, type XmlElement } from './element.js';
 import { walkXml } from './xml.js';
 
 /** The container of Office 97-2003 files, and of newer ones that have a password. */
 const COMPOUND_FILE = 'd0cf11e0';
+const STORED = 0;
 
 export interface Relationship {
   id: string;
@@ -23,13 +23,15 @@ export interface Relationship {
 /** The ZIP archive of a DOCX, PPTX or XLSX file. Only the parts that are asked for are unpacked, and count to the limit. */
 export class OfficeFile {
   readonly #zip: yauzl.ZipFile;
+  readonly #archive: Buffer;
   readonly #shown: string;
   readonly #entries = new Map<string, yauzl.Entry>();
   /** Programs differ in which of two parts with one name they show. */
   readonly #ambiguous = new Set<string>();
   #unpacked = { bytes: 0 };
 
-  private constructor(zip: yauzl.ZipFile, shown: string) {
+  private constructor(zip: yauzl.ZipFile, archive: Buffer, shown: string) {
+    this.#archive = archive;
     this.#zip = zip;
     this.#shown = shown;
   }
@@ -43,7 +45,7 @@ export class OfficeFile {
         'Save a copy in the present format, without a password.',
       );
     }
-    const file = new OfficeFile(await yauzl.fromBufferPromise(bytes), shown);
+    const file = new OfficeFile(await yauzl.fromBufferPromise(bytes), bytes, shown);
     if (outer) file.#unpacked = outer.#unpacked;
     for await (const entry of file.#zip.eachEntry()) {
       const name = entry.fileName.toLowerCase();
@@ -70,18 +72,37 @@ export class OfficeFile {
   }
 
   async bytes(part: string): Promise<Buffer> {
-    const { zip, entry } = this.locate(part);
-    // yauzl fails as soon as a part outgrows the size that it declared.
+    const { entry } = this.locate(part);
     checkUnpackedSize((this.#unpacked.bytes += entry.uncompressedSize), this.#shown);
-    const bytes = await buffer(await zip.openReadStreamPromise(entry));
+    const bytes = await this.#unpack(entry);
     if (crc32(bytes) !== entry.crc32) throw new Error(`its part ${part} fails its checksum`);
     return bytes;
   }
 
+  /** In one call: a stream passes every 16 KB through the thread pool, which costs more than the parsing of a part. */
+  async #unpack(entry: yauzl.Entry): Promise<Buffer> {
+    if (entry.isEncrypted()) throw encryptedError(this.#shown);
+    const { fileDataStart } = await this.#zip.readLocalFileHeaderPromise(entry, { minimal: true });
+    const packed = this.#archive.subarray(fileDataStart, fileDataStart + entry.compressedSize);
+    if (entry.compressionMethod === STORED) return packed;
+    try {
+      return inflateRawSync(packed, { maxOutputLength: entry.uncompressedSize || 1 });
+    } catch (cause) {
+      const isLarger = (cause as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE';
+      throw new Error(`its part ${entry.fileName} ${isLarger ? 'has too many bytes' : 'cannot be unpacked'}`, {
+        cause,
+      });
+    }
+  }
+
   /** The tree of the first related part of this type, if there is one. */
-  async related(relations: Relationship[], wanted: string): Promise<XmlElement | undefined> {
+  async related(
+    relations: Relationship[],
+    wanted: string,
+    ignored?: ReadonlySet<string>,
+  ): Promise<XmlElement | undefined> {
     const relation = relations.find(({ type }) => type === wanted);
-    return relation && parseXml(await this.xml(relation.target));
+    return relation && parseXml(await this.xml(relation.target), undefined, ignored);
   }
 
   /** The name of the document or the workbook, and what it refers to. */
