@@ -39,6 +39,35 @@ const field = (code, result, form = '') =>
   fieldChar('end');
 const [RAISED, LOWERED] = [set('vertAlign', 'superscript'), set('vertAlign', 'subscript')];
 
+describe('white text', () => {
+  const WHITE = set('color', 'FFFFFF');
+  const shade = (fill) => `<w:shd w:val="clear" w:fill="${fill}"/>`;
+  const white = p(run('900', WHITE));
+  const styled = `<w:tblPr>${set('tblStyle', 'Dark')}</w:tblPr>`;
+  const styles = [
+    part(
+      'styles',
+      style('Pale', `<w:rPr>${WHITE}</w:rPr>`) +
+        style('Dark', `<w:tblStylePr><w:tcPr>${shade('000080')}</w:tcPr></w:tblStylePr>`),
+    ),
+  ];
+
+  test.each([
+    [
+      'on paper',
+      p(run('9', WHITE) + run('00', set('color', 'fefefe')) + run(' ', WHITE) + run('750')),
+      '[white text: 900 ]750',
+    ],
+    ['by its style', p('900', set('pStyle', 'Pale')), '[white text: 900]'],
+    ['in a white cell', table(row([cell(white, shade('FFFFFF'))])), '| [white text: 900] |'],
+    ['highlighted', p(run('900', WHITE + set('highlight', 'black'))), '900'],
+    ['in a shaded paragraph', p(run('900', WHITE), shade('000080')), '900'],
+    ['in a shaded cell', table(row([cell(white, shade('000080'))])), '| 900 |'],
+    ['in a table with a shading style', table(styled, row([cell(white)])), '| 900 |'],
+    ['in such a table within another', table(row([cell(table(styled, row([cell(white)])))])), '| [row: 900] |'],
+  ])('%s', async (_, body, expected) => expect(await read(body, styles)).toBe(expected));
+});
+
 describe('text', () => {
   const symbol = (font, code) => inRun(`<w:sym w:font="${font}" w:char="${code}"/>`);
   const choices = `<w:ddList>${set('result', 1)}${set('listEntry', 'Basic')}${set('listEntry', 'Family')}</w:ddList>`;

@@ -8,7 +8,19 @@ import { readDataStores } from './bound-data.js';
 import { chunkText } from './chunks.js';
 import { Numbering } from './numbering.js';
 import { Story, type DocumentState } from './story.js';
-import { Styles } from './styles.js';
+import { hasPageColour, Styles } from './styles.js';
+
+/** Formatting that does not change what the text means. It is most of a document's XML. */
+const APPEARANCE = tags(
+  'b bCs i iCs u sz szCs lang kern noProof spacing ind jc tabs keepNext keepLines widowControl contextualSpacing ' +
+    'pBdr tblBorders tcBorders tblCellMar tcMar tcW tblGrid trHeight vAlign cnfStyle proofErr ' +
+    'latentStyles uiPriority qFormat semiHidden unhideWhenUsed rsid lvlJc',
+);
+const WITHOUT_SECTIONS = tags('r rPr');
+
+function tags(names: string): Set<string> {
+  return new Set(names.split(' ').map((name) => `w:${name}`));
+}
 
 /** The body, then the notes, headers and footers. */
 export function readParts(input: InputFile): AsyncGenerator<DocumentPart> {
@@ -21,7 +33,7 @@ async function* readDocument(input: InputFile, outer?: OfficeFile): AsyncGenerat
   const { part, relations } = await file.main();
   const targets = (wanted: string): string[] =>
     relations.filter(({ type }) => type === wanted).map(({ target }) => target);
-  const tree = (type: string): Promise<XmlElement | undefined> => file.related(relations, type);
+  const tree = (type: string): Promise<XmlElement | undefined> => file.related(relations, type, APPEARANCE);
 
   const styles = new Styles(await tree('styles'));
   const lists = await tree('numbering');
@@ -59,7 +71,7 @@ async function* readDocument(input: InputFile, outer?: OfficeFile): AsyncGenerat
       story.text(comment),
     );
   }
-  yield { text: bodyText(xml, await storyOf(part)) };
+  yield { text: bodyText(xml, await storyOf(part), styles) };
 
   for (const kind of ['footnote', 'endnote'] as const) {
     for (const name of targets(`${kind}s`)) {
@@ -75,21 +87,28 @@ async function* readDocument(input: InputFile, outer?: OfficeFile): AsyncGenerat
 }
 
 /** Each paragraph and table row is read as it closes and then dropped, so that the tree stays small. */
-function bodyText(xml: string, story: Story): string {
+function bodyText(xml: string, story: Story, styles: Styles): string {
   const lines: string[] = [];
   let lastTable: XmlElement | undefined;
-  const root = parseXml(xml, (element, parents) => {
-    const parent = parents.at(-1)!;
-    const inTable = parent.name === 'tbl' && parents.at(-2)?.name === 'body';
-    if (parent.name !== 'body' && !inTable) return false;
-    for (const line of story.lines(element)) {
-      // Two tables with no text between them would read as one.
-      if (inTable && lastTable && lastTable !== parent) lines.push('');
-      lastTable = inTable ? parent : undefined;
-      lines.push(line);
-    }
-    return true;
-  });
+  const root = parseXml(
+    xml,
+    (element, parents) => {
+      const parent = parents.at(-1)!;
+      const inTable = parent.name === 'tbl' && parents.at(-2)?.name === 'body';
+      if (parent.name !== 'body' && !inTable) return false;
+      // The table's properties stay in the tree, for its rows.
+      if (element.name === 'tblPr') return false;
+      const isShaded = hasPageColour(parents[1]!) || (inTable && styles.shadesTable(parent));
+      for (const line of story.lines(element, { marks: [], isShaded })) {
+        // Two tables with no text between them would read as one.
+        if (inTable && lastTable && lastTable !== parent) lines.push('');
+        lastTable = inTable ? parent : undefined;
+        lines.push(line);
+      }
+      return true;
+    },
+    APPEARANCE,
+  );
   if (!root.child('body')) throw new Error('it holds another kind of Office document');
   return lines.join('\n');
 }
@@ -98,11 +117,15 @@ function bodyText(xml: string, story: Story): string {
 function noteSections(xml: string): XmlElement[] {
   const sections: XmlElement[] = [];
   if (!xml.includes('notePr>')) return sections;
-  parseXml(xml, (element, parents) => {
-    if (parents.some(({ name }) => name === 'sectPr')) return false;
-    if (element.name === 'sectPr') sections.push(element);
-    return true;
-  });
+  parseXml(
+    xml,
+    (element, parents) => {
+      if (parents.some(({ name }) => name === 'sectPr')) return false;
+      if (element.name === 'sectPr') sections.push(element);
+      return true;
+    },
+    WITHOUT_SECTIONS,
+  );
   return sections;
 }
 

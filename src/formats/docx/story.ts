@@ -11,6 +11,7 @@ import {
   MERGED_CELL,
   STRUCK,
   tableRow,
+  WHITE_TEXT,
   type Mark,
   type Script,
   type Span,
@@ -21,7 +22,7 @@ import { applyBinding, type DataStores } from './bound-data.js';
 import { drawingText, isFloating } from './drawing.js';
 import { Fields } from './fields.js';
 import type { Numbering } from './numbering.js';
-import { headingLevel, type Styles } from './styles.js';
+import { headingLevel, isShading, type Styles } from './styles.js';
 
 const CHARACTERS = new Map(Object.entries({ tab: '\t', ptab: '\t', br: '\n', cr: '\n', noBreakHyphen: '-' }));
 const CHANGES = new Map(
@@ -55,10 +56,13 @@ export interface DocumentState {
 interface Scope {
   marks: readonly Mark[];
   inCell?: boolean;
+  /** Whether there is a colour behind it, on which white text shows. */
+  isShaded?: boolean;
 }
 
 interface Paragraph {
   styles: XmlElement[];
+  isShaded: boolean;
   spans: Span[];
   /** Comments and floating drawings. They follow the paragraph, so that they split no sentence. */
   after: string[];
@@ -97,6 +101,7 @@ export class Story {
     if (block.name.endsWith('Pr')) return [];
     if (block.name === 'sdt') applyBinding(block, this.#document.stores);
     const inner = { ...scope, marks: withMark(scope.marks, this.#markOf(block)) };
+    if (block.name === 'tbl') inner.isShaded ||= this.#document.styles.shadesTable(block);
     return block.children.flatMap((child) => this.lines(child, inner));
   }
 
@@ -106,7 +111,8 @@ export class Story {
     for (const control of row.all('sdt')) applyBinding(control, this.#document.stores);
     // Empty cells stand for merged and missing ones, so that each value stays under its heading.
     const cells = row.descendants('tc').flatMap((cell) => {
-      const text = this.text(cell, { marks: withMark(marks, changeIn(cell.child('tcPr'))), inCell: true });
+      const isShaded = scope.isShaded || isShading(cell.child('tcPr', 'shd'));
+      const text = this.text(cell, { marks: withMark(marks, changeIn(cell.child('tcPr'))), inCell: true, isShaded });
       const merge = cell.child('tcPr', 'vMerge');
       const continues = merge && merge.attributes.val !== 'restart';
       return [text || (continues ? MERGED_CELL : ''), ...empty(Number(cell.value('tcPr', 'gridSpan')) - 1)];
@@ -119,10 +125,11 @@ export class Story {
     return scope.inCell ? bracket('row', line.slice(1, -1)) : line;
   }
 
-  #paragraph(element: XmlElement, { marks }: Scope): string[] {
+  #paragraph(element: XmlElement, scope: Scope): string[] {
+    const isShaded = scope.isShaded || isShading(element.child('pPr', 'shd'));
     const styles = this.#document.styles.ofParagraph(element);
-    const paragraph: Paragraph = { styles, spans: this.#dropCap.splice(0), after: [] };
-    for (const child of element.children) this.#inline(child, marks, paragraph);
+    const paragraph: Paragraph = { styles, isShaded, spans: this.#dropCap.splice(0), after: [] };
+    for (const child of element.children) this.#inline(child, scope.marks, paragraph);
     this.#document.comments.quote(' ');
     if (element.child('pPr', 'sectPr')) for (const labels of Object.values(this.#document.notes)) labels.endSection();
     const { spans, after } = paragraph;
@@ -181,8 +188,10 @@ export class Story {
 
   #run(run: XmlElement, outer: readonly Mark[], paragraph: Paragraph): void {
     const { styles, notes, comments } = this.#document;
-    const { hidden, struck, script, font } = styles.runFormat(run, paragraph.styles);
-    const marks = withMark(withMark(outer, hidden ? HIDDEN : undefined), struck ? STRUCK : undefined);
+    const { hidden, white, struck, script, font } = styles.runFormat(run, paragraph.styles);
+    const isWhiteText = white && !paragraph.isShaded && !!run.child('t')?.text;
+    const unseen = hidden ? HIDDEN : isWhiteText ? WHITE_TEXT : undefined;
+    const marks = withMark(withMark(outer, unseen), struck ? STRUCK : undefined);
     const write = (text: string, position?: Script): void => this.#write(paragraph, text, marks, position);
     for (const child of run.children) {
       const { name, attributes } = child;
@@ -203,8 +212,9 @@ export class Story {
       else if (name === 'ruby') {
         for (const part of [...child.all('rubyBase'), ...child.all('rt')]) this.#inline(part, marks, paragraph);
       } else if (name === 'drawing' || name === 'pict' || name === 'object') {
+        // A text box has a fill of its own, or lies on a picture.
         const text = drawingText(child, this.#references, (box) =>
-          new Story(this.#document, this.#references).text(box),
+          new Story(this.#document, this.#references).text(box, { marks: [], isShaded: true }),
         );
         const link = this.#references.links.get(child.children[0]?.child('docPr', 'hlinkClick')?.attributes.id);
         const linked = withMark(marks, link ? linkTo(link) : undefined);

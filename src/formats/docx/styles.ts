@@ -6,10 +6,15 @@ const RAISED_HALF_POINTS = 5;
 /** Also ends a circle of styles that are based on each other. */
 const MAX_INHERITANCE = 32;
 
+/** White, or too near it to be seen on paper. */
+const WHITE = /^(f[a-f]){3}$/i;
+
 /** The formatting that changes what a run means. */
 export interface RunFormat {
   hidden: boolean;
   struck: boolean;
+  /** White, with no shading or highlight of its own or of its paragraph's style. */
+  white: boolean;
   script?: Script;
   font?: string;
 }
@@ -18,6 +23,7 @@ export interface RunFormat {
 export class Styles {
   readonly #styles: Map<string | undefined, XmlElement>;
   readonly #lineages = new Map<string | undefined, XmlElement[]>();
+  readonly #shadingStyles = new Map<string | undefined, boolean>();
   readonly #defaultParagraph: string | undefined;
 
   constructor(root: XmlElement | undefined) {
@@ -47,6 +53,17 @@ export class Styles {
     return this.lineage(paragraph.value('pPr', 'pStyle') ?? this.#defaultParagraph);
   }
 
+  /** Whether the table or its style shades any cell, such as those of the heading. */
+  shadesTable(table: XmlElement): boolean {
+    const id = table.value('tblPr', 'tblStyle');
+    if (!this.#shadingStyles.has(id))
+      this.#shadingStyles.set(
+        id,
+        this.lineage(id).some((style) => style.descendants('shd').some(isShading)),
+      );
+    return this.#shadingStyles.get(id)! || isShading(table.child('tblPr', 'shd'));
+  }
+
   runFormat(run: XmlElement, paragraphStyles: XmlElement[]): RunFormat {
     const runStyles = this.lineage(run.value('rPr', 'rStyle'));
     const sources = [run, ...runStyles, ...paragraphStyles];
@@ -57,13 +74,30 @@ export class Styles {
     };
     const alignment = inherited(sources, (source) => source.value('rPr', 'vertAlign'));
     const isRaised = alignment === 'superscript' || Number(run.value('rPr', 'position')) >= RAISED_HALF_POINTS;
+    const isBacked = (source: XmlElement): boolean =>
+      isShading(source.child('rPr', 'shd')) ||
+      isShading(source.child('pPr', 'shd')) ||
+      !/^(none|white)$/.test(source.value('rPr', 'highlight') ?? 'none');
+    const colour = inherited(sources, (source) => source.value('rPr', 'color'));
     return {
+      white: WHITE.test(colour ?? '') && !sources.some(isBacked),
       hidden: toggle('vanish'),
       struck: toggle('strike') || toggle('dstrike'),
       script: isRaised ? 'raised' : alignment === 'subscript' ? 'lowered' : undefined,
       font: inherited(sources, fontOf),
     };
   }
+}
+
+/** Whether a `shd` element paints anything but white. */
+export function isShading(shading: XmlElement | undefined): boolean {
+  if (!shading) return false;
+  const { val: pattern = 'clear', fill = 'auto' } = shading.attributes;
+  return pattern !== 'nil' && (pattern !== 'clear' || (fill !== 'auto' && !WHITE.test(fill)));
+}
+
+export function hasPageColour(document: XmlElement): boolean {
+  return !WHITE.test(document.child('background')?.attributes.color ?? 'FFFFFF');
 }
 
 /** The first value that one of the `sources` sets. */

@@ -15,6 +15,8 @@ export interface Span {
 }
 
 export const HIDDEN = labelled('hidden');
+/** Not called hidden, since a picture may lie behind it. */
+export const WHITE_TEXT = labelled('white text');
 /** Without it, a struck-out price would read as the price. */
 export const STRUCK: Mark = { open: '~~', close: '~~' };
 
@@ -69,7 +71,7 @@ export function joinSpans(spans: Span[], depth = 0): string {
     const text = joinSpans(group, depth + 1);
     const isOwnAddress = [text.trim(), `mailto:${text.trim()}`].some((address) => linkTo(address).close === mark.close);
     // Only a tracked change of white space is worth a mark: it joins or splits words.
-    const isBlank = !text.trim() && (!text || !mark.open.startsWith('[') || mark === HIDDEN);
+    const isBlank = !text.trim() && (!text || !mark.open.startsWith('[') || mark === HIDDEN || mark === WHITE_TEXT);
     if (isBlank) return mark === HIDDEN ? '' : text;
     return isOwnAddress ? text : mark.open + text + mark.close;
   });
