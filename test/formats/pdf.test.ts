@@ -124,6 +124,51 @@ describe('reading order', () => {
 });
 
 describe('characters', () => {
+  const font = (name, more = '') => `<< /Type /Font /Subtype /Type1 /BaseFont /${name} ${more} >>`;
+  /** A font that says that its `code` is the character `unicode`, both in hexadecimal. */
+  function mapping(name, code, unicode) {
+    const map = `1 begincodespacerange <00> <FF> endcodespacerange 1 beginbfchar <${code}> <${unicode}> endbfchar`;
+    return {
+      font: font(name, '/ToUnicode 6 0 R'),
+      objects: [`<< /Length ${map.length} >>\nstream\n${map}\nendstream`],
+    };
+  }
+
+  test.each([
+    ['before', '[(Herv) -100 (\\302) 433 (e Jo)] TJ'],
+    ['after', '[(Herve) 450 (\\302) -117 ( Jo)] TJ'],
+  ])('an accent that is drawn %s its letter joins it', async (_, text) => {
+    expect(await read(`BT /F 10 Tf 50 700 Td ${text} ET`)).toBe('Hervé Jo');
+  });
+
+  test('an accent that stands alone stays', async () => {
+    expect(await read(at(50, 700, 'run \\301ls\\301 now'))).toBe('run `ls` now');
+  });
+
+  test('a minus sign that its font does not name is known by its shape', async () => {
+    const number = 'BT /F 10 Tf 50 700 Td (\\261) Tj (0.93 is the slope) Tj ET';
+    expect(await read(number, mapping('Helvetica', 'B1', '0003'))).toBe('−0.93 is the slope');
+  });
+
+  test.each([
+    ['RupeeForadian', '0060', '₹ 245'],
+    ['Wingdings-Regular', 'F0FE', '☑ 245'],
+    ['SymbolMT', 'F0B1', '± 245'],
+  ])('a sign of the font %s reads as it is drawn', async (name, unicode, expected) => {
+    expect(await read(at(50, 700, 'a 245'), mapping(name, '61', unicode))).toBe(expected);
+  });
+
+  test('text off the page is hidden, and is not taken for the OCR of a picture', async () => {
+    const text = await read([picture(80, 80), at(50, 700, 'Revenue'), at(700, 700, 'the facing page')]);
+    expect(text).toBe('Revenue\n[image]\n[hidden: the facing page]');
+  });
+
+  test('a line of very many text objects is read in order, though drawn backwards', async () => {
+    const numbers = Array.from({ length: 3000 }, (_, index) => String(index));
+    const drawn = numbers.map((number, index) => at(10 + 8 * index, 700, number, 3)).reverse();
+    expect((await read(drawn, { entries: '/MediaBox [0 0 25000 792]' })).split(/ +/)).toEqual(numbers);
+  });
+
   test('text drawn twice for bold is read once, and a double digit twice', async () => {
     expect(await read([at(50, 700, 'Due 1100'), at(50.3, 700, 'Due'), at(71.4, 700, '1100')])).toBe('Due 1100');
   });
@@ -228,6 +273,23 @@ describe('annotations', () => {
 });
 
 describe('pictures', () => {
+  test.each([
+    ['a line chart', '100 100 m 150 180 l 200 140 l 250 220 l S'],
+    ['a pie', '200 200 m 280 200 l 280 244 244 280 200 280 c 156 280 120 244 120 200 c f'],
+    ['upright bars in one path', '100 100 20 50 re 130 100 20 90 re 160 100 20 70 re f'],
+    ['level bars', '100 100 50 20 re f 100 130 90 20 re f 100 160 70 20 re f'],
+  ])('%s leaves a mark', async (_, paths) => {
+    expect(await read([paths, at(50, 700, 'Sales')])).toBe('Sales\n[drawing]');
+  });
+
+  test.each([
+    ['shaded cells', [0, 1, 2].map((row) => `50 ${697 - 12 * row} 90 12 re 140 ${697 - 12 * row} 40 12 re f`)],
+    ['highlighted lines', [0, 1, 2].map((row) => `50 ${697 - 12 * row} ${30 + 10 * row} 12 re f`)],
+    ['a rounded frame', '45 600 m 400 600 l 403 600 405 602 405 605 c 405 720 l 45 720 l s'],
+  ])('%s: no drawing', async (_, paths) => {
+    expect(await read(['0.9 g', paths, '0 g', column(50, ['One', 'Two', 'Three'])])).toBe('One\nTwo\nThree');
+  });
+
   const images = async (pages, args) => {
     const { content } = await server.call('read_file', { path: save(pdf(pages)), ...args });
     return content.filter(({ type }) => type === 'image').map(({ data }) => imageSize(Buffer.from(data, 'base64')));

@@ -1,12 +1,13 @@
 import { constants, inflateSync } from 'node:zlib';
 import type { DocumentPart } from '../format.js';
 import { readAnnotations } from './annotations.js';
+import { UNKNOWN } from './characters.js';
 import { groupByAngle } from './directions.js';
+import { FigureDetector } from './figures.js';
 import { layOut } from './layout.js';
-import type { Box, PdfDocument, Pdfium } from './pdfium.js';
+import { OBJECT_FORM, OBJECT_IMAGE, OBJECT_TEXT, type Box, type PdfDocument, type Pdfium } from './pdfium.js';
 import { readWords, turn, type Word } from './words.js';
 
-const [OBJECT_TEXT, OBJECT_IMAGE, OBJECT_FORM] = [1, 3, 5];
 /** The share of a page that pictures cover in a scan, and that a picture needs to get a mark. */
 const MIN_SCAN_COVER = 0.3;
 const MIN_PICTURE_COVER = 0.005;
@@ -15,6 +16,7 @@ const MAX_STAMP_CHARACTERS = 400;
 
 /** In points. */
 const MAX_RULE_WIDTH = 5;
+const MAX_HAIRLINE_WIDTH = 2;
 const MAX_RULE_DISTANCE = 6;
 const MAX_RULES = 5000;
 
@@ -27,6 +29,7 @@ interface Graphics {
   drawings: number;
   /** The thin paths, such as the lines of a table. */
   rules: Box[];
+  figures: FigureDetector;
 }
 
 export function readPage(pdfium: Pdfium, document: PdfDocument, index: number): Omit<DocumentPart, 'location'> {
@@ -37,20 +40,22 @@ export function readPage(pdfium: Pdfium, document: PdfDocument, index: number): 
     api.FPDF_GetPageBoundingBox(page, pdfium.out);
     const bounds = pdfium.box();
     const { words, characters, unmapped } = readWords(pdfium, page, bounds);
-    const { images, drawings, rules } = readGraphics(pdfium, page, bounds);
+    const { images, drawings, rules, figures } = readGraphics(pdfium, page, bounds);
     markRuled(words, rules);
     const cover = images.reduce((sum, share) => sum + share, 0);
-    const invisible = words.filter((word) => word.invisible);
+    const onPage = words.filter(({ invisible }) => invisible !== 'off page');
     // OCR puts what it recognised behind the picture, as invisible text.
-    const isRecognised = images.length > 0 && 2 * invisible.length > words.length;
-    const shown = isRecognised || invisible.length === 0 ? words : words.filter((word) => !word.invisible);
+    const isRecognised = images.length > 0 && 2 * onPage.filter((word) => word.invisible).length > onPage.length;
+    const shown = isRecognised ? onPage : onPage.filter((word) => !word.invisible);
+    const hidden = words.filter(({ invisible }) => (isRecognised ? invisible === 'off page' : invisible));
     const scanned =
       (characters === 0 && images.length + drawings > 0) ||
       (cover >= MIN_SCAN_COVER && !isRecognised && characters <= MAX_STAMP_CHARACTERS * Math.min(cover, 1)) ||
-      (2 * unmapped > characters && words.some(({ text }) => text.includes('\ufffd')));
+      (2 * unmapped > characters && words.some(({ text }) => text.includes(UNKNOWN)));
 
     const marks = readAnnotations(pdfium, document, page, shown);
-    if (!isRecognised && invisible.length > 0) marks.push(`[hidden: ${layOut(invisible)}]`);
+    if (hidden.length > 0) marks.push(`[hidden: ${layOut(hidden)}]`);
+    if (!scanned && figures.hasFigure(shown)) marks.unshift('[drawing]');
     if (!scanned && !isRecognised) marks.unshift(...imageMark(images, cover));
     const text = [layOut(shown), ...marks].filter(Boolean).join('\n');
 
@@ -72,29 +77,28 @@ function imageMark(images: number[], cover: number): string[] {
 
 function readGraphics(pdfium: Pdfium, page: number, { left, top, right, bottom }: Box): Graphics {
   const { api, out } = pdfium;
-  const graphics: Graphics = { images: [], drawings: 0, rules: [] };
+  const graphics: Graphics = { images: [], drawings: 0, rules: [], figures: new FigureDetector(pdfium) };
   const pageScale = 1 / ((right - left) * (top - bottom));
   const visit = (object: number, scale: number): void => {
     const type = api.FPDFPageObj_GetType(object);
     if (type !== OBJECT_IMAGE && type !== OBJECT_FORM) {
       if (type === OBJECT_TEXT) return;
       graphics.drawings++;
-      // Within a form, the bounds are not in the page's coordinates.
-      if (scale !== pageScale || graphics.rules.length >= MAX_RULES) return;
       api.FPDFPageObj_GetBounds(object, out, out + 4, out + 8, out + 12);
       const [width, height] = [pdfium.float(2) - pdfium.float(0), pdfium.float(3) - pdfium.float(1)];
-      if (width < MAX_RULE_WIDTH !== height < MAX_RULE_WIDTH) graphics.rules.push(pdfium.box());
+      const isRule = width < MAX_RULE_WIDTH !== height < MAX_RULE_WIDTH;
+      // Within a form, the bounds are not in the page's coordinates.
+      if (isRule && scale === pageScale && graphics.rules.length < MAX_RULES) graphics.rules.push(pdfium.box());
+      if (Math.min(width, height) > MAX_HAIRLINE_WIDTH) graphics.figures.add(object, Math.sqrt(scale / pageScale));
       return;
     }
     // An image fills the unit square, so the determinant of its matrix is its area.
     api.FPDFPageObj_GetMatrix(object, out);
     const area = scale * Math.abs(pdfium.float(0) * pdfium.float(3) - pdfium.float(1) * pdfium.float(2));
     if (type === OBJECT_IMAGE) graphics.images.push(area);
-    const members = type === OBJECT_FORM ? api.FPDFFormObj_CountObjects(object) : 0;
-    for (let index = 0; index < members; index++) visit(api.FPDFFormObj_GetObject(object, index), area);
+    else for (const member of pdfium.formObjects(object)) visit(member, area);
   };
-  const total = api.FPDFPage_CountObjects(page);
-  for (let index = 0; index < total; index++) visit(api.FPDFPage_GetObject(page, index), pageScale);
+  for (const object of pdfium.pageObjects(page)) visit(object, pageScale);
   return graphics;
 }
 

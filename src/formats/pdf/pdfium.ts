@@ -21,6 +21,8 @@ export interface PdfDocument {
   form: number;
 }
 
+export const [OBJECT_TEXT, OBJECT_IMAGE, OBJECT_FORM] = [1, 3, 5];
+
 const SCRATCH_BYTES = 64;
 const ERROR_PASSWORD = 4;
 const ERROR_SECURITY_HANDLER = 5;
@@ -78,6 +80,17 @@ export class Pdfium {
   key(name: string): number {
     this.bytes(this.out, SCRATCH_BYTES).write(`${name}\0`, 'latin1');
     return this.out;
+  }
+
+  pageObjects(page: number): number[] {
+    const objects = new Array<number>(this.api.FPDFPage_CountObjects(page));
+    for (let index = 0; index < objects.length; index++) objects[index] = this.api.FPDFPage_GetObject(page, index);
+    return objects;
+  }
+
+  formObjects(form: number): number[] {
+    const length = this.api.FPDFFormObj_CountObjects(form);
+    return Array.from({ length }, (_, index) => this.api.FPDFFormObj_GetObject(form, index));
   }
 
   allocate(length: number): number {

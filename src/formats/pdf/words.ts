@@ -1,4 +1,5 @@
-import type { Box, Pdfium } from './pdfium.js';
+import { ACCENTS, Characters, isSpace, UNKNOWN } from './characters.js';
+import { OBJECT_FORM, OBJECT_TEXT, type Box, type Pdfium } from './pdfium.js';
 
 /** A run of characters with no gap. Its coordinates are turned so that it reads along x, with y downwards. */
 export interface Word {
@@ -15,8 +16,8 @@ export interface Word {
   order: number;
   /** Whether the file has a space before it. */
   spaced: boolean;
-  /** Drawn without ink, or off the page. */
-  invisible?: boolean;
+  /** Why it cannot be seen, if so. */
+  invisible?: 'no ink' | 'off page';
   /** Set if a vertical line stands just before it. */
   isRuled?: boolean;
   /** Set for the value of a form field. */
@@ -36,13 +37,10 @@ export interface PageWords {
 interface Style {
   size: number;
   angle: number;
-  invisible: boolean;
+  invisible: Word['invisible'];
 }
 
 const RENDER_MODE_INVISIBLE = 3;
-/** What PDFium puts in place of a hyphen that ends a line. */
-const LINE_END_HYPHEN = 2;
-const SOFT_HYPHEN = 0xad;
 /** Text that is skewed by less, as that of a scan is, counts as straight. In degrees. */
 const MAX_SKEW = 8;
 /** In font sizes: within one text object, where letters may be spaced out, and between two. */
@@ -51,7 +49,11 @@ const MAX_OBJECT_GAP = 0.18;
 /** In points. */
 const MIN_PLAUSIBLE_SIZE = 2;
 const LAM_ALEF = /\u0644[\u0622\u0623\u0625\u0627]/;
-const DIGIT_TWO = 50;
+/** Text objects in a row on one line, beyond which PDFium's sorting of them takes too long. */
+const MAX_OBJECTS_IN_LINE = 1000;
+
+/** In characters. PDFium may put an accent after the whole text object that holds its letter. */
+const MAX_ACCENT_DISTANCE = 100;
 
 const RADIANS = Math.PI / 180;
 const COSINES = Array.from({ length: 360 }, (_, angle) => Math.cos(angle * RADIANS));
@@ -68,9 +70,10 @@ export function turn({ left, top, right, bottom }: Box, angle: number): Box {
 /** The page's words, in the order of drawing. The loop runs for every character of every searched PDF. */
 export function readWords(pdfium: Pdfium, page: number, bounds: Box): PageWords {
   const { api, out } = pdfium;
-  const textPage = api.FPDFText_LoadPage(page);
+  const textPage = loadTextPage(pdfium, page);
+  const drawn = new Characters(pdfium, textPage);
   const total = api.FPDFText_CountChars(textPage);
-  const builder = new WordBuilder();
+  const glyphs: Glyph[] = [];
   let [characters, unmapped, lastObject] = [0, 0, -1];
   let style!: Style;
   let spaced = false;
@@ -85,10 +88,9 @@ export function readWords(pdfium: Pdfium, page: number, bounds: Box): PageWords 
     const startsObject = object !== lastObject;
     if (startsObject) style = readStyle(pdfium, textPage, index, object);
     const { size, angle } = style;
-    const isMinus = code === DIGIT_TWO && startsObject && angle === 0 && isBar(pdfium, textPage, index, size);
-    const text = isMinus ? '−' : characterOf(code);
+    const text = drawn.textOf(code, index, size, startsObject && angle === 0);
     characters++;
-    if (text === '\ufffd' || api.FPDFText_HasUnicodeMapError(textPage, index)) unmapped++;
+    if (text === UNKNOWN || api.FPDFText_HasUnicodeMapError(textPage, index)) unmapped++;
 
     api.FPDFText_GetLooseCharBox(textPage, index, out);
     api.FPDFText_GetCharOrigin(textPage, index, out + 16, out + 24);
@@ -98,21 +100,81 @@ export function readWords(pdfium: Pdfium, page: number, bounds: Box): PageWords 
     const sin = SINES[angle]!;
     const left = x * cos + y * sin;
     const right = Math.max(left, pdfium.float(cos > 0 ? 2 : 0) * cos + pdfium.float(sin > 0 ? 1 : 3) * sin);
-    const invisible =
-      style.invisible ||
+    const isOffPage =
       pdfium.float(2) < bounds.left ||
       pdfium.float(0) > bounds.right ||
       pdfium.float(1) < bounds.bottom ||
       pdfium.float(3) > bounds.top;
-    builder.add({ text, left, right, baseline: x * sin - y * cos, size, angle, spaced, invisible }, startsObject);
+    const invisible = isOffPage ? 'off page' : style.invisible;
+    glyphs.push({ text, left, right, baseline: x * sin - y * cos, size, angle, spaced, invisible, startsObject });
     spaced = false;
     lastObject = object;
   }
   api.FPDFText_ClosePage(textPage);
+  const builder = new WordBuilder();
+  placeAccents(glyphs);
+  for (const glyph of glyphs) if (glyph.text) builder.add(glyph);
   return { words: builder.words, characters, unmapped };
 }
 
-type Glyph = Omit<Word, 'order'>;
+/**
+ * PDFium sorts the text objects of each line by insertion, which is quadratic unless they are drawn from left to right.
+ * On a page that is turned by 90°, it sees no lines to sort. The characters' coordinates stay the same.
+ */
+function loadTextPage(pdfium: Pdfium, page: number): number {
+  const { api } = pdfium;
+  const rotation = api.FPDFPage_GetRotation(page);
+  if (!hasCrowdedLine(pdfium, page, rotation)) return api.FPDFText_LoadPage(page);
+  api.FPDFPage_SetRotation(page, (rotation + 1) % 4);
+  const textPage = api.FPDFText_LoadPage(page);
+  api.FPDFPage_SetRotation(page, rotation);
+  return textPage;
+}
+
+/** `rotation` is in quarter turns. */
+function hasCrowdedLine(pdfium: Pdfium, page: number, rotation: number): boolean {
+  const { api, out } = pdfium;
+  let [inLine, last] = [0, NaN];
+  const visit = (object: number): boolean => {
+    const type = api.FPDFPageObj_GetType(object);
+    if (type === OBJECT_TEXT) {
+      api.FPDFPageObj_GetMatrix(object, out);
+      const baseline = pdfium.float(rotation % 2 ? 4 : 5);
+      if (!(Math.abs(baseline - last) < 1)) inLine = 0;
+      last = baseline;
+      return ++inLine > MAX_OBJECTS_IN_LINE;
+    }
+    return type === OBJECT_FORM && pdfium.formObjects(object).some(visit);
+  };
+  return pdfium.pageObjects(page).some(visit);
+}
+
+type Glyph = Omit<Word, 'order'> & { startsObject: boolean };
+
+/** TeX draws é as e and ´. The accent goes into the letter that it stands on, and its own text is emptied. */
+function placeAccents(glyphs: Glyph[]): void {
+  for (let index = 0; index < glyphs.length; index++) {
+    const accent = glyphs[index]!;
+    const mark = accent.text >= '`' && (accent.text < 'a' || accent.text > 'z') && ACCENTS.get(accent.text);
+    if (!mark) continue;
+    const middle = (accent.left + accent.right) / 2;
+    const letter = glyphs
+      .slice(Math.max(0, index - MAX_ACCENT_DISTANCE), index + MAX_ACCENT_DISTANCE)
+      .find(
+        ({ text, left, right, baseline }) =>
+          left < middle &&
+          middle < right &&
+          Math.abs(baseline - accent.baseline) < accent.size / 2 &&
+          /^[\p{Ll}\p{Lu}]$/u.test(text),
+      );
+    if (!letter) continue;
+    letter.text = (letter.text.replace('ı', 'i') + mark).normalize();
+    accent.text = '';
+    const [last, next] = [glyphs[index - 1], glyphs[index + 1]];
+    // PDFium adds spaces where the pen jumps to the accent and back, so only the gap tells a real one.
+    if (last && next) next.spaced = next.left - last.right > MAX_OBJECT_GAP * next.size;
+  }
+}
 
 /** Joins characters into words. PDFium gives right-to-left ones mostly in reading order, so those grow leftwards. */
 class WordBuilder {
@@ -124,8 +186,8 @@ class WordBuilder {
   /** Whether the last character shared its place with the one before, as the letters of a ligature do. */
   private inLigature = false;
 
-  add(glyph: Glyph, startsObject: boolean): void {
-    const { text, left, right, baseline, size, angle, spaced, invisible } = glyph;
+  add(glyph: Glyph): void {
+    const { text, left, right, baseline, size, angle, spaced, invisible, startsObject } = glyph;
     const word = this.words.at(-1);
     const isInLine =
       word?.angle === angle &&
@@ -204,7 +266,8 @@ function readStyle(pdfium: Pdfium, textPage: number, index: number, object: numb
     const height = Math.abs(angle % 180 ? pdfium.float(2) - pdfium.float(0) : pdfium.float(1) - pdfium.float(3));
     if (!(size > height / 4)) size = height;
   }
-  return { size: size || 1, angle, invisible: api.FPDFTextObj_GetTextRenderMode(object) === RENDER_MODE_INVISIBLE };
+  const hasInk = api.FPDFTextObj_GetTextRenderMode(object) !== RENDER_MODE_INVISIBLE;
+  return { size: size || 1, angle, invisible: hasInk ? undefined : 'no ink' };
 }
 
 /** A paragraph's large initial stands on a later line than the rest of its word. */
@@ -214,22 +277,4 @@ function joinDropCap(initial: Word | undefined, rest: Word): void {
   if (rise < rest.size / 2 || rise > initial.size || Math.abs(rest.left - initial.right) > rest.size) return;
   Object.assign(initial, { baseline: rest.baseline, size: rest.size, right: rest.left });
   rest.spaced = false;
-}
-
-/** Publishers' symbol fonts often give their minus sign the code of a 2, which would turn −5.4 into 25.4. */
-function isBar(pdfium: Pdfium, textPage: number, index: number, size: number): boolean {
-  const { api, out } = pdfium;
-  api.FPDFText_GetCharBox(textPage, index, out, out + 8, out + 16, out + 24);
-  const [width, height] = [pdfium.double(1) - pdfium.double(0), pdfium.double(3) - pdfium.double(2)];
-  return width > 0.3 * size && height > 0.02 * size && height < 0.15 * size;
-}
-
-function isSpace(code: number): boolean {
-  return code === 32 || code === 10 || code === 13 || code === 9 || code === 0xa0 || (code >= 0x2000 && code <= 0x200a);
-}
-
-function characterOf(code: number): string {
-  if (code >= 32 && code < 127) return String.fromCharCode(code);
-  if (code === LINE_END_HYPHEN || code === SOFT_HYPHEN) return '-';
-  return code < 0xa0 || code > 0x10ffff ? '\ufffd' : String.fromCodePoint(code);
 }
