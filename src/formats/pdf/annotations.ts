@@ -2,7 +2,7 @@ import { groupByAngle } from './directions.js';
 import { layOut } from './layout.js';
 import { readingOrder } from './lines.js';
 import type { Box, PdfDocument, Pdfium } from './pdfium.js';
-import { RIGHT_TO_LEFT, turn, type Word } from './words.js';
+import { createWord, RIGHT_TO_LEFT, turn, type Word } from './words.js';
 
 // PDFium's numbers for the subtypes of annotations, and for the types of form fields.
 const [LINK, POPUP, WIDGET] = [2, 16, 20];
@@ -148,7 +148,9 @@ function placeValue(value: string, box: Box, angle: number, words: Word[], under
   const right = Math.max(left, Math.min(box.right, left + (text.length * size) / 2));
   // A word holds its text as it would be drawn, and the reordering is its own inverse.
   const drawn = RIGHT_TO_LEFT.test(text) ? readingOrder(text) : text;
-  words.push({ text: drawn, left, right, baseline, size, angle, order: words.length, spaced: true, isValue: true });
+  words.push(
+    createWord({ text: drawn, left, right, baseline, size, angle, spaced: true, isValue: true }, words.length),
+  );
 }
 
 function describe(pdfium: Pdfium, annotation: number, subtype: number, wordsAt: (area: Box) => Word[]): string[] {

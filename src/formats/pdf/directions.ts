@@ -1,5 +1,5 @@
 import { groupLines, readingOrder } from './lines.js';
-import type { Word } from './words.js';
+import { createWord, type Word } from './words.js';
 
 const EAST_ASIAN_CHARACTER = /^[\u2e80-\u9fff\uac00-\ud7af\ufe10-\ufe4f\uff00-\uffef]$/;
 const MAX_HEADING_WORDS = 6;
@@ -41,7 +41,7 @@ function turnVerticalWriting(words: Word[]): Word[] {
     if (!turned.has(word)) return word;
     const { left, right, baseline, size, angle } = word;
     const place = { left: baseline - size, right: baseline, baseline: -(left + right) / 2 };
-    return { ...word, ...place, angle: (angle + 270) % 360, spaced: false };
+    return createWord({ ...word, ...place, angle: (angle + 270) % 360, spaced: false }, word.order);
   });
 }
 
@@ -61,7 +61,7 @@ function asHeadings(words: Word[], angle: number): Word[] | undefined {
     cells.map(({ text, left, right, words: [first] }) => {
       const x = turn === 90 ? baseline - size / 2 : -baseline;
       const place = { left: x, right: x + 0.1 * size, baseline: turn === 90 ? -left : right };
-      return { ...first!, ...place, text: readingOrder(text), angle, mark: undefined };
+      return createWord({ ...first!, ...place, text: readingOrder(text), angle, mark: undefined }, first!.order);
     }),
   );
 }

@@ -214,18 +214,7 @@ class WordBuilder {
       this.insert(word, text, 0);
       word.left = Math.min(word.left, left);
     } else {
-      const next = {
-        text,
-        left,
-        right,
-        baseline,
-        size,
-        angle,
-        spaced,
-        invisible,
-        order: this.words.length,
-        isRuled: false,
-      };
+      const next = createWord(glyph, this.words.length);
       joinDropCap(word, next);
       this.words.push(next);
       this.cursor = text.length;
@@ -244,6 +233,24 @@ class WordBuilder {
     word.text = at === word.text.length ? word.text + text : word.text.slice(0, at) + text + word.text.slice(at);
     this.cursor = at + text.length;
   }
+}
+
+/** Gives all words one hidden class. Each further one would make V8 discard its optimised code for the layout. */
+export function createWord(fields: Omit<Word, 'order'>, order: number): Word {
+  const {
+    text,
+    left,
+    right,
+    baseline,
+    size,
+    angle,
+    spaced,
+    invisible,
+    isRuled = false,
+    isValue = false,
+    mark = '',
+  } = fields;
+  return { text, left, right, baseline, size, angle, order, spaced, invisible, isRuled, isValue, mark };
 }
 
 export const RIGHT_TO_LEFT = /[\u0590-\u065f\u066d-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
