@@ -9,6 +9,8 @@ export interface ExtractRequest {
   options: JobOptions<JobName>;
   shown: string;
   bytes: Uint8Array;
+  /** Each report wakes the server's thread. */
+  wantsProgress: boolean;
 }
 
 export type Progress = [done: number, total: number];
@@ -16,9 +18,11 @@ export type Progress = [done: number, total: number];
 /** WebAssembly memory never shrinks, so a thread that holds more than this after a job is replaced. */
 const MAX_KEPT_BYTES = MAX_MEMORY_BYTES / 4;
 
-serveCalls<ExtractRequest, unknown, Progress>(async ({ job, options, shown, bytes }, parent) => {
+serveCalls<ExtractRequest, unknown, Progress>(async ({ job, options, shown, bytes, wantsProgress }, parent) => {
   try {
-    const progress = (...progress: Progress): void => parent.tell(progress);
+    const progress = (...progress: Progress): void => {
+      if (wantsProgress) parent.tell(progress);
+    };
     return await runJob(job, { bytes: asBuffer(bytes), shown, progress }, options);
   } catch (error) {
     if (error instanceof ToolError) throw error;

@@ -23,10 +23,10 @@ export function extractParts(
   host: Host,
   source: ByteSource,
   format: DocumentFormat,
-  call: Cancellable,
+  { signal }: Pick<Cancellable, 'signal'>,
   encoding?: string,
 ): Promise<ExtractedDocument> {
-  return extract(host, source, 'parts', { format: format.name, encoding }, call);
+  return extract(host, source, 'parts', { format: format.name, encoding }, { signal });
 }
 
 /** Runs a job on a whole file in a worker thread, where parsing blocks no other call and can be killed at any moment. */
@@ -35,7 +35,7 @@ export async function extract<Job extends JobName>(
   source: ByteSource,
   job: Job,
   options: JobOptions<Job>,
-  { signal, progress }: Cancellable,
+  { signal, progress }: Pick<Cancellable, 'signal'> & Partial<Cancellable>,
 ): Promise<JobResult<Job>> {
   const { shown } = source;
   const size = await measure(source, limits.wholeFileBytes);
@@ -46,9 +46,13 @@ export async function extract<Job extends JobName>(
   }
   const makeRequest = async (): Promise<{ request: ExtractRequest; transfer: ArrayBuffer[] }> => {
     const buffer = Buffer.allocUnsafeSlow(size);
-    return { request: { job, options, shown, bytes: await source.read(buffer, 0) }, transfer: [buffer.buffer] };
+    const bytes = await source.read(buffer, 0);
+    return {
+      request: { job, options, shown, bytes, wantsProgress: progress !== undefined },
+      transfer: [buffer.buffer],
+    };
   };
-  const onMessage = ([done, total]: Progress): void => progress(done, total);
+  const onMessage = ([done, total]: Progress): void => progress?.(done, total);
   try {
     return (await host.service(ExtractorPool).call(makeRequest, { signal, onMessage })) as JobResult<Job>;
   } catch (error) {
