@@ -27,6 +27,7 @@ export function warmCodeCache(folder: string): void {
   const input = REQUESTS.map(([method, params], id) => JSON.stringify({ jsonrpc: '2.0', id, method, params }));
   try {
     mkdirSync(tools);
+    writeFileSync(path.join(scratch, 'document.rtf'), String.raw`{\rtf1 b}`);
     writeFileSync(path.join(tools, 'warm.json'), JSON.stringify(TOOL_FILE));
     execFileSync(process.execPath, [path.join(folder, 'index.js'), scratch, '--tools', tools], {
       input: input.join('\n'),

@@ -1,6 +1,8 @@
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
-import { ToolError } from '../../../core/errors.js';
+import { lazy } from '../../../core/concurrency.js';
+import { attempt, ToolError } from '../../../core/errors.js';
 import type { Host } from '../../../core/host.js';
 import { clipBytes } from '../../../core/text.js';
 import { runProcess, type ProcessOptions } from '../../../system/process/run.js';
@@ -67,7 +69,7 @@ export async function runRipgrep(
   const messages = new StderrParser();
   const onErrorOutput = (chunk: Buffer): void => messages.read(chunk);
   const { code, stopped } = await (spooled ? runSpooled : runProcess)(host, {
-    program: await ripgrepProgram(),
+    program: ripgrepProgram(),
     args,
     ...command,
     onErrorOutput,
@@ -119,14 +121,16 @@ function unicodeFormsOf(pattern: string, literal = false): string[] {
   return [...new Set([pattern, pattern.normalize('NFC'), pattern.normalize('NFD')])];
 }
 
-async function ripgrepProgram(): Promise<string> {
-  try {
-    return (await import('@vscode/ripgrep')).rgPath;
-  } catch {
-    // An install without optional dependencies, or on a rare platform, can use the user's own.
-    return 'rg';
-  }
-}
+/** `@vscode/ripgrep` exports this path, but as an ES module, and starting Node's ESM loader would slow the first search. */
+const ripgrepProgram = lazy(() => {
+  const { platform, arch } = process;
+  const binary = `@vscode/ripgrep-${platform}-${arch}/bin/${platform === 'win32' ? 'rg.exe' : 'rg'}`;
+  const bundled = attempt(() =>
+    createRequire(createRequire(import.meta.url).resolve('@vscode/ripgrep')).resolve(binary),
+  );
+  // An install without optional dependencies, or on a rare platform, can use the user's own.
+  return bundled ?? 'rg';
+});
 
 function badPattern(reason: string, hint: string): ToolError {
   return new ToolError('invalid_arguments', `The "pattern" cannot be used: ${clipBytes(reason, 200)}.`, hint);

@@ -7,8 +7,11 @@ import type { ExtractedDocument } from '../../../../formats/extract/jobs.js';
 import { labelOf } from '../../../../formats/format.js';
 import { excerpt } from '../line-parser.js';
 
-/** Begins the summary, and occurs nowhere else. ripgrep is told to find it too, so one run gives all that is needed. */
-export const SUMMARY_MARK = '\x01';
+/**
+ * Begins the summary, and occurs nowhere else. ripgrep is told to find it too, so one run gives all that is needed.
+ * Its SIMD prefilter compares only as many bytes as the shortest pattern has, up to four.
+ */
+export const SUMMARY_MARK = '\x01'.repeat(4);
 
 export type Failure = 'encrypted' | 'corrupt' | 'tooLarge' | 'tooSlow' | 'archive' | 'binary';
 
