@@ -2,7 +2,8 @@ import type { Cell } from './cell.js';
 import { ColumnStats } from './column.js';
 import { filledCells, isComment, mayStartComment } from './header.js';
 import type { Remark, Remarks } from './remarks.js';
-import { filledWidth, isEmptyAt, type RowBatch, type TableRow } from './rows.js';
+import { filledWidth, isEmptyAt, textAt, type RowBatch, type TableRow } from './rows.js';
+import type { Shape } from './shapes.js';
 import { isBreakdown, isStatistic, Totals, type Figures, type RunningSums, type TotalLabel } from './totals.js';
 
 const SHOWN_ROWS = 5;
@@ -35,9 +36,11 @@ export class TableBody {
   /** Past any margin. */
   readonly #firstColumn: number;
   readonly #headerStart: string | undefined;
+  readonly #headerStartHasDigit: boolean;
   readonly #maxDistinct: number;
-  /** The cells of the row in `addOrdinary`. `null` is a plain number, which its column holds. */
-  readonly #scratch: (Cell | null | undefined)[] = [];
+  /** The row in `addOrdinary`. A cell that is not empty is in one of the two. */
+  readonly #rowCells: (Cell | undefined)[] = [];
+  readonly #rowShapes: (Shape | undefined)[] = [];
   /** Rows that are a footer if no data follows. */
   #footer: ParsedRow[] = [];
   /** A row that only the rest of the table can show to be a total: the first row, or a lone `Total Energies`. */
@@ -59,6 +62,7 @@ export class TableBody {
     this.#remarks = remarks;
     this.#firstColumn = top.cells.findIndex(Boolean);
     this.#headerStart = headerRows[0]?.cells[this.#firstColumn];
+    this.#headerStartHasDigit = /\d/.test(this.#headerStart ?? '');
     this.#previousRow = (headerRows.at(-1) ?? top).number;
     const width = names.length || top.cells.length;
     this.#maxDistinct = Math.min(MAX_DISTINCT, Math.ceil(MAX_TALLIED / width));
@@ -75,20 +79,26 @@ export class TableBody {
     if (width < Math.min(this.#firstColumn + 2, columns.length) || width > (this.#names.length || columns.length))
       return false;
 
-    const cells = this.#scratch;
-    for (let column = 0, at = batch.firstCells[index]!; column < width; column++, at++) {
+    const firstCell = batch.firstCells[index]!;
+    const cells = this.#rowCells;
+    const shapes = this.#rowShapes;
+    for (let column = 0, at = firstCell; column < width; column++, at++) {
       const stats = columns[column]!;
-      const cell = isEmptyAt(batch, at) ? undefined : stats.readPlain(batch, at) ? null : stats.read(batch, at);
+      const shape = (shapes[column] = stats.shapeOf(batch, at));
+      const cell = (cells[column] = shape || isEmptyAt(batch, at) ? undefined : stats.read(batch, at));
       if (cell?.label) return false;
-      cells[column] = cell;
     }
     const first = cells[this.#firstColumn];
-    if (first === undefined || (first && (first.text === this.#headerStart || mayStartComment(first.text))))
+    if (first) {
+      if (first.text === this.#headerStart || mayStartComment(first.text)) return false;
+    } else if (!shapes[this.#firstColumn]) return false;
+    else if (this.#headerStartHasDigit && textAt(batch, firstCell + this.#firstColumn) === this.#headerStart)
       return false;
     for (let column = 0; column < width; column++) {
       const cell = cells[column];
+      const shape = shapes[column];
       if (cell) columns[column]!.add(cell, number);
-      else if (cell === null) columns[column]!.addPlain();
+      else if (shape) columns[column]!.addShaped(shape);
     }
     this.#previousRow = number;
     this.rowCount++;

@@ -10,6 +10,7 @@ const BOOLEAN = /^(?:true|false|yes|no)$/i;
 /** What one spelling can mean, before its column's type is known. All have the same fields, which keeps V8 fast. */
 export class Cell {
   readonly text: string;
+  readonly isStoredNumber: boolean;
   readonly kind: 'number' | 'date' | 'placeholder' | 'boolean' | 'code' | 'word';
   readonly number: NumberReadings | undefined;
   readonly date: DateReadings | undefined;
@@ -26,6 +27,7 @@ export class Cell {
   /** `text` is trimmed, and not empty. */
   constructor(text: string, isStoredNumber: boolean, isUnderDateName: boolean) {
     this.text = text;
+    this.isStoredNumber = isStoredNumber;
     this.date = isUnderDateName ? readCompactDate(text) : undefined;
     this.number = this.date ? undefined : isStoredNumber ? readStoredNumber(text) : readNumber(text);
     if (!this.number) this.date ??= readDate(text);

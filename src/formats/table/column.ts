@@ -1,9 +1,9 @@
 import { count, quote } from '../../core/text.js';
 import { Cell } from './cell.js';
 import { formatDate, formatExactDate, fromDayNumber } from './dates.js';
-import { ExactSum, formatDecimal, type Decimal } from './decimal.js';
-import { PlainNumber } from './numbers.js';
+import { ExactSum, formatDecimal, withDigits, type Decimal } from './decimal.js';
 import { textAt, type RowBatch } from './rows.js';
+import { Shapes, type Shape } from './shapes.js';
 import { Spellings } from './spellings.js';
 import type { Column, Value, Variant, Variants } from './table.js';
 
@@ -56,10 +56,13 @@ class NumberRange extends Range {
     this.roughSum += number.value * times;
   }
 
-  addPlain(value: number, units: number, scale: number): void {
-    this.add(value, 1);
-    this.sum.add(units, scale);
-    this.roughSum += value;
+  /** `example` is the reading of the shape's example under this variant. */
+  addShape({ count, sum, min, max }: Shape, example: Decimal): void {
+    this.add(withDigits(example, min).value, count);
+    this.add(withDigits(example, max).value, 0);
+    const total = withDigits(example, sum);
+    this.sum.addTimes(total, 1);
+    this.roughSum += total.value;
   }
 
   get figures(): { min: number; max: number; mean: number; sum: string } {
@@ -80,7 +83,8 @@ export class ColumnStats {
   #spellings: Spellings | undefined;
   /** The cells whose `pending` is not 0. */
   readonly #pending: Cell[] = [];
-  readonly #plain = new PlainNumber();
+  /** They take over from `#spellings`. */
+  #shapes: Shapes | undefined;
   #distinctOver = 0;
   #values = 0;
   #placeholders = 0;
@@ -88,7 +92,6 @@ export class ColumnStats {
   #unitless = 0;
   /** The one spelling of all the cells that are words, or `null` if they have several. */
   #onlyWord: string | null | undefined;
-  #hasMetNumber = false;
   #hasCode = false;
   #numbersDiffer = false;
   #datesDiffer = false;
@@ -108,6 +111,8 @@ export class ColumnStats {
       if (cell) return cell;
       this.#distinctOver = this.#spellings.cells.length;
       this.#spellings = undefined;
+      // Under such a name, it depends on the digits whether 20240131 is a date.
+      if (!this.#namesDate) this.#shapes = new Shapes(this.#distinctOver);
     }
     return new Cell(textAt(batch, at), batch.isNumber?.[at] === 1, this.#namesDate);
   }
@@ -119,26 +124,18 @@ export class ColumnStats {
     } else {
       this.#meet(cell, row);
       this.#count(cell, 1);
+      this.#shapes?.learn(cell);
     }
   }
 
-  /**
-   * The fast path for a column of ever different numbers. If it returns true, `addPlain` does what `read` and `add`
-   * would. It does not for a cell that a note may have to quote.
-   */
-  readPlain({ codes, bounds, isNumber }: RowBatch, at: number): boolean {
-    if (this.#spellings || this.#namesDate || isNumber || !this.#hasMetNumber) return false;
-    if (!this.#plain.read(codes, bounds[2 * at]!, bounds[2 * at + 1]!)) return false;
-    return this.#plain.withComma !== 'none' || this.#numbers[1].misfit !== undefined;
+  /** The fast path for a column of ever different numbers. For a cell with a shape, `addShaped` replaces `add`. */
+  shapeOf(batch: RowBatch, at: number): Shape | undefined {
+    return this.#shapes?.find(batch, at);
   }
 
-  addPlain(): void {
-    const { value, units, scale, withComma } = this.#plain;
-    this.#values++;
-    if (units !== 0) this.#unitless++;
-    this.#numbers[0].addPlain(value, units, scale);
-    if (withComma !== 'none') this.#numbers[1].addPlain(units, units, 0);
-    if (withComma === 'units') this.#numbersDiffer = true;
+  /** Counts the cell that `shapeOf` saw last. All else that it could show, the shape's example has shown. */
+  addShaped(shape: Shape): void {
+    if (!shape.add()) this.#countShape(shape);
   }
 
   /** The sums so far, rounded, with a decimal point and with a decimal comma. */
@@ -149,6 +146,7 @@ export class ColumnStats {
 
   /** The greatest number so far, with a decimal point. */
   get max(): number {
+    this.#countPending();
     return this.#numbers[0].max;
   }
 
@@ -174,7 +172,7 @@ export class ColumnStats {
 
   finish(name: string, rows: number, conventions: TableConventions): TypedColumn {
     const { type } = this;
-    const { notes, convert, isStandard, ambiguous, ...typed } =
+    const { notes, convert, convertShaped, isStandard, ambiguous, ...typed } =
       type === 'number'
         ? this.#asNumbers(conventions)
         : type === 'date'
@@ -190,6 +188,8 @@ export class ColumnStats {
     };
     if (type === 'text' && !this.#hasMixedUnits) return { column, isStandard, valueOf: textAt };
     const valueOf = (batch: RowBatch, at: number): Value => {
+      const shape = convertShaped && this.shapeOf(batch, at);
+      if (shape) return convertShaped(shape);
       const cell = this.read(batch, at);
       return (cell.value ??= convert(cell));
     };
@@ -208,7 +208,6 @@ export class ColumnStats {
     if (Number.isNaN(monthFirst)) this.#dates[1].misfit ??= { row, text };
 
     if (number) {
-      this.#hasMetNumber = true;
       if (number.point && number.comma && number.point.value !== number.comma.value) this.#numbersDiffer = true;
       if (number.unit && this.#units.size < MAX_UNITS_NAMED) this.#units.add(number.unit);
     } else if (date) {
@@ -235,6 +234,16 @@ export class ColumnStats {
       cell.pending = 0;
     }
     this.#pending.length = 0;
+    for (const shape of this.#shapes?.all ?? []) if (shape.count > 0) this.#countShape(shape);
+  }
+
+  #countShape(shape: Shape): void {
+    const { number } = shape.example;
+    this.#values += shape.count;
+    if (number?.point) this.#numbers[0].addShape(shape, number.point);
+    if (number?.comma) this.#numbers[1].addShape(shape, number.comma);
+    if (number?.unit === '') this.#unitless += shape.count - shape.zeros;
+    shape.clear();
   }
 
   /** By value, so that `5` and `5.00` are one. */
@@ -286,6 +295,10 @@ export class ColumnStats {
       isStandard: this.#isAllStandard(range) && (variant === 0 || !this.#numbersDiffer),
       ambiguous: doubt ? 'decimals' : undefined,
       convert: (cell) => numberIn(cell, variant),
+      convertShaped: ({ example, digits }) => {
+        const reading = readingOf(example, variant);
+        return reading ? formatDecimal(withDigits(reading, digits)) : null;
+      },
     };
   }
 
@@ -362,6 +375,7 @@ type Typing = TypeFields<Column> & {
   isStandard: boolean;
   ambiguous?: keyof Variants;
   convert: (cell: Cell) => Value;
+  convertShaped?: (shape: Shape) => Value;
 };
 type TypeFields<Each> = Each extends Column ? Omit<Each, 'name' | 'empty' | 'notes'> : never;
 
@@ -369,7 +383,11 @@ function countOf([first, second]: readonly [Range, Range]): number {
   return Math.max(first.count, second.count);
 }
 
-function numberIn({ number }: Cell, variant: Variant): Value {
-  const reading = variant ? number?.comma : number?.point;
+function readingOf({ number }: Cell, variant: Variant): Decimal | undefined {
+  return variant ? number?.comma : number?.point;
+}
+
+function numberIn(cell: Cell, variant: Variant): Value {
+  const reading = readingOf(cell, variant);
   return reading ? formatDecimal(reading) : null;
 }

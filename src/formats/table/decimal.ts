@@ -7,9 +7,9 @@ export interface Decimal {
 
 /** A double holds every whole number of this many digits. */
 export const SAFE_DIGITS = 15;
-export const POWERS_OF_TEN = Array.from({ length: SAFE_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
+const POWERS_OF_TEN = Array.from({ length: SAFE_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
 /** The sum of two smaller numbers is exact. */
-const MAX_PARTIAL_SUM = 2 ** 52;
+export const MAX_PARTIAL_SUM = 2 ** 52;
 
 /** From a run of digits with an optional `-`. A negative `scale` appends zeros. */
 export function decimalOf(digits: string, scale: number): Decimal {
@@ -17,6 +17,12 @@ export function decimalOf(digits: string, scale: number): Decimal {
   const units = digits.length <= SAFE_DIGITS ? Number(digits) : BigInt(digits);
   const isShort = typeof units === 'number' && scale <= SAFE_DIGITS;
   return { value: isShort ? units / POWERS_OF_TEN[scale]! : Number(`${digits}e-${scale}`), units, scale };
+}
+
+/** A number with the sign and scale of `like`, and the digits of the whole number `digits`. */
+export function withDigits(like: Decimal, digits: number): Decimal {
+  const units = like.value < 0 ? 0 - digits : digits;
+  return { value: units / POWERS_OF_TEN[like.scale]!, units, scale: like.scale };
 }
 
 /** With no exponent, and no zeros at the end of its fraction, so that equal numbers are spelled alike. */

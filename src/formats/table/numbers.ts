@@ -1,4 +1,4 @@
-import { decimalOf, POWERS_OF_TEN, SAFE_DIGITS, type Decimal } from './decimal.js';
+import { decimalOf, type Decimal } from './decimal.js';
 
 /** A cell as a number, read with a decimal point and with a decimal comma. At least one reading is possible. */
 export interface NumberReadings {
@@ -10,12 +10,11 @@ export interface NumberReadings {
   isStandard: boolean;
 }
 
-const LONG_FRACTION = /^(-?(?:0|[1-9]\d{0,14}))\.(\d{1,40})$/;
+const PLAIN = /^(-?(?:0|[1-9]\d{0,14}))(?:\.(\d{0,40}))?$/;
+/** With a decimal comma, its point is a thousands separator. */
+const PLAIN_THOUSANDS = /^-?[1-9]\d{0,2}\.\d{3}$/;
 /** Where these come before the number, the decimal mark is a point: `£6,755` is not 6.755. */
 const POINT_CURRENCY = /^(?:[£¥₹₩]|(?:US|AU?|NZ|HK)?\$)$/;
-const MINUS = 45;
-const POINT = 46;
-const ZERO = 48;
 /** Leading zeros, a phone number, or more digits than a number holds exactly. */
 const CODE = /^(?:0\d+|\+\d{9,}|\d{16,})$/;
 const CURRENCY = String.raw`[A-Z]{0,2}\p{Sc}|(?:[A-Z]{3}|kr\.?|Fr\.) `;
@@ -39,7 +38,7 @@ export function isCode(cell: string): boolean {
 }
 
 export function readNumber(cell: string): NumberReadings | undefined {
-  if (cell.length > MAX_LENGTH || !/[\d０-９]/.test(cell)) return undefined;
+  if (cell.length > MAX_LENGTH || !/[\d０-９]/.test(cell) || isCode(cell)) return undefined;
   return readPlain(cell) ?? readFormatted(cell);
 }
 
@@ -52,54 +51,14 @@ export function readStoredNumber(cell: string): NumberReadings | undefined {
   return Math.abs(number.value) < MAX_MAGNITUDE ? { point: number, comma: number, unit, isStandard: false } : undefined;
 }
 
-/**
- * Reads numbers like `-1234.5`, as most are, of up to `SAFE_DIGITS` digits. It keeps the last one in its own fields, as
- * making objects of each would take most of a large file's time.
- */
-export class PlainNumber {
-  value = 0;
-  units = 0;
-  scale = 0;
-  /** What it is if the comma is the decimal mark: `5` is the `same`, `1.234` is its `units`, and `1.5` is `none`. */
-  withComma: 'same' | 'units' | 'none' = 'same';
-
-  /** Whether the code units from `from` to `end` are such a number. */
-  read(codes: Uint16Array, from: number, end: number): boolean {
-    const start = codes[from] === MINUS ? from + 1 : from;
-    let units = 0;
-    let pointAt = end;
-    for (let at = start; at < end; at++) {
-      const code = codes[at]!;
-      if (code >= ZERO && code <= ZERO + 9) units = units * 10 + code - ZERO;
-      else if (code === POINT && pointAt === end) pointAt = at;
-      else return false;
-    }
-    const wholeDigits = pointAt - start;
-    const scale = pointAt === end ? 0 : end - pointAt - 1;
-    const startsWithZero = codes[start] === ZERO;
-    if (wholeDigits === 0 || (startsWithZero && wholeDigits > 1) || wholeDigits + scale > SAFE_DIGITS) return false;
-    this.units = start > from ? 0 - units : units;
-    this.scale = scale;
-    this.value = this.units / POWERS_OF_TEN[scale]!;
-    this.withComma = pointAt === end ? 'same' : scale === 3 && wholeDigits <= 3 && !startsWithZero ? 'units' : 'none';
-    return true;
-  }
-}
-
-const plain = new PlainNumber();
-const plainCodes = new Uint16Array(MAX_LENGTH);
-
+/** Numbers like `-1234.5`, as most are. */
 function readPlain(cell: string): NumberReadings | undefined {
-  for (let at = 0; at < cell.length; at++) plainCodes[at] = cell.charCodeAt(at);
-  if (!plain.read(plainCodes, 0, cell.length)) {
-    const [, whole, fraction = ''] = (cell.length > SAFE_DIGITS && LONG_FRACTION.exec(cell)) || [];
-    return whole
-      ? { point: decimalOf(whole + fraction, fraction.length), comma: undefined, unit: '', isStandard: true }
-      : undefined;
-  }
-  const { value, units, scale, withComma } = plain;
-  const point = { value, units, scale };
-  const comma = withComma === 'same' ? point : withComma === 'units' ? { value: units, units, scale: 0 } : undefined;
+  const match = PLAIN.exec(cell);
+  if (!match) return undefined;
+  const fraction = match[2] ?? '';
+  const digits = match[1]! + fraction;
+  const point = decimalOf(digits, fraction.length);
+  const comma = match[2] === undefined ? point : PLAIN_THOUSANDS.test(cell) ? decimalOf(digits, 0) : undefined;
   return { point, comma, unit: '', isStandard: true };
 }
 
@@ -108,7 +67,7 @@ function readFormatted(cell: string): NumberReadings | undefined {
   const parts = FORMATTED.exec(/^[ -~€£]*$/.test(cell) ? cell : cell.normalize('NFKC').replace('−', '-'))?.groups;
   if (!parts) return undefined;
   const { open, sign, before = '', lateSign, digits = '', exponent = '', minus, after = '', close } = parts;
-  if (Boolean(open || lateSign === '(') !== Boolean(close) || isCode(digits) || isCode(cell)) return undefined;
+  if (Boolean(open || lateSign === '(') !== Boolean(close) || isCode(digits)) return undefined;
   const direction = close || sign === '-' || lateSign || minus ? '-' : '';
   const readWith = (pattern: RegExp): Decimal | undefined => {
     const match = pattern.exec(digits);
