@@ -1,24 +1,42 @@
 import { ToolError } from '../../core/errors.js';
 import type { Host } from '../../core/host.js';
 import { quote } from '../../core/text.js';
+import { entryFile } from '../../system/install.js';
+import { MemoryLimitError, ThreadPool } from '../../system/thread-pool.js';
 import type { ByteSource, Cancellable } from '../byte-source.js';
 import { describeBinary } from '../describe.js';
+import { MAX_MEMORY_BYTES, memoryLimitError } from '../format.js';
 import { detectFormat, DOCUMENT_FORMATS, formatByName } from '../registry.js';
 import { CsvSource } from './csv.js';
-import { scanTable } from './scan.js';
-import type { Table, TableOptions } from './table.js';
+import type { ScanRequest } from './scan.entry.js';
+import { scanAndStage } from './staging.js';
+import type { ReadOptions, Table } from './table.js';
+
+/** For a smaller file, starting a thread would take longer than the scan. */
+const MIN_THREADED_BYTES = 2 * 1024 * 1024;
+/** No less than the chunks that `CsvSource` reads. */
+const BLOCK_BYTES = 1024 * 1024;
+
+/** A scan grows the heap of its thread, which V8 gives back only when the thread ends. */
+class ScanPool extends ThreadPool<ScanRequest, Table, number> {
+  constructor() {
+    super({ file: entryFile('scan'), maxMemoryBytes: MAX_MEMORY_BYTES, idleSeconds: 10 });
+  }
+}
 
 /** The table in delimited text, gzipped or not, or in one sheet of a workbook. */
 export async function readTable(
   source: ByteSource,
-  options: TableOptions,
+  options: ReadOptions,
   call: Cancellable,
   host: Host,
 ): Promise<Table> {
   const found = detectFormat(source.start, source.shown, options.encoding);
   const container = found.kind === 'binary' ? found.container : undefined;
-  if (found.kind === 'text' || container === 'gzip')
-    return scanTable(new CsvSource(source, options.encoding, call), options, call.signal);
+  if (found.kind === 'text' || container === 'gzip') {
+    if (source.size >= MIN_THREADED_BYTES) return scanInThread(source, options, call, host);
+    return scanAndStage(new CsvSource(source, options.encoding, call), options, call.signal);
+  }
   const { extract } = await import('../extract/extractor.js');
   let format = found.kind === 'document' ? found.format : undefined;
   // A workbook may have any name, even one that ends in `.csv`.
@@ -32,7 +50,27 @@ export async function readTable(
     throw new ToolError('unsupported', `Only ${tableFormatNames()} files can be analyzed. ${what}`);
   }
   const { batches, notes } = await extract(host, source, 'sheet', { format: format.name, sheet: options.sheet }, call);
-  return scanTable({ batches: () => batches, notes }, options, call.signal);
+  return scanAndStage({ batches: () => batches, notes }, options, call.signal);
+}
+
+async function scanInThread(
+  source: ByteSource,
+  options: ReadOptions,
+  { signal, progress }: Cancellable,
+  host: Host,
+): Promise<Table> {
+  const { shown, size, start } = source;
+  const block = Buffer.from(new SharedArrayBuffer(BLOCK_BYTES));
+  const request = { shown, size, start, block, options };
+  const onMessage = async (position: number): Promise<number> => {
+    if (position > 0) progress(position, size);
+    return (await source.read(block, position)).length;
+  };
+  try {
+    return await host.service(ScanPool).call(() => Promise.resolve({ request }), { signal, onMessage });
+  } catch (error) {
+    throw error instanceof MemoryLimitError ? memoryLimitError(shown) : error;
+  }
 }
 
 function tableFormatNames(): string {

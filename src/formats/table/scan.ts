@@ -22,12 +22,17 @@ interface Layout {
   body: TableBody;
 }
 
+interface ScannedTable extends Table {
+  /** Reads the source again, a batch of rows at a time. */
+  rows: () => AsyncIterable<Value[][]>;
+}
+
 /** Reads every row once, to find the table among them and its columns' types. `headerRow` is 0 for none. */
 export async function scanTable(
   source: RowSource,
   { headerRow, variants: given }: TableOptions,
   signal: AbortSignal,
-): Promise<Table> {
+): Promise<ScannedTable> {
   const pacer = new Pacer(signal);
   const remarks = new Remarks();
   const sample: TableRow[] = [];

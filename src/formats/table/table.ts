@@ -10,10 +10,8 @@ export interface Table {
   variants?: Variants;
   /** For each column that can be read two ways, what would settle it. */
   ambiguous?: (keyof Variants)[];
-  /** Set if any CSV parser would get the values of `rows()` from the file, so that an engine can load it directly. */
+  /** Set if any CSV parser would get the rows' values from the file, so that an engine can load it directly. */
   plain?: PlainCsv;
-  /** Reads the file again, a batch of rows at a time. Its `ByteSource` must still be open. */
-  rows(): AsyncIterable<Value[][]>;
 }
 
 export interface TableOptions {
@@ -31,6 +29,11 @@ export type Variant = 0 | 1;
 export interface Variants {
   decimals: Variant | undefined;
   dates: Variant | undefined;
+}
+
+export interface ReadOptions extends TableOptions {
+  /** A temporary file for the rows' values, as `stagedLines` has them. With `unlessPlain`, a plain CSV gets none. */
+  stage?: { file: string; unlessPlain: boolean };
 }
 
 /**

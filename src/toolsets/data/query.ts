@@ -3,13 +3,13 @@ import { PassThrough } from 'node:stream';
 import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
 import { count, quote } from '../../core/text.js';
+import { stageRows } from '../../formats/table/staging.js';
 import type { Value } from '../../formats/table/table.js';
 import type { ResultSet, SqlQuery } from '../../sql/driver.js';
 import { DuckDb } from '../../sql/duckdb/engine.js';
 import type { SqlColumn } from '../../sql/duckdb/instance.js';
 import type { FileQuery, ResultBatch } from '../../sql/duckdb/query.js';
 import type { ResultColumn } from '../../sql/duckdb/values.js';
-import { stageRows } from './tables/stage.js';
 import { TableStore, type LoadedTable, type TableSource } from './tables/store.js';
 import { TempFolder } from './tables/temp-folder.js';
 

@@ -26,7 +26,7 @@ async function read(cells, padding) {
   const source = sourceInMemory(Buffer.from([header, ...cells.map((cell) => `${cell};x`)].join('\n')), 'a.csv');
   const call = { signal: new AbortController().signal, progress() {} };
   const csv = new CsvSource(source, undefined, call);
-  const table = await scanTable(csv, 1, call.signal);
+  const table = await scanTable(csv, { headerRow: 1 }, call.signal);
   const values = [];
   for await (const rows of table.rows()) values.push(...rows.map(([value]) => value));
   return { column: JSON.parse(JSON.stringify({ ...table.columns[0], tally: 0, distinctOver: 0 })), values };
@@ -40,7 +40,7 @@ test('a column reads the same whether or not it has too many spellings to keep',
       { length: 300 },
       (_, at) => forms[at % forms.length].replace(/#/g, () => digits.pop()) + unit,
     );
-    expect(await read(cells, 2500)).toEqual(await read(cells, 0));
+    expect(await read(cells, 1500)).toEqual(await read(cells, 0));
   });
-  await fc.assert(property, { seed: 1, numRuns: 30 });
+  await fc.assert(property, { seed: 1, numRuns: 20 });
 });

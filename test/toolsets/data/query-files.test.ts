@@ -293,3 +293,26 @@ describe('results', () => {
     expect(await fails('query_files', { tables: [{ path: 't.json' }], sql, offset: 3_500_000 })).toContain('late');
   });
 });
+
+describe('a file large enough for a thread of its own', () => {
+  const ROWS = 90_000;
+  const lines = Array.from(
+    { length: ROWS },
+    (_, id) => `${String(id).padStart(8, '0')};"Köln ""${id % 7}""";-${id},25 €`,
+  );
+  const text = `Sales\n\ncode;place;amount\n${lines.join('\n')}\n`;
+
+  test('it gives exact answers, gzipped or not, and agrees with analyze_csv_file', async () => {
+    const server = await serve({ 'a.csv': text, 'a.csv.gz': gzipSync(text, { level: 0 }) });
+    const sum = -((ROWS * (ROWS - 1)) / 2 + ROWS / 4);
+    const sql = `select count(distinct code), count(*) filter (place = 'Köln "0"'), sum(amount) from t`;
+    for (const name of ['a.csv', 'a.csv.gz'])
+      expect(await server.query(name, sql)).toContain(`${ROWS}\t12858\t${sum}.00`);
+    expect(await server.ok('analyze_csv_file', { path: 'a.csv' })).toContain(`"sum":${sum}`);
+  });
+
+  test('a fault in its last row is named', async () => {
+    const server = await serve({ 'a.csv': `${text}1;"open;2\n` });
+    expect(await server.refusal('a.csv', 'from t')).toContain(`Row ${ROWS + 4} of "a.csv" has a quoted value`);
+  });
+});

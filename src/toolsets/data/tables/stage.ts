@@ -1,18 +1,18 @@
 import type { Stats } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
-import { pipeline } from 'node:stream/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { createGunzip } from 'node:zlib';
-import { codeOf, messageOf, ToolError } from '../../../core/errors.js';
+import { ToolError } from '../../../core/errors.js';
 import type { CallContext } from '../../../core/operation.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { formatBytes, quote } from '../../../core/text.js';
+import { decompress } from '../../../formats/archives/gzip.js';
+import { isGzip } from '../../../formats/archives/names.js';
 import { bytesBetween, chunksOf, sourceInMemory, withFile, type ByteSource } from '../../../formats/byte-source.js';
 import { readTable } from '../../../formats/table/read.js';
-import type { Column, Table, TableOptions, Value } from '../../../formats/table/table.js';
+import { writeStaged } from '../../../formats/table/staging.js';
+import type { Column, Table, TableOptions } from '../../../formats/table/table.js';
 import { decoderFor, encodingOf, type Decode } from '../../../formats/text/decode.js';
 import type { Part, StagedColumn } from '../../../sql/duckdb/load.js';
-import { stagedLines } from '../../../sql/duckdb/values.js';
 import { Workspace } from '../../../workspace/workspace.js';
 
 const CHUNK_BYTES = 1024 * 1024;
@@ -61,9 +61,10 @@ export function stageFile(
     });
     const start = onGuess && allowPlain ? await readStart(source, options, context) : undefined;
     const guess = start?.plain && { ...partOf(start), file: `${staged}-guess` };
-    if (guess) await write(chunksOf(source, 0, CHUNK_BYTES, context), guess.file).then(() => onGuess?.(guess));
+    if (guess) await writeStaged(chunksOf(source, 0, CHUNK_BYTES, context), guess.file).then(() => onGuess?.(guess));
 
-    const table = await readTable(source, options, context, context.host);
+    const stage = { file: staged, unlessPlain: allowPlain };
+    const table = await readTable(source, { ...options, stage }, context, context.host);
     if (table.columns.length === 0) throw new ToolError('unsupported', `${quote(file.shown)} holds no table.`);
     const notes = [
       ...table.notes,
@@ -71,9 +72,7 @@ export function stageFile(
     ];
     const [part, { rowCount, variants, ambiguous }] = [partOf(table), table];
     if (guess && isDeepStrictEqual(guess, { ...part, file: guess.file })) return { part: guess, notes, rowCount };
-    await (part.format === 'csv'
-      ? write(chunksOf(source, 0, CHUNK_BYTES, context), staged)
-      : stageRows(table.rows(), staged));
+    if (part.format === 'csv') await writeStaged(chunksOf(source, 0, CHUNK_BYTES, context), staged);
     return { part, notes, rowCount, variants, ambiguous };
   });
 }
@@ -84,13 +83,6 @@ async function readStart(source: ByteSource, options: TableOptions, context: Cal
   const bytes = await bytesBetween(source, 0, GUESS_SAMPLE_BYTES);
   const lines = sourceInMemory(bytes.subarray(0, bytes.lastIndexOf('\n') + 1), source.shown);
   return readTable(lines, options, context, context.host).catch(() => undefined);
-}
-
-export async function stageRows(batches: AsyncIterable<Value[][]>, staged: string): Promise<void> {
-  async function* lines(): AsyncGenerator<string> {
-    for await (const batch of batches) yield stagedLines(batch);
-  }
-  await write(lines(), staged);
 }
 
 /** For the formats whose values carry their own types. Undefined for any other. */
@@ -108,19 +100,15 @@ async function stageTypedFile(
     return { format: 'sqlite', ...named, source: { real: file.real, ino }, table: sheet };
   }
   if (start.startsWith('PAR1\x15') || /\.parquet$/i.test(file.real)) {
-    await write(chunksOf(source, 0, CHUNK_BYTES, context), staged);
+    await writeStaged(chunksOf(source, 0, CHUNK_BYTES, context), staged);
     return { format: 'parquet', ...named };
   }
   if (!JSON_NAME.test(file.real) && !JSON_START.test(start)) return undefined;
   const bytes = bytesOf(source, context);
-  const isGzip = source.start[0] === 0x1f && source.start[1] === 0x8b;
-  const save = (unpacked: AsyncIterable<Buffer>): Promise<void> => write(decoded(unpacked, file, encoding), staged);
-  await (isGzip ? pipeline(bytes, createGunzip({ chunkSize: CHUNK_BYTES }), save) : save(bytes)).catch(
-    (error: unknown) => {
-      if (!codeOf(error)?.startsWith('Z_')) throw error;
-      throw new ToolError('unsupported', `${quote(file.shown)} is damaged: ${messageOf(error)}.`);
-    },
-  );
+  const unpacked = isGzip(source.start)
+    ? decompress(bytes, createGunzip({ chunkSize: CHUNK_BYTES }), file.shown)
+    : bytes;
+  await writeStaged(decoded(unpacked, file, encoding), staged);
   return { format: 'json', ...named };
 }
 
@@ -157,14 +145,6 @@ async function* decoded(
     yield decode(chunk.subarray(encoding?.bomBytes), true);
   }
   if (decode) yield decode(new Uint8Array());
-}
-
-/** Each chunk is written before the next is asked for, so chunks may share a buffer. */
-async function write(contents: AsyncIterable<Buffer | string>, staged: string): Promise<void> {
-  await writeFile(staged, contents).catch((error: unknown) => {
-    if (codeOf(error) !== 'ENOSPC') throw error;
-    throw new ToolError('unavailable', 'The temporary folder is full.', 'The user must make room, or set TMPDIR.');
-  });
 }
 
 function stagedColumn(column: Column): StagedColumn {
