@@ -153,7 +153,8 @@ describe('characters', () => {
   test.each([
     ['RupeeForadian', '0060', '₹ 245'],
     ['Wingdings-Regular', 'F0FE', '☑ 245'],
-    ['SymbolMT', 'F0B1', '± 245'],
+    ['ABCDEF+SymbolMT', 'F0B1', '± 245'],
+    ['OpenSymbol', 'F0B1', '\uf0b1 245'],
   ])('a sign of the font %s reads as it is drawn', async (name, unicode, expected) => {
     expect(await read(at(50, 700, 'a 245'), mapping(name, '61', unicode))).toBe(expected);
   });

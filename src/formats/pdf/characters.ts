@@ -7,6 +7,8 @@ const LINE_END_HYPHEN = 2;
 const SOFT_HYPHEN = 0xad;
 const DIGIT_TWO = 50;
 const BACKTICK = 96;
+/** After the prefix of a subset. OpenSymbol and Segoe UI Symbol have other codes. */
+const SYMBOL_FONT = /^(?:[A-Z]{6}\+)?(Symbol|Webdings|Wingdings)[- ]?([23])?/i;
 
 /** Accents that are drawn as characters of their own, and their combining forms. */
 export const ACCENTS = new Map(
@@ -46,7 +48,7 @@ export class Characters {
     if (code >= 32 && code < 127) return String.fromCharCode(code);
     if (code === LINE_END_HYPHEN || code === SOFT_HYPHEN) return '-';
     if (code >= 0xf020 && code <= 0xf0ff) {
-      const [, family = '', variant] = /(Symbol|Webdings|Wingdings)[- ]?([23])?/i.exec(this.fontName(index)) ?? [];
+      const [, family = '', variant] = SYMBOL_FONT.exec(this.fontName(index)) ?? [];
       if (family) return inUnicode(String.fromCharCode(code), variant ? `${family} ${variant}` : family);
     }
     if (code >= 0xa0 && code <= 0x10ffff && code !== 0xfffd) return String.fromCodePoint(code);
