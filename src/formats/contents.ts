@@ -15,7 +15,7 @@ import { notAnImageError, requireApplicable } from './format.js';
 import type { ImageContents } from './image/image.js';
 import type { EncodedImage } from './image/scale.js';
 import type { Reading, ReadOptions } from './reading.js';
-import { detectFormat, formatByName, formatToExtract, type DetectedFormat } from './registry.js';
+import { detectFormat, formatByExtension, formatByName, formatToExtract, type DetectedFormat } from './registry.js';
 import { readText, type PageBudget } from './text/paging.js';
 
 /** For all the images or blobs of one result. Base64 adds a third, and the rest of the limit is left for text. */
@@ -84,7 +84,26 @@ async function read(reading: Reading): Promise<FileContents> {
   if (found.kind === 'binary' && found.container !== 'zip') return readBinary(reading, mediaBytes);
   if (as === 'image') throw notAnImageError(source.shown);
   if (found.kind === 'binary') return listZip(reading);
+  await requireVisibleAttachments(reading, found);
   return { kind: 'text', text: await readText(source, options, page) };
+}
+
+/** The source of a mail holds all its attachments, and those of the mails that it encloses. */
+async function requireVisibleAttachments(reading: Reading, found: DetectedFormat): Promise<void> {
+  if (found.kind !== 'text' || !found.format?.sourceHasEntries) return;
+  const { visibleMembers } = await import('./archives/members.js');
+  const members = await membersOf(reading, found);
+  const visible = await visibleMembers(members, reading);
+  if (visible.size < members.length) {
+    const problem = `The source of ${quote(reading.source.shown)} holds an attachment whose name is hidden.`;
+    throw new ToolError('denied', problem, 'Leave "as" out to read the message and its other attachments.');
+  }
+  for (const [entry, member] of visible) {
+    if (!formatByExtension(entry)?.sourceHasEntries) continue;
+    await member.open(`${reading.file.shown}/${entry}`, (source) =>
+      requireVisibleAttachments({ ...reading, source, entry }, detectFormat(source.start, entry)),
+    );
+  }
 }
 
 /** Many document formats are ZIP or compound files, and such a file may have any name. */

@@ -19,6 +19,8 @@ export type DocumentFormat = {
    * unless the caller says otherwise: as extracted `text`, or as `source`.
    */
   textFile?: { defaultAs: 'text' | 'source' };
+  /** Set if such a text file holds attachments, which its source would show even if their names are hidden. */
+  sourceHasEntries?: boolean;
   /** Whether its parts are numbered pages or slides, which `pages` selects from. */
   hasPages?: boolean;
 } & (
@@ -103,6 +105,8 @@ export interface DocumentPart {
   scanned?: boolean;
   /** Set if a line may end in mid-sentence only because the page did, so that a search must look across lines. */
   softWrapped?: boolean;
+  /** Matches the reader's own wording in a line, other than marks, so that a search can pass over it. */
+  boilerplate?: RegExp;
 }
 
 /** Stops a decompression bomb. A reader calls it with its running total of unpacked bytes or of text. */

@@ -26,7 +26,13 @@ export const DOCUMENT_FORMATS: readonly DocumentFormat[] = [
   { name: 'ODP', extensions: ['.odp', '.otp'], hasPages: true, load: () => import('./odf/odf.js') },
   { name: 'EPUB', extensions: ['.epub'], load: () => import('./epub.js') },
   { name: 'MSG', extensions: ['.msg'], load: () => import('./mail/msg.js') },
-  { name: 'EML', extensions: ['.eml'], textFile: { defaultAs: 'text' }, load: () => import('./mail/eml.js') },
+  {
+    name: 'EML',
+    extensions: ['.eml'],
+    textFile: { defaultAs: 'text' },
+    sourceHasEntries: true,
+    load: () => import('./mail/eml.js'),
+  },
   {
     name: 'RTF',
     extensions: ['.rtf'],

@@ -197,6 +197,14 @@ test('attachments are listed and read under the same hidden names', async () => 
   expect(await read('a.eml', mail, { entry: 'offer.docx' })).toBe('Hello');
   expect(await refusal('a.eml', mail, { entry: 'salaries.csv' })).toContain('--deny');
   expect(await read('a.zip', zip({ 'a.eml': mail }), { entry: 'a.eml/offer.docx' })).toBe('Hello');
+
+  for (const source of [mail, `Subject: Fwd\nContent-Type: message/rfc822\n\n${mail}`]) {
+    expect(await refusal('b.eml', source, { as: 'source' })).toContain('an attachment whose name is hidden');
+    const found = await server.ok('search_content', { pattern: 'salaries', glob: 'b.eml', documents: false });
+    expect(found).toMatch(/^No matches.*1 document, as documents is false/s);
+  }
+  const harmless = mail.replace(/salaries|\.env/g, 'plain');
+  expect(await read('c.eml', harmless, { as: 'source' })).toBe(harmless);
 });
 
 test('a streamed source gives the same bytes as a file, in any order of reads', async () => {

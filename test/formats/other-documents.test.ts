@@ -255,7 +255,18 @@ describe('mail', () => {
     expect(await refusal('a.eml', eml, { entry: '.env' })).not.toContain('KEY');
   });
 
-  test('so is a MSG, in the code page of its locale', async () => {
+  test('a signed MSG lists the attachments inside its signature', async () => {
+    const msg = compoundFile({
+      '__properties_version1.0': Buffer.alloc(32),
+      '__substg1.0_001A001F': utf16('IPM.Note.SMIME.MultipartSigned'),
+      '__substg1.0_1000001F': utf16('Rolls'),
+      '__attach_version1.0_#00000000/__substg1.0_37010102': Buffer.from(eml),
+    });
+    expect(await read('signed.msg', msg)).toMatch(/2 attachments.*\norder\.txt/);
+    expect(await read('signed.msg', msg, { entry: 'order.txt' })).toContain('Forty');
+  });
+
+  test('a MSG is decoded in the code page of its locale', async () => {
     const msg = compoundFile({
       '__properties_version1.0': Buffer.concat([Buffer.alloc(32), u32(0x3ff10003, 0, 1049, 0)]),
       '__substg1.0_0037001E': u8(0xc4, 0xe0),

@@ -345,3 +345,47 @@ describe('ODS', () => {
     expect(await refusal('ods', ods('', '', parts))).toMatch(/encrypted/);
   });
 });
+
+describe('struck-out text, page headers and page footers are marked', () => {
+  const expected = '[page footer: R&D only, page …]\n1: ~~50~~,~~old~~ new';
+  const footer = '&L&"Arial,Bold"&12R&&D only,&Rpage &P';
+
+  test('in XLSX', async () => {
+    const strings = ['<r><t>old</t></r><r><rPr><b/></rPr><t> new</t></r>'];
+    const bytes = withParts(xlsx({ S: [] }, { strings }), {
+      'xl/styles.xml': '<s><fonts><font/><font><strike/></font></fonts><cellXfs><xf/><xf fontId="1"/></cellXfs></s>',
+      'xl/0.xml':
+        '<worksheet><sheetData><row><c s="1"><v>50</v></c><c s="1" t="s"><v>0</v></c></row></sheetData>' +
+        `<headerFooter><oddHeader>&amp;A</oddHeader><oddFooter>${escaped(footer)}</oddFooter></headerFooter></worksheet>`,
+    });
+    expect(await cellsOf('xlsx', bytes)).toBe(expected);
+  });
+
+  test('in XLS', async () => {
+    const fonts = [0, 8].map((flags) => record(0x31, 200, flags, 0, 400, 0));
+    const styles = [0, 1].map((font) => record(0xe0, font, 0));
+    const strings = record(0xfc, 1, 0, 1, 0, 7, [0x08], 1, Buffer.from('old new'), 3, 0);
+    const cells = [
+      record(0x15, footer.length, footer),
+      record(0x203, 0, 0, 1, double(50)),
+      record(0xfd, 0, 1, 1, 0, 0),
+    ];
+    expect(await cellsOf('xls', xls({ S: cells }, { globals: [...fonts, ...styles, strings] }))).toBe(expected);
+  });
+
+  test('in ODS', async () => {
+    const style = (name, line) =>
+      `<style:style style:name="${name}" style:master-page-name="M"><style:text-properties style:text-line-through-style="${line}"/></style:style>`;
+    const table =
+      '<table:table table:name="S" table:style-name="off"><table:table-column table:default-cell-style-name="on"/><table:table-row>' +
+      '<table:table-cell office:value-type="float" office:value="50"><text:p>50</text:p></table:table-cell>' +
+      '<table:table-cell table:style-name="on"><text:p>old<text:span text:style-name="off"> new</text:span></text:p></table:table-cell>' +
+      '</table:table-row></table:table>';
+    const page =
+      '<style:master-page style:name="M"><style:header style:display="false"><text:p>Off</text:p></style:header>' +
+      '<style:footer><text:p>R&amp;D only, page <text:page-number>1</text:page-number></text:p></style:footer></style:master-page>';
+    expect(await cellsOf('ods', ods(table, style('on', 'solid') + style('off', 'none'), { 'styles.xml': page }))).toBe(
+      expected,
+    );
+  });
+});

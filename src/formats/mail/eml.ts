@@ -15,10 +15,10 @@ export async function* readParts({ bytes, shown }: InputFile): AsyncGenerator<Do
   const headers = HEADERS.map((name): Header => [name, header(name)]);
   // Any text parses as mail, and would lose its first lines as unknown headers.
   if (![...HEADERS, 'Content-Type'].some(header)) throw new Error('it has no mail headers');
-  yield { text: messageText(headers, mail) };
+  yield { text: messageText(headers, mail), softWrapped: !mail.html };
 }
 
-export async function readEntries({ bytes }: InputFile): Promise<DocumentEntry[]> {
+export async function readEntries({ bytes }: Pick<InputFile, 'bytes'>): Promise<DocumentEntry[]> {
   return (await parse(bytes)).attachments.map(({ filename, mimeType, content }, index) => {
     const data = new Uint8Array(content as ArrayBuffer);
     const subtype = mimeType.replace(/.*\//, '');

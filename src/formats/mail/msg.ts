@@ -4,6 +4,7 @@ import { CompoundFile } from '../compound-file.js';
 import { encryptedError, type DocumentEntry, type DocumentPart, type InputFile } from '../format.js';
 import { readParts as readRtf } from '../rtf.js';
 import { decodeCodePage, encodingOfCodePage } from '../text/code-page.js';
+import { readEntries as readMimeEntries } from './eml.js';
 import { messageText, type Body, type Header } from './message.js';
 
 const MsgReader = msgReader.default;
@@ -36,8 +37,10 @@ export function* readParts({ bytes, shown }: InputFile): Generator<DocumentPart>
     ['Location', fields.apptLocation],
   ];
   const isMail = /^(IPM\.(Note|Post)|REPORT)/i.test(messageClass);
+  const body = bodyOf(fields);
   yield {
-    text: messageText(headers, bodyOf(fields)),
+    text: messageText(headers, body),
+    softWrapped: !body.html,
     warning: isMail ? undefined : `an Outlook item of class ${messageClass}, whose other fields are not read`,
   };
 }
@@ -51,7 +54,9 @@ export function readEntries({ bytes }: InputFile): Promise<DocumentEntry[]> {
     const name = fileName || attachment.fileNameShort || attachment.name || `attachment-${index + 1}`;
     return { name, size: content.length, read: () => content };
   });
-  return Promise.resolve(entries);
+  // The one attachment of a signed message is its MIME source, which holds the real ones.
+  const isSigned = /\.MultipartSigned$/i.test(reader.getFileData().messageClass ?? '') && entries.length === 1;
+  return isSigned ? readMimeEntries({ bytes: Buffer.from(entries[0]!.read()) }) : Promise.resolve(entries);
 }
 
 /** A message that is not in Unicode states its code page among its properties, so it is parsed twice. */

@@ -10,7 +10,7 @@ import {
   type CellRange,
   type Row,
 } from '../sheets/sheet.js';
-import { linkInFormula, withRaised } from '../sheets/values.js';
+import { linkInFormula, struckIf, textCell, withRaised, type TextRun } from '../sheets/values.js';
 import type { RawAttributes, StreamListener } from '../sheets/xml-stream.js';
 import { formulaText, valueOf } from './values.js';
 
@@ -18,6 +18,8 @@ const BATCH_ROWS = 500;
 /** Old values of tracked changes, a copy of linked data, and pronunciation guides. */
 const SKIPPED = new Set(['tracked-changes', 'dde-links', 'content-validations', 'ruby-text', 'binary-data']);
 const SHAPES = new Set(['frame', 'custom-shape', 'rect', 'ellipse', 'caption', 'line', 'connector', 'polygon', 'path']);
+
+type Font = Omit<TextRun, 'text'>;
 
 export interface Drawing {
   kind: 'image' | 'text box' | 'embedded object';
@@ -34,6 +36,8 @@ export interface Drawing {
 export class StoredSheet {
   readonly name: string;
   readonly hidden: boolean;
+  /** The page style that it is printed with. */
+  masterPage: string | undefined;
   readonly merges: CellRange[] = [];
   readonly hiddenColumns: number[] = [];
   readonly drawings: Drawing[] = [];
@@ -64,7 +68,11 @@ export class ContentListener implements StreamListener {
   readonly sheets: StoredSheet[] = [];
   readonly #shown: string;
   readonly #hidingStyles = new Set<string | undefined>();
-  readonly #raisingStyles = new Set<string | undefined>();
+  /** By the name of a style. */
+  readonly #fonts = new Map<string | undefined, Font>();
+  /** The style of each column's cells, unless they name their own. */
+  #columnStyles: (string | undefined)[] = [];
+  readonly #masterPages = new Map<string | undefined, string | undefined>();
   #style: string | undefined;
   #skipping = 0;
   /** Of what repeat counts have multiplied, in characters. */
@@ -75,14 +83,15 @@ export class ContentListener implements StreamListener {
   #row: Row = { number: 1, hidden: false, cells: [] };
   #rowRepeats = 1;
   #column = 0;
-  #cell: { attributes: RawAttributes; text: string; link?: string; comments?: CellComment[] } | undefined;
+  #cell:
+    { attributes: RawAttributes; text: string; runs: TextRun[]; link?: string; comments?: CellComment[] } | undefined;
   #comment: CellComment | undefined;
   #drawing: Drawing | undefined;
   /** Where the text of the open paragraph, title or author's name goes. */
   #target: { text: string } | undefined;
   #author = { text: '' };
   #paragraphs = 0;
-  readonly #raisedSpans: boolean[] = [];
+  readonly #spans: Font[] = [];
 
   constructor(shown: string) {
     this.#shown = shown;
@@ -94,7 +103,7 @@ export class ContentListener implements StreamListener {
     else if (this.#target) this.#openInline(name, attributes());
     else if (this.#drawing) this.#openInDrawing(this.#drawing, name, attributes());
     else if (name === 'table-cell' || name === 'covered-table-cell') {
-      this.#cell = { attributes: attributes(), text: '' };
+      this.#cell = { attributes: attributes(), text: '', runs: [] };
       this.#paragraphs = 0;
     } else if (name === 'table-row') {
       this.#row.hidden = isHidden(attributes());
@@ -108,13 +117,15 @@ export class ContentListener implements StreamListener {
 
   text = (text: string): void => {
     if (!this.#target || this.#skipping > 0) return;
-    this.#target.text = this.#raisedSpans.at(-1) ? withRaised(this.#target.text, text) : this.#target.text + text;
+    const font = this.#spans.at(-1);
+    if (this.#target === this.#cell) this.#cell.runs.push({ text, ...font });
+    this.#target.text = font?.raised ? withRaised(this.#target.text, text) : this.#target.text + text;
   };
 
   close = (name: string): void => {
     if (this.#skipping > 0) this.#skipping--;
     else if (['p', 'h', 'title', 'desc', 'creator'].includes(name)) this.#target = undefined;
-    else if (name === 'span') this.#raisedSpans.pop();
+    else if (name === 'span') this.#spans.pop();
     else if (this.#drawing) {
       if (!SHAPES.has(name)) return;
       this.#sheet.drawings.push(this.#drawing);
@@ -130,18 +141,25 @@ export class ContentListener implements StreamListener {
   };
 
   #openDeclaration(name: string, attributes: RawAttributes): void {
-    if (name === 'style') this.#style = attributes['style:name'];
-    else if (name === 'table-properties' && attributes['table:display'] === 'false')
+    if (name === 'style') {
+      this.#style = attributes['style:name'];
+      this.#masterPages.set(this.#style, attributes['style:master-page-name']);
+    } else if (name === 'table-properties' && attributes['table:display'] === 'false')
       this.#hidingStyles.add(this.#style);
-    else if (name === 'text-properties' && /^(super|[1-9])/.test(attributes['style:text-position'] ?? ''))
-      this.#raisingStyles.add(this.#style);
-    else if (name === 'table') {
+    else if (name === 'text-properties') {
+      const line = attributes['style:text-line-through-style'];
+      const raised = /^(super|[1-9])/.test(attributes['style:text-position'] ?? '');
+      this.#fonts.set(this.#style, { raised, struck: line === undefined ? undefined : line !== 'none' });
+    } else if (name === 'table') {
       const hidden = this.#hidingStyles.has(attributes['table:style-name']);
       this.sheets.push((this.#sheet = new StoredSheet(decodeEntities(attributes['table:name'] ?? ''), hidden)));
       this.#row = { number: 1, hidden: false, cells: [] };
+      this.#sheet.masterPage = this.#masterPages.get(attributes['table:style-name']);
       this.#declaredColumns = 0;
+      this.#columnStyles = [];
     } else if (name === 'table-column') {
       const end = Math.min(MAX_COLUMNS, this.#declaredColumns + countOf(attributes['table:number-columns-repeated']));
+      while (this.#columnStyles.length < end) this.#columnStyles.push(attributes['table:default-cell-style-name']);
       while (isHidden(attributes) && this.#declaredColumns < end)
         this.#sheet.hiddenColumns.push(this.#declaredColumns++);
       this.#declaredColumns = end;
@@ -150,11 +168,11 @@ export class ContentListener implements StreamListener {
 
   #openParagraph(): void {
     this.#target = this.#comment ?? this.#drawing ?? this.#cell;
-    if (this.#target && (this.#target !== this.#cell || this.#paragraphs++ > 0)) this.#target.text += '\n';
+    if (this.#target && (this.#target !== this.#cell || this.#paragraphs++ > 0)) this.text('\n');
   }
 
   #openInline(name: string, attributes: RawAttributes): void {
-    if (name === 'span') this.#raisedSpans.push(this.#raisingStyles.has(attributes['text:style-name']));
+    if (name === 'span') this.#spans.push(this.#fonts.get(attributes['text:style-name']) ?? {});
     else if (name === 'tab') this.text('\t');
     else if (name === 'line-break') this.text('\n');
     else if (name === 's') this.text(' '.repeat(this.#countRepeats(countOf(attributes['text:c']))));
@@ -175,7 +193,7 @@ export class ContentListener implements StreamListener {
 
   #closeCell(): void {
     if (!this.#cell) return;
-    const { attributes, text, link, comments } = this.#cell;
+    const { attributes, text, runs, link, comments } = this.#cell;
     this.#cell = undefined;
     const [row, column] = [this.#row.number, this.#column];
     const repeats = countOf(attributes['table:number-columns-repeated']);
@@ -187,7 +205,10 @@ export class ContentListener implements StreamListener {
       this.#sheet.merges.push(range);
     }
 
-    let cell: Cell | undefined = valueOf(attributes, text);
+    const value = valueOf(attributes, text);
+    const struck = this.#fonts.get(attributes['table:style-name'] ?? this.#columnStyles[column])?.struck;
+    const hasOwnFonts = value?.kind === 'text' && runs.some((run) => run.struck !== undefined);
+    let cell = hasOwnFonts ? textCell(runs, struck) : struckIf(struck, value);
     if (attributes['table:formula']) {
       const formula = formulaText(attributes['table:formula']);
       const hasResult = attributes['office:value-type'] !== undefined || this.#paragraphs > 0;

@@ -2,11 +2,13 @@ import { Readable } from 'node:stream';
 import { encryptedError, type DocumentPart, type InputFile, type PartOptions } from '../format.js';
 import { OfficeFile } from '../office/office.js';
 import { sheetsAsParts } from '../sheets/print.js';
-import { drawingMark, type Row, type Sheet } from '../sheets/sheet.js';
+import { drawingMark, marginMarks, type Row, type Sheet } from '../sheets/sheet.js';
 import { parseXml, StreamedParts } from '../sheets/xml-stream.js';
 import { ContentListener, type Drawing, type StoredSheet } from './content.js';
 
 const MANIFEST = 'META-INF/manifest.xml';
+const STYLES = 'styles.xml';
+const FIELDS = new Set(['sheet-name', 'page-number', 'page-count', 'date', 'time', 'title', 'file-name']);
 
 export async function* readParts(file: InputFile, options: PartOptions): AsyncGenerator<DocumentPart> {
   yield* sheetsAsParts(await readSheets(file), file, options);
@@ -25,11 +27,12 @@ export async function readSheets(file: InputFile): Promise<Sheet[]> {
   const content = new ContentListener(file.shown);
   await parseXml(parts.text('content.xml'), content);
   if (content.sheets.length === 0) throw new Error('it holds no sheet');
+  const margins = await readMargins(archive, parts);
   return content.sheets.map((sheet) => ({
     name: sheet.name,
     hidden: sheet.hidden,
     async open({ formulas = false } = {}) {
-      const drawings: string[] = [];
+      const drawings = [...(margins.get(sheet.masterPage) ?? [])];
       for (const drawing of sheet.drawings)
         if (drawing.kind !== 'text box' || drawing.text.trim()) drawings.push(await markOf(drawing, archive, parts));
       const { merges, hiddenColumns } = sheet;
@@ -41,6 +44,30 @@ export async function readSheets(file: InputFile): Promise<Sheet[]> {
       };
     },
   }));
+}
+
+/** The marks of each page style's headers and footers, by its name. */
+async function readMargins(archive: OfficeFile, parts: StreamedParts): Promise<Map<string | undefined, Set<string>>> {
+  const byStyle = new Map<string | undefined, Set<string>>();
+  if (!archive.has(STYLES)) return byStyle;
+  let marks = new Set<string>();
+  let [text, isShown, inField] = ['', false, false];
+  const kindOf = (name: string): string | undefined => /^(header|footer)(-left|-first)?$/.exec(name)?.[1];
+  await parseXml(parts.text(STYLES), {
+    open(name, attributes) {
+      if (name === 'master-page') byStyle.set(attributes()['style:name'], (marks = new Set()));
+      else if (kindOf(name)) [text, isShown] = ['', attributes()['style:display'] !== 'false'];
+      else if (name !== 'span') text += FIELDS.has(name) ? '…' : ' ';
+      inField = FIELDS.has(name);
+    },
+    text: (words) => inField || (text += words),
+    close(name) {
+      inField = false;
+      const kind = kindOf(name) as 'header' | 'footer' | undefined;
+      if (kind && isShown) for (const mark of marginMarks(kind, text)) marks.add(mark);
+    },
+  });
+  return byStyle;
 }
 
 function* rowsOf(sheet: StoredSheet, formulas: boolean): Generator<Row[]> {

@@ -1,9 +1,12 @@
 import { count, quote } from '../../core/text.js';
 import { checkUnpackedSize, type DocumentPart, type InputFile, type PartOptions } from '../format.js';
-import { bracket, byAuthor, oneLine } from '../office/marks.js';
+import { bracket, byAuthor, oneLine, STRUCK } from '../office/marks.js';
 import { cellName, findSheet, rangeName, type Cell, type CellRange, type Sheet, type SheetContents } from './sheet.js';
 
 const LEGEND = 'Each line is a row: its number, then its cells as CSV from column A.';
+/** All of the list of sheets but their names. */
+const LIST_WORDING = /^[^"].*|(?<=")[^"]*$/;
+const ROW_NUMBER = /^\d+( \[hidden\])?: /;
 
 interface PrintedSheet {
   text: string;
@@ -31,8 +34,13 @@ export async function* sheetsAsParts(
     (sheet) => `${quote(sheet.name)}${sheet.hidden ? ' (hidden)' : ''}: ${printed.get(sheet)?.size ?? 'not read'}`,
   );
   const advice = sheets.length > 1 ? ' "sheet" reads one sheet.' : '';
-  yield { location: { unit: 'section', name: 'sheets' }, text: [...list, LEGEND + advice].join('\n') };
-  for (const [{ name, hidden }, { text }] of printed) yield { location: { unit: 'sheet', name }, hidden, text };
+  yield {
+    location: { unit: 'section', name: 'sheets' },
+    text: [...list, LEGEND + advice].join('\n'),
+    boilerplate: LIST_WORDING,
+  };
+  for (const [{ name, hidden }, { text }] of printed)
+    yield { location: { unit: 'sheet', name }, hidden, text, boilerplate: ROW_NUMBER };
 }
 
 async function printSheet(contents: SheetContents, onText: (length: number) => void): Promise<PrintedSheet> {
@@ -75,6 +83,7 @@ async function printSheet(contents: SheetContents, onText: (length: number) => v
 
 function printCell(cell: Cell, row: number, column: number, merge: CellRange | undefined): string {
   let text = cell.kind === 'number' ? printNumber(cell) : cell.text;
+  if (cell.struck && text) text = STRUCK.open + text + STRUCK.close;
   if (cell.kind === 'unsaved') text = `[no saved result: ${cell.formula}]`;
   else if (cell.formula) text = spaced(text, `[${cellName(row, column)}: ${cell.formula}]`);
   if (cell.link && cell.link.replace(/^mailto:|\/$/g, '') !== cell.text) text = spaced(text, `<${cell.link}>`);

@@ -14,7 +14,7 @@ export interface SheetLayout {
   merges: CellRange[];
   /** Indexes into `Row.cells`, in ascending order. */
   hiddenColumns: number[];
-  /** What lies over the grid, each as a mark such as `[chart at E2: Sales]`. */
+  /** What lies over or around the grid, each as a mark such as `[chart at E2: Sales]`. */
   drawings: string[];
 }
 
@@ -60,6 +60,8 @@ export type Cell = CellValue & {
   /** With its `=`. Set if the sheet was opened with `formulas`, and in an `unsaved` cell. */
   formula?: string;
   link?: string;
+  /** Whether all of it is struck out. A part that is, is marked in `text`. */
+  struck?: boolean;
   comments?: CellComment[];
 };
 
@@ -120,4 +122,17 @@ export function checkPosition(row: number, column: number): void {
 /** The mark of a chart, picture or text box. `at` is the cell under its top left corner. */
 export function drawingMark(kind: string, at: string | undefined, text: string): string {
   return bracket(at ? `${kind} at ${at}` : kind, oneLine(text));
+}
+
+/** The mark of a printed page's header or footer, unless it is only page numbers and other fields, each given as `…`. */
+export function marginMarks(kind: 'header' | 'footer', text: string): string[] {
+  return /[\p{L}\d]/u.test(text.replace(/\b(page|of)\b/gi, '')) ? [bracket(`page ${kind}`, oneLine(text))] : [];
+}
+
+/** Excel writes a header's regions, fonts and fields as codes that begin with `&`. */
+export function withoutMarginCodes(text: string): string {
+  return text.replace(/&("[^"]*"|\d+|K[\dA-F+-]{6}|.)/gi, (_, code: string) => {
+    if (code === '&') return code;
+    return /^[LCR]$/.test(code) ? ' ' : /^[PNDTAFZG]$/.test(code) ? '…' : '';
+  });
 }

@@ -1,6 +1,6 @@
 import { format, getFormatDateInfo, isDateFormat, tokenize } from 'numfmt';
-import { joinSpans } from '../office/marks.js';
-import type { CellValue } from './sheet.js';
+import { groupNeighbours, joinSpans, STRUCK } from '../office/marks.js';
+import type { Cell, CellValue } from './sheet.js';
 
 /** Gives a cell's stored number the meaning that its format has. */
 export type NumberFormat = (value: number) => CellValue;
@@ -167,6 +167,33 @@ function dateFormat(code: string, from1904: boolean): NumberFormat {
 /** Adds raised characters to a cell's text so that they cannot join a number: `10^3`, but `1st`. */
 export function withRaised(text: string, raised: string): string {
   return text + joinSpans([{ text: raised, marks: [], script: 'raised' }]);
+}
+
+/** A stretch of a cell's text in one font. Without `struck`, it is as the cell's own font says. */
+export interface TextRun {
+  text: string;
+  raised?: boolean;
+  struck?: boolean;
+}
+
+export type CellText = string | TextRun[];
+
+export function textCell(content: CellText, struck = false): Cell | undefined {
+  if (typeof content === 'string') return content ? struckIf(struck, { kind: 'text', text: content }) : undefined;
+  const isStruck = (run: TextRun): boolean => run.struck ?? struck;
+  const groups = groupNeighbours(
+    content.filter(({ text }) => text),
+    isStruck,
+  );
+  const texts = groups.map((runs) => {
+    const text = runs.reduce((joined, run) => (run.raised ? withRaised(joined, run.text) : joined + run.text), '');
+    return groups.length > 1 && isStruck(runs[0]!) && text.trim() ? STRUCK.open + text + STRUCK.close : text;
+  });
+  return textCell(texts.join(''), groups.length === 1 && isStruck(groups[0]![0]!));
+}
+
+export function struckIf(struck: boolean | undefined, cell: Cell | undefined): Cell | undefined {
+  return struck && cell ? { ...cell, struck } : cell;
 }
 
 /** The address in a formula such as `=HYPERLINK("https://example.com", "Prices")`, whose value is only the label. */

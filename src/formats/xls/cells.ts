@@ -1,12 +1,22 @@
 import { checkPosition, type Cell, type CellValue, type Row } from '../sheets/sheet.js';
-import { booleanValue, linkInFormula, plainNumber, type NumberFormat } from '../sheets/values.js';
+import {
+  booleanValue,
+  linkInFormula,
+  plainNumber,
+  struckIf,
+  textCell,
+  type CellText,
+  type NumberFormat,
+} from '../sheets/values.js';
 import { formulaText, type FormulaContext } from './formulas.js';
 import { errorName, RECORD, type RecordReader } from './records.js';
 
 /** What a workbook's cells refer to. */
 export interface CellContext extends FormulaContext {
-  strings: string[];
+  strings: CellText[];
   formats: NumberFormat[];
+  /** By cell style. */
+  struck: boolean[];
   byLibreOffice?: boolean;
 }
 
@@ -31,8 +41,13 @@ export function readRows(records: Iterable<RecordReader>, context: CellContext, 
     checkPosition(row + 1, column);
     if (cell) rowAt(row).cells[column] = cell;
   };
-  const number = (style: number, value: number): CellValue => (context.formats[style] ?? plainNumber)(value);
-  const stored: { row: number; column: number; tokens: Buffer }[] = [];
+  const number = (style: number, value: number): Cell | undefined =>
+    struckIf(context.struck[style], (context.formats[style] ?? plainNumber)(value));
+  const label = (style: number, content: CellText | undefined): Cell | undefined => {
+    if (content === undefined) throw new Error('a cell refers to a string that is missing');
+    return textCell(content, context.struck[style]);
+  };
+  const stored: { row: number; column: number; style: number; tokens: Buffer }[] = [];
   const groups = new Map<string, { tokens: Buffer; isArray: boolean }>();
   // A chart keeps a copy of its numbers in the same records as cells.
   const substreams: number[] = [];
@@ -45,21 +60,28 @@ export function readRows(records: Iterable<RecordReader>, context: CellContext, 
     const formula = stored.at(-1);
     if (type === RECORD.Row) rowAt(record.u16()).hidden = (data[12]! & ROW_IS_HIDDEN) !== 0;
     else if (type === RECORD.LabelSst)
-      put(record.u16(), record.u16(), textValue(context.strings[record.skip(2).u32()]));
+      put(record.u16(), record.u16(), label(record.u16(), context.strings[record.u32()]));
     else if (type === RECORD.Label || type === RECORD.RString)
-      put(record.u16(), record.u16(), textValue(record.text(record.skip(2).u16())));
+      put(record.u16(), record.u16(), label(record.u16(), record.text(record.u16())));
     else if (type === RECORD.Number) put(record.u16(), record.u16(), number(record.u16(), record.f64()));
     else if (type === RECORD.RK || type === RECORD.MulRk) {
       const [row, first] = [record.u16(), record.u16()];
       for (let index = 0; 10 + index * 6 <= data.length; index++)
         put(row, first + index, number(record.u16(), rkNumber(record.u32())));
-    } else if (type === RECORD.BoolErr) put(record.u16(), record.u16(), booleanOrError(data[6]!, data[7] === 1));
+    } else if (type === RECORD.BoolErr)
+      put(record.u16(), record.u16(), struckIf(context.struck[record.u16()], booleanOrError(data[6]!, data[7] === 1)));
     else if (type === RECORD.Formula) {
       const [row, column, style] = [record.u16(), record.u16(), record.u16()];
-      put(row, column, data.readUInt16LE(12) === 0xffff ? otherResult(data) : number(style, record.f64()));
-      stored.push({ row, column, tokens: data.subarray(20) });
+      put(
+        row,
+        column,
+        data.readUInt16LE(12) === 0xffff
+          ? struckIf(context.struck[style], otherResult(data))
+          : number(style, record.f64()),
+      );
+      stored.push({ row, column, style, tokens: data.subarray(20) });
     } else if (type === RECORD.String && formula)
-      put(formula.row, formula.column, textValue(record.text(record.u16())));
+      put(formula.row, formula.column, label(formula.style, record.text(record.u16())));
     else if ((type === RECORD.ShrFmla || type === RECORD.Array) && formula) {
       const isArray = type === RECORD.Array;
       groups.set(formula.tokens.toString('hex', 3, 7), { tokens: data.subarray(isArray ? 12 : 8), isArray });
@@ -79,11 +101,6 @@ export function readRows(records: Iterable<RecordReader>, context: CellContext, 
     else if (cell && link) cell.link = link;
   }
   return rows.filter((row) => row !== undefined);
-}
-
-function textValue(text: string | undefined): CellValue | undefined {
-  if (text === undefined) throw new Error('a cell refers to a string that is missing');
-  return text ? { kind: 'text', text } : undefined;
 }
 
 function booleanOrError(code: number, isError: boolean): CellValue {

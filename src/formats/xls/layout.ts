@@ -1,5 +1,12 @@
 import { Annotations } from '../sheets/annotations.js';
-import { cellName, drawingMark, type CellRange, type SheetLayout } from '../sheets/sheet.js';
+import {
+  cellName,
+  drawingMark,
+  marginMarks,
+  withoutMarginCodes,
+  type CellRange,
+  type SheetLayout,
+} from '../sheets/sheet.js';
 import { RECORD, type RecordReader } from './records.js';
 
 const CHART_SUBSTREAM = 0x20;
@@ -30,6 +37,9 @@ export function readLayout(records: Iterable<RecordReader>): SheetLayout & { ann
         drawings.push(drawingMark('chart', object?.at, chart.title));
         chart = undefined;
       }
+    } else if ((type === RECORD.Header || type === RECORD.Footer) && data.length > 2) {
+      const text = withoutMarginCodes(record.text(record.u16()));
+      drawings.push(...marginMarks(type === RECORD.Header ? 'header' : 'footer', text));
     } else if (type === RECORD.MergeCells) {
       for (let count = record.u16(); count > 0; count--) merges.push(readRange(record));
     } else if (type === RECORD.ColInfo) {

@@ -2,6 +2,8 @@
 export const RECORD = {
   Formula: 0x06,
   EOF: 0x0a,
+  Header: 0x14,
+  Footer: 0x15,
   ExternSheet: 0x17,
   Lbl: 0x18,
   Note: 0x1c,

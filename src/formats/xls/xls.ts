@@ -4,7 +4,7 @@ import { CompoundFile } from '../compound-file.js';
 import { encryptedError, type DocumentPart, type InputFile, type PartOptions } from '../format.js';
 import { sheetsAsParts } from '../sheets/print.js';
 import type { Sheet, SheetContents } from '../sheets/sheet.js';
-import { numberFormats, withRaised } from '../sheets/values.js';
+import { numberFormats, type CellText, type TextRun } from '../sheets/values.js';
 import { readRows, type CellContext } from './cells.js';
 import type { FormulaContext } from './formulas.js';
 import { readLayout } from './layout.js';
@@ -13,6 +13,7 @@ import { RECORD, substream, type RecordReader } from './records.js';
 const BIFF8 = 0x600;
 const MACRO_MODULE = 6;
 const SUPERSCRIPT = 1;
+const STRUCK_OUT = 0x08;
 const BUILT_IN_NAME = 0x20;
 const BUILT_IN_NAMES = new Map([
   ['\x04', 'Database'],
@@ -20,19 +21,21 @@ const BUILT_IN_NAMES = new Map([
   ['\x06', 'Print_Area'],
 ]);
 
+type Font = Omit<TextRun, 'text'>;
+
 export async function* readParts(file: InputFile, options: PartOptions): AsyncGenerator<DocumentPart> {
   yield* sheetsAsParts(await readSheets(file), file, options);
 }
 
 export function readSheets(file: InputFile): Promise<Sheet[]> {
   const stream = workbookStream(file);
-  const context: CellContext = { strings: [], formats: [], names: [], books: [], sheetRanges: [] };
+  const context: CellContext = { strings: [], formats: [], struck: [], names: [], books: [], sheetRanges: [] };
   const sheets: Sheet[] = [];
   const sheetNames: string[] = [];
   const offsets = new Set<number>();
   const formatIds: number[] = [];
   const formatCodes = new Map<number, string>();
-  const raisedFonts: boolean[] = [];
+  const fonts: Font[] = [];
   let from1904 = false;
 
   const open = (offset: number, formulas = false): SheetContents => {
@@ -45,13 +48,15 @@ export function readSheets(file: InputFile): Promise<Sheet[]> {
     else if (type === RECORD.WriteAccess) context.byLibreOffice = data.toString('latin1', 3).trim() === 'Calc';
     else if (type === RECORD.Date1904) from1904 = record.u16() === 1;
     else if (type === RECORD.Format) formatCodes.set(record.u16(), record.text(record.u16()));
-    else if (type === RECORD.XF) formatIds.push(data.readUInt16LE(2));
-    else if (type === RECORD.Font) {
+    else if (type === RECORD.XF) {
+      formatIds.push(data.readUInt16LE(2));
+      context.struck.push(fonts[data.readUInt16LE(0)]?.struck ?? false);
+    } else if (type === RECORD.Font) {
       // No font has the number 4.
-      if (raisedFonts.length === 4) raisedFonts.push(false);
-      raisedFonts.push(data.readUInt16LE(8) === SUPERSCRIPT);
+      if (fonts.length === 4) fonts.push({});
+      fonts.push({ raised: data.readUInt16LE(8) === SUPERSCRIPT, struck: (data[2]! & STRUCK_OUT) > 0 });
     } else if (type === RECORD.SST) {
-      for (record.skip(8); !record.done;) context.strings.push(readString(record, raisedFonts));
+      for (record.skip(8); !record.done;) context.strings.push(readString(record, fonts));
     } else if (type === RECORD.BoundSheet8) {
       const [offset, state, kind, name] = [record.u32(), record.u8(), record.u8(), record.text(record.u8())];
       sheetNames.push(name);
@@ -84,21 +89,18 @@ function workbookStream({ bytes, shown }: InputFile): Buffer {
 }
 
 /** A shared string: its characters, where each font begins, and a pronunciation guide. */
-function readString(record: RecordReader, raisedFonts: boolean[]): string {
+function readString(record: RecordReader, fonts: Font[]): CellText {
   const [HAS_GUIDE, HAS_RUNS] = [0x04, 0x08];
   const [length, flags] = [record.u16(), record.u8()];
   const [runCount, guideBytes] = [flags & HAS_RUNS ? record.u16() : 0, flags & HAS_GUIDE ? record.u32() : 0];
   const text = record.text(length, flags);
-  const runs = Array.from({ length: runCount }, () => ({ start: record.u16(), raised: raisedFonts[record.u16()] }));
+  const runs = Array.from({ length: runCount }, () => ({ start: record.u16(), ...fonts[record.u16()] }));
   record.skip(guideBytes);
-  if (!runs.some(({ raised }) => raised)) return text;
-  return runs.reduce(
-    (joined, { start, raised }, index) => {
-      const run = text.slice(start, runs[index + 1]?.start);
-      return raised ? withRaised(joined, run) : joined + run;
-    },
-    text.slice(0, runs[0]!.start),
-  );
+  if (runs.length === 0) return text;
+  return [
+    { text: text.slice(0, runs[0]!.start) },
+    ...runs.map(({ start, ...font }, index) => ({ ...font, text: text.slice(start, runs[index + 1]?.start) })),
+  ];
 }
 
 /** Notes a name, a workbook or a run of sheets that formulas can refer to. */

@@ -6,7 +6,10 @@ import {
   linkInFormula,
   plainNumber,
   withoutFunctionPrefixes,
-  withRaised,
+  struckIf,
+  textCell,
+  type CellText,
+  type TextRun,
   type NumberFormat,
 } from '../sheets/values.js';
 import { parseXml, xmlParser, type RawAttributes } from '../sheets/xml-stream.js';
@@ -14,40 +17,46 @@ import { shiftFormula } from './formulas.js';
 
 /** What a workbook's cells refer to. */
 export interface CellContext {
-  strings: string[];
+  strings: CellText[];
   formats: NumberFormat[];
+  /** By cell style. */
+  struck: boolean[];
   /** Whether the file asks to be recalculated. XlsxWriter then stores 0 for each result that it does not know. */
   uncalculated: boolean;
 }
 
 /** Collects the runs of a shared or an inline string. */
 class RichText {
-  #text = '';
+  #runs: TextRun[] = [];
+  #font: Omit<TextRun, 'text'> | undefined;
   #inText = false;
-  #raised = false;
   /** In a pronunciation guide, which would run into the text that it explains. */
   #inGuide = false;
 
   open(name: string, attributes: () => RawAttributes): void {
     if (name === 't') this.#inText = !this.#inGuide;
     else if (name === 'rPh') this.#inGuide = true;
-    else if (name === 'vertAlign') this.#raised = attributes().val === 'superscript';
+    else if (name === 'rPr') this.#font = { struck: false };
+    else if (name === 'vertAlign') this.#font = { ...this.#font, raised: attributes().val === 'superscript' };
+    else if (name === 'strike') this.#font = { ...this.#font, struck: isOn(attributes().val ?? '1') };
   }
 
   close(name: string): void {
     if (name === 't') this.#inText = false;
     else if (name === 'rPh') this.#inGuide = false;
-    else if (name === 'r') this.#raised = false;
+    else if (name === 'r') this.#font = undefined;
   }
 
   add(text: string): void {
-    if (this.#inText) this.#text = this.#raised ? withRaised(this.#text, text) : this.#text + text;
+    if (this.#inText) this.#runs.push({ text, ...this.#font });
   }
 
-  take(): string {
-    const text = unescaped(this.#text);
-    this.#text = '';
-    return text;
+  take(): CellText {
+    if (this.#runs.length === 0) return '';
+    const runs = this.#runs.splice(0);
+    if (runs.every(({ struck, raised }) => struck === undefined && !raised))
+      return unescaped(runs.map(({ text }) => text).join(''));
+    return runs.map((run) => ({ ...run, text: unescaped(run.text) }));
   }
 }
 
@@ -57,8 +66,8 @@ export function unescaped(text: string): string {
   return text.replace(/_x([\dA-Fa-f]{4})_/g, (_, code: string) => String.fromCharCode(parseInt(code, 16)));
 }
 
-export async function readStrings(xml: AsyncIterable<string>): Promise<string[]> {
-  const strings: string[] = [];
+export async function readStrings(xml: AsyncIterable<string>): Promise<CellText[]> {
+  const strings: CellText[] = [];
   const rich = new RichText();
   await parseXml(xml, {
     open: (name, attributes) => rich.open(name, attributes),
@@ -93,7 +102,7 @@ export async function* readRows(
   };
 
   const finishCell = (): Cell | undefined => {
-    const cell: Cell | undefined = valueOf(value, rich.take(), cellAttributes, context);
+    const cell = cellOf(value, rich.take(), cellAttributes, context);
     if (!formulaAttributes) return cell;
     if (formulaAttributes.t === 'shared' && formula)
       shared.set(formulaAttributes.si, { formula, row: row.number, column });
@@ -144,20 +153,22 @@ export async function* readRows(
   parser.end();
 }
 
+function cellOf(value: string, inline: CellText, attributes: RawAttributes, context: CellContext): Cell | undefined {
+  const struck = context.struck[Number(attributes.s ?? 0)];
+  if (inline) return textCell(inline, struck);
+  if (attributes.t !== 's' || value.trim() === '') return struckIf(struck, valueOf(value, attributes, context));
+  const text = context.strings[Number(value)];
+  if (text === undefined) throw new Error('a cell refers to a string that is missing');
+  return textCell(text, struck);
+}
+
 function valueOf(
   value: string,
-  inline: string,
   { t: type = 'n', s: style = '0', vm: metadata }: RawAttributes,
-  { strings, formats }: CellContext,
+  { formats }: CellContext,
 ): CellValue | undefined {
-  if (inline) return { kind: 'text', text: inline };
   if (type === 'str' || type === 'inlineStr') return value ? { kind: 'text', text: unescaped(value) } : undefined;
   if (value.trim() === '') return undefined;
-  if (type === 's') {
-    const text = strings[Number(value)];
-    if (text === undefined) throw new Error('a cell refers to a string that is missing');
-    return text ? { kind: 'text', text } : undefined;
-  }
   if (type === 'b') return booleanValue(isOn(value));
   if (type === 'd') return isoValue(value);
   // For programs that know neither, Excel stores a picture in a cell, or a linked data type, as this error.

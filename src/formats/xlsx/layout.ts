@@ -4,7 +4,16 @@ import { altText, readReferences } from '../office/graphics.js';
 import type { OfficeFile, Relationship } from '../office/office.js';
 import { walkXml } from '../office/xml.js';
 import { Annotations } from '../sheets/annotations.js';
-import { cellName, columnOf, drawingMark, MAX_COLUMNS, type CellRange, type SheetLayout } from '../sheets/sheet.js';
+import {
+  cellName,
+  columnOf,
+  drawingMark,
+  marginMarks,
+  MAX_COLUMNS,
+  withoutMarginCodes,
+  type CellRange,
+  type SheetLayout,
+} from '../sheets/sheet.js';
 import { unescaped } from './cells.js';
 
 /** Longer than any tag that a chunk's end may cut in two. */
@@ -23,7 +32,8 @@ export async function readLayout(
   const targets = new Map(relations.map(({ id, target }) => [id, target]));
   const layout: AnnotatedLayout = { merges: [], hiddenColumns: [], drawings: [], annotations: new Annotations() };
   const hidden = new Uint8Array(MAX_COLUMNS);
-  walkXml(await withoutCells(xml), {
+  const outside = await withoutCells(xml);
+  walkXml(outside, {
     open(name, attribute) {
       if (name === 'mergeCell') layout.merges.push(rangeOf(attribute('ref')));
       else if (name === 'col' && (isOn(attribute('hidden')) || attribute('width') === '0'))
@@ -34,6 +44,7 @@ export async function readLayout(
       }
     },
   });
+  layout.drawings.push(...readMargins(outside));
   layout.hiddenColumns = [...hidden.keys()].filter((column) => hidden[column]);
   await readComments(file, relations, persons, layout.annotations);
   for (const { type, target } of relations) {
@@ -41,6 +52,16 @@ export async function readLayout(
     else if (type === 'oleObject' || type === 'package') layout.drawings.push('[embedded object]');
   }
   return layout;
+}
+
+function readMargins(xml: string): Set<string> {
+  const [settings] = /<(\w+:)?headerFooter\b[^>]*(?<!\/)>.*?<\/\1headerFooter>/s.exec(xml) ?? [];
+  const margins = settings ? parseXml(settings).children : [];
+  return new Set(
+    margins.flatMap(({ name, text }) =>
+      marginMarks(name.endsWith('Header') ? 'header' : 'footer', withoutMarginCodes(unescaped(text))),
+    ),
+  );
 }
 
 /** Merges and links come after the cells. Skipping those as plain text is many times faster than parsing them. */

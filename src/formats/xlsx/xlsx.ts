@@ -6,7 +6,7 @@ import { OfficeFile } from '../office/office.js';
 import { walkXml } from '../office/xml.js';
 import { sheetsAsParts } from '../sheets/print.js';
 import type { Sheet, SheetContents } from '../sheets/sheet.js';
-import { numberFormats, type NumberFormat } from '../sheets/values.js';
+import { numberFormats } from '../sheets/values.js';
 import { StreamedParts } from '../sheets/xml-stream.js';
 import { readRows, readStrings, unescaped, type CellContext } from './cells.js';
 import { readLayout } from './layout.js';
@@ -57,7 +57,7 @@ export async function readSheets(input: InputFile): Promise<Sheet[]> {
   const strings = partOf('sharedStrings');
   const context: CellContext = {
     strings: strings && file.has(strings) ? await readStrings(streamed.text(strings)) : [],
-    formats: readFormats(await optionalXml('styles'), from1904),
+    ...readStyles(await optionalXml('styles'), from1904),
     uncalculated,
   };
   const persons = new Map<string, string>();
@@ -67,13 +67,20 @@ export async function readSheets(input: InputFile): Promise<Sheet[]> {
   return sheets;
 }
 
-function readFormats(stylesXml: string, from1904: boolean): NumberFormat[] {
+function readStyles(stylesXml: string, from1904: boolean): Pick<CellContext, 'formats' | 'struck'> {
+  const struckFonts: boolean[] = [];
+  const struck: boolean[] = [];
   const ids: number[] = [];
   const codes = new Map<number, string>();
   const open = (name: string, attribute: (name: string) => string | undefined): void => {
     if (name === 'numFmt') codes.set(Number(attribute('numFmtId')), attribute('formatCode') ?? '');
-    else if (name === 'xf') ids.push(Number(attribute('numFmtId') ?? 0));
+    else if (name === 'font') struckFonts.push(false);
+    else if (name === 'strike') struckFonts[struckFonts.length - 1] = isOn(attribute('val') ?? '1');
+    else if (name === 'xf') {
+      ids.push(Number(attribute('numFmtId') ?? 0));
+      struck.push(struckFonts[Number(attribute('fontId') ?? 0)] ?? false);
+    }
   };
   walkXml(stylesXml, { open }, ['cellStyleXfs', 'dxfs']);
-  return numberFormats(ids, codes, from1904);
+  return { formats: numberFormats(ids, codes, from1904), struck };
 }

@@ -22,8 +22,8 @@ interface Findings {
 
 type SearchPage = ListingPage & Findings & { showsDocuments?: boolean };
 
-/** A phrase of this many words may well run over more than two lines of a narrow column. */
-const LONG_PHRASE_WORDS = 5;
+/** A phrase of this many words may well run over more than three lines of a narrow column. */
+const LONG_PHRASE_WORDS = 12;
 
 export default async function searchContent(args: SearchContentArgs, context: CallContext): Promise<string> {
   const startedAt = performance.now();
@@ -69,7 +69,9 @@ async function noMatchHints(search: FileSearch, { softWrapped }: Findings): Prom
   const isLongPhrase = pattern.split(' ').length >= LONG_PHRASE_WORDS;
   return [
     ...(!literal && /(?<!\\)[([]/.test(pattern) ? ['To search for ( or [ itself, set literal.'] : []),
-    ...(softWrapped && isLongPhrase ? ['In a PDF, a match spans two lines at most: try fewer words.'] : []),
+    ...(softWrapped && isLongPhrase
+      ? ['In a PDF or a mail, a match spans about three lines at most: try fewer words.']
+      : []),
   ];
 }
 

@@ -87,6 +87,64 @@ test('any two words that follow each other in a PDF are found once, on their lin
   }
 });
 
+test('a phrase is found once over three lines of a PDF, and over more if they are short', async () => {
+  const text = ['Give a notice', 'period of 90-', 'day length before termi-', 'nation of this.'];
+  const { lines } = await serve({ 'a.pdf': pdf([text]) });
+  for (const pattern of ['notice period of 90-day', 'a notice period of 90-day length before termination'])
+    expect(await lines({ pattern })).toEqual(['a.pdf', `page 1:${text[0]} ↵ ${text.slice(1).join(' ')}`]);
+  expect(await lines({ pattern: '.*termination' })).toEqual(['a.pdf', `page 1:${text[2]} ↵ ${text[3]}`]);
+});
+
+test('a phrase is found over the line break of a plain mail, at its offset', async () => {
+  const { lines } = await serve({ 'a.eml': 'Subject: Terms\n\nGive a notice\nperiod.\n\nThanks' });
+  expect(await lines({ pattern: 'notice period' })).toEqual(['a.eml', '3:Give a notice ↵ period.']);
+  expect(await lines({ pattern: 'period. Thanks' })).toEqual(['No matches.']);
+});
+
+describe('marks', () => {
+  const run = (text) => `<w:r><w:t xml:space="preserve">${text}</w:t></w:r>`;
+  const change = (kind, text) => `<w:${kind} w:author="Ann">${run(text)}</w:${kind}>`;
+  const changed = (lead) =>
+    docx(`<w:p>${run(lead)}${change('del', '30')}${change('ins', '60')}${run(' days [net]')}</w:p>`);
+
+  test('a phrase is found with its tracked changes accepted or rejected', async () => {
+    const { lines } = await serve({ 'a.docx': changed('within '), 'b.docx': changed('far '.repeat(200)) });
+    const shown = '1:within [deleted by Ann: 30][inserted by Ann: 60] days [net]';
+    for (const pattern of ['within 30 days', '^within 60 days .net.$', 'Ann', '\\[deleted by'])
+      expect(await lines({ pattern, path: 'a.docx' })).toEqual(['a.docx', shown]);
+    expect((await lines({ pattern: '60 days', path: 'b.docx' }))[1]).toMatch(/^1:….*60\] days/);
+    for (const pattern of ['deleted', 'inserted by', '3060']) expect(await lines({ pattern })).toEqual(['No matches.']);
+  });
+
+  test('nor does a no-break space or a soft hyphen hide one', async () => {
+    const { lines } = await serve({ 'a.docx': word('90\u00A0days of no\u00ADtice') });
+    for (const pattern of ['90 days of notice', '90\u00A0days']) expect(await lines({ pattern })).toHaveLength(2);
+  });
+
+  test("a workbook's names and cells match, but not its sizes, row numbers or legend", async () => {
+    const { lines } = await serve({ 'a.xlsx': xlsx({ Budget: [['rent'], ['tax']] }, { hidden: ['Budget'] }) });
+    for (const pattern of ['row', 'hidden', 'CSV', '2', 'A1'])
+      expect(await lines({ pattern })).toEqual(['No matches.']);
+    expect(await lines({ pattern: '^tax' })).toEqual(['a.xlsx', 'sheet "Budget":2: tax']);
+    expect((await lines({ pattern: 'Budget' }))[1]).toMatch(/^sheets, offset 2:"Budget"/);
+  });
+});
+
+test('a match in a chapter gives the offset that reads it', async () => {
+  const chapters = { 'a.html': '<p>one</p><p>fee a</p>', 'b.html': '', 'c.html': '<p>two</p><p>fee c</p>' };
+  const items = Object.keys(chapters).map((id) => `<item id="${id}" href="${id}"/><itemref idref="${id}"/>`);
+  const book = withParts(zipSync({}), {
+    'META-INF/container.xml': '<container><rootfile full-path="book.opf"/></container>',
+    'book.opf': `<package><title>Fees</title>${items.join('')}</package>`,
+    ...chapters,
+  });
+  const { server, lines } = await serve({ 'a.epub': book });
+  const found = (await lines({ pattern: 'fee' })).slice(1).map((line) => /html, offset (\d+):(.*)/.exec(line));
+  expect(found.map(([, , text]) => text)).toEqual(['fee a', 'fee c']);
+  for (const [, offset, text] of found)
+    expect(await server.ok('read_file', { path: 'a.epub', offset: Number(offset), limit: 1 })).toContain(text);
+});
+
 test('every result counts what it could not search, from the cache too', async () => {
   const { search } = await serve({
     'a.txt': 'hit',

@@ -66,7 +66,7 @@ function treatmentOf(start: Buffer, name: string, { documents, encoding }: Readi
     if (container) return documents ? { format: container } : 'binary';
     return isTextAroundNuls(start) ? 'text' : 'binary';
   }
-  const format = formatToExtract(found, documents ? undefined : 'source');
+  const format = formatToExtract(found, documents || found.format?.sourceHasEntries ? undefined : 'source');
   if (!format) return 'text';
   return documents ? { format } : 'document';
 }

@@ -32,6 +32,8 @@ export async function searchTexts(
   { input, keyOf, window, onDocument }: TextSearch,
 ): Promise<void> {
   const decoder = new StringDecoder();
+  // Only a pattern that has a mark's punctuation is looking for the mark itself, as `\[deleted by` is.
+  const marksCount = [query.literal ? '[' : '\\[', '~~', '<br'].some((sign) => query.pattern.includes(sign));
   let unread = '';
   let open: { name: string; reader: DocumentReader } | undefined;
 
@@ -39,7 +41,8 @@ export async function searchTexts(
     const [position = '', name = '', number, column = 0] = POSITION.exec(printed) ?? [];
     if (open?.name !== name) open = { name, reader: new DocumentReader(keyOf(name), window) };
     const stored = printed.slice(position.length);
-    if (!stored.startsWith(SUMMARY_MARK)) return open.reader.add(Number(number), stored, Number(column));
+    if (!stored.startsWith(SUMMARY_MARK))
+      return open.reader.add(Number(number), new StoredLine(stored, Number(column), marksCount));
     const summary = parseSummary(stored);
     if (summary) onDocument(open.reader.end(summary));
   }
@@ -73,26 +76,29 @@ class DocumentReader {
     this.#collector = new MatchCollector(window);
   }
 
-  add(number: number, stored: string, column: number): void {
-    const line = new StoredLine(stored, column);
-    this.#settlePrevious(line.match === 'own' && this.#previous?.number === number - 1);
+  add(number: number, line: StoredLine): void {
+    this.#settlePrevious(this.#previous?.number === number - 1 ? line.match : 'none');
     this.#previous = { number, line };
   }
 
   end(summary: Summary): DocumentMatches {
-    this.#settlePrevious(false);
+    this.#settlePrevious('none');
     const { matches } = this.#collector;
     for (const line of matches.flatMap(({ lines }) => lines)) {
-      line.label = summary.parts?.findLast(([firstLine]) => firstLine <= line.number)?.[1];
+      const [first = 0, label, offset] = summary.parts?.findLast(([firstLine]) => firstLine <= line.number) ?? [];
+      line.label = offset === undefined ? label : `${label}, offset ${offset + line.number - first}`;
     }
     return { key: this.#key, summary, lines: this.#lines, matches };
   }
 
   /** A pattern such as `.*total` reaches back over the break from any line that has a total. That is one match. */
-  #settlePrevious(nextMatches: boolean): void {
+  #settlePrevious(next: StoredLine['match']): void {
     if (!this.#previous) return;
     const { number, line } = this.#previous;
-    const matches = line.match === 'own' || (line.match === 'wrapped' && !nextMatches);
+    const matches =
+      line.match === 'own' ||
+      (line.match === 'pair' && next !== 'own') ||
+      (line.match === 'passage' && next === 'none');
     if (matches) this.#lines++;
     if (!this.#collector.wants(this.#key, number)) return;
     this.#collector.add({ key: this.#key, number, matches, text: line.text(matches) });
