@@ -5,7 +5,12 @@ export class CompoundFile {
   readonly #container: CFB.CFB$Container;
 
   constructor(bytes: Buffer) {
-    this.#container = CFB.parse(bytes);
+    try {
+      this.#container = CFB.parse(bytes);
+    } catch (error) {
+      // cfb does not check that the sectors which it follows exist.
+      throw error instanceof TypeError ? new Error('it is cut short, or its directory is damaged') : error;
+    }
   }
 
   /** The same streams in a fresh container, for a parser that would follow a damaged one's chains for ever. */

@@ -14,7 +14,8 @@ export const DOCUMENT_FORMATS: readonly DocumentFormat[] = [
   },
   {
     name: 'XLSX',
-    extensions: ['.xlsx', '.xlsm', '.xltx', '.xltm'],
+    // The reader says that XLSB cannot be read, which is of more use than a listing of its archive.
+    extensions: ['.xlsx', '.xlsm', '.xltx', '.xltm', '.xlsb'],
     hasSheets: true,
     load: () => import('./xlsx/xlsx.js'),
   },

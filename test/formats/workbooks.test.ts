@@ -192,7 +192,7 @@ describe('XLSX', () => {
       '_rels/.rels': relationships({ main: ['officeDocument', 'xl/workbook.bin'] }),
       'xl/workbook.bin': new Uint8Array(8),
     });
-    expect(await read('xlsb', bytes)).toMatch(/binary workbook.*XLSX/s);
+    expect(await refusal('xlsb', bytes)).toMatch(/binary workbook.*XLSX/s);
     expect(await refusal('xlsx', bytes)).toMatch(/binary workbook.*XLSX/s);
   });
 });
