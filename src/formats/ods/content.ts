@@ -1,15 +1,7 @@
 import { deserialize, serialize } from 'node:v8';
 import { checkUnpackedSize } from '../format.js';
 import { decodeEntities } from '../office/xml.js';
-import {
-  cellName,
-  checkPosition,
-  MAX_COLUMNS,
-  type Cell,
-  type CellComment,
-  type CellRange,
-  type Row,
-} from '../sheets/sheet.js';
+import { cellName, checkPosition, MAX_COLUMNS, type CellComment, type CellRange, type Row } from '../sheets/sheet.js';
 import { linkInFormula, struckIf, textCell, withRaised, type TextRun } from '../sheets/values.js';
 import type { RawAttributes, StreamListener } from '../sheets/xml-stream.js';
 import { formulaText, valueOf } from './values.js';
