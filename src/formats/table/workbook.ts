@@ -76,14 +76,13 @@ async function pack(sheet: Sheet, shown: string): Promise<PackedSheet & { holdsT
 }
 
 function textRowOf({ number, hidden, cells }: Row): TextRow {
+  const row: TextRow = { number, hidden, cells: [], isNumber: [] };
   // At least two cells, as in a sheet a row of one is no more likely to be a note than any other.
-  const padded = Array.from({ length: Math.max(2, cells.length) }, (_, column) => cells[column]);
-  return {
-    number,
-    hidden,
-    cells: padded.map((cell) => textOf(cell).trim()),
-    isNumber: padded.map((cell) => cell?.kind === 'number'),
-  };
+  for (let column = 0; column < Math.max(2, cells.length); column++) {
+    row.cells.push(textOf(cells[column]).trim());
+    row.isNumber.push(cells[column]?.kind === 'number');
+  }
+  return row;
 }
 
 function batchOf(rows: TextRow[]): RowBatch {
@@ -93,9 +92,9 @@ function batchOf(rows: TextRow[]): RowBatch {
   const isNumber = new Uint8Array(firstCells.at(-1)!);
   let [at, length] = [0, 0];
   for (const row of rows) {
-    for (const [column, text] of row.cells.entries()) {
+    for (let column = 0; column < row.cells.length; column++) {
       bounds[2 * at] = length;
-      bounds[2 * at + 1] = length += text.length;
+      bounds[2 * at + 1] = length += row.cells[column]!.length;
       isNumber[at++] = row.isNumber[column] ? 1 : 0;
     }
   }

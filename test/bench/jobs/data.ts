@@ -2,6 +2,7 @@ import { DuckDBInstance } from '@duckdb/node-api';
 import { writeXlsx } from 'hucre/xlsx';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { startPegboard } from '../client.js';
 import { compare, compareFigures, report, slowestPing } from '../measure.js';
 import { scratchFolder } from '../scratch.js';
@@ -10,6 +11,8 @@ const REGIONS = ['North', 'South', 'East', 'West', 'Central'];
 const HEADER = ['id', 'day', 'region', 'product', 'quantity', 'amount'];
 const DAYS = Array.from({ length: 366 }, (_, day) => new Date(Date.UTC(2024, 0, day + 1)).toISOString().slice(0, 10));
 const BLOCK_ROWS = 100_000;
+/** Idle worker threads have ended by then. */
+const THREADS_END_MS = 35_000;
 
 const centsOf = (id) => (id * 7919) % 500_000;
 const sale = (id) => [id, DAYS[id % 366], REGIONS[id % 5], `Product ${id % 997}`, (id % 9) + 1, centsOf(id) / 100];
@@ -111,5 +114,11 @@ export default async function data() {
     report(`${title}, first answer`, { pegboard: await timed(() => ask(client, name)) });
     await compare(`${title}, later answer`, { pegboard: () => ask(client, name) }, { rounds: 3 });
   }
-  report("the server's memory", { 'before the first call': idle, 'at its peak': client.megabytes('VmHWM') }, 'MB');
+  const peak = client.megabytes('VmHWM');
+  await sleep(THREADS_END_MS);
+  report(
+    "the server's memory",
+    { 'before the first call': idle, 'at its peak': peak, 'idle again': client.megabytes() },
+    'MB',
+  );
 }

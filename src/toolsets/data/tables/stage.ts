@@ -2,12 +2,20 @@ import type { Stats } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { createGunzip } from 'node:zlib';
 import { ToolError } from '../../../core/errors.js';
+import type { Host } from '../../../core/host.js';
 import type { CallContext } from '../../../core/operation.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { formatBytes, quote } from '../../../core/text.js';
 import { decompress } from '../../../formats/archives/gzip.js';
 import { isGzip } from '../../../formats/archives/names.js';
-import { bytesBetween, chunksOf, sourceInMemory, withFile, type ByteSource } from '../../../formats/byte-source.js';
+import {
+  bytesBetween,
+  chunksOf,
+  sourceInMemory,
+  withFile,
+  type ByteSource,
+  type Cancellable,
+} from '../../../formats/byte-source.js';
 import { readTable } from '../../../formats/table/read.js';
 import { writeStaged } from '../../../formats/table/staging.js';
 import type { Column, Table, TableOptions } from '../../../formats/table/table.js';
@@ -59,12 +67,20 @@ export function stageFile(
       columns: columns.map(stagedColumn),
       ...(plain && allowPlain ? { format: 'csv', ...plain } : { format: 'rows' }),
     });
-    const start = onGuess && allowPlain ? await readStart(source, options, context) : undefined;
-    const guess = start?.plain && { ...partOf(start), file: `${staged}-guess` };
-    if (guess) await writeStaged(chunksOf(source, 0, CHUNK_BYTES, context), guess.file).then(() => onGuess?.(guess));
-
+    const makeGuess = async (): Promise<Part | undefined> => {
+      const quiet = { signal: context.signal, progress() {} };
+      const start = onGuess && allowPlain ? await readStart(source, options, quiet, context.host) : undefined;
+      if (!start?.plain) return undefined;
+      const guess = { ...partOf(start), file: `${staged}-guess` };
+      await writeStaged(chunksOf(source, 0, CHUNK_BYTES, quiet), guess.file);
+      onGuess?.(guess);
+      return guess;
+    };
     const stage = { file: staged, unlessPlain: allowPlain };
-    const table = await readTable(source, { ...options, stage }, context, context.host);
+    const jobs = [readTable(source, { ...options, stage }, context, context.host), makeGuess()] as const;
+    // Neither may outlast the open file.
+    await Promise.allSettled(jobs);
+    const [table, guess] = await Promise.all(jobs);
     if (table.columns.length === 0) throw new ToolError('unsupported', `${quote(file.shown)} holds no table.`);
     const notes = [
       ...table.notes,
@@ -78,11 +94,16 @@ export function stageFile(
 }
 
 /** The table in the first lines of a large text file, if they make one. */
-async function readStart(source: ByteSource, options: TableOptions, context: CallContext): Promise<Table | undefined> {
+async function readStart(
+  source: ByteSource,
+  options: TableOptions,
+  call: Cancellable,
+  host: Host,
+): Promise<Table | undefined> {
   if (source.size < MIN_GUESSED_BYTES || source.start.includes(0)) return undefined;
   const bytes = await bytesBetween(source, 0, GUESS_SAMPLE_BYTES);
   const lines = sourceInMemory(bytes.subarray(0, bytes.lastIndexOf('\n') + 1), source.shown);
-  return readTable(lines, options, context, context.host).catch(() => undefined);
+  return readTable(lines, options, call, host).catch(() => undefined);
 }
 
 /** For the formats whose values carry their own types. Undefined for any other. */
