@@ -83,3 +83,29 @@ test.each(['line', 'bar', 'area', 'scatter', 'pie'])(
     expect(svg).not.toContain('\x01');
   },
 );
+
+async function savedSvg(sql, chart) {
+  await server.ok('export_query', { path: 'chart.svg', sql, tables, chart, overwrite: true });
+  return readFileSync(path.join(folder, 'chart.svg'), 'utf8');
+}
+const textsOf = (svg) => [...svg.matchAll(/>([^<>]+)<\/text>/g)].map(([, text]) => text);
+
+test.each([
+  ["('Jan', 'a'), ('Feb', 'b'), ('Mar', 'a'), ('Apr', 'b')", 'Jan Feb Mar Apr'],
+  ["('Feb', 'a'), ('Jan', 'b'), ('Feb', 'b'), ('Mar', 'b')", 'Jan Feb Mar'],
+  ["('W09', 'a'), ('W11', 'a'), ('W08', 'b'), ('W10', 'b')", 'W08 W09 W10 W11'],
+])('the axis is in order though a series lacks some labels: %s', async (rows, order) => {
+  const svg = await savedSvg(`select *, 1 as n from (values ${rows}) as v(x, s)`, { type: 'line', series: 's' });
+  expect(textsOf(svg).filter((text) => /^[A-Z]\w\w$/.test(text))).toEqual(order.split(' '));
+});
+
+test('years have no thousands mark, a long title wraps, and no two series share a colour', async () => {
+  const sql = 'select 2020 + y as year, s, s + y as n from range(3) as a(y), range(24) as b(s)';
+  const title = 'Revenue of every region '.repeat(5).trim();
+  const svg = await savedSvg(sql, { type: 'line', series: 's', title });
+  const texts = textsOf(svg);
+  expect(texts.filter((text) => /^2,?0\d\d/.test(text))).toEqual(['2020', '2021', '2022']);
+  const lines = texts.filter((text) => text.includes('region'));
+  expect([lines.length, lines.join(' ')]).toEqual([2, title]);
+  expect(new Set(svg.match(/stroke="hsl[^"]+"/g)).size).toBe(24);
+});

@@ -17,6 +17,10 @@ export async function chartData(spec: ChartSpec, result: QueryResult): Promise<C
   const { x, ys, by } = chooseColumns(spec, result.columns);
   const xAxis = axisOf(type, x);
   const series = new Map<string, ChartData['series'][number]>();
+  const labels = new Set<string>();
+  // How many stretches of rows belong to one series each.
+  let runs = 0;
+  let previous: string | null | undefined;
   let [points, leftOut] = [0, 0];
   for await (const batch of result.rows) {
     if ((points += batch.length * ys.length) > MAX_POINTS) {
@@ -24,6 +28,8 @@ export async function chartData(spec: ChartSpec, result: QueryResult): Promise<C
     }
     for (const row of batch) {
       const position = row[x.index] ?? null;
+      labels.add(position ?? 'NULL');
+      if (by && row[by.index] !== previous) [runs, previous] = [runs + 1, row[by.index]];
       for (const y of ys) {
         const name = [by && (row[by.index] ?? 'NULL'), (!by || ys.length > 1) && y.name].filter(Boolean).join(' ');
         const value = isFiniteText(row[y.index]) ? row[y.index]! : null;
@@ -46,10 +52,23 @@ export async function chartData(spec: ChartSpec, result: QueryResult): Promise<C
     y: ys.map(({ name }) => name).join(', '),
     xAxis,
     series: [...series.values()],
+    ...(by &&
+      xAxis === 'category' && {
+        categories: runs * ys.length === series.size ? mergedOrder([...series.values()]) : [...labels],
+      }),
     notes: [...notes, ...result.notes],
   };
   checkDrawable(chart);
   return chart;
+}
+
+/** The order of the axis where the rows come series by series, and so a label that the first lacks comes late. */
+function mergedOrder(series: ChartData['series']): string[] {
+  const lists = series.map(({ points }) => points.map(([label]) => label));
+  const labels = [...new Set(lists.toSorted((a, b) => b.length - a.length).flat())];
+  const { compare } = new Intl.Collator('en', { numeric: true });
+  const isSorted = lists.every((list) => list.every((label, at) => at === 0 || compare(list[at - 1]!, label) <= 0));
+  return isSorted && lists.some((list) => list.length > 1) ? labels.sort(compare) : labels;
 }
 
 function chooseColumns(spec: ChartSpec, all: ResultColumn[]): { x: Column; ys: Column[]; by: Column | undefined } {

@@ -26,38 +26,65 @@ export type ChartData = {
   y: string;
   xAxis: 'category' | 'value' | 'time';
   series: { name: string; points: [x: string, y: string | null][] }[];
+  /** The order of a category axis, where the series may each have only some of its labels. */
+  categories?: string[];
   notes: string[];
 };
 
 const MAX_MARKED_POINTS = 60;
+/** ECharts' own palette has this many, and then repeats them. */
+const PALETTE_COLORS = 9;
+/** A line of the title: up to 70 characters, broken at a space if there is one. */
+const TITLE_LINE = /\S.{0,69}(?=\s|$)|\S{70}/gu;
+const LINE_HEIGHT = 24;
+/** In characters. An entry's icon and gap take about 8. */
+const LEGEND = { rowLength: 120, entryLength: 8 };
 
 export function chartOption(chart: ChartData): EChartsCoreOption {
-  const { type, title, series } = chart;
+  const { type, series } = chart;
+  const title = chart.title?.match(TITLE_LINE) ?? [];
+  const titleHeight = title.length > 0 ? 8 + LINE_HEIGHT * title.length : 0;
   const common = {
     useUTC: true,
-    title: { text: title, left: 'center', top: 8 },
-    legend: { show: series.length > 1, bottom: 4 },
+    ...(series.length > PALETTE_COLORS && { color: series.map(distinctColor) }),
+    title: { text: title.join('\n'), left: 'center', top: 8 },
+    legend: { show: series.length > 1, bottom: 4, itemGap: 16 },
     tooltip: { trigger: type === 'pie' || type === 'scatter' ? 'item' : 'axis', confine: true },
   };
-  return { ...common, ...(type === 'pie' ? pieOption(chart) : axesOption(chart)) };
+  return { ...common, ...(type === 'pie' ? pieOption(chart, titleHeight) : axesOption(chart, titleHeight)) };
 }
 
-function pieOption({ title, series }: ChartData): EChartsCoreOption {
+/** Hues evenly spaced, in three shades. */
+function distinctColor(_: unknown, index: number, all: unknown[]): string {
+  return `hsl(${Math.round(220 + (360 * index) / all.length) % 360}, 70%, ${[52, 34, 70][index % 3]}%)`;
+}
+
+function pieOption({ series }: ChartData, titleHeight: number): EChartsCoreOption {
   const { name, points } = series[0]!;
   const data = points.map(([label, value]) => ({ name: label, value: Number(value) }));
   // A function, as a template would be applied to the label's own text too.
   const formatter = (slice: { name: string; percent: number }): string => `${slice.name}: ${slice.percent}%`;
-  return { series: { type: 'pie', name, data, top: title ? 32 : 0, radius: '68%', label: { formatter } } };
+  return { series: { type: 'pie', name, data, top: titleHeight, radius: '68%', label: { formatter } } };
 }
 
-function axesOption({ type, title, x, y, xAxis, series }: ChartData): EChartsCoreOption {
-  const categories =
-    xAxis === 'category' ? [...new Set(series.flatMap(({ points }) => points.map(([label]) => label)))] : undefined;
+function axesOption(chart: ChartData, titleHeight: number): EChartsCoreOption {
+  const { type, x, y, xAxis, series } = chart;
+  const labels = series.flatMap(({ points }) => points.map(([label]) => label));
+  const categories = xAxis === 'category' ? (chart.categories ?? [...new Set(labels)]) : undefined;
+  const areYears = xAxis === 'value' && labels.every((label) => /^[12]\d{3}$/.test(label));
   const position = (value: string): string | number =>
     xAxis === 'category' ? value : xAxis === 'time' ? utcTime(value) : Number(value);
-  const legendRows = series.length > 1 ? Math.ceil(series.length / 6) : 0;
+  const legendLength = series.reduce((sum, { name }) => sum + name.length + LEGEND.entryLength, 0);
+  const legendHeight = series.length > 1 ? 8 + (LINE_HEIGHT + 6) * Math.ceil(legendLength / LEGEND.rowLength) : 0;
   return {
-    grid: { top: title ? 56 : 24, right: 32, bottom: 48 + 24 * legendRows, left: 64 },
+    grid: {
+      top: 24 + titleHeight,
+      right: 32,
+      bottom: 48 + legendHeight,
+      left: 64,
+      // Slanted labels push the axis's name down, and it must stay clear of the legend.
+      outerBounds: { top: 0, right: 4, bottom: 4 + legendHeight, left: 4 },
+    },
     xAxis: {
       type: xAxis,
       data: categories,
@@ -65,7 +92,9 @@ function axesOption({ type, title, x, y, xAxis, series }: ChartData): EChartsCor
       nameLocation: 'middle',
       nameGap: 28,
       scale: true,
-      axisLabel: axisLabels(categories),
+      ...(areYears
+        ? { minInterval: 1, axisLabel: { formatter: (year: number) => String(year) } }
+        : { axisLabel: axisLabels(categories) }),
     },
     // Only a scatter chart may leave out zero: elsewhere, heights are compared.
     yAxis: { type: 'value', name: y, nameLocation: 'middle', nameGap: 48, scale: type === 'scatter' },

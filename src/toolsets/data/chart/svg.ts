@@ -6,7 +6,9 @@ export function chartSvg(chart: ChartData): string {
   try {
     // XML cannot hold control characters, even escaped.
     const printable = mapStrings(chart, (text) => text.replace(/[\p{Cc}\ufffe\uffff]/gu, ' '));
-    canvas.setOption({ ...chartOption(printable), animation: false, backgroundColor: '#fff' });
+    // With no browser to measure text, ECharts assumes Arial's widths.
+    const textStyle = { fontFamily: 'Arial, Helvetica, sans-serif' };
+    canvas.setOption({ ...chartOption(printable), textStyle, animation: false, backgroundColor: '#fff' });
     return canvas.renderToSVGString();
   } finally {
     canvas.dispose();
