@@ -1,4 +1,4 @@
-import type { DuckDBConnection, DuckDBDataChunk } from '@duckdb/node-api';
+import type { DuckDBConnection, DuckDBDataChunk, DuckDBType, DuckDBValue } from '@duckdb/node-api';
 import path from 'node:path';
 import { ToolError } from '../../core/errors.js';
 import { clipBytes, didYouMean } from '../../core/text.js';
@@ -8,7 +8,7 @@ import { ResultPage } from '../page.js';
 import { withoutTerminator } from '../statement.js';
 import { columnsOf, engineMessage, identifier, literal, loadDuckDb, rowsOf, withInstance } from './instance.js';
 import type { StoredTable } from './load.js';
-import { exactText, kindOf, toSqlValue, type ResultColumn } from './values.js';
+import { exactText, isNested, kindOf, nestedJson, toSqlValue, type ResultColumn } from './values.js';
 
 export interface FileQuery {
   sql: string;
@@ -46,10 +46,12 @@ export function queryPage(query: FileQuery & Pick<SqlQuery, 'skip' | 'maxBytes'>
 /** Sends every row to the parent, whose response asks for the next batch. */
 export function queryRows(query: FileQuery, parent: ParentChannel<ResultBatch>): Promise<void> {
   return inSandbox(query, async (connection) => {
-    const { columns, chunks } = await stream(connection, query.sql);
+    const { columns, types, chunks } = await stream(connection, query.sql);
+    const textOf = (value: DuckDBValue, at: number): string | null =>
+      value !== null && columns[at]!.isJson ? nestedJson(value, types[at]!) : exactText(value, columns[at]!);
     let taken = parent.ask({ columns, rows: [] });
     for await (const chunk of chunks) {
-      const rows = chunk.getRows().map((row) => row.map((value, column) => exactText(value, columns[column]!)));
+      const rows = chunk.getRows().map((row) => row.map(textOf));
       await taken;
       taken = parent.ask({ columns, rows });
     }
@@ -128,13 +130,16 @@ function onlyReads(subject: string): ToolError {
 async function stream(
   connection: DuckDBConnection,
   sql: string,
-): Promise<{ columns: ResultColumn[]; chunks: AsyncIterable<DuckDBDataChunk> }> {
+): Promise<{ columns: ResultColumn[]; types: DuckDBType[]; chunks: AsyncIterable<DuckDBDataChunk> }> {
   // The library would print times in the zone of this machine.
   (await loadDuckDb()).DuckDBTimestampTZValue.timezoneOffsetInMinutes = 0;
   const chunks = await connection.stream(sql);
-  const types = chunks.columnTypes().map(String);
-  const columns = chunks.columnNames().map((name, at) => ({ name, type: types[at]!, kind: kindOf(types[at]!) }));
-  return { columns, chunks };
+  const types = chunks.columnTypes();
+  const columns = chunks.columnNames().map((name, at) => {
+    const type = String(types[at]);
+    return { name, type, kind: kindOf(type), isJson: isNested(types[at]!) };
+  });
+  return { columns, types, chunks };
 }
 
 function explain(message: string, { tables }: FileQuery): ToolError {

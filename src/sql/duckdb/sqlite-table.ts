@@ -5,7 +5,7 @@ import { ToolError } from '../../core/errors.js';
 import { clipBytes, count, didYouMean, quote } from '../../core/text.js';
 import { identifier } from './instance.js';
 import type { Part, StagedColumn } from './load.js';
-import { stagedLines } from './values.js';
+import { stagedLines, temporalType } from './values.js';
 
 const BATCH_CHARACTERS = 256 * 1024;
 const BUSY_MS = 5000;
@@ -62,27 +62,34 @@ function chooseTable(
   return found;
 }
 
-/** SQLite lets any column hold any value, so the types come from the values. */
+/** SQLite lets any column hold any value, so the types come from the values. An import leaves '' for an empty cell. */
 function typedColumns(database: DatabaseSyncInstance, table: string, note: (text: string) => void): StagedColumn[] {
+  database.function('temporal_kind', (json: string) => {
+    const type = temporalType(JSON.parse(json) as string);
+    return type === undefined ? 'text' : type === 'TIMESTAMP WITH TIME ZONE' ? 'zoned time' : 'time';
+  });
   return database
     .prepare(`select * from ${table}`)
     .columns()
     .map(({ name }) => {
       const column = identifier(name);
+      // SQLite tells its own spellings of dates far more quickly than `temporal_kind` can.
       const kind = `case when typeof(${column}) = 'integer' and ${column} not between -9007199254740992 and 9007199254740992 then 'long'
         when typeof(${column}) <> 'text' then typeof(${column})
         when ${column} glob '${ISO_DATE}' and date(${column}, '+0 days') = ${column} then 'date'
         when ${column} glob '${ISO_DATE} ??:??:??' and datetime(${column}, '+0 days') = ${column} then 'time'
+        when ${column} glob '${ISO_DATE}*' then temporal_kind(json_quote(${column} || ''))
         else 'text' end`;
-      const sql = `select ${kind} as kind, count(*) as amount from ${table} where ${column} is not null group by 1`;
+      const sql = `select ${kind} as kind, count(*) as amount from ${table} where ${column} <> '' collate binary group by 1`;
       const found = database.prepare(sql).all() as { kind: string; amount: number }[];
       const only = (...kinds: string[]): boolean => found.length > 0 && found.every(({ kind }) => kinds.includes(kind));
       if (only('integer', 'long')) return { name, type: 'BIGINT' };
       if (only('integer', 'real')) return { name, type: 'DOUBLE' };
       if (only('date')) return { name, type: 'DATE' };
       if (only('date', 'time')) return { name, type: 'TIMESTAMP' };
+      if (only('zoned time')) return { name, type: 'TIMESTAMPTZ' };
       if (only('blob')) return { name, type: 'BLOB' };
-      if (found.length > 1 && !only('text', 'date', 'time')) {
+      if (found.length > 1 && !only('text', 'date', 'time', 'zoned time')) {
         const amounts = found.map(({ kind, amount }) => count(amount, `${kind} value`)).join(', ');
         note(`Column ${quote(name)} is text, as it holds ${amounts}.`);
       }
@@ -92,8 +99,8 @@ function typedColumns(database: DatabaseSyncInstance, table: string, note: (text
 
 function writeRows(database: DatabaseSyncInstance, table: string, columns: StagedColumn[], file: string): void {
   // The driver cuts text at its first NUL, so text is fetched as JSON.
-  const cells = columns.map(({ name }) => {
-    const column = identifier(name);
+  const cells = columns.map(({ name, type }) => {
+    const column = type === 'VARCHAR' ? identifier(name) : `nullif(${identifier(name)}, '')`;
     return `case typeof(${column}) when 'text' then json_quote(${column} || '') when 'blob' then json_quote(hex(${column})) else ${column} end`;
   });
   const statement = database.prepare(`select ${cells.join()} from ${table}`, { readBigInts: true, returnArrays: true });

@@ -21,7 +21,7 @@ export interface QueryResult {
   columns: ResultColumn[];
   /** What the reading of the tables left out or found doubtful. Every tool shows them. */
   notes: string[];
-  /** Batches of rows, to be read once. Values are spelled as `exactText` describes. */
+  /** Batches of rows, to be read once. Values are spelled as `exactText` describes, and nested ones as JSON. */
   rows: AsyncIterable<Value[][]>;
 }
 

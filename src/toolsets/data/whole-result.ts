@@ -3,7 +3,7 @@ import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
 import { formatBytes } from '../../core/text.js';
 import { Databases } from '../../sql/database.js';
-import { kindOf } from '../../sql/duckdb/values.js';
+import { kindOf, temporalType } from '../../sql/duckdb/values.js';
 import { appendBatch, readBatches, type SpooledValue } from '../../sql/spool.js';
 import { bindPositional } from '../../sql/statement.js';
 import { withQueryResult, type QueryResult, type TableSource } from './query.js';
@@ -100,12 +100,4 @@ class ColumnType {
     const precision = this.#wholeDigits + this.#scale;
     return precision <= MAX_DIGITS.decimal ? `DECIMAL(${precision},${this.#scale})` : 'VARCHAR';
   }
-}
-
-function temporalType(text: string): string | undefined {
-  const [, date, time, zone] =
-    /^(\d{4}-\d\d-\d\d)([ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?(Z|[-+]\d\d(?::\d\d)?)?)?$/.exec(text) ?? [];
-  // JavaScript takes 30 February for a day in March.
-  if (!date || !new Date(date).toJSON()?.startsWith(date)) return undefined;
-  return zone ? 'TIMESTAMP WITH TIME ZONE' : time ? 'TIMESTAMP' : 'DATE';
 }

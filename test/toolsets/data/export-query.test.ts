@@ -35,6 +35,19 @@ test('a CSV has a byte order mark and no formula, and the result says what chang
   expect(text).not.toContain('Café');
 });
 
+test('nested values are written as JSON, with exact digits', async () => {
+  const sql = `select {'it''s': [1.10, null], 'on': date '2024-01-31'} as s, map {1: 'a"b'} as m,
+    '{"a": [1]}'::json as j, '[NaN]'::json as loose, null::int[] as nothing`;
+  await save('nested.json', sql);
+  expect(read('nested.json').toString()).toContain('[1.10,null]');
+  const s = { "it's": [1.1, null], on: '2024-01-31' };
+  expect(JSON.parse(read('nested.json'))).toEqual([
+    { s, m: { 1: 'a"b' }, j: { a: [1] }, loose: '[NaN]', nothing: null },
+  ]);
+  await save('nested.csv', sql);
+  expect(JSON.parse(Papa.parse(read('nested.csv').toString()).data[1][0])).toEqual(s);
+});
+
 test('JSON keeps exact digits, NULL, and both columns of one name', async () => {
   await save(
     'a.json',

@@ -175,6 +175,19 @@ describe('formats', () => {
     sqlite.close();
   });
 
+  test("SQLite's empty text is no number or date, and ISO times are times in any spelling", async () => {
+    const { folder, query } = await serve({});
+    const sqlite = new DatabaseSync(path.join(folder, 'a.db'));
+    sqlite.exec(`create table a (amount real, zoned, exact, wrong); insert into a values
+      (9.5, '2024-01-01T23:00:00-05:00', '2024-01-01 10:00:00.123456', '2024-02-30T10:00:00'),
+      (10.25, '2024-01-02T01:00:00.5Z', '2024-01-01T09:00:00', '2024-02-01T10:00:00'), ('', '', '', '')`);
+    sqlite.close();
+    const sql = 'select max(amount), max(zoned), max(exact), count(exact), count(wrong) from t';
+    expect(rowsOf(await query('a.db', sql))).toEqual([
+      '10.25\t2024-01-02 04:00:00+00\t2024-01-01 10:00:00.123456\t2\t3',
+    ]);
+  });
+
   test('a damaged file is named in the error, and our copy is not', async () => {
     const files = {
       'a.json': '[{"a": 1}, {"a"',

@@ -1,5 +1,6 @@
 import Papa from 'papaparse';
 import { count, quote } from '../../../core/text.js';
+import { scalarJson } from '../../../sql/duckdb/values.js';
 import type { QueryResult, ResultColumn } from '../query.js';
 
 /** Turns a result into the pieces of a file. It adds to `notes` whatever the format could not keep as it was. */
@@ -13,7 +14,6 @@ export type ExportWriter = (
 const FORMULA = /^[-=+@\t\r]/;
 /** Text that a spreadsheet turns into a different number as it opens a CSV file. */
 const CODE = /^(0\d+|\d{16,}|\d+e\d+)$/i;
-const JSON_LITERAL = /^(-?\d+(\.\d+)?(e[-+]?\d+)?|true|false)$/i;
 
 /** With the byte order mark without which Excel misreads accents. */
 export const writeCsv: ExportWriter = async function* ({ columns, rows }, notes) {
@@ -48,9 +48,8 @@ export const writeCsv: ExportWriter = async function* ({ columns, rows }, notes)
 /** An array of objects. Numbers keep their exact digits. */
 export const writeJson: ExportWriter = async function* ({ columns, rows }) {
   const keys = columns.map(({ name }) => `${JSON.stringify(name)}:`);
-  const isLiteral = columns.map(({ kind }) => kind === 'number' || kind === 'boolean');
   const member = (value: string | null, at: number): string =>
-    keys[at]! + (value !== null && isLiteral[at] && JSON_LITERAL.test(value) ? value : JSON.stringify(value));
+    keys[at]! + (columns[at]!.isJson ? (value ?? 'null') : scalarJson(value, columns[at]!.kind));
   let separator = '\n';
   yield '[';
   for await (const batch of rows) {
