@@ -375,7 +375,7 @@ describe('struck-out text, page headers and page footers are marked', () => {
 
   test('in ODS', async () => {
     const style = (name, line) =>
-      `<style:style style:name="${name}" style:master-page-name="M"><style:text-properties style:text-line-through-style="${line}"/></style:style>`;
+      `<style:style style:name="${name}" style:master-page-name="M"><style:text-properties style:text-line-through-${line}/></style:style>`;
     const table =
       '<table:table table:name="S" table:style-name="off"><table:table-column table:default-cell-style-name="on"/><table:table-row>' +
       '<table:table-cell office:value-type="float" office:value="50"><text:p>50</text:p></table:table-cell>' +
@@ -384,8 +384,11 @@ describe('struck-out text, page headers and page footers are marked', () => {
     const page =
       '<style:master-page style:name="M"><style:header style:display="false"><text:p>Off</text:p></style:header>' +
       '<style:footer><text:p>R&amp;D only, page <text:page-number>1</text:page-number></text:p></style:footer></style:master-page>';
-    expect(await cellsOf('ods', ods(table, style('on', 'solid') + style('off', 'none'), { 'styles.xml': page }))).toBe(
-      expected,
-    );
+    expect(
+      await cellsOf(
+        'ods',
+        ods(table, style('on', 'type="single"') + style('off', 'style="none"'), { 'styles.xml': page }),
+      ),
+    ).toBe(expected);
   });
 });

@@ -139,7 +139,7 @@ export class ContentListener implements StreamListener {
     } else if (name === 'table-properties' && attributes['table:display'] === 'false')
       this.#hidingStyles.add(this.#style);
     else if (name === 'text-properties') {
-      const line = attributes['style:text-line-through-style'];
+      const line = attributes['style:text-line-through-style'] ?? attributes['style:text-line-through-type'];
       const raised = /^(super|[1-9])/.test(attributes['style:text-position'] ?? '');
       this.#fonts.set(this.#style, { raised, struck: line === undefined ? undefined : line !== 'none' });
     } else if (name === 'table') {
