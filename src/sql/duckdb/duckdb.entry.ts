@@ -1,5 +1,4 @@
 import { serveCalls } from '../../system/process/ipc.js';
-import type { DuckDbRequest } from './engine.js';
 import { loadDuckDb, MAX_PROCESS_BYTES } from './instance.js';
 import { loadTable } from './load.js';
 import { countDistinct, sampleValues } from './profile.js';
@@ -18,6 +17,11 @@ const JOBS = {
 
 export type Jobs = typeof JOBS;
 export type { ResultBatch };
+
+export interface DuckDbRequest<Job extends keyof Jobs = keyof Jobs> {
+  job: Job;
+  options: Parameters<Jobs[Job]>[0];
+}
 
 // DuckDB's own limit leaves out single values, such as a huge string or list. It computes on other threads.
 setInterval(() => process.memoryUsage.rss() > MAX_PROCESS_BYTES && process.kill(process.pid, 'SIGKILL'), 50).unref();

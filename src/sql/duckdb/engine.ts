@@ -3,15 +3,10 @@ import { formatBytes } from '../../core/text.js';
 import { entryFile } from '../../system/install.js';
 import { ProcessPool } from '../../system/process/pool.js';
 import { IDLE_SECONDS } from '../driver.js';
-import type { Jobs, ResultBatch } from './duckdb.entry.js';
+import type { DuckDbRequest, Jobs, ResultBatch } from './duckdb.entry.js';
 import { MAX_PROCESS_BYTES } from './instance.js';
 
 const MAX_PROCESSES = 4;
-
-export interface DuckDbRequest<Job extends keyof Jobs = keyof Jobs> {
-  job: Job;
-  options: Parameters<Jobs[Job]>[0];
-}
 
 /**
  * DuckDB runs in child processes, so that a cancel can kill it and all its memory is returned when it is idle. They

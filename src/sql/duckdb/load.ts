@@ -2,24 +2,18 @@ import type { DuckDBConnection } from '@duckdb/node-api';
 import { rmSync, statSync } from 'node:fs';
 import { ToolError } from '../../core/errors.js';
 import { limits } from '../../core/limits.js';
-import { count, quote } from '../../core/text.js';
-import { columnsOf, engineMessage, identifier, literal, rowsOf, withInstance, type SqlColumn } from './instance.js';
+import { quote } from '../../core/text.js';
+import {
+  columnsOf,
+  engineMessage,
+  identifier,
+  literal,
+  rowsOf,
+  withInstance,
+  type Part,
+  type SqlColumn,
+} from './instance.js';
 import { stackParts } from './stack.js';
-
-/** A column whose type is already known. One with a `unit` holds amounts of it. */
-export interface StagedColumn extends SqlColumn {
-  unit?: string;
-}
-
-/** One of the user's files, in a form that DuckDB reads without guessing. `file` is a private copy, or made by us. */
-export type Part = { file: string; shown: string } & (
-  | { format: 'parquet' | 'json' }
-  | { format: 'csv'; columns: StagedColumn[]; delimiter: string; hasHeader: boolean }
-  /** As `stagedLines` writes them, with binary data in hex. */
-  | { format: 'rows'; columns: StagedColumn[] }
-  /** The user's own file. `source` is as the fence saw it, and `file` is where its rows are staged. */
-  | { format: 'sqlite'; source: { real: string; ino: number }; table: string | undefined }
-);
 
 export interface LoadRequest {
   parts: Part[];
@@ -133,22 +127,31 @@ async function withExactDecimals(connection: DuckDBConnection, note: (text: stri
   for (const { name, type } of await columnsOf(connection, 'raw')) {
     const column = identifier(name);
     if (type === 'JSON') {
-      const [[kinds]] = (await rowsOf(connection, `select count(distinct json_type(${column})) from raw`)) as [
-        [bigint],
-      ];
-      if (kinds > 1) note(`Column ${quote(name)} mixes ${count(Number(kinds), 'kind')} of value, so its type is JSON.`);
+      const kinds = (await rowsOf<[string]>(connection, `select distinct json_type(${column}) from raw`)).flat();
+      const isNested = kinds.includes('OBJECT') || kinds.includes('ARRAY');
+      if (kinds.filter(Boolean).length > 1)
+        note(`Column ${quote(name)} mixes kinds of value, so it is ${isNested ? 'JSON' : 'text'}.`);
+      // As JSON, a string keeps its quotes, and LIKE 'The %' finds nothing.
+      if (!isNested) {
+        cells.push(`${column} ->> '$' as ${column}`);
+        continue;
+      }
     }
-    const scale = type === 'DOUBLE' ? await scaleOf(connection, column) : undefined;
-    cells.push(scale === undefined ? column : `${column}::decimal(18, ${scale}) as ${column}`);
+    const exact = await decimalTypeOf(connection, column, type);
+    cells.push(exact ? `${column}::${exact} as ${column}` : column);
   }
   return `select ${cells.join()} from raw`;
 }
 
-async function scaleOf(connection: DuckDBConnection, column: string): Promise<number | undefined> {
+/** `type` with decimals in place of its doubles, those in lists and structs too, if that changes no value. */
+async function decimalTypeOf(connection: DuckDBConnection, column: string, type: string): Promise<string | undefined> {
+  const withDecimals = (digits: number, scale: number): string =>
+    type.replace(/"[^"]*"|\bDOUBLE(?=[,)[]|$)/g, (word) => (word === 'DOUBLE' ? `decimal(${digits}, ${scale})` : word));
+  if (withDecimals(DOUBLE_DIGITS, 1) === type) return undefined;
   for (let scale = 1; scale <= MAX_RESTORED_SCALE; scale++) {
-    const restored = `try_cast(${column} as decimal(${DOUBLE_DIGITS}, ${scale}))::double`;
+    const restored = `try_cast(${column} as ${withDecimals(DOUBLE_DIGITS, scale)})::${type}`;
     const misfits = await rowsOf(connection, `select 1 from raw where ${restored} is distinct from ${column} limit 1`);
-    if (misfits.length === 0) return scale;
+    if (misfits.length === 0) return withDecimals(18, scale);
   }
   return undefined;
 }

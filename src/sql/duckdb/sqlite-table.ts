@@ -3,8 +3,7 @@ import { appendFileSync, existsSync, lstatSync, writeFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { ToolError } from '../../core/errors.js';
 import { clipBytes, count, didYouMean, quote } from '../../core/text.js';
-import { identifier } from './instance.js';
-import type { Part, StagedColumn } from './load.js';
+import { identifier, type Part, type StagedColumn } from './instance.js';
 import { stagedLines, temporalType } from './values.js';
 
 const BATCH_CHARACTERS = 256 * 1024;

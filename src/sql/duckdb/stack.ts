@@ -1,7 +1,6 @@
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { count, quote } from '../../core/text.js';
-import { columnsOf, identifier, literal, rowsOf } from './instance.js';
-import type { Part } from './load.js';
+import { columnsOf, identifier, literal, rowsOf, type Part } from './instance.js';
 import { kindOf } from './values.js';
 
 /** One column of a folder's table, as each of the files that has it gives it. */

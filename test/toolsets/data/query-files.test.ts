@@ -152,6 +152,12 @@ describe('formats', () => {
     const text = await query('a.json', 'select day, len(tags), ratio from t');
     expect(rowsOf(text)).toEqual(['01-02-2024\t1\t0.3333333333333333', '03-04-2024\t2\t1']);
     expect(text).toContain('Column "n" mixes');
+    expect(rowsOf(await query('a.json', "select n from t where n like 'm%'"))).toEqual(['many']);
+  });
+
+  test('money nested in JSON sums exactly', async () => {
+    const { query } = await serve({ 'nested.json': [0.1, 0.2].map((price) => ({ order: { lines: [{ price }] } })) });
+    expect(rowsOf(await query('nested.json', 'select sum("order".lines[1].price) from t'))).toEqual(['0.3']);
   });
 
   test('a SQLite table keeps its values, shows the latest commit, and gains no files', async () => {

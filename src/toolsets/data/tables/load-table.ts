@@ -8,7 +8,8 @@ import { mixedCurrencyNote, namesCurrencies } from '../../../formats/table/curre
 import { unanimous } from '../../../formats/table/scan.js';
 import type { TableOptions, Variants } from '../../../formats/table/table.js';
 import { DuckDb } from '../../../sql/duckdb/engine.js';
-import type { Part, PartNote, StoredTable } from '../../../sql/duckdb/load.js';
+import type { Part } from '../../../sql/duckdb/instance.js';
+import type { PartNote, StoredTable } from '../../../sql/duckdb/load.js';
 import type { SourceFile } from './folder.js';
 import { stageFile, type StagedFile } from './stage.js';
 import { TempFolder } from './temp-folder.js';

@@ -20,7 +20,7 @@ import { readTable } from '../../../formats/table/read.js';
 import { writeStaged } from '../../../formats/table/staging.js';
 import type { Column, Table, TableOptions } from '../../../formats/table/table.js';
 import { decoderFor, encodingOf, type Decode } from '../../../formats/text/decode.js';
-import type { Part, StagedColumn } from '../../../sql/duckdb/load.js';
+import type { Part, StagedColumn } from '../../../sql/duckdb/instance.js';
 import { Workspace } from '../../../workspace/workspace.js';
 
 const CHUNK_BYTES = 1024 * 1024;
