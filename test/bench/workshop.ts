@@ -79,16 +79,20 @@ export async function workshop(scale) {
     read_multiple_files: () => [{ paths: ['a.ts', 'b.ts'] }, 'b.ts'],
     analyze_csv_file: () => [{ path: 'orders.csv' }, `:${1000 * scale},`],
     query_files: () => [
-      { tables: [{ path: 'orders.csv' }], sql: 'select count(*) from orders' },
-      `\n${1000 * scale}\n`,
+      { tables: [{ path: 'orders.csv' }], sql: "select count(*) || ' orders' from orders" },
+      `${1000 * scale} orders`,
     ],
     export_query: () => [
       { path: `${fresh('')}.xlsx`, tables: [{ path: 'orders.csv' }], sql: 'from orders' },
       `${scale},000 rows`,
     ],
     show_chart: () => [
-      { tables: [{ path: 'orders.csv' }], sql: "select 'all', count(*) from orders", chart: { type: 'bar' } },
-      `\t${1000 * scale}\n`,
+      {
+        tables: [{ path: 'orders.csv' }],
+        sql: "select count(*) || ' orders', count(*) from orders",
+        chart: { type: 'bar' },
+      },
+      `${1000 * scale} orders`,
     ],
     list_directory: () => [{ path: 'flat' }, 'needle.js'],
     directory_tree: () => [{ path: 'repo' }, 'part-0/'],
