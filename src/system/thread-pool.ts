@@ -34,7 +34,7 @@ export class ThreadPool<Request, Reply, Message = never> {
   readonly #threads: Semaphore;
   /** Two calls that each collected some of the permits would wait for each other. */
   readonly #exclusive = new Semaphore(1);
-  readonly #running = new Set<{ hadCompany: boolean }>();
+  readonly #running = new Map<{ hadCompany: boolean }, AbortController>();
 
   constructor({ file, maxMemoryBytes, idleSeconds, maxThreads = availableParallelism() }: ThreadPoolOptions) {
     this.#workers = new WorkerPool(idleSeconds, (listener) => startThread(file, maxMemoryBytes, listener));
@@ -70,14 +70,15 @@ export class ThreadPool<Request, Reply, Message = never> {
     signal?.throwIfAborted();
     const { request, transfer } = await makeRequest();
     signal?.throwIfAborted();
-    this.#running.add(run);
-    if (this.#running.size > 1) for (const each of this.#running) each.hadCompany = true;
-
     // Not `AbortSignal.any`, which leaks on Node 20.
     const stop = new AbortController();
+    this.#running.set(run, stop);
+    if (this.#running.size > 1) for (const each of this.#running.keys()) each.hadCompany = true;
     const onAbort = (): void => stop.abort(signal?.reason);
     signal?.addEventListener('abort', onAbort);
-    const watchdog = watchMemory(this.#maxMemoryBytes, () => stop.abort(new MemoryLimitError()));
+    const watchdog = watchMemory(this.#maxMemoryBytes, () => {
+      for (const each of this.#running.values()) each.abort(new MemoryLimitError());
+    });
     try {
       return await this.#workers.call(request, { signal: stop.signal, onMessage, transfer });
     } finally {
