@@ -74,6 +74,7 @@ describe('file://', () => {
     const last = await client.listResources({ cursor: page.nextCursor });
     expect(last.nextCursor).toBeUndefined();
     expect([...page.resources, ...last.resources].map(({ name }) => name)).toEqual([
+      'chart',
       '.gitignore',
       ...Object.keys(many),
       path.join(second, '#1.txt'),
@@ -83,7 +84,7 @@ describe('file://', () => {
   });
 
   test('with no folder and no log, the list is empty', async () => {
-    expect((await (await connect()).client.listResources()).resources).toEqual([]);
+    expect((await (await connect(['--toolsets', 'files'])).client.listResources()).resources).toEqual([]);
   });
 
   test('a subscription outlives a replace, a delete, and the loss of the folder', async () => {
@@ -121,7 +122,9 @@ describe('log://app', () => {
   const lines = Array.from({ length: 5000 }, (_, index) => `línea 語 ${index}\n`).join('');
 
   test('it is listed, though missing until the application writes it', async () => {
-    expect((await client.listResources()).resources[0]).toMatchObject({ uri, mimeType: 'text/plain' });
+    expect((await client.listResources()).resources).toContainEqual(
+      expect.objectContaining({ uri, mimeType: 'text/plain' }),
+    );
     await expect(read(uri)).rejects.toMatchObject({ code: -32002 });
     writeFileSync(logFile, '\ufeffstarted\r\n');
     expect((await read(uri)).text).toBe('started\r\n');

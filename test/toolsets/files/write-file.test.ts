@@ -31,7 +31,8 @@ describe('write_file', () => {
   test.each([
     ['a.pdf', '%PDF-1.7', {}, 'is a document'],
     ['a.docx', 'PK\x03\x04\0\0', { append: true }, 'is a document'],
-    ['a.odt', 'PK\x03\x04\0\0', { encoding: 'utf-8' }, 'is a binary file'],
+    ['a.odt', 'PK\x03\x04\0\0', { encoding: 'utf-8' }, 'is a document'],
+    ['a.bin', '\x01\0\0', {}, 'is a binary file'],
     ['a.png', '\x89PNG\r\n\x1a\n\0', { permanent: true }, 'is an image'],
     ['old.txt', `${'a'.repeat(20_000)}\xe9.`, { append: true }, 'not valid utf-8'],
     ['a.txt', 'a', { encoding: 'klingon' }, 'is not known'],
