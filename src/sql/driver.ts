@@ -5,6 +5,15 @@ import type { DatabaseAddress } from './url.js';
 /** A string is text. A `literal` is printed without quotes: a number in the engine's own digits, or a boolean. */
 export type SqlValue = null | string | Uint8Array | { literal: string };
 
+/** For a 32-bit float: the 0.1 that was stored, not the 0.10000000149011612 that it becomes as a double. */
+export function shortestFloat(value: number): number {
+  for (let digits = 1; digits <= 9; digits++) {
+    const short = Number(value.toPrecision(digits));
+    if (Math.fround(short) === value) return short;
+  }
+  return value;
+}
+
 export interface SqlQuery {
   statement: Statement;
   /** `guarded` is a read whose SQL came from the client, so the account's privileges are checked first. */

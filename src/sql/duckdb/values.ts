@@ -6,7 +6,7 @@ import type {
   DuckDBType,
   DuckDBValue,
 } from '@duckdb/node-api';
-import type { SqlValue } from '../driver.js';
+import { shortestFloat, type SqlValue } from '../driver.js';
 import type { SqlColumn } from './instance.js';
 
 export type ValueKind = 'number' | 'boolean' | 'date' | 'timestamp' | 'time' | 'binary' | 'text';
@@ -51,7 +51,7 @@ export function temporalType(text: string): string | undefined {
 export function exactText(value: DuckDBValue, { type, kind }: ResultColumn): string | null {
   if (value === null) return null;
   if (kind === 'binary') return Buffer.from((value as DuckDBBlobValue).bytes).toString('hex');
-  return type === 'FLOAT' ? shortestFloat(value as number) : String(value);
+  return type === 'FLOAT' ? String(shortestFloat(value as number)) : String(value);
 }
 
 /** An `exactText` as JSON. Numbers keep their digits, and those that JSON lacks, such as NaN, are strings. */
@@ -104,15 +104,6 @@ export function toSqlValue(value: DuckDBValue, column: ResultColumn): SqlValue {
   if (column.kind === 'binary') return (value as DuckDBBlobValue).bytes;
   const text = exactText(value, column)!;
   return column.kind === 'number' || column.kind === 'boolean' ? { literal: text } : text;
-}
-
-/** A 32-bit 0.1 would print as 0.10000000149011612. */
-function shortestFloat(value: number): string {
-  for (let digits = 1; digits < 9; digits++) {
-    const short = Number(value.toPrecision(digits));
-    if (Math.fround(short) === value) return String(short);
-  }
-  return String(Number(value.toPrecision(9)));
 }
 
 /** The lines of a `rows` part: CSV in which every value is quoted, so that only an unquoted `N` is null. */

@@ -1,5 +1,5 @@
 import mysql, { type FieldPacket, type TypeCast } from 'mysql2';
-import type { SqlValue } from '../driver.js';
+import { shortestFloat, type SqlValue } from '../driver.js';
 
 const { Types, TypedParameter } = mysql;
 const NUMBERS_AS_TEXT = new Set([Types.LONGLONG, Types.DECIMAL, Types.NEWDECIMAL]);
@@ -11,12 +11,6 @@ export const keepBytes: TypeCast = (field, next) =>
 export function fromMysql(value: unknown, { columnType = 0 }: FieldPacket): SqlValue {
   if (typeof value === 'number') return { literal: String(columnType === Types.FLOAT ? shortestFloat(value) : value) };
   return typeof value === 'string' && NUMBERS_AS_TEXT.has(columnType) ? { literal: value } : (value as SqlValue);
-}
-
-/** The 0.1 that was stored, not the 0.10000000149011612 that it becomes as a double. */
-function shortestFloat(value: number): number {
-  const candidates = [6, 7, 8, 9].map((digits) => Number(value.toPrecision(digits)));
-  return candidates.find((candidate) => Math.fround(candidate) === value) ?? value;
 }
 
 /** mysql2 sends every number as a double, which would make exact arithmetic inexact. */
