@@ -14,7 +14,7 @@ export const errorCodes = {
 } as const;
 
 /** A JSON-RPC error. The SDK's own class would put a prefix on the message. */
-export class ProtocolError extends Error {
+class ProtocolError extends Error {
   readonly code: number;
   readonly data: unknown;
 

@@ -48,13 +48,13 @@ export const percentage = (value: number): NumberValue => ({
 export const booleanValue = (value: boolean): CellValue => ({ kind: 'boolean', text: value ? 'TRUE' : 'FALSE' });
 
 /** `ms` counts from 1970 in UTC. A spreadsheet's dates have no time zone. */
-export function dateValue(ms: number): CellValue {
+function dateValue(ms: number): CellValue {
   const iso = new Date(ms).toISOString();
   const text = ms % DAY_MS === 0 ? iso.slice(0, 10) : `${iso.slice(0, 10)} ${iso.slice(11, ms % 1000 ? 23 : 19)}`;
   return { kind: 'date', text };
 }
 
-export function timeValue(ms: number): CellValue {
+function timeValue(ms: number): CellValue {
   const length = Math.abs(ms);
   const hours = String(Math.floor(length / 3_600_000)).padStart(2, '0');
   const rest = new Date(length % 3_600_000).toISOString().slice(13, length % 1000 ? 23 : 19);

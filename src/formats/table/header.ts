@@ -144,7 +144,7 @@ export function filledCells({ cells }: TableRow): number {
   return cells.filter(Boolean).length;
 }
 
-export function isAllWords({ cells }: TableRow): boolean {
+function isAllWords({ cells }: TableRow): boolean {
   return cells.every((cell) => !shapeOf(cell));
 }
 

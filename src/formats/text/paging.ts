@@ -61,7 +61,7 @@ export function readText(
 }
 
 /** The lines of `range`, verbatim. If they do not all fit: those that do, and a note on how to get the rest. */
-export async function firstLines(reader: LineReader, range: LineRange, page: PageBudget): Promise<string> {
+async function firstLines(reader: LineReader, range: LineRange, page: PageBudget): Promise<string> {
   const { offset = 1, limit = Infinity, skipBytes = 0 } = range;
   const { source } = reader;
   const from = (await reader.startOf(offset, page)) + skipBytes;
