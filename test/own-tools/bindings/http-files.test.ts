@@ -17,6 +17,7 @@ const toRead = { type: 'string', 'x-path': 'read' };
 const toWrite = { type: 'string', 'x-path': 'write' };
 const post = (http, args) => toolFile({ effect: 'write', http: { method: 'POST', url: '${API}/p', ...http } }, args);
 let server, tools, work, env, answer;
+const TOKEN = 'pässword/0123456789';
 let requests = 0;
 
 beforeAll(async () => {
@@ -51,9 +52,14 @@ beforeAll(async () => {
       },
     ),
     'put.json': post({ method: 'PUT', bodyFile: '{{file}}' }, { file: toRead }),
+    'keyed.json': post({ query: { key: '${TOKEN}' }, saveTo: '{{file}}' }, { file: toWrite }),
+    'signed.json': post(
+      { oauth2: { tokenUrl: '${API}/token', clientId: 'me', clientSecret: '${TOKEN}' }, saveTo: '{{file}}' },
+      { file: toWrite },
+    ),
     'save.json': post({ method: 'GET', saveTo: '{{file}}', failure: { at: '/error' } }, { 'file?': toWrite }),
   });
-  env = { API: `http://127.0.0.1:${api.address().port}` };
+  env = { API: `http://127.0.0.1:${api.address().port}`, TOKEN };
   server = await connect([work, '--tools', tools], { env });
 });
 
@@ -150,6 +156,34 @@ test.each([
   const before = readdirSync(work);
   for (const file of ['old.txt', 'never/a.txt']) expect((await server.call('save', { file })).text).toContain(expected);
   expect([String(contents('old.txt')), readdirSync(work)]).toEqual(['old', before]);
+});
+
+test.each([
+  ['as it is', `{"key":"${TOKEN}"}`],
+  ['in a URL', `/p?key=${encodeURIComponent(TOKEN)}`],
+  ['in UTF-16', Buffer.from(`\ufeff${encodeURIComponent(TOKEN)}`, 'utf16le')],
+  ['across two blocks of a large file', Buffer.concat([BIG.subarray(0, 2 ** 20 - 2), Buffer.from(TOKEN), BIG])],
+])('does not save a reply that repeats a secret %s', async (_, body) => {
+  replying(200, body);
+  const before = readdirSync(work);
+  for (const file of ['old.txt', 'never/a.txt'])
+    expect(await server.fails('keyed', { file })).toContain(
+      'Nothing was saved, as the reply holds the secret ${TOKEN}.',
+    );
+  expect([String(contents('old.txt')), readdirSync(work)]).toEqual(['old', before]);
+});
+
+test('does not save a reply that repeats the access token', async () => {
+  answer = ({ url, headers }, response) =>
+    response.end(url === '/token' ? '{"access_token":"issued-just-now"}' : headers.authorization);
+  expect(await server.fails('signed', { file: 'echo.txt' })).toContain('holds the secret [access token]');
+  expect(existsSync(path.join(work, 'echo.txt'))).toBe(false);
+});
+
+test('a tool with a secret saves other replies unchanged', async () => {
+  replying(200, BIG);
+  await server.ok('keyed', { file: 'keyed.bin' });
+  expect(BIG.equals(contents('keyed.bin'))).toBe(true);
 });
 
 test('returns the reply when no path is given', async () => {

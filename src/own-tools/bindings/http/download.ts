@@ -1,18 +1,21 @@
-import { createWriteStream, openSync } from 'node:fs';
+import { createReadStream, createWriteStream, openSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { ToolError } from '../../../core/errors.js';
 import { limits } from '../../../core/limits.js';
-import type { CallContext } from '../../../core/operation.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { formatBytes } from '../../../core/text.js';
+import type { Variables } from '../../../core/variables.js';
 import type { Download, HttpResponse } from '../../../system/http/client.js';
 import { findWritable, writeContents } from '../../../workspace/changes/contents.js';
 import { runChange, undoNote } from '../../../workspace/changes/report.js';
 import { fileError } from '../../../workspace/file-error.js';
+import type { RunningCall } from '../binding.js';
 
 const MAX_DOWNLOAD_BYTES = 4 * 1024 ** 3;
+/** The longest form of one character of a secret: three bytes, each as `%XX`. */
+const MAX_ENCODED_LENGTH = 9;
 
 interface Request {
   send: (download: Download) => Promise<HttpResponse>;
@@ -27,7 +30,7 @@ interface Request {
 export async function saveReply(
   target: ResolvedPath,
   { send, check }: Request,
-  context: CallContext,
+  { context, variables }: RunningCall,
 ): Promise<{ response: HttpResponse; report?: string }> {
   const [{ response, report }, warnings] = await runChange(context, [target], {}, async (change) => {
     const old = await findWritable(change, target);
@@ -64,10 +67,31 @@ export async function saveReply(
       return { response };
     }
     if (check && length <= limits.outputBytes) await check({ ...response, body: await readFile(file) });
+    await refuseSecrets(file, variables, context.signal);
     await writeContents(change, target, old, { file, length });
     const type = response.headers['content-type'];
     const saved = `Saved ${formatBytes(length)}${type ? ` of ${type}` : ''} to ${target.shown}`;
     return { response, report: old ? `${saved}, replacing what was there.${undoNote({})}` : `${saved}.` };
   });
   return { response, report: report && report + warnings };
+}
+
+/** The model could read a saved secret back. Masking it would pass off an altered file as the server's, or break it. */
+async function refuseSecrets(file: string, variables: Variables, signal: AbortSignal): Promise<void> {
+  const secrets = variables.labelBySecret();
+  if (secrets.size === 0) return;
+  const overlap = Math.max(...[...secrets.keys()].map(({ length }) => length)) * MAX_ENCODED_LENGTH;
+  let text = '';
+  for await (const chunk of createReadStream(file, { encoding: 'utf8', signal }) as AsyncIterable<string>) {
+    // Without its NULs, ASCII in UTF-16 is found too.
+    text = text.slice(-overlap) + chunk.replace(/\0+/g, '');
+    const masked = variables.redact(text);
+    if (masked === text) continue;
+    const found = [...secrets.values()].find((label) => masked.includes(label));
+    throw new ToolError(
+      'denied',
+      `The request was sent. Nothing was saved, as the reply holds the secret ${found}.`,
+      `If that is no secret, the user can say so under "mask" in the tool's file.`,
+    );
+  }
 }

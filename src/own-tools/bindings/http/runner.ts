@@ -52,11 +52,7 @@ export function httpRunner(tool: UserTool<{ http: HttpSpec }>): Runner {
 
       const { saveReply } = await import('./download.js');
       const check = failure && ((response: HttpResponse) => refuseFailure(response, failure, call));
-      const { response, report } = await saveReply(
-        target,
-        { send: (to) => send(request, call, to), check },
-        call.context,
-      );
+      const { response, report } = await saveReply(target, { send: (to) => send(request, call, to), check }, call);
       if (report === undefined) {
         if (response.status < 300) call.note(`[Nothing was saved, as the reply is ${statusOf(response)}.]`);
         return readReply(response, {}, call);
