@@ -1,7 +1,7 @@
 // Patterns for case-folded paths. Each matches at any depth, and a match on a folder covers its contents. `*` matches
 // any part of one name, and `{a,b}` either alternative. See docs/reference/security.md.
 import { lazy } from '../core/concurrency.js';
-import { COPY_PREFIX, withOriginals } from './copy-names.js';
+import { ALTERED_START, COPY_PREFIX, withOriginals } from './copy-names.js';
 
 /** MCP clients' settings hold keys, and name programs to run. */
 const CLIENT_SETTINGS = [
@@ -96,7 +96,7 @@ function prefilterFor(patterns: string[]): RegExp {
     [...new Set(texts.map((text) => /^\.?[^.]*/.exec(text)![0]))].join('|').replaceAll('.', '\\.');
   const starts = anyOf(names.flatMap(([start]) => start || []));
   const parts = anyOf(names.flatMap(([start, part = '']) => (start ? [] : part)));
-  return new RegExp(`(?:^|/)${COPY_PREFIX}*(?:[%!]|\\.?(?:${starts}))|${parts}`);
+  return new RegExp(`(?:^|/)${COPY_PREFIX}*(?:${ALTERED_START}|\\.?(?:${starts}))|${parts}`);
 }
 
 const secretPrefilter = lazy(() => prefilterFor(SECRETS.flatMap(expandBraces)));

@@ -23,6 +23,9 @@ describe('copies of secrets', () => {
       secrets (Ann's conflicted copy 2024-01-31).toml | secrets_BACKUP_4711.yaml | %home%ann%secrets.yaml.swp
       old_secrets.yaml | backup-credentials.json | secrets.yaml-e | .envbak | .netrc.disabled | server.pem.txt
       secrets.yaml.crdownload | payroll.zip.bak | payroll.zip~ | pay-2024 (1).csv | old-staff.csv~
+      .env2 | .env2.local | prod.env1 | secrets2.yaml | .npmrc20240131 | .envold | .ssh2/config | cert.p12.bak.prod
+      _secrets.yaml.swp | _env.swo | _.netrc.swp | _clients.csv.swp | secrets.yaml.bak.prod | server.key.old.ann.2
+      secrets.yaml.prod.bak | credentials.json.save.mine | clients.csv.orig.ann | secrets.yaml~ann | secrets.prod.yaml
       .ssh.old/config | .docker copy/config.json~ | .aws.tar.gz | clients.csv~ | .clients.csv.swp | clients (2).csv`),
   )('%s is hidden', async (name) => {
     const { ok, fails } = folderWith({ [name]: 'SECRET' });
@@ -35,6 +38,8 @@ describe('copies of secrets', () => {
     list(`notes.txt~ | #draft.md# | .main.ts.swp | report (1).pdf.txt | data.csv.bak | example.env.bak | .envrc.example
       secrets.md | secrets copy.md | secrets.schema.json | config.env.js | api.key.ts | monkey.1 | hot.keys.old
       old-notes.md | copy-secrets.yml | backup.sh | vitamin-e | payroll.csv.bak | pay-2025 (1).csv | staff.csv
+      .env2.example | .env.dev.example | .env.backup.example | config.env.old.js | api.key (1).ts | mcp3008.json
+      _notes.md.swp | _clients.csv | clients2.csv | clients.dev.csv | notes.md.bak.prod | kubeconfig.old.html | .venv2
       .environment | env.bak | credentials-form.json | my-secrets.yaml.md | clients-2024.csv | backup/old/copy.txt`),
   )('%s is an ordinary file', async (name) => {
     const { ok } = folderWith({ [name]: 'text' });
