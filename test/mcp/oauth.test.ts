@@ -55,6 +55,8 @@ describe('a resource server', () => {
   test.each([
     ['of another issuer', () => issuer.sign({ iss: `${issuer.url}2` })],
     ['for another audience', () => issuer.sign({ aud: 'https://mcp.team.test' })],
+    ['for a path in another case', () => issuer.sign({ aud: 'https://mcp.team.test/MCP' })],
+    ['whose audience is no text', () => issuer.sign({ aud: [7] })],
     ['with no audience', () => issuer.sign({ aud: undefined })],
     ['that has just expired', () => issuer.sign({ exp: inSeconds(-1) })],
     ['that never expires', () => issuer.sign({ exp: undefined })],
@@ -99,6 +101,7 @@ describe('a resource server', () => {
     [{ scope: undefined }, 403, 403],
     [{ scope: 'pegboard:read' }, 200, 403],
     [{ scope: 'pegboard:write' }, 200, 200],
+    [{ aud: 'HTTPS://MCP.Team.test/mcp' }, 200, 200],
     [{ scope: undefined, scp: ['pegboard:read', 'pegboard:write'], aud: ['other', PUBLIC_URL] }, 200, 200],
   ])('answers a token with %j by %i for reading and %i for writing', async (claims, ...statuses) => {
     const who = await as(claims);

@@ -71,7 +71,11 @@ export class ResourceServer {
 
   async #check(token: string): Promise<Credential> {
     const claims = await this.#claimsOf(token);
-    const { sub, exp, cnf } = claims;
+    const { aud, sub, exp, cnf } = claims;
+    const { publicUrl } = this.#options;
+    if (![aud].flat().some((audience) => typeof audience === 'string' && lowerCaseOrigin(audience) === publicUrl)) {
+      throw this.#invalid(`its audience is not ${publicUrl}`);
+    }
     if (typeof sub !== 'string' || !/^\P{C}{1,255}$/u.test(sub)) throw this.#invalid('its "sub" is not a name');
     const scopes = [claims.scope, claims.scp]
       .flat()
@@ -90,8 +94,8 @@ export class ResourceServer {
   }
 
   async #claimsOf(token: string): Promise<JWTPayload> {
-    const { issuer, publicUrl: audience } = this.#options;
-    const expected = { issuer, audience, requiredClaims: ['sub', 'exp'], clockTolerance: CLOCK_SKEW_SECONDS };
+    const { issuer } = this.#options;
+    const expected = { issuer, requiredClaims: ['sub', 'exp'], clockTolerance: CLOCK_SKEW_SECONDS };
     try {
       return (await jwtVerify(token, this.#findKey, expected)).payload;
     } catch (error) {
@@ -125,12 +129,16 @@ export class ResourceServer {
   }
 }
 
+/** A URL's scheme and host have no case (RFC 3986), and an issuer repeats them as the client typed them. */
+function lowerCaseOrigin(url: string): string {
+  return url.replace(/^\w+:\/\/[^/]+/, (origin) => origin.toLowerCase());
+}
+
 /** Why a token was refused. The audit log keeps this, and some of jose's own messages quote the token. */
-function faultOf(error: unknown, { issuer, publicUrl }: OAuthOptions): string {
+function faultOf(error: unknown, { issuer }: OAuthOptions): string {
   if (error instanceof errors.JWTExpired) return 'it has expired';
   if (error instanceof errors.JWSInvalid) return 'it is not a signed JWT, nor any other token of ours';
   if (!(error instanceof errors.JWTClaimValidationFailed)) return "it is not signed with a key of the issuer's";
-  if (error.claim === 'aud') return `its audience is not ${publicUrl}`;
   if (error.claim === 'iss') return `its issuer is not ${issuer}`;
   if (error.claim === 'nbf') return 'its time has not yet come';
   return `its "${error.claim}" is missing or malformed`;
