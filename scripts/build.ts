@@ -13,7 +13,7 @@ const folder = dev ? '.dev' : 'dist';
 await generate();
 await generatePlaces();
 rmSync(folder, { recursive: true, force: true });
-const bundled = [await bundle(folder, dev), await bundleChartView(folder)];
+const bundled = [...(await bundle(folder, dev)), await bundleChartView(folder)];
 if (!dev) {
   writeNotices(folder, bundled);
   warmCodeCache(folder);

@@ -5,12 +5,11 @@ import path from 'node:path';
 import { Script } from 'node:vm';
 
 type Module = { exports: unknown };
-type Definition = (module: Module, require: (name: string) => unknown, folder: string, file: string) => void;
+type Definition = (module: Module, exports: unknown, require: typeof load, folder: string, file: string) => void;
 
 const cacheFolder = path.join(__dirname, 'cache', `${process.versions.v8}-${process.arch}`);
 const modules = new Map<string, Module>();
 const uncached = new Map<string, { source: Buffer; script: Script }>();
-let joined: Record<string, Definition> = {};
 
 function load(name: string): unknown {
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- Node's own modules, and packages left unbundled
@@ -18,7 +17,7 @@ function load(name: string): unknown {
   let module = modules.get(name);
   if (!module) {
     modules.set(name, (module = { exports: {} }));
-    (joined[name] ?? compile(name))(module, load, __dirname, __filename);
+    compile(name)(module, module.exports, load, __dirname, __filename);
   }
   return module.exports;
 }
@@ -35,7 +34,7 @@ function compile(name: string): Definition {
   if (!source) throw new Error(`Pegboard cannot read its own file ${name}. If it was updated, restart it.`);
   const cache = attempt(() => readFileSync(cacheFile));
   const cachedData = cache?.subarray(0, source.length).equals(source) ? cache.subarray(source.length) : undefined;
-  const code = `(function (module, require, __dirname, __filename) {${source.toString()}\n})`;
+  const code = `(function (module, exports, require, __dirname, __filename) {${source.toString()}\n})`;
   const script = new Script(code, { filename, cachedData });
   if (!cachedData || script.cachedDataRejected) uncached.set(cacheFile, { source, script });
   return script.runInThisContext() as Definition;
@@ -60,5 +59,4 @@ function attempt<T>(work: () => T): T | undefined {
 }
 
 process.on('exit', () => attempt(saveCache));
-joined = load('./startup.js') as typeof joined;
 load('./main.js');

@@ -1,10 +1,12 @@
-import { build, transform, type Metafile, type Plugin } from 'esbuild';
 import { hash } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { build, type OutputChunk, type Plugin } from 'rolldown';
 import manifest from '../../package.json' with { type: 'json' };
 
-const target = 'node20.19';
+/** Libraries load these only for features that Pegboard leaves off. */
+const UNUSED_PACKAGES = ['pg-native', 'undici'];
+const EMPTY_MODULE = '\0empty';
 
 /**
  * `src/mcp/legacy.ts` gives the SDK's `Server` a validator, so its default one never runs. That one imports ajv, which
@@ -12,78 +14,51 @@ const target = 'node20.19';
  */
 const withoutSdkValidator: Plugin = {
   name: 'without-sdk-validator',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^ajv(-formats)?$/ }, ({ importer }) =>
-      /modelcontextprotocol.sdk.*ajv-provider/.test(importer) ? { path: 'unused', namespace: 'unused' } : undefined,
-    );
-    bundler.onLoad({ filter: /^/, namespace: 'unused' }, () => ({ contents: 'export default undefined;' }));
+  resolveId: {
+    filter: { id: /^ajv(-formats)?$/ },
+    handler: (_, importer = '') => (/modelcontextprotocol.sdk.*ajv-provider/.test(importer) ? EMPTY_MODULE : null),
   },
+  load: (id) => (id === EMPTY_MODULE ? 'export default undefined;' : null),
 };
 
 /**
- * Bundles all but the package's `dependencies`. Each `import()` starts a file of its own, so that start-up reads only
- * what it runs. esbuild splits only ES modules, and only CommonJS can take a code cache, hence the second step.
+ * Bundles all but the package's `dependencies`, as CommonJS, since only that can take a code cache. Each `import()`
+ * starts a file of its own, so that start-up reads only what it runs.
  */
-export async function bundle(folder: string, dev: boolean): Promise<Metafile> {
-  const minify = { minifyWhitespace: !dev, minifySyntax: !dev };
-  const { outputFiles, metafile } = await build({
-    entryPoints: [{ in: 'src/index.ts', out: 'main' }, ...helperEntries()],
-    outdir: folder,
-    bundle: true,
-    splitting: true,
-    format: 'esm',
-    platform: 'node',
-    mainFields: ['module', 'main'],
-    target,
-    external: [...Object.keys(manifest.dependencies), 'pg-native'],
-    plugins: [withoutSdkValidator],
-    legalComments: 'none',
-    metafile: true,
-    write: false,
-    ...minify,
-  });
-  mkdirSync(folder, { recursive: true });
-  await Promise.all(
-    outputFiles.map(async (file) => {
-      const { code } = await transform(file.text, {
-        format: 'cjs',
-        platform: 'node',
-        target,
-        supported: { 'dynamic-import': false },
-        define: { 'import.meta.dirname': '__dirname', 'import.meta.url': '__moduleUrl' },
-        banner: file.text.includes('import.meta.url')
-          ? '"use strict";const __moduleUrl=require("node:url").pathToFileURL(__filename).href;'
-          : '"use strict";',
-        ...minify,
-      });
-      writeFileSync(file.path, code);
-    }),
-  );
-  joinStartupFiles(folder, metafile);
-  await build({ entryPoints: { index: 'src/launcher.ts' }, outdir: folder, format: 'cjs', platform: 'node', target });
+export async function bundle(folder: string, dev: boolean): Promise<OutputChunk[]> {
+  // Apart, as the server's later files import from `main.js`, and loading that starts the server.
+  const programs = [{ index: 'src/launcher.ts' }, { main: 'src/index.ts' }, helperEntries()];
+  const chunks = (await Promise.all(programs.map((input) => bundleTogether(input, folder, dev)))).flat();
+  chmodSync(path.join(folder, 'index.js'), 0o755);
   writeFileSync(path.join(folder, 'package.json'), '{ "type": "commonjs" }\n');
   // A running server reads this to learn that its files have been replaced.
-  writeFileSync(path.join(folder, 'build-id'), hash('sha256', outputFiles.map((file) => file.hash).join()));
-  return metafile;
+  writeFileSync(path.join(folder, 'build-id'), hash('sha256', chunks.map(({ code }) => code).join()));
+  return chunks;
+}
+
+async function bundleTogether(input: Record<string, string>, folder: string, dev: boolean): Promise<OutputChunk[]> {
+  const { output } = await build({
+    input,
+    platform: 'node',
+    resolve: { mainFields: ['module', 'main'] },
+    transform: { target: 'node20.19' },
+    external: [...Object.keys(manifest.dependencies), ...UNUSED_PACKAGES],
+    plugins: [withoutSdkValidator],
+    output: {
+      dir: folder,
+      format: 'cjs',
+      strict: true,
+      dynamicImportInCjs: false,
+      comments: false,
+      // Names are kept for the stacks in the log. V8 stores ASCII source in half the memory.
+      minify: !dev && { mangle: false, codegen: { asciiOnly: true } },
+    },
+  });
+  return output.filter((file) => file.type === 'chunk');
 }
 
 /** The programs that run in a worker thread or a child process. */
-function helperEntries(): { in: string; out: string }[] {
-  return readdirSync('src', { recursive: true, encoding: 'utf8' })
-    .filter((file) => file.endsWith('.entry.ts'))
-    .map((file) => ({ in: path.join('src', file), out: path.basename(file, '.entry.ts') }));
-}
-
-/** Puts all that `main.js` needs at once into `startup.js`, as one file is read faster than thirty. */
-function joinStartupFiles(folder: string, { outputs }: Metafile): void {
-  const files = new Set([`${folder}/main.js`]);
-  for (const file of files) {
-    for (const { path, kind, external } of outputs[file]!.imports) {
-      if (kind === 'import-statement' && !external) files.add(path);
-    }
-  }
-  const members = [...files].map(
-    (file) => `"./${path.basename(file)}": function (module, require) {${readFileSync(file, 'utf8')}\n}`,
-  );
-  writeFileSync(path.join(folder, 'startup.js'), `module.exports = {${members.join(',\n')}};`);
+function helperEntries(): Record<string, string> {
+  const files = readdirSync('src', { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.entry.ts'));
+  return Object.fromEntries(files.map((file) => [path.basename(file, '.entry.ts'), path.join('src', file)]));
 }

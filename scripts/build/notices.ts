@@ -1,6 +1,6 @@
-import type { Metafile } from 'esbuild';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import type { OutputChunk } from 'rolldown';
 
 const DATA_NOTICE = `Places (GeoNames, CC BY 4.0)
 
@@ -9,11 +9,9 @@ Creative Commons Attribution 4.0 (https://creativecommons.org/licenses/by/4.0/).
 (https://ourairports.com/data/), which is in the public domain.`;
 
 /** Writes the licence of every package whose code is in the bundle. */
-export function writeNotices(folder: string, bundles: Metafile[]): void {
-  const inputs = bundles
-    .flatMap(({ outputs }) => Object.values(outputs))
-    .flatMap((output) => Object.keys(output.inputs));
-  const packages = new Set(inputs.flatMap((file) => /^[^:]*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+export function writeNotices(folder: string, chunks: OutputChunk[]): void {
+  const inputs = chunks.flatMap(({ moduleIds }) => moduleIds).map((file) => file.replaceAll(path.sep, '/'));
+  const packages = new Set(inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
   const notices = [...new Set([...packages].map(noticeOf))].sort();
   const text = ['Pegboard bundles the following work of others.', DATA_NOTICE, ...notices];
   writeFileSync(path.join(folder, 'NOTICES.txt'), `${text.join(`\n\n${'-'.repeat(80)}\n\n`)}\n`);
