@@ -6,6 +6,7 @@ import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { tempFolder } from '../support/folders.js';
 import { handshake, message, startHttp, TOKEN, toolCall } from '../support/http.js';
 import { eventually, run } from '../support/server.js';
+import { team } from './team.js';
 import { talkativeTools } from './tools.js';
 
 const ping = message('ping');
@@ -152,14 +153,16 @@ test('ends an idle session, but not one with a stream open', async () => {
 
 test('holds only so many bytes of open requests, and frees them when their senders hang up', async () => {
   const tools = talkativeTools();
-  const server = await startHttp(tools.flags);
+  const people = team();
+  const ann = await people.add('ann');
+  const server = await startHttp(tools.flags, { env: { ...people.env, PEGBOARD_TOKEN: TOKEN } });
   const hold = (id) => ({
     body: JSON.stringify(toolCall('hold', { id })).padEnd(32 * MB),
     headers: { accept: 'text/event-stream' },
   });
   const ids = ['a', 'b', 'c', 'd'];
   const calls = await Promise.all(ids.map((id) => server.open('POST', '/mcp', hold(id))));
-  expect((await server.post(ping)).status).toBe(503);
+  expect([(await server.post(ping)).status, (await server.post(ping, ann)).status]).toEqual([503, 200]);
   calls[0].hangUp();
   await eventually(async () => expect((await server.post(ping)).status).toBe(200));
 });

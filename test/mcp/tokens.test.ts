@@ -203,3 +203,18 @@ test("a client that keeps opening sessions pushes out its own, and not another p
   const replies = await Promise.all(sessions.map((session) => server.post(ping, session)));
   expect(replies.map(({ status }) => status)).toEqual([200, 404, 404, 200, 200]);
 });
+
+test('a person who takes every stream and session leaves room for others, up to the reserve', async () => {
+  const people = team();
+  const [ann, bob, cat] = await Promise.all(['ann', 'bob', 'cat'].map((name) => people.add(name)));
+  const server = await startHttp(['--max-streams=3', '--max-sessions=3'], { env: people.env });
+  const statusOf = async (path, headers) =>
+    (await server.open('GET', path, { headers: { ...headers, accept: 'text/event-stream' } })).status;
+  for (let n = 0; n < 3; n++) expect(await statusOf('/mcp', { ...ann, ...(await sessionOf(server, ann)) })).toBe(200);
+  expect(await statusOf('/sse', ann)).toBe(503);
+
+  const session = { ...bob, ...(await sessionOf(server, bob)) };
+  expect((await server.post(handshake(), ann)).status).toBe(503);
+  expect(await statusOf('/mcp', session)).toBe(200);
+  expect([await statusOf('/sse', bob), await statusOf('/sse', cat)]).toEqual([503, 503]);
+});

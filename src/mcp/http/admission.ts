@@ -2,7 +2,7 @@ import type { ServerResponse } from 'node:http';
 import { limits } from '../../core/limits.js';
 import { count, formatBytes } from '../../core/text.js';
 import type { Credential } from '../auth/credential.js';
-import { tooBusy } from '../errors.js';
+import { Quota } from './quota.js';
 
 const MAX_REQUESTS = 4096;
 const MAX_BODY_BYTES = 4 * limits.messageBytes;
@@ -24,61 +24,58 @@ export interface Permit {
 
 /** Counts what is under way, and refuses what would take it past a limit. */
 export class AdmissionControl {
-  readonly #maxStreams: number;
-  #requests = 0;
-  #streams = 0;
-  #bodyBytes = 0;
+  readonly #requests = new Quota(MAX_REQUESTS, count(MAX_REQUESTS, 'open request'));
+  readonly #bodyBytes = new Quota(MAX_BODY_BYTES, `${formatBytes(MAX_BODY_BYTES)} of open requests`);
+  readonly #streams: Quota;
 
   constructor(maxStreams: number) {
-    this.#maxStreams = maxStreams;
+    this.#streams = new Quota(maxStreams, `${count(maxStreams, 'open stream')} (--max-streams)`);
   }
 
   /** Whether any request is owed a reply. */
   get isBusy(): boolean {
-    return this.#requests > this.#streams;
+    return this.#requests.total > 0;
   }
 
   /** The response is cut off if its credential is revoked. */
   admit(response: ServerResponse, credential: Credential): Permit {
+    const person = credential.identity.name;
     const onEnd = (end: () => void): void => (response.closed ? end() : void response.on('close', end));
     const cutOff = (): void => void response.destroy();
-    let holders = 0;
-    let heldRequests = 1;
+    let holders = 1;
+    let heldRequests = 0;
     let heldBytes = 0;
-    const checkRoom = (): void => {
-      if (this.#requests - this.#streams >= MAX_REQUESTS) throw tooBusy(count(MAX_REQUESTS, 'open request'));
+    const release = (): void => {
+      if (--holders > 0) return;
+      this.#requests.add(person, -heldRequests);
+      this.#bodyBytes.add(person, -heldBytes);
+      heldBytes = 0;
     };
-    const outlast = (): (() => void) => {
-      if (holders++ === 0) this.#requests += heldRequests;
-      return () => {
-        if (--holders > 0) return;
-        this.#requests -= heldRequests;
-        this.#bodyBytes -= heldBytes;
-        heldBytes = 0;
-      };
+    const retain = (): (() => void) => {
+      if (holders++ === 0) this.#requests.add(person, heldRequests);
+      return release;
     };
     const holdRequest = (): void => {
-      checkRoom();
+      if (holders > 0) this.#requests.take(person);
       heldRequests++;
-      if (holders > 0) this.#requests++;
     };
     const holdBytes = (bytes: number): void => {
       if (holders === 0) return;
-      if (this.#bodyBytes + bytes > MAX_BODY_BYTES) throw tooBusy(`${formatBytes(MAX_BODY_BYTES)} of open requests`);
-      this.#bodyBytes += bytes;
+      this.#bodyBytes.take(person, bytes);
       heldBytes += bytes;
     };
     const holdStream = (): void => {
-      if (this.#streams >= this.#maxStreams) throw tooBusy(`${count(this.#maxStreams, 'open stream')} (--max-streams)`);
-      this.#streams++;
-      onEnd(() => this.#streams--);
+      this.#streams.take(person);
+      onEnd(() => this.#streams.add(person, -1));
+      heldRequests--;
+      if (holders > 0) this.#requests.add(person, -1);
       if (credential.expiresAt === undefined) return;
       const expiry = setTimeout(cutOff, Math.min(MAX_TIMER_MS, Math.max(0, credential.expiresAt - Date.now())));
       onEnd(() => clearTimeout(expiry));
     };
-    checkRoom();
-    onEnd(outlast());
+    holdRequest();
+    onEnd(release);
     onEnd(credential.onRevoke(cutOff));
-    return { credential, onEnd, holdRequest, holdBytes, holdStream, retain: outlast };
+    return { credential, onEnd, holdRequest, holdBytes, holdStream, retain };
   }
 }

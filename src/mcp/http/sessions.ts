@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { count } from '../../core/text.js';
 import type { Credential } from '../auth/credential.js';
-import { HttpError, tooBusy } from '../errors.js';
+import { HttpError } from '../errors.js';
 import type { Permit } from './admission.js';
 import type { HttpOptions } from './options.js';
+import { Quota } from './quota.js';
 import type { StreamableTransport } from './streamable.js';
 
 interface Session {
@@ -19,24 +20,28 @@ interface Session {
 export class Sessions {
   readonly #options: HttpOptions;
   readonly #byId = new Map<string, Session>();
+  readonly #quota: Quota;
 
   constructor(options: HttpOptions) {
     this.#options = options;
+    this.#quota = new Quota(options.maxSessions, `${count(options.maxSessions, 'session')} (--max-sessions)`);
   }
 
   /** Returns its id. Many clients never end their session, so when all places are taken an idle one goes. */
   add(transport: StreamableTransport, credential: Credential): string {
     const { maxSessions, idleSeconds, replica } = this.#options;
-    if (this.#byId.size >= maxSessions) {
-      const idle = this.#leastNeeded();
-      if (idle === undefined) throw tooBusy(`${count(maxSessions, 'session')} (--max-sessions)`);
+    const person = credential.identity.name;
+    const idle = this.#byId.size >= maxSessions ? this.#leastNeeded(person) : undefined;
+    if (idle === undefined) this.#quota.take(person);
+    else {
       this.end(idle);
+      this.#quota.add(person, 1);
     }
     const id = replica ? `${replica}.${randomUUID()}` : randomUUID();
     const idleTimer = setTimeout(() => session.openRequests === 0 && this.end(id), idleSeconds * 1000);
     const session: Session = {
       transport,
-      person: credential.identity.name,
+      person,
       stopWatchingCredential: credential.onRevoke(() => this.end(id)),
       openRequests: 0,
       idleTimer,
@@ -60,10 +65,12 @@ export class Sessions {
 
   end(id: string): void {
     const session = this.#byId.get(id);
+    if (!session) return;
     this.#byId.delete(id);
-    clearTimeout(session?.idleTimer);
-    session?.stopWatchingCredential();
-    void session?.transport.close();
+    this.#quota.add(session.person, -1);
+    clearTimeout(session.idleTimer);
+    session.stopWatchingCredential();
+    void session.transport.close();
   }
 
   endAll(): void {
@@ -71,11 +78,13 @@ export class Sessions {
   }
 
   /** The longest idle session of whoever has most idle ones, so that a client in a loop pushes out only its own. */
-  #leastNeeded(): string | undefined {
+  #leastNeeded(newcomer: string): string | undefined {
+    // Its own may all have streams open, and so not be idle.
+    const onlyOwn = this.#quota.heldBy(newcomer) > this.#options.maxSessions / 2;
     const idleByPerson = new Map<string, string[]>();
     let most: string[] = [];
     for (const [id, { person, openRequests }] of this.#byId) {
-      if (openRequests > 0) continue;
+      if (openRequests > 0 || (onlyOwn && person !== newcomer)) continue;
       const idle = idleByPerson.get(person) ?? [];
       idleByPerson.set(person, idle);
       if (idle.push(id) > most.length) most = idle;
