@@ -89,6 +89,9 @@ describe('the table', () => {
       'Durban, KwaZulu-Natal, South Africa': ['Durban, KZN'],
       'Stratford-upon-Avon, England, United Kingdom': ['Stratford upon Avon'],
       'County Kerry, Munster, Ireland': ['Co. Kerry', 'County Kerry, Ireland'],
+      'Cork, Munster, Ireland': ['County Cork', 'Co. Cork', 'County Cork, Ireland', 'Cork, County Cork'],
+      'Castries, St. Lucia': ['Saint Lucia', 'St Lucia'],
+      'Fort-de-France, Martinique': ['Martinique'],
       'Marin County, California, United States': ['Marin County'],
       'Avarua, Rarotonga, Cook Islands': ['Rarotonga'],
       'Menorca Airport (MAH), Balearic Islands, Spain': ['Menorca', 'Menorca, Spain'],
@@ -105,6 +108,7 @@ describe('the table', () => {
     ['Surrey', 'Surrey, British Columbia, Canada'],
     ['FRA', 'France (country or territory)'],
     ['Man', 'Manchester Airport (MAN), England, United Kingdom'],
+    ['Saint Lucia', 'Saint Lucia (region, Malta)'],
     ['Kent', 'Kent, Washington, United States'],
     ['Salem, IN', 'Salem, Indiana, United States'],
     ['Richmond, CA', 'Richmond, British Columbia, Canada'],
@@ -145,6 +149,14 @@ describe('the table', () => {
     }),
   )('%j is too wide, and %s is offered', async (typed, offer) => {
     expect(await refusal(typed)).toContain(`too wide to have one weather. Name a city, such as ${offer}`);
+  });
+
+  test.each(
+    `Antrim Armagh Carlow Cavan Clare Cork Derry Donegal Down Dublin Fermanagh Galway Kerry Kildare Kilkenny Laois Leitrim
+    Limerick Longford Louth Mayo Meath Monaghan Offaly Roscommon Sligo Tipperary Tyrone Waterford Westmeath Wexford
+    Wicklow`.split(/\s+/),
+  )('a town stands for County %s', async (name) => {
+    expect((await find(`County ${name}`)).note).toContain(`stands for County ${name}.`);
   });
 
   test('the label of each place, typed back, means a place with that label', async () => {

@@ -57,16 +57,25 @@ export function chooseFromTable(query: PlaceQuery): PlaceChoice | undefined {
   return { place, alternatives, note: notes.filter(Boolean).join(' ') || undefined };
 }
 
-/** The town that stands for a compact area. A wide area, or a name that several areas share, is refused. */
+/**
+ * The town that stands for a compact area. A wide area is refused, and so is a name that several areas share, except
+ * that a country outranks a small region: Saint Lucia is also a village's council in Malta.
+ */
 function chooseMainTown(area: Area, fitting: (GeoPlace | Area)[]): PlaceChoice {
-  const [south, west, north, east] = area.bounds;
-  const isCompact = Math.max(north - south, east - west) < COMPACT_DEGREES;
+  const [south, , north] = area.bounds;
+  const isRegion = ({ id }: Area): boolean => id.includes('.');
+  const isRival = (other: Area): boolean => other !== area && (isRegion(area) || !isRegion(other) || !isCompact(other));
   const place = townsAmong(placesNamed(area.mainTown)).find(
     (town) => town.country === countryOf(area) && town.latitude > south && town.latitude < north,
   );
-  if (!isCompact || !place || fitting.filter(isArea).length > 1) throw tooWide(fitting);
-  const alternatives = alternativeLabels(townsAmong(fitting), place);
+  if (!isCompact(area) || !place || fitting.filter(isArea).some(isRival)) throw tooWide(fitting);
+  const others = fitting.filter((found) => !isArea(found) || countryOf(found) !== countryOf(area));
+  const alternatives = alternativeLabels(others, place);
   return { place, alternatives, note: `${place.name} stands for ${area.name}.` };
+}
+
+function isCompact({ bounds: [south, west, north, east] }: Area): boolean {
+  return Math.max(north - south, east - west) < COMPACT_DEGREES;
 }
 
 /** Picks among a geocoder's hits, which also include prefix matches and matches on an alias. */
