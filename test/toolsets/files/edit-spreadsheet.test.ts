@@ -331,6 +331,7 @@ describe('saved results', () => {
     expect(result).toMatch(
       /keep their formulas, and are recalculated when the file is opened: D2\..*Out of date.*pivot table/s,
     );
+    expect(result).toContain('show a changed cell keep their link to it');
     expect(changed.sort()).toEqual(['xl/cache.xml', 'xl/d.xml', 'xl/linked.xml', 'xl/s0.xml']);
     expect((await read()).match(/Sum \d+/g)).toEqual(['Sum 444']);
     expect(await read()).toContain('[pivot table at C1:C2: its figures may be out of date');

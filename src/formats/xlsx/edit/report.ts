@@ -79,7 +79,8 @@ export function notesOn(
   note(ofKind('pivot table'), (list) => `Out of date, and set to refresh when the file is opened: ${list}.`);
   note(
     ofKind('label'),
-    (list) => `The saved text of a title or text box that shows a changed cell is dropped: ${list}.`,
+    (list) =>
+      `Titles and text boxes that show a changed cell keep their link to it, but read_file shows them empty until a spreadsheet program saves the file: ${list}.`,
   );
   if (appended)
     note(
