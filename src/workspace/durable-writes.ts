@@ -7,6 +7,8 @@ import { accessOf, canReadAcls, setAccess, succeeds, type FileAccess } from './a
 
 /** Up to this size, synchronous I/O costs less than a trip to the thread pool. */
 export const SYNC_BYTES = 2 * 1024 * 1024;
+/** Linux caches a longer write in 2 MB pages, which a virtual machine may have to get back from its host, slowly. */
+const MAX_WRITE_BYTES = 1024 * 1024;
 const [write, fsync] = [promisify(fs.write), promisify(fs.fsync)];
 
 /**
@@ -107,7 +109,9 @@ export async function truncateOnFailure(fd: number, write: () => Promise<void>):
 
 export async function writeAll(fd: number, bytes: Buffer, position: number | null): Promise<void> {
   for (let done = 0; done < bytes.length;) {
-    const args = [fd, bytes, done, bytes.length - done, position === null ? null : position + done] as const;
+    // An append is one write, so that another program's cannot land in the middle of it.
+    const length = Math.min(bytes.length - done, position === null ? Infinity : MAX_WRITE_BYTES);
+    const args = [fd, bytes, done, length, position === null ? null : position + done] as const;
     done += bytes.length <= SYNC_BYTES ? fs.writeSync(...args) : (await write(...args)).bytesWritten;
   }
 }
