@@ -142,9 +142,41 @@ function nameOnDisk(folder: string, typed: string): string {
   const wanted = normalizeName(typed);
   const exists = (name: string): unknown =>
     attempt(() => lstatSync(path.join(folder, name), { throwIfNoEntry: false }));
-  const names = entriesIfFew(folder)?.map(({ name }) => name) ?? unicodeVariants(wanted).filter(exists);
-  const [only, another] = names.filter((name) => normalizeName(name) === wanted);
+  const index = nameIndexOf(folder);
+  const [only, another] = [...(index ? (index.get(wanted) ?? []) : unicodeVariants(wanted))].filter(exists);
   return only !== undefined && another === undefined ? only : typed;
+}
+
+/** A folder's names, by their normalised form. Some may since have been removed. */
+type NameIndex = Map<string, Set<string>>;
+
+/** By folder, and only until the next tick, so that the new names of a batch share one scan. */
+const nameIndexes = new Map<string, NameIndex | undefined>();
+
+/** Undefined where `entriesIfFew` is. */
+function nameIndexOf(folder: string): NameIndex | undefined {
+  if (nameIndexes.has(folder)) return nameIndexes.get(folder);
+  if (nameIndexes.size === 0) process.nextTick(forgetNames);
+  const index = entriesIfFew(folder)?.reduce<NameIndex>((index, { name }) => addName(index, name), new Map());
+  nameIndexes.set(folder, index);
+  return index;
+}
+
+function addName(index: NameIndex, name: string): NameIndex {
+  const key = normalizeName(name);
+  return index.set(key, (index.get(key) ?? new Set<string>()).add(name));
+}
+
+/** Call it when this process has put something at `real`, so that `realPath` sees that within the same tick. */
+export function noteName(real: string): void {
+  for (const folder of nameIndexes.keys()) if (isInside(real, folder)) nameIndexes.delete(folder);
+  const index = nameIndexes.get(path.dirname(real));
+  if (index) addName(index, path.basename(real));
+}
+
+/** Makes `realPath` scan folders afresh, to see what other processes have done within this tick. */
+export function forgetNames(): void {
+  nameIndexes.clear();
 }
 
 /** The name in NFC and NFD, with one or all of its spaces replaced by another kind of space. */

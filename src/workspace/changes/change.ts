@@ -12,6 +12,7 @@ import { Entry, fingerprintOf } from '../history/fingerprint.js';
 import { Journal, type StepRecord } from '../history/journal.js';
 import { Recorder, type Origin } from '../history/recorder.js';
 import { requireFile, typeOf } from '../open.js';
+import { forgetNames } from '../paths.js';
 import { FileLocks, type Lock, type TempKind } from '../store/file-locks.js';
 import { MAX_STORE_BYTES, type VersionKind } from '../store/layout.js';
 import { VersionStore, type PendingVersion, type SaveMethod } from '../store/versions.js';
@@ -298,6 +299,7 @@ export async function runLocked<T>(
   async function run(lock?: Lock): Promise<T> {
     options.signal?.throwIfAborted();
     fence.forgetDiskState();
+    forgetNames();
     const pacer = new Pacer(options.signal);
     for (const file of paths) {
       if (pacer.isDue) await pacer.pause();

@@ -1,4 +1,4 @@
-import { isInside } from '../paths.js';
+import { isInside, noteName } from '../paths.js';
 import type { VersionStore } from '../store/versions.js';
 import { keyOf, newCallId, type Journal, type OutcomeRecord, type Step, type StepRecord } from './journal.js';
 
@@ -54,6 +54,7 @@ export class Recorder {
 
   /** `after` is for a step whose result was not known ahead. */
   finish(step: StepRecord, after?: string): void {
+    noteName(step.path);
     this.#end(step, 'done', after);
     this.done.push({ ...step, after: after ?? step.after, isFinished: true });
   }

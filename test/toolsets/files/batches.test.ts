@@ -154,6 +154,16 @@ describe('move_files', () => {
     expect(await place.ok('list_changes', { path: 'a' })).not.toContain('moving-');
   });
 
+  test('finds each name as typed, and sees the names that its own moves make', async () => {
+    const { ok, fails, at, contents } = use({ 'Shot 1\u202fAM': '1', 'Shot 2\u202fAM': '2' });
+    const movesTo = (...names) =>
+      names.map((name, index) => ({ source: at(`Shot ${index + 1} AM`), destination: at(name) }));
+    expect(await fails('move_files', { moves: movesTo('new\u00a0box/1', 'new box/2') })).toContain('changed during');
+    await ok('move_files', { moves: movesTo('Day 1', 'Day\u20092') });
+    await ok('move_file', { source: 'Day 2', destination: 'Day 3' });
+    expect(contents()).toEqual({ 'Day 1': '1', 'Day 3': '2' });
+  });
+
   test.each([
     ['a>new/x b>c', 'already exists'],
     ['a>x none>y', 'does not exist'],
