@@ -57,6 +57,22 @@ describe('with one server', () => {
     ]);
   });
 
+  test('an undo says what it does to each path, and is listed so', async () => {
+    const { ok, list, undoAll } = inFolder({ a: 'A', b: 'B', c: 'C' });
+    await ok('write_file', { path: 'a', content: 'new' });
+    await ok('delete_file', { path: 'b' });
+    await ok('move_file', { source: 'c', destination: 'new/c' });
+    const stepsIn = (text) => text.replace(/test-\w+\//g, '').match(/(?<=^ {2}).*/gm);
+    expect(stepsIn(await undoAll({ dryRun: true }))).toEqual([
+      'would move new/c back to c',
+      'would remove new/',
+      'would restore b',
+      'would restore a',
+    ]);
+    expect(stepsIn(await undoAll())).toEqual(['moved new/c back to c', 'removed new/', 'restored b', 'restored a']);
+    expect(stepsIn(await list()).slice(0, 4)).toEqual(['moved new/c to c', 'deleted new', 'restored b', 'restored a']);
+  });
+
   test("leaves someone else's later work alone unless told, and can then bring it back", async () => {
     const { ok, at, contents, undoAll } = inFolder({
       edited: 'one',

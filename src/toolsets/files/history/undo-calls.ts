@@ -9,7 +9,7 @@ import { selectSteps, type Selector } from '../../../workspace/history/calls.js'
 import { keyOf, type Step } from '../../../workspace/history/journal.js';
 import { FORCIBLE, undoSteps, type UndoResult } from '../../../workspace/history/undo.js';
 import { Workspace } from '../../../workspace/workspace.js';
-import { describeStep, firstLines, OBSTACLES, undoHint, withoutParking } from './wording.js';
+import { describeStep, describeUndo, firstLines, OBSTACLES, undoHint, withoutParking } from './wording.js';
 
 const MAX_UNDONE_NAMED = 20;
 const MAX_LEFT_NAMED = 100;
@@ -45,7 +45,7 @@ export async function undoCalls(
     ...(needless.length > 0 ? [`Already as before: ${count(needless.length, 'change')}.`] : []),
     ...(othersCalls > 0 ? [`Left ${count(othersCalls, 'call')} made by others, which only their ids undo.`] : []),
   ];
-  const describe = (step: Step): string => describeStep(fence, step);
+  const describe = (step: Step): string => describeUndo(fence, step, dryRun);
   const lines = [
     summary.join(' '),
     ...firstLines(shown, MAX_UNDONE_NAMED, describe),
@@ -66,7 +66,7 @@ function caveats({ left, forced }: UndoResult, fence: Fence, dryRun = false): st
     const effect = dryRun ? 'would replace later work' : 'replaced later work, which undoing this call brings back';
     lines.push(
       `These ${effect}:`,
-      ...firstLines(withoutParking(forced), MAX_LEFT_NAMED, (step) => describeStep(fence, step)),
+      ...firstLines(withoutParking(forced), MAX_LEFT_NAMED, (step) => describeUndo(fence, step, dryRun)),
     );
   }
   if (left.length > 0) {

@@ -34,9 +34,24 @@ export function shownPath({ folders: [first] }: Fence, real: string): string {
 }
 
 /** Such as `moved a.txt to b.txt`. */
-export function describeStep(fence: Fence, { action, path, from }: Step): string {
-  const show = (real: string): string => displayPath(shownPath(fence, real) + (action === 'folder' ? '/' : ''));
-  return `${DID[action]} ${from === undefined ? '' : `${show(from)} to `}${show(path)}`;
+export function describeStep(fence: Fence, step: Step): string {
+  const { action, path, from, undoes } = step;
+  const isRestore = undoes !== undefined && ['created', 'edited', 'replaced'].includes(action);
+  const source = from === undefined ? '' : `${nameIn(fence, step, from)} to `;
+  return `${isRestore ? 'restored' : DID[action]} ${source}${nameIn(fence, step, path)}`;
+}
+
+/** What taking a step back does to the disk, such as `moved b.txt back to a.txt`. */
+export function describeUndo(fence: Fence, step: Step, dryRun = false): string {
+  const { action, path, from } = step;
+  const name = nameIn(fence, step, path);
+  if (from !== undefined) return `${dryRun ? 'would move' : 'moved'} ${name} back to ${nameIn(fence, step, from)}`;
+  if (action === 'created' || action === 'folder') return `${dryRun ? 'would remove' : 'removed'} ${name}`;
+  return `${dryRun ? 'would restore' : 'restored'} ${name}`;
+}
+
+function nameIn(fence: Fence, { action }: Step, real: string): string {
+  return displayPath(shownPath(fence, real) + (action === 'folder' ? '/' : ''));
 }
 
 /** Shows a file's two moves in a swap, to a temporary name and on from it, as one. */
