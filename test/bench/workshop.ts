@@ -70,6 +70,12 @@ export async function workshop(scale) {
     writeFileSync(at(`scratch/${++turn}.ts`), contents);
     return `scratch/${turn}.ts`;
   };
+  const freshFolder = () => {
+    const names = Array.from({ length: 10 * scale }, (_, index) => `scratch/${turn + 1}/${index}.ts`);
+    mkdirSync(at(`scratch/${++turn}`), { recursive: true });
+    for (const name of names) writeFileSync(at(name), sourceText(80));
+    return { path: `scratch/${turn}`, names };
+  };
   const changeInRepository = (name) => writeFileSync(at(`repo/${name}`), `${sourceText(8 * scale)}turn ${++turn}\n`);
   changeInRepository('open.ts');
   const words = 'One two. '.repeat(200 * scale);
@@ -117,8 +123,14 @@ export async function workshop(scale) {
     move_file: () => [{ source: fresh(), destination: `scratch/${turn}.moved` }, '.moved'],
     delete_file: () => [{ path: fresh() }, '.ts'],
     restore_file: () => (writeFileSync(at('c.ts'), `${text}${++turn}`), [{ path: 'c.ts' }, 'c.ts']),
-    move_files: () => [{ moves: [{ source: fresh(), destination: `scratch/${turn}.moved` }] }, '.moved'],
-    replace_in_files: () => [{ path: fresh(), oldText: 'value40 ', newText: 'changed ' }, 'changed'],
+    move_files: () => [
+      { moves: freshFolder().names.map((source) => ({ source, destination: `${source} moved` })) },
+      `Moved ${10 * scale} entries`,
+    ],
+    replace_in_files: () => [
+      { path: freshFolder().path, oldText: 'value40 ', newText: 'changed ' },
+      `in ${10 * scale} files`,
+    ],
     list_changes: () => [{}, 'It is now'],
     undo_changes: () => [{ since: new Date(Date.now() - 100 * scale).toISOString(), dryRun: true }, 'since'],
     get_weather: () => [{ city: 'Tokyo' }, 'Tokyo'],
