@@ -5,6 +5,7 @@ import type { Statement } from './statement.js';
 const NO_TABLE = /no such table: (.+)\.$|relation "(.+)" does not exist|Table '(.+)' doesn't exist/;
 const NO_COLUMN =
   /no such column: (.+?)(?: - should this .*|\.)$|column "?(.+?)"? does not exist|Unknown column '(.+?)'/;
+const NO_EXECUTE = /execute command denied .* for routine/;
 const MAX_TABLES = 10;
 
 /** A name without its schema or table, and without quotes. */
@@ -20,6 +21,9 @@ export async function hintFor(
   signal: AbortSignal,
 ): Promise<string | undefined> {
   if (stacked) return 'Send one statement in each call.';
+  if (NO_EXECUTE.test(message)) {
+    return "Do without it, or have the user GRANT EXECUTE on that routine. It usually runs with its author's rights.";
+  }
   const missing = (pattern: RegExp): string | undefined => pattern.exec(message)?.slice(1).find(Boolean);
   const [table, column] = [missing(NO_TABLE), missing(NO_COLUMN)];
   if (!table && !column) return undefined;

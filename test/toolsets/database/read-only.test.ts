@@ -258,6 +258,15 @@ describeOn('mysql')('MariaDB', () => {
     expect(await advised.rows('select body from notes')).toEqual(['kept']);
     expect(await advised.rows(readFile)).toEqual(['NULL']);
     expect(await root.ok('describe_database')).toContain('notes: id');
+
+    // EXECUTE on the whole database would lend it the rights of each function's author.
+    await database.sql(`create function ${database.name}.hashes() returns int reads sql data
+      return (select count(authentication_string) > 0 from mysql.user);
+      create view ${database.name}.shown as select ${database.name}.hashes()`);
+    expect(await advised.refusal('select hashes()')).toContain('GRANT EXECUTE on that routine');
+    expect(await advised.rows('select * from shown')).toEqual(['1']);
+    await database.sql(`grant execute on function ${database.name}.hashes to ${database.name}_advised@localhost`);
+    expect(await advised.rows('select hashes()')).toEqual(['1']);
   });
 
   describe('as a trusted root', () => {
