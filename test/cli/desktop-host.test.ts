@@ -1,20 +1,10 @@
 // Claude Desktop runs a bundle inside Electron: `process.execPath` is not Node, and native addons may be refused.
 import { expect, test } from '@jest/globals';
 import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { desktopHost } from '../support/desktop-host.js';
+import { desktopHost, SHOUT_TOOL } from '../support/desktop-host.js';
 import { docx, paragraph, pdf } from '../support/documents.js';
 import { tempFolder } from '../support/folders.js';
 import { connect } from '../support/server.js';
-
-const shout = {
-  'shout.ts': 'export default ({ text }: { text: string }): string => text.toUpperCase();',
-  'shout.json': {
-    description: 'Shouts.',
-    type: 'object',
-    properties: { text: { type: 'string' } },
-    'x-tool': { effect: 'read', module: './shout.ts' },
-  },
-};
 
 test('with no usable Node, files and documents work, and the tools that need one work once it is installed', async () => {
   const notes = tempFolder({
@@ -28,7 +18,7 @@ test('with no usable Node, files and documents work, and the tools that need one
   chmodSync(`${home}/bin/node`, 0o755);
   const host = desktopHost({ visibleNodes: home });
   const { ok, call, fails } = await connect(
-    [notes, '--tools', tempFolder(shout), '--database', `sqlite:${notes}/e.db`],
+    [notes, '--tools', tempFolder(SHOUT_TOOL), '--database', `sqlite:${notes}/e.db`],
     {
       env: { ...host.env, HOME: home, PATH: `${home}/bin` },
     },
@@ -60,6 +50,8 @@ test('with no usable Node, files and documents work, and the tools that need one
 
 test.each(['/missing/node', '/bin/false'])('if execPath is %s, the Node on PATH is used', async (broken) => {
   const folder = tempFolder({ 'break.cjs': `process.execPath = '${broken}';` });
-  const { ok } = await connect(['--tools', tempFolder(shout)], { env: { NODE_OPTIONS: `-r ${folder}/break.cjs` } });
+  const { ok } = await connect(['--tools', tempFolder(SHOUT_TOOL)], {
+    env: { NODE_OPTIONS: `-r ${folder}/break.cjs` },
+  });
   expect(await ok('shout', { text: 'typed' })).toBe('TYPED');
 });

@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
-import { desktopHost } from '../support/desktop-host.js';
+import { desktopHost, SHOUT_TOOL } from '../support/desktop-host.js';
 import { docx, paragraph, pdf } from '../support/documents.js';
 import { tempFolder } from '../support/folders.js';
 import { cleanEnv, projectFolder } from '../support/server.js';
@@ -27,15 +27,7 @@ function expectMainJob(start) {
     'b.pdf': pdf([['From a PDF']]),
     'c.docx': docx(paragraph('From Word')),
   });
-  const tools = tempFolder({
-    'shout.ts': 'export default ({ text }: { text: string }): string => text.toUpperCase();',
-    'shout.json': {
-      description: 'Shouts.',
-      type: 'object',
-      properties: { text: { type: 'string' } },
-      'x-tool': { effect: 'read', module: './shout.ts' },
-    },
-  });
+  const tools = tempFolder(SHOUT_TOOL);
   const database = new DatabaseSync(`${notes}/shop.db`);
   database.exec("create table items as select 'teapot' as name");
   database.close();

@@ -1,6 +1,17 @@
 import { chmodSync } from 'node:fs';
 import { tempFolder, writeFiles } from './folders.js';
 
+/** The files of a TypeScript tool, which needs a real Node to run in. */
+export const SHOUT_TOOL = {
+  'shout.ts': 'export default ({ text }: { text: string }): string => text.toUpperCase();',
+  'shout.json': {
+    description: 'Shouts.',
+    type: 'object',
+    properties: { text: { type: 'string' } },
+    'x-tool': { effect: 'read', module: './shout.ts' },
+  },
+};
+
 /**
  * The variables that make a server's process look like Claude Desktop's: it is Electron, `execPath` is an app that
  * leaves `startedMarker` and crashes, and no addon loads. With `visibleNodes`, no Node outside that folder can be run.
