@@ -1,8 +1,9 @@
 import { groupByAngle } from './directions.js';
+import { turn, type Box } from './geometry.js';
 import { layOut } from './layout.js';
 import { readingOrder } from './lines.js';
-import type { Box, PdfDocument, Pdfium } from './pdfium.js';
-import { createWord, RIGHT_TO_LEFT, turn, type Word } from './words.js';
+import type { PdfDocument, Pdfium } from './pdfium.js';
+import { createWord, RIGHT_TO_LEFT, type Word } from './words.js';
 
 // PDFium's numbers for the subtypes of annotations, and for the types of form fields.
 const [LINK, POPUP, WIDGET] = [2, 16, 20];

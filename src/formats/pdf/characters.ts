@@ -59,7 +59,9 @@ export class Characters {
     const { pdfium } = this;
     const { api, out } = pdfium;
     api.FPDFText_GetCharBox(this.textPage, index, out, out + 8, out + 16, out + 24);
-    const [width, height] = [pdfium.double(1) - pdfium.double(0), pdfium.double(3) - pdfium.double(2)];
+    const { doubles } = pdfium.results();
+    const width = doubles[1]! - doubles[0]!;
+    const height = doubles[3]! - doubles[2]!;
     return width > 0.3 * size && height > 0.02 * size && height < 0.15 * size;
   }
 

@@ -1,4 +1,5 @@
-import type { Box, Pdfium } from './pdfium.js';
+import type { Box } from './geometry.js';
+import type { Pdfium } from './pdfium.js';
 import type { Word } from './words.js';
 
 const SEGMENT_MOVE = 2;
@@ -27,7 +28,8 @@ export class FigureDetector {
   add(path: number, scale: number): void {
     if (this.slant >= MIN_SLANT) return;
     for (const outline of readOutlines(this.pdfium, path, scale)) {
-      const [width, height] = [outline.right - outline.left, outline.top - outline.bottom];
+      const width = outline.right - outline.left;
+      const height = outline.top - outline.bottom;
       if (outline.slant > MIN_SLANT_SHARE * (width + height)) this.slant += outline.slant;
       else if (Math.min(width, height) >= MIN_BAR_THICKNESS && this.boxes.length < MAX_BOXES) this.boxes.push(outline);
     }
@@ -67,7 +69,8 @@ function readOutlines(pdfium: Pdfium, path: number, scale: number): Outline[] {
   // The matrix stays in floats 0 to 5, and each point is read into 6 and 7.
   api.FPDFPageObj_GetMatrix(path, out);
   const outlines: Outline[] = [];
-  let [lastX, lastY] = [0, 0];
+  let lastX = 0;
+  let lastY = 0;
   for (let index = 0, total = api.FPDFPath_CountSegments(path); index < total; index++) {
     const segment = api.FPDFPath_GetPathSegment(path, index);
     api.FPDFPathSegment_GetPoint(segment, out + 24, out + 28);

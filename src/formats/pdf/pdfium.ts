@@ -3,17 +3,10 @@ import { ToolError } from '../../core/errors.js';
 import { formatBytes } from '../../core/text.js';
 import { encryptedError, MAX_MEMORY_BYTES, type InputFile } from '../format.js';
 import { readWasm } from '../wasm.js';
+import type { Box } from './geometry.js';
 
 /** PDFium's C functions. They are called directly: the package's wrappers cost more than a call for one character. */
 type Api = Record<keyof Methods | 'malloc' | 'free', (...args: number[]) => number>;
-
-/** In PDF units, with y upwards. */
-export interface Box {
-  left: number;
-  top: number;
-  right: number;
-  bottom: number;
-}
 
 /** Addresses in PDFium's memory. `form` is 0 if the document has no form. */
 export interface PdfDocument {
@@ -29,7 +22,7 @@ const ERROR_SECURITY_HANDLER = 5;
 
 /** One instance of PDFium, and the ways to pass values in and out of its memory. */
 export class Pdfium {
-  /** Room for the results of one call, which `float` and `double` read. */
+  /** Room for the results of one call. */
   readonly out: number;
   private view: { floats: Float32Array; doubles: Float64Array };
 
@@ -42,19 +35,21 @@ export class Pdfium {
     this.view = this.newView();
   }
 
-  float(index: number): number {
+  /** What is at `out`, as either kind of number. The views are valid only until the next call. */
+  results(): Pdfium['view'] {
     // A view is emptied whenever the memory grows.
-    return this.view.floats[index] ?? (this.view = this.newView()).floats[index]!;
+    if (this.view.floats.length === 0) this.view = this.newView();
+    return this.view;
   }
 
-  double(index: number): number {
-    return this.view.doubles[index] ?? (this.view = this.newView()).doubles[index]!;
+  float(index: number): number {
+    return this.results().floats[index]!;
   }
 
   /** The `FS_RECTF` at `out`. */
   box(): Box {
-    const [x1, y1, x2, y2] = [this.float(0), this.float(1), this.float(2), this.float(3)];
-    return { left: Math.min(x1, x2), top: Math.max(y1, y2), right: Math.max(x1, x2), bottom: Math.min(y1, y2) };
+    const { 0: x1, 1: y1, 2: x2, 3: y2 } = this.results().floats;
+    return { left: Math.min(x1!, x2!), top: Math.max(y1!, y2!), right: Math.max(x1!, x2!), bottom: Math.min(y1!, y2!) };
   }
 
   /** A view, which is valid only until the next call. */
