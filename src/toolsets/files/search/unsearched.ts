@@ -1,7 +1,7 @@
 import { count } from '../../../core/text.js';
 import { sampleOf } from '../listing/output.js';
 import type { Scope } from '../listing/scope.js';
-import type { Summary } from './documents/searchable-text.js';
+import type { Summary } from './documents/summary.js';
 
 /** How the note counts the files that were passed over for each reason. */
 const WORDING = {

@@ -3,7 +3,8 @@ import type { ProcessOptions } from '../../../../system/process/run.js';
 import { MatchCollector, type LineMatch, type LineWindow } from '../matching-lines.js';
 import { LINE_FLAGS, runRipgrep } from '../ripgrep.js';
 import type { FileSearch } from '../search-target.js';
-import { parseSummary, StoredLine, SUMMARY_MARK, type Summary } from './searchable-text.js';
+import { StoredLine } from './stored-line.js';
+import { parseSummary, SUMMARY_MARK, type Summary } from './summary.js';
 
 /** A file's name, a NUL, the line's number and then, if the line matches, the byte at which it does. */
 const POSITION = /^(?:\.\/)?([^\0]*)\0(\d+)(?::(\d+):|-)/;

@@ -5,11 +5,13 @@ import type { Host } from '../../../../core/host.js';
 import { limits } from '../../../../core/limits.js';
 import { ResolvedPath } from '../../../../core/paths.js';
 import { withFile, type ByteSource } from '../../../../formats/byte-source.js';
+import { extract, extractParts } from '../../../../formats/extract/extractor.js';
 import type { ExtractedDocument } from '../../../../formats/extract/jobs.js';
 import { formatByName } from '../../../../formats/registry.js';
 import { Workspace } from '../../../../workspace/workspace.js';
 import type { FileSearch, FoundDocument } from '../search-target.js';
-import { searchableText, summaryLine, type Failure, type Summary } from './searchable-text.js';
+import { searchableText } from './searchable-text.js';
+import { summaryLine, type Failure, type Summary } from './summary.js';
 import { entryName, outwaitClockTick, TextCache } from './text-cache.js';
 
 /** A document that timed out may only have met a busy machine. */
@@ -90,9 +92,8 @@ export class Extraction {
     { format, encoding }: FoundDocument,
     signal: AbortSignal,
   ): Promise<ExtractedDocument | Summary> {
-    const { extract, extractParts } = await import('../../../../formats/extract/extractor.js');
     const timeout = AbortSignal.timeout(limits.callSeconds * 1000);
-    const call = { signal: AbortSignal.any([signal, timeout]), progress: () => {} };
+    const call = { signal: AbortSignal.any([signal, timeout]) };
     try {
       if (typeof format === 'string') {
         const name = source.size <= limits.wholeFileBytes && (await extract(this.#host, source, 'identify', {}, call));

@@ -5,7 +5,7 @@ import type { LineWindow } from '../matching-lines.js';
 import { takeBatch } from '../ripgrep.js';
 import type { FileSearch, FoundDocument } from '../search-target.js';
 import { searchTexts, type DocumentMatches } from './document-lines.js';
-import { Extraction, type SearchedDocument } from './extraction.js';
+import type { SearchedDocument } from './extraction.js';
 import { entryName, TextCache } from './text-cache.js';
 
 /** No extraction starts later than this into a call. One may take 30 s, so the call ends within clients' 60 s. */
@@ -97,6 +97,8 @@ class DocumentSearch {
 
   /** Resolves with the documents whose text went to the cache. The others are searched at once, or left waiting. */
   async #extract(documents: SearchedDocument[], useCache: boolean): Promise<SearchedDocument[]> {
+    if (documents.length === 0) return [];
+    const { Extraction } = await import('./extraction.js');
     const { host, scope, progress, startedAt } = this.#search;
     const cached = new Set<SearchedDocument>();
     const queue = documents.values();

@@ -33,7 +33,9 @@ interface Bracket {
  * alone, with tracked changes accepted and rejected, so that no mark or link cuts a phrase in two.
  */
 export function readingsOf(line: string): string[] {
-  const readings = MARK.test(line) ? withoutMarks(line) : [line];
+  const hasMarks = MARK.test(line);
+  if (!hasMarks && line.search(INVISIBLE) === -1) return [line];
+  const readings = hasMarks ? withoutMarks(line) : [line];
   const typed = readings.map((reading) => reading.replace(INVISIBLE, typedAs));
   return [...new Set([...readings, ...typed])];
 }
