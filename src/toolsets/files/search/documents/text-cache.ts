@@ -54,11 +54,11 @@ export class TextCache {
   }
 
   has(name: string): boolean {
-    return existsSync(path.join(this.folder, name));
+    return existsSync(this.#pathOf(name));
   }
 
   remove(name: string): void {
-    attempt(() => rmSync(path.join(this.folder, name)));
+    attempt(() => rmSync(this.#pathOf(name)));
   }
 
   /** Resolves with whether the text was stored. */
@@ -66,8 +66,8 @@ export class TextCache {
     const temporary = `${name}.${randomUUID()}`;
     try {
       mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-      await writeFile(path.join(this.folder, temporary), text, { flag: 'wx', mode: 0o600 });
-      renameSync(path.join(this.folder, temporary), path.join(this.folder, name));
+      await writeFile(this.#pathOf(temporary), text, { flag: 'wx', mode: 0o600 });
+      renameSync(this.#pathOf(temporary), this.#pathOf(name));
     } catch (error) {
       this.remove(temporary);
       if (!this.#hasWarned) this.#host.log.warn(`The text of a document could not be cached: ${messageOf(error)}`);
@@ -79,13 +79,18 @@ export class TextCache {
     return true;
   }
 
+  /** Not `path.join`, which takes as long as looking the entry up. */
+  #pathOf(name: string): string {
+    return this.folder + path.sep + name;
+  }
+
   /** Keeps the newest entries that fit and have not expired. */
   async #prune(): Promise<void> {
     this.#pruned = { at: Date.now(), bytesSince: 0 };
     const pacer = new Pacer(undefined);
     const entries = [];
     for (const name of await readdir(this.folder).catch(() => [])) {
-      const stats = OWN_NAME.test(name) && attempt(() => lstatSync(path.join(this.folder, name)));
+      const stats = OWN_NAME.test(name) && attempt(() => lstatSync(this.#pathOf(name)));
       if (stats) entries.push({ name, bytes: inBlocks(stats.size), ageMs: Date.now() - stats.mtimeMs });
       if (pacer.isDue) await pacer.pause();
     }
