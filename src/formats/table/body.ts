@@ -1,6 +1,14 @@
 import { DataRows } from './data-rows.js';
 import { filledCells, isComment } from './header.js';
-import { addToSums, endsInTotal, figuresOf, hasFigures, isRecord, type ParsedRow } from './parsed-row.js';
+import {
+  addToSums,
+  endsInTotal,
+  figuresOf,
+  hasFigures,
+  isRecord,
+  looksLikeTotal,
+  type ParsedRow,
+} from './parsed-row.js';
 import type { Remark, Remarks } from './remarks.js';
 import type { RowBatch, TableRow } from './rows.js';
 import { isBreakdown, isStatistic, Totals } from './totals.js';
@@ -18,6 +26,7 @@ export class TableBody {
   readonly #names: string[];
   readonly #headerRows: TableRow[];
   readonly #remarks: Remarks;
+  readonly #hasUnlabelledTotals: boolean;
   readonly #totals = new Totals();
   /** Rows that are held back: they are a footer if no data follows. */
   #footer: ParsedRow[] = [];
@@ -34,7 +43,8 @@ export class TableBody {
   #gaps = 0;
 
   /** With no header, `names` and `headerRows` are empty. `top` is the table's first row. */
-  constructor(names: string[], headerRows: TableRow[], top: TableRow, remarks: Remarks) {
+  constructor(names: string[], headerRows: TableRow[], top: TableRow, remarks: Remarks, hasUnlabelledTotals: boolean) {
+    this.#hasUnlabelledTotals = hasUnlabelledTotals;
     this.#names = names;
     this.#headerRows = headerRows;
     this.#remarks = remarks;
@@ -56,7 +66,9 @@ export class TableBody {
     if (this.nextTable) return void (this.nextTable.last = row.number);
     const followsGap = row.number > this.#previousRow + 1;
     this.#previousRow = row.number;
-    this.#classify(this.data.parse(row), followsGap);
+    const parsed = this.data.parse(row);
+    if (parsed.isUnlabelled && this.#hasUnlabelledTotals) parsed.label = 'bare';
+    this.#classify(parsed, followsGap);
     if (followsGap) this.#gaps++;
   }
 
@@ -79,6 +91,8 @@ export class TableBody {
       this.#doubtful = undefined;
     }
     this.#endFooter('footer');
+    const hasLabels = this.data.columns.some(({ stats }) => stats.type === 'text' || stats.type === 'date');
+    for (const name of this.data.subtotals.suspects(this.data.sums, hasLabels)) this.#remarks.add('suspect', name);
   }
 
   #classify(parsed: ParsedRow, followsGap: boolean): void {
@@ -111,7 +125,7 @@ export class TableBody {
       else this.#addAsData(held);
     }
     this.#afterTotal = this.#inBreakdown = false;
-    if (this.#isUnlabelledFigures(parsed)) this.#footer.push(parsed);
+    if (parsed.isUnlabelled) this.#footer.push(parsed);
     else this.#addAsData(parsed);
   }
 
@@ -156,17 +170,12 @@ export class TableBody {
     return overFigures.length >= (hasTitle || this.#afterTotal ? 1 : 2);
   }
 
-  /** Whether the row has only numbers and no label, as a spreadsheet's AutoSum leaves under a table. */
-  #isUnlabelledFigures({ row, cells }: ParsedRow): boolean {
-    return !row.cells[this.data.firstColumn] && cells.every((cell) => !cell || cell.number);
-  }
-
   #endFooter(kind: Remark): void {
     for (const parsed of this.#footer.splice(0)) {
       const { row, label } = parsed;
-      if (this.#isUnlabelledFigures(parsed)) {
+      if (parsed.isUnlabelled) {
         if (this.#totals.closesGroup(figuresOf(parsed), this.data.sums, 2)) this.#leaveOut('total', row);
-        else this.data.add(parsed);
+        else this.#addAsData(parsed);
       } else if (!label || !hasFigures(parsed)) this.#leaveOut(kind, row);
       else if (label === 'bare' || this.#exceedsEveryRow(parsed)) this.#leaveOut('unmatched', row);
       else this.#addAsData(parsed);
@@ -185,9 +194,11 @@ export class TableBody {
   /** Adds a row as data, with a remark if it looks like a total. */
   #addAsData(parsed: ParsedRow): void {
     if (parsed.label === 'bare' && isRecord(parsed) && this.#totalsFound === 0) this.#hasTotalCategory = true;
-    const isSuspect = parsed.label === 'bare' || (parsed.label && !isRecord(parsed));
-    if (isSuspect && hasFigures(parsed)) this.#remarks.add('suspect', parsed.row);
     this.data.add(parsed);
+    if (!looksLikeTotal(parsed)) return;
+    this.#remarks.add('suspect', parsed.row);
+    // If it is a subtotal that is out of date, the next one starts from here.
+    if (!isRecord(parsed)) this.#totals.startGroup(this.data.sums);
   }
 }
 

@@ -5,6 +5,7 @@ import type { ParsedRow } from './parsed-row.js';
 import type { Remarks } from './remarks.js';
 import { filledWidth, isEmptyAt, textAt, type RowBatch, type TableRow } from './rows.js';
 import type { Shape } from './shapes.js';
+import { KEY_COLUMNS, SubtotalFinder } from './subtotals.js';
 import type { RunningSums, TotalLabel } from './totals.js';
 
 const SHOWN_ROWS = 5;
@@ -16,6 +17,7 @@ const MAX_DISTINCT = 20_000;
 export class DataRows {
   readonly columns: ColumnScanner[] = [];
   readonly firstRows: TableRow[] = [];
+  readonly subtotals = new SubtotalFinder();
   rowCount = 0;
   /** The index of the table's first column, past any empty margin. */
   readonly firstColumn: number;
@@ -54,12 +56,16 @@ export class DataRows {
     const firstCell = batch.firstCells[index]!;
     const cells = this.#rowCells;
     const shapes = this.#rowShapes;
+    const keysEnd = this.#keysEnd;
+    let hasEmptyKey = width < keysEnd;
     for (let column = 0, at = firstCell; column < width; column++, at++) {
       const scanner = columns[column]!;
       const shape = (shapes[column] = scanner.shapeOf(batch, at));
       const cell = (cells[column] = shape || isEmptyAt(batch, at) ? undefined : scanner.read(batch, at));
       if (cell?.label) return false;
+      if (!cell && !shape && column >= this.firstColumn && column < keysEnd) hasEmptyKey = true;
     }
+    if (this.subtotals.wants(hasEmptyKey)) return false;
     const first = cells[this.firstColumn];
     if (first) {
       if (first.text === this.#headerStart || mayStartComment(first.text)) return false;
@@ -87,10 +93,26 @@ export class DataRows {
       const cell = (cells[index] = this.columns[index]!.read(batch, firstCell + index));
       if (cell.label && label !== 'bare') label = cell.label;
     }
-    return { row, cells, label };
+    const isUnlabelled =
+      !cells[this.firstColumn] &&
+      cells.some((cell) => cell?.number) &&
+      cells.every((cell) => !cell || cell.number || cell.kind === 'placeholder');
+    return { row, cells, label, isUnlabelled };
   }
 
-  add({ row, cells }: ParsedRow): void {
+  add(parsed: ParsedRow): void {
+    const emptyKeys: boolean[] = [];
+    for (let column = this.firstColumn; column < this.#keysEnd; column++) emptyKeys.push(!parsed.cells[column]);
+    const before = this.subtotals.wants(emptyKeys.includes(true)) && this.sums;
+    this.#count(parsed);
+    if (before) this.subtotals.add(parsed, emptyKeys, before, this.sums);
+  }
+
+  get #keysEnd(): number {
+    return Math.min(this.columns.length, this.firstColumn + KEY_COLUMNS);
+  }
+
+  #count({ row, cells }: ParsedRow): void {
     if (cells.length > this.#names.length && this.#names.length > 0) this.#remarks.add('long', row);
     if (row.batch.hidden?.has(row.number)) this.#remarks.add('hidden', row);
     // A row that was held back can be added after later ones.

@@ -8,6 +8,8 @@ export interface ParsedRow {
   cells: (Cell | undefined)[];
   /** Set if a cell has a word such as `Total`. */
   label: TotalLabel | undefined;
+  /** Whether it has only numbers and none in the first column, as a spreadsheet's AutoSum leaves. */
+  isUnlabelled: boolean;
 }
 
 export function hasFigures({ cells }: ParsedRow): boolean {
@@ -32,6 +34,11 @@ export function addToSums({ rows, sums }: RunningSums, extra: ParsedRow[]): Runn
 /** Whether the row has a date or words besides its label, as a record has and a total has not. */
 export function isRecord({ cells }: ParsedRow): boolean {
   return cells.some((cell) => cell && !cell.label && cell.kind !== 'number' && cell.kind !== 'placeholder');
+}
+
+/** Whether it has figures, and a label that would suit a total. */
+export function looksLikeTotal(parsed: ParsedRow): boolean {
+  return (parsed.label === 'bare' || (parsed.label === 'named' && !isRecord(parsed))) && hasFigures(parsed);
 }
 
 /** `North Total`, as a spreadsheet's subtotals are labelled. */

@@ -22,6 +22,10 @@ const MIN_TABLE_ROWS = 3;
 
 export type Remark = keyof typeof REMARKS;
 
+export function rowName({ number, cells }: TableRow): string {
+  return `row ${number} (${quote(cells.find(Boolean))})`;
+}
+
 /** The notes on rows that were left out or look suspect. */
 export class Remarks {
   readonly #rows = new Map<Remark, { named: string[]; count: number }>();
@@ -29,10 +33,11 @@ export class Remarks {
   /** Adjoining rows of several cells above the table, which are another table if there are enough. */
   #run: { rows: TableRow[]; last: number } | undefined;
 
-  add(kind: Remark, row: TableRow): void {
+  /** `row` may be given by its `rowName`. */
+  add(kind: Remark, row: TableRow | string): void {
     const remark = this.#rows.get(kind) ?? { named: [], count: 0 };
     this.#rows.set(kind, remark);
-    if (remark.count++ < MAX_ROWS_NAMED) remark.named.push(`row ${row.number} (${quote(row.cells.find(Boolean))})`);
+    if (remark.count++ < MAX_ROWS_NAMED) remark.named.push(typeof row === 'string' ? row : rowName(row));
   }
 
   addAbove(row: TableRow): void {

@@ -27,13 +27,73 @@ interface ScannedTable extends Table {
   rows: () => AsyncIterable<Value[][]>;
 }
 
-/** Reads every row once, to find the table among them and its columns' types. `headerRow` is 0 for none. */
+/** What one pass over the rows has found. */
+interface Scan {
+  /** Undefined if every row is empty. */
+  layout: Layout | undefined;
+  remarks: Remarks;
+  /** The number of cells in each row, if that never varies and no cell needs trimming. */
+  regularWidth: number | undefined;
+  lastRow: number;
+}
+
+interface ScanOptions extends Pick<TableOptions, 'headerRow'> {
+  /** Whether rows of numbers with no label are taken as if they were labelled `Total`. */
+  hasUnlabelledTotals: boolean;
+}
+
+/** Reads every row, to find the table among them and its columns' types. */
 export async function scanTable(
   source: RowSource,
   { headerRow, variants: given }: TableOptions,
   signal: AbortSignal,
 ): Promise<ScannedTable> {
   const pacer = new Pacer(signal);
+  let scan = await scanRows(source, { headerRow, hasUnlabelledTotals: false }, pacer);
+  // Only the whole table shows this, and by then those rows have been counted.
+  if (scan.layout?.body.data.subtotals.hasUnlabelledTotals)
+    scan = await scanRows(source, { headerRow, hasUnlabelledTotals: true }, pacer);
+  const { layout, remarks, regularWidth, lastRow } = scan;
+  if (!layout) {
+    const notes = ['There is nothing in it, not even a header.', ...(source.notes ?? [])];
+    return { columns: [], rowCount: 0, firstRows: [], notes, async *rows() {} };
+  }
+
+  const { names, firstRow, body } = layout;
+  const variants: Variants = {
+    decimals: unanimous(body.data.columns.map(({ stats }) => stats.bestVariant('number'))),
+    dates: unanimous(body.data.columns.map(({ stats }) => stats.bestVariant('date'))),
+  };
+  const conventions: TableConventions = {
+    decimals: variants.decimals ?? given?.decimals,
+    likelyDecimals: source.suggestsDecimalComma ? 1 : 0,
+    dates: variants.dates ?? given?.dates,
+  };
+  const typed = await typeColumns(layout, conventions, pacer);
+  const columns = [...typed.values()].map(({ column }) => column);
+  const notes = remarks.notes(body.nextTable);
+  const hasHeader = names.length > 0;
+  if (!hasHeader && body.data.rowCount > 0 && headerRow === undefined)
+    notes.push('The first row looks like data, and is counted. If it is the header, give its number as "headerRow".');
+
+  const delimiter = source.plainDelimiter;
+  const isEveryLineData = firstRow === (hasHeader ? 2 : 1) && body.data.rowCount === lastRow - firstRow + 1;
+  const isPlain =
+    isEveryLineData && typed.size === regularWidth && [...typed.values()].every((each) => each.isStandard);
+  return {
+    columns,
+    rowCount: body.data.rowCount,
+    firstRows: body.data.firstRows.map(({ cells }) => [...typed.keys()].map((index) => cells[index] ?? '')),
+    notes: [...notes, ...columns.flatMap(currencyNote), ...(source.notes ?? [])],
+    variants,
+    ambiguous: [...typed.values()].flatMap(({ ambiguous }) => ambiguous ?? []),
+    ...(isPlain && delimiter && { plain: { delimiter, hasHeader } }),
+    rows: () => typedRows(source, layout, typed, new Pacer(signal)),
+  };
+}
+
+async function scanRows(source: RowSource, options: ScanOptions, pacer: Pacer): Promise<Scan> {
+  const { headerRow } = options;
   const remarks = new Remarks();
   const sample: TableRow[] = [];
   let layout: Layout | undefined;
@@ -55,54 +115,19 @@ export async function scanTable(
       if (layout) layout.body.add(row);
       else if (row.number < (headerRow ?? 0)) remarks.addAbove(row);
       else if (sample.push(row) >= (row.cells.length > WIDE_SAMPLE.columns ? WIDE_SAMPLE.rows : SAMPLE_ROWS))
-        layout = await findLayout(sample, headerRow, remarks, pacer);
+        layout = await findLayout(sample, options, remarks, pacer);
     }
     if (pacer.isDue) await pacer.pause();
   }
-  if (!layout && (sample.length > 0 || headerRow)) layout = await findLayout(sample, headerRow, remarks, pacer);
-  if (!layout) {
-    const notes = ['There is nothing in it, not even a header.', ...(source.notes ?? [])];
-    return { columns: [], rowCount: 0, firstRows: [], notes, async *rows() {} };
-  }
-
-  const { names, firstRow, body } = layout;
-  body.end();
-  const variants: Variants = {
-    decimals: unanimous(body.data.columns.map(({ stats }) => stats.bestVariant('number'))),
-    dates: unanimous(body.data.columns.map(({ stats }) => stats.bestVariant('date'))),
-  };
-  const conventions: TableConventions = {
-    decimals: variants.decimals ?? given?.decimals,
-    likelyDecimals: source.suggestsDecimalComma ? 1 : 0,
-    dates: variants.dates ?? given?.dates,
-  };
-  const typed = await typeColumns(layout, conventions, pacer);
-  const columns = [...typed.values()].map(({ column }) => column);
-  const notes = remarks.notes(body.nextTable);
-  const hasHeader = names.length > 0;
-  if (!hasHeader && body.data.rowCount > 0 && headerRow === undefined)
-    notes.push('The first row looks like data, and is counted. If it is the header, give its number as "headerRow".');
-
-  const delimiter = source.plainDelimiter;
-  const isEveryLineData = firstRow === (hasHeader ? 2 : 1) && body.data.rowCount === lastRow - firstRow + 1;
-  const isPlain =
-    isRegular && isEveryLineData && typed.size === width && [...typed.values()].every((each) => each.isStandard);
-  return {
-    columns,
-    rowCount: body.data.rowCount,
-    firstRows: body.data.firstRows.map(({ cells }) => [...typed.keys()].map((index) => cells[index] ?? '')),
-    notes: [...notes, ...columns.flatMap(currencyNote), ...(source.notes ?? [])],
-    variants,
-    ambiguous: [...typed.values()].flatMap(({ ambiguous }) => ambiguous ?? []),
-    ...(isPlain && delimiter && { plain: { delimiter, hasHeader } }),
-    rows: () => typedRows(source, layout, typed, new Pacer(signal)),
-  };
+  if (!layout && (sample.length > 0 || headerRow)) layout = await findLayout(sample, options, remarks, pacer);
+  layout?.body.end();
+  return { layout, remarks, regularWidth: isRegular ? width : undefined, lastRow };
 }
 
 /** Finds the header among the first rows, and passes those under it to the table's body. */
 async function findLayout(
   sample: TableRow[],
-  headerRow: number | undefined,
+  { headerRow, hasUnlabelledTotals }: ScanOptions,
   remarks: Remarks,
   pacer: Pacer,
 ): Promise<Layout> {
@@ -116,7 +141,7 @@ async function findLayout(
   const names = isHeader ? joinHeaderRows(sample.slice(index, start)) : [];
   if (isHeader && narrow[start] && isUnits(narrow[start]!, narrow.slice(start + 1)))
     remarks.add('units', sample[start++]!);
-  const body = new TableBody(names, sample.slice(index, start), sample[index]!, remarks);
+  const body = new TableBody(names, sample.slice(index, start), sample[index]!, remarks, hasUnlabelledTotals);
   for (const row of sample.slice(start)) {
     if (pacer.isDue) await pacer.pause();
     body.add(row);

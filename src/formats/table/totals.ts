@@ -1,3 +1,4 @@
+import type { Decimal } from './decimal.js';
 import type { NumberReadings } from './numbers.js';
 
 const TOTAL = String.raw`(?:grand |sub[- ]?|sous-|net |overall )?(?:totals?|totale|totaal|totalt|total général|total general)|sum|summa|suma|somme|(?:gesamt|zwischen|end)?summe|(?:ins)?gesamt|(?:gesamt)?ergebnis|razem|итого|всего|[合小総总][計计]`;
@@ -7,6 +8,7 @@ const BREAKDOWN = /^(?:of which|thereof|davon|darunter|dont|waarvan|di cui)\b/i;
 const STATISTIC = /^(?:average|avg|mean|median|count|min(?:imum)?|max(?:imum)?|mittelwert|durchschnitt|moyenne):?$/i;
 const MAX_LABEL_LENGTH = 80;
 const MAX_OPEN_GROUPS = 200;
+const FLOAT_ERROR = 1e-11;
 
 /** `bare` is a word such as `Total` alone. `named` has more: `Total cases`, `North Total`, but also `Total Energies`. */
 export type TotalLabel = 'bare' | 'named';
@@ -48,7 +50,9 @@ export class Totals {
 
   /** Whether `figures` sum a group of at least `minRows`. If so, the groups inside that one are closed. */
   closesGroup(figures: Figures, now: RunningSums, minRows: number): boolean {
-    const at = this.#starts.findLastIndex((start) => now.rows - start.rows >= minRows && addsUp(figures, start, now));
+    const at = this.#starts.findLastIndex(
+      (start) => now.rows - start.rows >= minRows && sumsAmong(figures, start, now).length > 0,
+    );
     if (at < 0) return false;
     this.#starts.length = at + 1;
     this.startGroup(now);
@@ -56,18 +60,22 @@ export class Totals {
   }
 }
 
-/** Not every figure of a total is a sum: it may hold a rate or an average. Zeros prove nothing. */
-function addsUp(figures: Figures, start: RunningSums, now: RunningSums): boolean {
-  let [matches, others] = [0, 0];
+/**
+ * Those of a row's figures that are the sums from `start` to `end`, give or take the fraction `slack`. None if they are
+ * too few, though a total may also hold a rate or an average. Zeros prove nothing.
+ */
+export function sumsAmong(figures: Figures, start: RunningSums, end: RunningSums, slack = FLOAT_ERROR): Decimal[] {
+  const matches: Decimal[] = [];
+  let others = 0;
   for (const [column, number] of figures.entries()) {
     if (!number || (number.point ?? number.comma)!.value === 0) continue;
-    const isSum = [number.point, number.comma].some((reading, variant) => {
-      const sum = (now.sums[column]?.[variant] ?? 0) - (start.sums[column]?.[variant] ?? 0);
+    const match = [number.point, number.comma].find((reading, variant) => {
+      const sum = (end.sums[column]?.[variant] ?? 0) - (start.sums[column]?.[variant] ?? 0);
       // A total may be rounded to fewer digits than its parts.
-      return reading && Math.abs(reading.value - sum) <= 0.5 / 10 ** reading.scale + Math.abs(sum) * 1e-11;
+      return reading && Math.abs(reading.value - sum) <= 0.5 / 10 ** reading.scale + Math.abs(sum) * slack;
     });
-    if (isSum) matches++;
+    if (match) matches.push(match);
     else if (number.unit !== '%') others++;
   }
-  return matches > 0 && matches * 2 >= others;
+  return matches.length * 2 >= others ? matches : [];
 }

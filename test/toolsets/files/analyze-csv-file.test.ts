@@ -68,6 +68,7 @@ test.each([
   ['subtotals', `${CLEAN.replace('Bob', 'Subtotal,,1234.5,\nBob')}Subtotal,,-0.5,\nGrand total,,1234,\n`],
   ['a total above its rows', `${HEADER}\nTotal,,1234,\n${BODY}`],
   ['a total with no label', `${CLEAN},,1234,\n`],
+  ['subtotals with no label', `${CLEAN.replace('Bob', ',,1234.5,\nBob')},,-0.5,\n,,1234,\n`],
   ['another table below', `${CLEAN}\nStock\nitem,place,left,checked\nPen,Rome,5,2024-01-01\n`],
   ['gzip', gzipSync(CLEAN)],
   ['n/a', CLEAN.replace(',,', ',N/A,')],
@@ -127,6 +128,53 @@ describe('rows', () => {
     ['name,city\nAnn,Rome\nBob,Oslo,Norway\n', ['name', 'city', 'column 3'], 2],
   ])('the header of %j is found', async (text, names, rows) => {
     expect(await analyze(text)).toMatchObject({ rows, columns: names.map((name) => ({ name })) });
+  });
+
+  describe('subtotals with no word such as Total', () => {
+    const LEFT_OUT = 'Left out, as a total of other rows: ';
+    const COUNTED = 'Counted, though it may be a total or a subtotal: ';
+    const read = async (lines) => {
+      const { columns, notes = [] } = await analyze(`area,item,n\n${lines.replaceAll(' ', '\n')}\n`);
+      return [columns[2].sum, ...notes.map((note) => note.replace(/row | \(".*?"\)|\.$/g, ''))];
+    };
+
+    test.each([
+      ['under each group', 'N,a,10 N,b,20 ,,30 S,c,3 S,d,4 ,,7', 37, '4, 7'],
+      ['under a group of one', 'N,a,10 ,,10 S,c,3 S,d,4 ,-,7', 17, '3, 6'],
+      ['before a grand total', 'N,a,10 N,b,20 ,,30 S,c,3 S,d,4 ,,7 Total,,37', 37, '4, 7, 8'],
+      ['on two levels', 'N,a,1 N,b,2 ,,3 N,c,4 ,,4 ,,7 S,d,5 S,e,6 ,,11 ,,11', 18, '4, 6, 7, 10, 11'],
+    ])('with no label, %s, they are left out', async (_, lines, sum, rows) => {
+      expect(await read(lines)).toEqual([sum, LEFT_OUT + rows]);
+    });
+
+    test('one that is out of date is counted and named, and the later ones are still found', async () => {
+      const lines = 'N,a,1 N,b,2 ,,3 S,c,4 S,d,5 ,,8 W,e,6 W,f,7 ,,13';
+      expect(await read(lines)).toEqual([33, `${LEFT_OUT}4, 10`, `${COUNTED}7`]);
+    });
+
+    test.each([
+      ['a single row with no label', 'N,a,10 N,b,20 ,,30 S,c,5', 65, '4'],
+      ['one that does not add up', 'N,a,10 N,b,20 ,,31', 61, '4'],
+      ["the group's name alone", 'N,a,10 N,b,20 N,,30 S,c,3 S,d,4 S,,7', 74, '4, 7'],
+      ['the same above the group', 'N,,30 ,a,10 ,b,20 S,,7 ,c,7', 74, '2, 5'],
+      ['full rows under their groups', 'N,a,10 N,b,20 N,all,30 S,c,3 S,d,4 S,all,7', 74, '4, 7'],
+      ['full rows above their groups', 'N,all,30 N,a,10 N,b,20 W,all,5 W,e,5 S,all,7 S,c,3 S,d,4', 84, '2, 5, 7'],
+      ['a last row in another language', 'N,a,10 N,b,20 S,c,5 Yhteensä,kaikki,35', 70, '5'],
+    ])('in doubt, as with %s, they are counted and named', async (_, lines, sum, rows) => {
+      expect(await read(lines)).toEqual([sum, COUNTED + rows]);
+    });
+
+    test.each([
+      ['N,a,1 N,b,2 S,c,3', 6],
+      ['N,a,5 ,b,5 ,c,10 S,d,4 ,e,9', 33],
+      ['N,a,5 N,,5 S,c,7 S,,7', 24],
+    ])('%s adds up by chance, and gets no note', async (lines, sum) => expect(await read(lines)).toEqual([sum]));
+
+    test('they are found far down a long table', async () => {
+      const group = 'N,a,2 '.repeat(30_000);
+      expect(await read(`${group},,60000 ${group},,60000`)).toEqual([120_000, `${LEFT_OUT}30002, 60003`]);
+      expect(await read(`${group}N,,60000 ${group}N,,60000`)).toEqual([240_000, `${COUNTED}30002, 60003`]);
+    });
   });
 
   test('of stacked tables, the note leads to the other', async () => {

@@ -1,0 +1,151 @@
+import { figuresOf, hasFigures, looksLikeTotal, type ParsedRow } from './parsed-row.js';
+import { rowName } from './remarks.js';
+import { sumsAmong, type Figures, type RunningSums } from './totals.js';
+
+/** The columns at the left, where a subtotal leaves empty what the rows of its group fill. */
+export const KEY_COLUMNS = 8;
+/** Every row is kept until there are this many cells. After that, only rows with an empty key column are. */
+const MAX_LEADING_CELLS = 5000;
+const MAX_CELLS = 50_000;
+/** Smaller counts, such as those in a column of 0 and 1, often add up by chance. */
+const MIN_TELLING_SUM = 5;
+/** A row with no label is suspect even if it is this far from a sum, as a subtotal may be out of date. */
+const UNLABELLED_SLACK = 0.25;
+const TOP: RunningSums = { rows: 0, sums: [] };
+
+/** A counted row, with the columns' sums just before and just after it. */
+interface Checkpoint {
+  name: string;
+  figures: Figures;
+  /** Whether it leaves each of the key columns empty. */
+  emptyKeys: boolean[];
+  isUnlabelled: boolean;
+  /** Whether its label has already earned it a note. */
+  isNoted: boolean;
+  before: RunningSums;
+  after: RunningSums;
+}
+
+/** A row, and how many rows next to it it is the sum of. */
+interface Match {
+  row: Checkpoint;
+  size: number;
+  isTelling: boolean;
+}
+
+/**
+ * Finds subtotals that have no word such as `Total`, among the rows that were counted. One row can equal a sum by
+ * chance, so it looks for a pattern in the whole table.
+ */
+export class SubtotalFinder {
+  readonly #rows: Checkpoint[] = [];
+  /** How many of `#rows` are the table's first rows, with none missing. */
+  #leading = 0;
+  #cells = 0;
+
+  /** Whether `add` must get the next row. */
+  wants(hasEmptyKey: boolean): boolean {
+    return this.#cells < (hasEmptyKey ? MAX_CELLS : MAX_LEADING_CELLS);
+  }
+
+  add(parsed: ParsedRow, emptyKeys: boolean[], before: RunningSums, after: RunningSums): void {
+    this.#cells += after.sums.length;
+    if (!hasFigures(parsed)) return;
+    this.#rows.push({
+      name: rowName(parsed.row),
+      figures: figuresOf(parsed),
+      emptyKeys,
+      isUnlabelled: parsed.isUnlabelled,
+      isNoted: looksLikeTotal(parsed),
+      before,
+      after,
+    });
+    if (this.#cells <= MAX_LEADING_CELLS) this.#leading++;
+  }
+
+  /** Whether the rows with no label are subtotals beyond doubt: several of them sum the rows above. */
+  get hasUnlabelledTotals(): boolean {
+    const unlabelled = this.#unlabelled;
+    const matches = sumsOfRowsAbove(unlabelled);
+    if (matches.length < 2 || !matches.some(({ isTelling }) => isTelling) || !isPattern(matches, unlabelled))
+      return false;
+    return matches.length === unlabelled.length || matches.filter(({ size }) => size > 1).length > 1;
+  }
+
+  get #unlabelled(): Checkpoint[] {
+    return this.#rows.filter(({ isUnlabelled }) => isUnlabelled);
+  }
+
+  /** The names of the rows that may be subtotals. `end` has the whole table's sums, and `hasLabels` is whether it has text or dates. */
+  suspects(end: RunningSums, hasLabels: boolean): string[] {
+    const found = new Set(hasLabels ? this.#chain(end) : []);
+    for (let key = 0; key < KEY_COLUMNS; key++) {
+      const alike = this.#rows.filter(({ emptyKeys }) => emptyKeys[key]);
+      if (isPattern(sumsOfRowsAbove(alike), alike) || isPattern(sumsOfRowsBelow(alike, end), alike))
+        for (const row of alike) found.add(row);
+    }
+    const near = hasLabels ? sumsOfRowsAbove(this.#unlabelled, UNLABELLED_SLACK) : [];
+    for (const { row, size } of near) if (size > 1) found.add(row);
+    return this.#rows.filter((row) => found.has(row) && !row.isNoted).map(({ name }) => name);
+  }
+
+  /** Subtotals that look like any other row, as a pivot table's do. Their groups must make up most of the table. */
+  #chain(end: RunningSums): Checkpoint[] {
+    const rows = this.#rows.slice(0, this.#leading);
+    const chains = [2, 1].flatMap((minSize) => [chainOfFooters(rows, minSize), chainOfHeads(rows, minSize)]);
+    const convincing = chains.find((chain) => {
+      if (!chain.some(({ isTelling }) => isTelling)) return false;
+      const covered = chain.reduce((sum, { size }) => sum + size + 1, 0);
+      if (chain.length === 1) return chain[0]!.size > 2 && covered === end.rows;
+      return chain.filter(({ size }) => size > 1).length > 1 && covered * 3 > rows.length * 2;
+    });
+    return convincing?.map(({ row }) => row) ?? [];
+  }
+}
+
+/** Whether at least half of the `candidates` match, and not all by repeating a single row. */
+function isPattern(matches: Match[], candidates: Checkpoint[]): boolean {
+  return matches.length * 2 >= candidates.length && matches.some(({ size }) => size > 1);
+}
+
+function matchOf(row: Checkpoint, from: RunningSums, to: RunningSums, slack?: number): Match | undefined {
+  const sums = sumsAmong(row.figures, from, to, slack);
+  if (sums.length === 0) return undefined;
+  return {
+    row,
+    size: to.rows - from.rows,
+    isTelling: sums.some(({ units }) => Math.abs(Number(units)) >= MIN_TELLING_SUM),
+  };
+}
+
+/** The candidates that sum the rows since the candidate before. */
+function sumsOfRowsAbove(candidates: Checkpoint[], slack?: number): Match[] {
+  return candidates.flatMap((row, at) => matchOf(row, candidates[at - 1]?.after ?? TOP, row.before, slack) ?? []);
+}
+
+/** The candidates that sum the rows up to the next candidate. */
+function sumsOfRowsBelow(candidates: Checkpoint[], end: RunningSums): Match[] {
+  return candidates.flatMap((row, at) => matchOf(row, row.after, candidates[at + 1]?.before ?? end) ?? []);
+}
+
+/** From the top on, each row that sums the rows since the last such row. */
+function chainOfFooters(rows: Checkpoint[], minSize: number): Match[] {
+  const chain: Match[] = [];
+  for (const row of rows) {
+    const match = matchOf(row, chain.at(-1)?.row.after ?? TOP, row.before);
+    if (match && match.size >= minSize) chain.push(match);
+  }
+  return chain;
+}
+
+/** The first row if it sums some rows under it, then the row after those, and so on. */
+function chainOfHeads(rows: Checkpoint[], minSize: number): Match[] {
+  const chain: Match[] = [];
+  let head: Checkpoint | undefined;
+  for (const row of rows) {
+    const match = head && row.after.rows - head.after.rows >= minSize && matchOf(head, head.after, row.after);
+    if (match) chain.push(match);
+    head = match ? undefined : (head ?? row);
+  }
+  return chain;
+}
