@@ -1,14 +1,14 @@
 import { serveCalls } from '../../system/process/ipc.js';
 import { loadDuckDb, MAX_PROCESS_BYTES } from './instance.js';
 import { loadTable } from './load.js';
-import { countDistinct, sampleValues } from './profile.js';
+import { countDistinct, sampleTextFields } from './profile.js';
 import { queryPage, queryRows, queryToParquet, type ResultBatch } from './query.js';
 
 const JOBS = {
   /** Lets the library load while the server is still reading a file. */
   warmUp: async () => void (await loadDuckDb()),
   loadTable,
-  sampleValues,
+  sampleTextFields,
   countDistinct,
   queryPage,
   queryRows,

@@ -1,41 +1,86 @@
-import type { DuckDBConnection } from '@duckdb/node-api';
+import type { DuckDBConnection, DuckDBType } from '@duckdb/node-api';
 import { identifier, literal, rowsOf, withInstance } from './instance.js';
 
 const SAMPLE_VALUES = 3;
 const SAMPLE_LENGTH = 60;
 
-/** Some text columns of a stored table. Empty text counts as no value. */
 interface ProfileRequest {
+  /** A stored table. */
   file: string;
-  names: string[];
   /** An empty private folder to spill to. */
   folder: string;
 }
 
-/** The start of each column's first values. */
-export function sampleValues(request: ProfileRequest): Promise<string[][]> {
-  return forEachColumn(request, async (connection, values) => {
-    const sql = `select left(value, ${SAMPLE_LENGTH}) from ${values} limit ${SAMPLE_VALUES}`;
-    return (await rowsOf<[string]>(connection, sql)).flat();
+/** A text column, or the text at one place inside a nested column. */
+export interface TextField {
+  /** Such as `lines[].price.currency`. */
+  name: string;
+  /** A query that gives its values, in the column `value`. */
+  query: string;
+}
+
+/** Each text field that has any values, with the start of its first few. Empty text counts as no value. */
+export function sampleTextFields(request: ProfileRequest): Promise<(TextField & { samples: string[] })[]> {
+  return withStoredTable(request, async (connection) => {
+    const table = await connection.run('from stored.data limit 0');
+    const sampled = [];
+    for (const [at, column] of table.columnNames().entries()) {
+      const whole = { name: column, query: `select ${identifier(column)} as value from stored.data` };
+      for await (const field of textFieldsIn(connection, whole, table.columnType(at))) {
+        const sql = `select left(value, ${SAMPLE_LENGTH}) from (${field.query}) where value <> '' limit ${SAMPLE_VALUES}`;
+        const samples = (await rowsOf<[string]>(connection, sql)).flat();
+        if (samples.length > 0) sampled.push({ ...field, samples });
+      }
+    }
+    return sampled;
   });
 }
 
-export function countDistinct(request: ProfileRequest): Promise<number[]> {
-  return forEachColumn(request, async (connection, values) => {
-    const [row] = await rowsOf<[bigint]>(connection, `select count(distinct value) from ${values}`);
-    return Number(row![0]);
+/** How many different values each field has, once all that matches its pattern `ignoring` is taken out of them. */
+export function countDistinct(
+  request: ProfileRequest & { fields: (TextField & { ignoring?: string })[] },
+): Promise<number[]> {
+  return withStoredTable(request, async (connection) => {
+    const counts: number[] = [];
+    for (const { query, ignoring } of request.fields) {
+      const value = ignoring ? `regexp_replace(value, ${literal(ignoring)}, '', 'g')` : 'value';
+      const [row] = await rowsOf<[bigint]>(connection, `select count(distinct nullif(${value}, '')) from (${query})`);
+      counts.push(Number(row![0]));
+    }
+    return counts;
   });
 }
 
-function forEachColumn<T>(
-  { file, names, folder }: ProfileRequest,
-  measure: (connection: DuckDBConnection, values: string) => Promise<T>,
-): Promise<T[]> {
+async function* textFieldsIn(
+  connection: DuckDBConnection,
+  { name, query }: TextField,
+  type: DuckDBType,
+): AsyncGenerator<TextField> {
+  const inner = (step: string, value: string): TextField => ({
+    name: name + step,
+    query: `select ${value} as value from (${query})`,
+  });
+  if ('entryTypes' in type) {
+    for (const [at, key] of type.entryNames.entries())
+      yield* textFieldsIn(connection, inner(`.${key}`, `struct_extract_at(value, ${at + 1})`), type.entryTypes[at]!);
+  } else if ('valueType' in type) {
+    const items = 'keyType' in type ? 'map_values(value)' : 'value';
+    yield* textFieldsIn(connection, inner('[]', `unnest(${items})`), type.valueType);
+  } else if (type.alias === 'JSON') {
+    // Its type says nothing of its fields, so they are found in its values.
+    const texts = `select regexp_replace(fullkey[2:], '\\[\\d+\\]', '[]', 'g') as path, atom ->> '$' as value
+      from (select value as json from (${query})), json_tree(json) where type = 'VARCHAR'`;
+    for (const [path] of await rowsOf<[string]>(connection, `select distinct path from (${texts}) order by 1`))
+      yield { name: name + path, query: `select value from (${texts}) where path = ${literal(path)}` };
+  } else if (/^(VARCHAR|ENUM)/.test(String(type))) yield inner('', 'value::varchar');
+}
+
+function withStoredTable<T>(
+  { file, folder }: ProfileRequest,
+  use: (connection: DuckDBConnection) => Promise<T>,
+): Promise<T> {
   return withInstance(folder, async (connection) => {
     await connection.run(`attach ${literal(file)} as stored (read_only)`);
-    const results: T[] = [];
-    for (const column of names.map(identifier))
-      results.push(await measure(connection, `(select ${column} as value from stored.data where ${column} <> '')`));
-    return results;
+    return use(connection);
   });
 }

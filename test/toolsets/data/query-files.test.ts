@@ -99,6 +99,28 @@ describe('formats', () => {
     expect(await query({ path: 'in', glob: '{a,c}.*' }, sql)).toMatch(/\n3\n\[1 row\.\]$/);
   });
 
+  test.each([
+    ['price.currency', (currency) => ({ price: { amount: 1, currency } })],
+    ['lines[].cost.in', (code) => ({ lines: [{ cost: { amount: 1, in: code }, city: code + code }] })],
+    ['paid[][]', (code) => ({ paid: [[code]] })],
+    ['price[].ccy', (code) => ({ price: code === 'EUR' ? 5 : [{ ccy: 'eur' }, { ccy: 'usd' }] })],
+    ['price', (code) => ({ price: `1,200.50 ${code}` })],
+    ['order.price', (code) => ({ order: { price: code === 'EUR' ? '-5 €' : '$6' } })],
+  ])('several currencies in %s get the note too, and one gets none', async (field, rowIn) => {
+    const { query, ok } = await serve({ 'a.json': ['EUR', 'USD'].map(rowIn), 'b.json': ['EUR', 'EUR'].map(rowIn) });
+    await ok('export_query', { path: 'a.parquet', tables: [{ path: 'a.json' }], sql: 'from a' });
+    for (const file of ['a.json', 'a.parquet']) {
+      const notes = (await query(file, 'select 1')).match(/The column \S+ names \d+ currencies/g);
+      expect(notes).toEqual([`The column "${field}" names 2 currencies`]);
+    }
+    expect(await query('b.json', 'select 1')).not.toContain('currencies');
+  });
+
+  test('subtotals with no label are not summed', async () => {
+    const { query } = await serve({ 'a.csv': 'item,n\na,10\nb,20\n,30\nc,3\nd,4\n,7\n' });
+    expect(await query('a.csv', 'select sum(n) from t')).toMatch(/\n37\n.*total of other rows: row 4 .*row 7/);
+  });
+
   test('a sign apart from its currency, and a date that ends in a point, are read', async () => {
     const { query } = await serve({ 'a.csv': 'day,amount\n2019.04.19.,"+ £1,100.00"\n2019. 4. 7.,- £9.99\n' });
     expect(rowsOf(await query('a.csv', 'from t'))).toEqual(['2019-04-19\t1100.00', '2019-04-07\t-9.99']);

@@ -4,7 +4,7 @@ import { ToolError } from '../../../core/errors.js';
 import type { CallContext } from '../../../core/operation.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { count, quote } from '../../../core/text.js';
-import { mixedCurrencyNote, namesCurrencies } from '../../../formats/table/currency.js';
+import { areAmounts, mixedCurrencyNote, namesCurrencies } from '../../../formats/table/currency.js';
 import { unanimous } from '../../../formats/table/scan.js';
 import type { TableOptions, Variants } from '../../../formats/table/table.js';
 import { DuckDb } from '../../../sql/duckdb/engine.js';
@@ -28,6 +28,9 @@ export interface LoadedTable extends StoredTable {
   units: Map<string, string>;
   fileCount: number;
 }
+
+/** What is left of `-$1,200.50` without these is its currency. */
+const NOT_CURRENCY = String.raw`[^\p{L}\p{Sc}]`;
 
 type Load = Promise<StoredTable & { notes: PartNote[] }>;
 
@@ -110,17 +113,20 @@ async function settleAmbiguous(
 }
 
 async function currencyNotes(
-  { file, columns }: StoredTable,
+  { file }: StoredTable,
   folder: string,
   { host, signal }: CallContext,
 ): Promise<PartNote[]> {
   const duckDb = host.service(DuckDb);
-  const texts = columns.filter(({ type }) => type === 'VARCHAR').map(({ name }) => name);
-  const samples = await duckDb.run('sampleValues', { file, names: texts, folder }, signal);
-  const names = texts.filter((name, at) => namesCurrencies(name, samples[at]!));
-  if (names.length === 0) return [];
-  const counts = await duckDb.run('countDistinct', { file, names, folder }, signal);
-  return counts.flatMap((distinct, at) => (distinct > 1 ? { text: mixedCurrencyNote(names[at]!, distinct) } : []));
+  const fields = (await duckDb.run('sampleTextFields', { file, folder }, signal)).flatMap(({ samples, ...field }) => {
+    if (areAmounts(samples)) return { ...field, ignoring: NOT_CURRENCY };
+    return namesCurrencies(field.name, samples) ? field : [];
+  });
+  if (fields.length === 0) return [];
+  const counts = await duckDb.run('countDistinct', { file, fields, folder }, signal);
+  return counts.flatMap((distinct, at) =>
+    distinct > 1 ? { text: mixedCurrencyNote(fields[at]!.name, distinct) } : [],
+  );
 }
 
 function requireAllRows(stored: StoredTable, staged: StagedFile[], { path: { shown } }: TableSource): void {
