@@ -30,14 +30,20 @@ export async function replaceFile(real: string, bytes: Buffer): Promise<void> {
 export type WriteSource = Buffer | { file: string; length: number };
 
 /** Makes a new file on disk. Returns false, and writes nothing, if the file cannot be given all of `access`. */
-export async function writeNew(real: string, contents: WriteSource, access: FileAccess | undefined): Promise<boolean> {
+export async function writeNew(
+  real: string,
+  contents: WriteSource,
+  access: FileAccess | undefined,
+  whileFlushing?: () => unknown,
+): Promise<boolean> {
   if (access && !(access.attributes && (await canReadAcls()))) return false;
   const fd = fs.openSync(real, 'wx', access ? 0o600 : 0o666);
   let isKept = true;
-  await withSyncAndClose(fd, async () => {
+  async function fill(): Promise<void> {
     if (access) isKept = await setAccess(real, access);
     if (isKept) await writePart(fd, contents, 0, contents.length);
-  });
+  }
+  await withSyncAndClose(fd, fill, whileFlushing);
   return isKept;
 }
 
@@ -73,11 +79,18 @@ export async function haveSamePrefix(reals: [string, string], length: number): P
   return new Set(await Promise.all(digests)).size === 1;
 }
 
-/** Runs `work`, flushes the file to disk and closes it. */
-export async function withSyncAndClose(fd: number, work: (fd: number) => Promise<void>): Promise<void> {
+/** Runs `work`, flushes the file to disk and closes it. `whileFlushing` has the time that the disk takes. */
+export async function withSyncAndClose(
+  fd: number,
+  work: (fd: number) => Promise<void>,
+  whileFlushing?: () => unknown,
+): Promise<void> {
   try {
     await work(fd);
-    await fsync(fd).catch(ignoreUnsupportedSync);
+    const both = [fsync(fd).catch(ignoreUnsupportedSync), Promise.resolve().then(whileFlushing)];
+    // If one fails, the other must still end before the file is closed.
+    await Promise.allSettled(both);
+    await Promise.all(both);
   } finally {
     fs.closeSync(fd);
   }

@@ -12,5 +12,5 @@ export default async function editFile(args: EditFileArgs, context: CallContext)
   if (!edited) return `The edits leave ${path.shown} as it is.`;
   const made = count(edited.replacements, args.trackChanges ? 'tracked replacement' : 'replacement');
   const summary = `${dryRun ? 'Would make' : 'Made'} ${made} in ${path.shown}.${edited.note ? ` ${edited.note}` : ''}`;
-  return withDiff(summary + warnings, edited.diff, context.maxBytes);
+  return withDiff(summary + warnings, edited.diff(), context.maxBytes);
 }

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual, promisify } from 'node:util';
+import { lazy } from '../../core/concurrency.js';
 import { codeOf, ToolError } from '../../core/errors.js';
 import { ResolvedPath } from '../../core/paths.js';
 import { quote } from '../../core/text.js';
@@ -32,6 +33,8 @@ interface WriteContentsOptions {
   access?: FileAccess;
   /** Write in place, for a program that may have the file open. */
   keepsInode?: boolean;
+  /** Work to get done while the disk is busy. It is not called if no new file is flushed. */
+  whileFlushing?: () => void;
 }
 
 /** The file at `target`, or `undefined` if nothing is there. Throws unless it is a regular, writable file. */
@@ -85,16 +88,20 @@ export async function stageContents(
   target: ResolvedPath,
   old: Tree | undefined,
   contents: WriteSource,
-  { access, keepsInode = false }: WriteContentsOptions = {},
+  { access, keepsInode = false, whileFlushing }: WriteContentsOptions = {},
 ): Promise<() => Promise<void>> {
   if (old) change.checkSaving(target, old);
   else change.makeFolder(path.dirname(target.real));
   if (change.dryRun) return async () => {};
   const staged = change.tempPath(target, 'new');
-  const fingerprint = await fingerprintAfter(contents);
+  const fingerprint = lazy(() => fingerprintAfter(contents));
+  const stage = (access?: FileAccess): Promise<boolean> =>
+    writeNew(staged, contents, access, () => fingerprint().then(whileFlushing));
+  const renameStaged = async (kind: VersionKind): Promise<void> =>
+    replace(change, target, old, staged, kind, { after: await fingerprint() });
   if (!old) {
-    await writeNew(staged, contents, undefined);
-    return () => replace(change, target, old, staged, 'removed', { after: fingerprint });
+    await stage();
+    return () => renameStaged('removed');
   }
   const before = await accessOf(target.real, old.stats);
   const after = access && !isDeepStrictEqual(access, before) ? access : undefined;
@@ -110,15 +117,10 @@ export async function stageContents(
     }
     if (!(await setAccess(target.real, after))) change.warnOfAccess(1);
   };
-  const isStaged =
-    !keepsInode && old.stats.nlink === 1 && (await writeNew(staged, contents, after ?? before).catch(unlessRefused));
+  const isStaged = !keepsInode && old.stats.nlink === 1 && (await stage(after ?? before).catch(unlessRefused));
   return async () => {
-    if (
-      isStaged &&
-      (await replace(change, target, old, staged, kind, { after: fingerprint }).then(() => true, unlessRefused))
-    )
-      return;
-    await inPlace(change, target, old, kind, fingerprint, overwrite);
+    if (isStaged && (await renameStaged(kind).then(() => true, unlessRefused))) return;
+    await inPlace(change, target, old, kind, await fingerprint(), overwrite);
   };
 }
 

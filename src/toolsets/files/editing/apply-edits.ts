@@ -19,7 +19,8 @@ export interface EditOptions {
 export interface EditedBytes {
   bytes: Buffer;
   replacements: number;
-  diff: string[];
+  /** Computed on the first call, which can be made while the file is flushed. */
+  diff: () => string[];
   /** A sentence on what the diff leaves out. */
   note?: string;
 }

@@ -34,7 +34,7 @@ export async function editDocument(
   const actual = after.equals(asked) ? undefined : diffOfFewChanges(text, after.toString());
   const diff = actual ?? diffAround(before, asked, spans, diffBytes);
   const note = actual || after.equals(asked) ? undefined : 'The diff leaves out new list numbers and marks.';
-  return { bytes: asBuffer(edited.bytes), replacements, diff, note };
+  return { bytes: asBuffer(edited.bytes), replacements, diff: () => diff, note };
 }
 
 /** Spans are ranges of bytes in the new text, and replacements are ranges of UTF-16 units in the old one. */

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { Pacer } from '../../../core/concurrency.js';
+import { lazy, Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
 import { limits } from '../../../core/limits.js';
 import type { CallContext } from '../../../core/operation.js';
@@ -35,7 +35,7 @@ export async function editText(
     found.kind === 'document' && found.format.loadEditor
       ? await (await import('./edit-document.js')).editDocument(bytes, target, found.format, options, call)
       : await editPlainText(bytes, target, options, new Pacer(change.signal));
-  if (edited) await writeContents(change, target, old, edited.bytes);
+  if (edited) await writeContents(change, target, old, edited.bytes, { whileFlushing: edited.diff });
   return edited;
 }
 
@@ -62,7 +62,7 @@ async function editPlainText(
   const bom = bytes.subarray(0, encoding.bomBytes);
   const body = encoding.name === 'utf-8' ? [after] : await transcode(after, UTF_8, encoding, target.shown, pacer);
   const edited = await concat(bom.length > 0 ? [bom, ...body] : body, pacer);
-  return { bytes: edited, replacements, diff: diffAround(before, after, spans, diffBytes) };
+  return { bytes: edited, replacements, diff: lazy(() => diffAround(before, after, spans, diffBytes)) };
 }
 
 /** read_file gives RTF and mail as extracted text, which the caller may have taken for the file's own. */
