@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Pacer, Semaphore } from './concurrency.js';
 import { ToolError } from './errors.js';
 import { isObject, type JsonObject } from './json.js';
-import { propertySchema, type PathAccess, type Schema } from './schema.js';
+import type { PathAccess, Schema } from './schema.js';
 import { quote } from './text.js';
 
 /** A path that has passed the fence. It need not exist. */
@@ -54,7 +54,7 @@ export function resolvePaths(args: JsonObject, schema: Schema, resolver: PathRes
     if (Array.isArray(value)) return visitItems(value, markedItems(schema) ?? schema, name, access);
     if (access) throw wrongShape(name, 'a path, as a string', value);
     if (value === null) return value;
-    if (isObject(value) && hasMarkedMembers(schema)) return visitMembers(value, schema, `${name}.`);
+    if (isObject(value) && markedMembers(schema).size > 0) return visitMembers(value, schema, `${name}.`);
     // One item may stand in place of its list.
     const items = markedItems(schema);
     if (items) return visit(value, items, name);
@@ -73,11 +73,10 @@ export function resolvePaths(args: JsonObject, schema: Schema, resolver: PathRes
 
   async function visitMembers(object: JsonObject, schema: Schema, prefix: string): Promise<JsonObject> {
     const resolved = { ...object };
-    const visits = Object.entries(object).flatMap(([name, value]) => {
-      const member = propertySchema(schema, name);
-      if (!member || !holdsPaths(member)) return [];
-      return visit(value, member, prefix + name).then((result) => (resolved[name] = result));
-    });
+    const members = markedMembers(schema);
+    const visits = Object.keys(object)
+      .filter((name) => members.has(name))
+      .map(async (name) => (resolved[name] = await visit(object[name], members.get(name)!, prefix + name)));
     // Together, so that calls reach their handlers in the order sent, however many paths each has.
     await Promise.all(visits);
     return resolved;
@@ -96,8 +95,7 @@ export class PathQueue {
   }
 
   resolve(args: JsonObject, schema: Schema, wrap: (resolver: PathResolver) => PathResolver): Promise<JsonObject> {
-    const isList = (name: string): boolean =>
-      Array.isArray(args[name]) && holdsPaths(propertySchema(schema, name) ?? {});
+    const isList = (name: string): boolean => Array.isArray(args[name]) && markedMembers(schema).has(name);
     if (!this.#last && !Object.keys(args).some(isList)) return resolvePaths(args, schema, wrap(this.#resolver));
     const resolved = Promise.resolve(this.#last).then(() => resolvePaths(args, schema, wrap(paced(this.#resolver))));
     const last = Promise.allSettled([resolved]).then(async () => {
@@ -128,15 +126,24 @@ function asRefused(path: string, error: unknown): RefusedPath {
 }
 
 function holdsPaths(schema: Schema): boolean {
-  return schema['x-path'] !== undefined || markedItems(schema) !== undefined || hasMarkedMembers(schema);
+  return schema['x-path'] !== undefined || markedItems(schema) !== undefined || markedMembers(schema).size > 0;
 }
 
 function markedItems({ items }: Schema): Schema | undefined {
   return items && holdsPaths(items) ? items : undefined;
 }
 
-function hasMarkedMembers({ properties = {} }: Schema): boolean {
-  return Object.values(properties).some(holdsPaths);
+const NO_PROPERTIES = {};
+const knownMembers = new WeakMap<object, Map<string, Schema>>();
+
+/** The properties that are or hold paths. */
+function markedMembers({ properties = NO_PROPERTIES }: Schema): Map<string, Schema> {
+  let members = knownMembers.get(properties);
+  if (!members) {
+    members = new Map(Object.entries(properties).filter(([, member]) => holdsPaths(member)));
+    knownMembers.set(properties, members);
+  }
+  return members;
 }
 
 function wrongShape(name: string, expected: string, value: unknown): ToolError {
