@@ -227,7 +227,8 @@ for (const [title, isPossible, user, start] of SERVERS) {
       const said = await ok('undo_changes', { since: '2000-01-01' });
       expect({ said, tree: snapshotOf(root) }).toEqual({ said, tree: planted });
       expect(said).not.toContain('Left alone');
-      expect(foreseen.split('\n').slice(1)).toEqual(said.split('\n').slice(1));
+      const inPastTense = foreseen.replace(/^ {2}would (\w+)/gm, '  $1d');
+      expect(inPastTense.split('\n').slice(1)).toEqual(said.split('\n').slice(1));
       const redone = await ok('undo_changes', { ids: [await lastId()] });
       expect({ redone, tree: snapshotOf(root) }).toEqual({ redone, tree: changed });
     });
