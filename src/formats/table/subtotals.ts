@@ -66,6 +66,8 @@ export class SubtotalFinder {
   /** Whether the rows with no label are subtotals beyond doubt: several of them sum the rows above. */
   get hasUnlabelledTotals(): boolean {
     const unlabelled = this.#unlabelled;
+    // A grand total has no group of its own.
+    if (unlabelled.at(-1)?.before.rows === unlabelled.at(-2)?.after.rows) unlabelled.pop();
     const matches = sumsOfRowsAbove(unlabelled);
     if (matches.length < 2 || !matches.some(({ isTelling }) => isTelling) || !isPattern(matches, unlabelled))
       return false;
