@@ -272,15 +272,6 @@ test('returns a printed image as an image, a document as its text, and other byt
   expect((await print('a\0b\0')).text).toBe('a\0b\0');
 });
 
-test('tells binary output with no NUL from text with a stray byte', async () => {
-  const print = (...parts) => server.ok('print', { base64: Buffer.concat(parts).toString('base64') });
-  const noise = Buffer.from(Array.from({ length: 20_480 }, (_, index) => ((index * 97) % 255) + 1));
-  expect(await print(noise.subarray(0, 32))).toBe('[32 B of binary data]');
-  expect(await print(Buffer.alloc(10_240, 'header\n'), noise)).toBe('[30 KB of binary data]');
-  expect(await print(Buffer.from('café au lait', 'latin1'))).toBe('caf\ufffd au lait');
-  expect(await print(Buffer.from('日本語'))).toBe('日本語');
-});
-
 test('makes the folder of a path to write, and removes it if nothing was written', async () => {
   await server.ok('create', { file: 'new/deep/a.txt', text: 'made' });
   expect(readFileSync(path.join(work, 'new/deep/a.txt'), 'utf8')).toBe('made');

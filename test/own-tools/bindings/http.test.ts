@@ -174,7 +174,6 @@ test('returns an empty reply, another charset, an image and binary data for what
   expect((await get(200, Buffer.alloc(9), { 'content-type': 'application/zip' })).text).toBe(
     '[9 B of application/zip]',
   );
-  expect((await get(200, Buffer.alloc(9, 0xff), { 'content-type': 'audio/basic' })).text).toBe('[9 B of audio/basic]');
 });
 
 test('a dry run shows the request with secrets hidden, and sends nothing', async () => {

@@ -3,7 +3,6 @@ import path from 'node:path';
 import { reportOwnTimeout } from '../../../core/deadline.js';
 import { ToolError } from '../../../core/errors.js';
 import type { JsonObject } from '../../../core/json.js';
-import { formatBytes } from '../../../core/text.js';
 import { detectFormat } from '../../../formats/registry.js';
 import { runKeepingOutput, type ProcessOptions, type ProcessResult } from '../../../system/process/run.js';
 import { localPath, programPath } from '../../local-path.js';
@@ -13,7 +12,6 @@ import { fill, fillMembers, parseMembers, parseTemplate } from '../../placeholde
 import type { Runner, UserTool } from '../binding.js';
 import { networkEnv } from '../inherited-env.js';
 import type { CommandKeys } from '../keys.js';
-import { isUnreadable } from '../unreadable.js';
 import { compileArgv, shellQuote } from './argv.js';
 
 export function commandRunner(tool: UserTool<CommandKeys>): Runner {
@@ -83,7 +81,6 @@ async function withOutput(error: ToolError, { stdout, stderr }: ProcessResult, r
 }
 
 async function decode(bytes: Buffer, { context }: Room): Promise<string> {
-  if (isUnreadable(bytes)) return `[${formatBytes(bytes.length)} of binary data]`;
   return isLarge(bytes) ? offload(context.host, 'decode', bytes) : bytes.toString();
 }
 

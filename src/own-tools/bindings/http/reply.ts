@@ -7,7 +7,6 @@ import { cutText } from '../../long-results/cut.js';
 import { isLarge, offload } from '../../long-results/offload.js';
 import type { RunningCall } from '../binding.js';
 import type { HttpSpec } from '../keys.js';
-import { isUnreadable } from '../unreadable.js';
 import { needsJson, NOT_JSON, readBody, type Body, type ReplyRules } from './body.js';
 
 /** An error page is seldom worth a whole result. The rest of it can be asked for. */
@@ -65,9 +64,7 @@ function shownHeaders({ headers }: HttpResponse): string[] {
 function contentOf({ headers, body }: HttpResponse): { found: DetectedFormat; type: string; charset?: string } {
   const type = headers['content-type'] ?? 'binary data';
   const charset = /charset="?([\w-]+)/i.exec(type)?.[1];
-  const found = detectFormat(body, '', charset);
-  const isBinary = found.kind === 'text' && charset === undefined && isUnreadable(body);
-  return { found: isBinary ? { kind: 'binary' } : found, type, charset };
+  return { found: detectFormat(body, '', charset), type, charset };
 }
 
 async function bodyOf(response: HttpResponse, rules: ReplyRules, { context }: RunningCall): Promise<Body> {
