@@ -1,4 +1,5 @@
-// The least that Node can do for each job: no SDK, no validation, no fence. It shows how much is left to gain.
+// The least that Node can do for each job: no validation, no fence and, without `--sdk`, no SDK. It shows how much is
+// left to gain.
 const { readdirSync, readFileSync, renameSync, writeFileSync } = process.getBuiltinModule('node:fs');
 
 /** A write, an fsync and a rename: the least that survives a crash. */
@@ -19,15 +20,29 @@ const tools = {
     writeSafely(path, readFileSync(path, 'utf8').replace(oldText, newText)),
 };
 
-let unfinished = '';
-process.stdin.setEncoding('utf8').on('data', (text) => {
-  const lines = (unfinished + text).split('\n');
-  unfinished = lines.pop();
-  for (const { id, method, params } of lines.map((line) => JSON.parse(line))) {
-    const result =
-      method === 'tools/call'
-        ? { content: [{ type: 'text', text: tools[params.name](params.arguments) }] }
-        : { tools: Object.keys(tools) };
-    if (id !== undefined) process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', id, result })}\n`);
-  }
-});
+const callTool = ({ name, arguments: args }) => ({ content: [{ type: 'text', text: tools[name](args) }] });
+
+function serveAlone() {
+  let unfinished = '';
+  process.stdin.setEncoding('utf8').on('data', (text) => {
+    const lines = (unfinished + text).split('\n');
+    unfinished = lines.pop();
+    for (const { id, method, params } of lines.map((line) => JSON.parse(line))) {
+      const result = method === 'tools/call' ? callTool(params) : { tools: Object.keys(tools) };
+      if (id !== undefined) process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', id, result })}\n`);
+    }
+  });
+}
+
+async function serveOnSdk() {
+  const { Server } = await import('@modelcontextprotocol/sdk/server/index.js');
+  const { StdioServerTransport } = await import('@modelcontextprotocol/sdk/server/stdio.js');
+  const { CallToolRequestSchema, ListToolsRequestSchema } = await import('@modelcontextprotocol/sdk/types.js');
+  const server = new Server({ name: 'bare', version: '0' }, { capabilities: { tools: {} } });
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: Object.keys(tools) }));
+  server.setRequestHandler(CallToolRequestSchema, ({ params }) => callTool(params));
+  await server.connect(new StdioServerTransport());
+}
+
+if (process.argv.includes('--sdk')) void serveOnSdk();
+else serveAlone();

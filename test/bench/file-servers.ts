@@ -2,6 +2,8 @@ import { fileURLToPath } from 'node:url';
 import { pegboard, RawClient } from './client.js';
 import { peerProgram, scratchFolder } from './scratch.js';
 
+const bareServer = fileURLToPath(new URL('bare-server.cjs', import.meta.url));
+
 /** Each job as a tool and its arguments, in the official server's terms. */
 const usual = {
   read: (path) => ['read_file', { path }],
@@ -59,8 +61,9 @@ export const fileServers = {
       write: (path, content) => ['create', { files: [{ path, content, overwrite: true }] }],
     },
   }),
+  'bare SDK': { command: () => [[bareServer, '--sdk']], read: usual.read, list: usual.list },
   'bare Node': {
-    command: () => [[fileURLToPath(new URL('bare-server.cjs', import.meta.url))]],
+    command: () => [[bareServer]],
     read: usual.read,
     list: usual.list,
     edit: usual.edit,
