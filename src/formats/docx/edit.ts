@@ -11,7 +11,7 @@ import {
   type Segment,
 } from '../office/edit/markup.js';
 import type { XmlPatch } from '../office/edit/patch.js';
-import { escapeXml, parseTree, type XmlNode } from '../office/edit/tree.js';
+import { escapeXml, parseTree, type LocatedElement } from '../office/edit/tree.js';
 import { isOn } from '../office/element.js';
 import { groupNeighbours } from '../office/marks.js';
 import type { OfficeFile } from '../office/office.js';
@@ -47,11 +47,11 @@ async function requireUnprotected(file: OfficeFile, shown: string, trackChanges:
     throw new ToolError('denied', `${quote(shown)} allows only tracked changes.`, 'Set "trackChanges": true.');
 }
 
-function textOf(node: XmlNode): string | undefined {
+function textOf(node: LocatedElement): string | undefined {
   return node.name === 't' || node.name === 'delText' ? node.text : CHARACTERS.get(node.name);
 }
 
-function lockOf(node: XmlNode, trackChanges: boolean): string | undefined {
+function lockOf(node: LocatedElement, trackChanges: boolean): string | undefined {
   for (const outer of node.ancestors()) {
     const { name } = outer;
     const properties = outer.name === 'tr' ? outer.child('trPr') : name === 'tc' ? outer.child('tcPr') : undefined;
@@ -65,23 +65,22 @@ function lockOf(node: XmlNode, trackChanges: boolean): string | undefined {
   return undefined;
 }
 
-function controlLockOf(properties: XmlNode | undefined): string | undefined {
+function controlLockOf(properties: LocatedElement | undefined): string | undefined {
   const has = (...names: string[]): boolean => names.some((name) => properties?.child(name));
   if (has('dataBinding')) return 'is in a content control that Word fills from stored data';
-  if (/contentLocked/i.test(properties?.child('lock')?.attribute('val') ?? '')) return 'is in a locked content control';
+  if (/contentLocked/i.test(properties?.value('lock') ?? '')) return 'is in a locked content control';
   if (has('dropDownList', 'date', 'checkbox')) return 'shows the value of a list, date or check box control';
-  const placeholder = properties?.child('showingPlcHdr');
-  return placeholder && isOn(placeholder.attribute('val') ?? 'on') ? "is a content control's placeholder" : undefined;
+  return properties?.flag('showingPlcHdr') ? "is a content control's placeholder" : undefined;
 }
 
-function removalLockOf(paragraph: XmlNode): string | undefined {
-  const inside = paragraph.descendants();
+function removalLockOf(paragraph: LocatedElement): string | undefined {
+  const inside = paragraph.allDescendants();
   const reason = ANCHORED.find(([names]) => inside.some(({ name }) => names.test(name)))?.[1];
   return reason && `is a paragraph that ${reason}`;
 }
 
-function isSetApart(leaf: XmlNode): boolean {
-  return !!(leaf.closest('hyperlink') ?? leaf.parent!.child('rPr')?.child('vertAlign'));
+function isSetApart(leaf: LocatedElement): boolean {
+  return !!(leaf.closest('hyperlink') ?? leaf.parent!.child('rPr', 'vertAlign'));
 }
 
 function createWriter(patch: XmlPatch, trackChanges: boolean, parts: string[]): MarkupWriter {
@@ -109,9 +108,9 @@ class Writer implements MarkupWriter {
     }
   }
 
-  changeText(leaves: Map<XmlNode, Segment[]>): void {
+  changeText(leaves: Map<LocatedElement, Segment[]>): void {
     const runs = new Set([...leaves.keys()].map((leaf) => leaf.parent!));
-    const fragmentsOf = (node: XmlNode): Fragment[] =>
+    const fragmentsOf = (node: LocatedElement): Fragment[] =>
       runs.has(node) ? this.#rewriteRun(node, leaves) : [{ kind: 'kept', xml: this.#patch.render(node) }];
     for (const run of runs) {
       const outer = run.parent!;
@@ -122,7 +121,7 @@ class Writer implements MarkupWriter {
   }
 
   /** An insertion can hold a deletion, but must close around another insertion. */
-  #splitInsertion(insertion: XmlNode, fragments: Fragment[]): string {
+  #splitInsertion(insertion: LocatedElement, fragments: Fragment[]): string {
     const groups = groupNeighbours(fragments, ({ kind }) => kind === 'inserted');
     const wrapped = groups.map((group, index) => {
       if (group[0]!.kind === 'inserted') return xmlOf(group);
@@ -135,7 +134,7 @@ class Writer implements MarkupWriter {
     return xml.replace(/(?<=:id=["'])\d+/g, () => String(++this.#lastId));
   }
 
-  addText(paragraph: XmlNode, side: 'start' | 'end', text: string): void {
+  addText(paragraph: LocatedElement, side: 'start' | 'end', text: string): void {
     const properties = paragraph.child('pPr');
     const format = paragraph.child('r') ? mainRunProperties(paragraph) : properties?.child('rPr');
     const run = this.#newRun(paragraph.prefix, format, text);
@@ -143,17 +142,17 @@ class Writer implements MarkupWriter {
     else this.#patch.insert(paragraph, side, run);
   }
 
-  addParagraphs(anchor: XmlNode, side: 'before' | 'after', paragraphs: NewParagraph[]): void {
+  addParagraphs(anchor: LocatedElement, side: 'before' | 'after', paragraphs: NewParagraph[]): void {
     const w = anchor.prefix;
-    if (side === 'after' && anchor.child('pPr')?.child('sectPr'))
+    if (side === 'after' && anchor.child('pPr', 'sectPr'))
       throw refusal(paragraphs[0]!.text, 'would follow a section break, and so stand in the next section');
     // Rejecting an inserted paragraph joins it to the next. With none to follow, the end of the one before is the new one.
-    const isLast = side === 'after' && !isFollowed(anchor) && !anchor.child('pPr')?.child('rPr')?.child('ins');
+    const isLast = side === 'after' && !isFollowed(anchor) && !anchor.child('pPr', 'rPr', 'ins');
     const shifts = this.#tracks && isLast && paragraphs.at(-1)!.model === anchor && !paragraphs.at(-1)!.deeper;
     if (shifts) this.#markEnd(anchor, 'ins');
     for (const [index, { text, model, deeper }] of paragraphs.entries()) {
       const own = (deeper ? demoted(model!, deeper, text) : model?.child('pPr'))?.children ?? [];
-      const copy = (nodes: XmlNode[]): string =>
+      const copy = (nodes: LocatedElement[]): string =>
         nodes.map((node) => (NOT_COPIED.test(node.name) ? '' : node.without(NOT_COPIED))).join('');
       const isNewEnd = this.#tracks && !(shifts && index === paragraphs.length - 1);
       const end =
@@ -164,14 +163,14 @@ class Writer implements MarkupWriter {
     }
   }
 
-  removeParagraph(paragraph: XmlNode): void {
+  removeParagraph(paragraph: LocatedElement): void {
     if (this.#tracks) return this.#markEnd(paragraph, 'del');
-    const kept = paragraph.descendants().filter(({ name }) => RANGE_END.test(name));
+    const kept = paragraph.allDescendants().filter(({ name }) => RANGE_END.test(name));
     this.#patch.replace(paragraph, () => xmlOf(kept));
   }
 
   /** Tracks the insertion or deletion of a paragraph's end. The schema fixes the order of the properties. */
-  #markEnd(paragraph: XmlNode, kind: 'ins' | 'del'): void {
+  #markEnd(paragraph: LocatedElement, kind: 'ins' | 'del'): void {
     const w = paragraph.prefix;
     const change = this.#trackedChange(w, kind);
     const properties = paragraph.child('pPr');
@@ -185,7 +184,7 @@ class Writer implements MarkupWriter {
     else this.#patch.prepend(paragraph, element(w, 'pPr', element(w, 'rPr', change)));
   }
 
-  #rewriteRun(run: XmlNode, leaves: Map<XmlNode, Segment[]>): Fragment[] {
+  #rewriteRun(run: LocatedElement, leaves: Map<LocatedElement, Segment[]>): Fragment[] {
     const w = run.prefix;
     const properties = run.child('rPr');
     const contents = run.children.flatMap((child): Fragment[] => {
@@ -210,7 +209,7 @@ class Writer implements MarkupWriter {
     });
   }
 
-  #newRun(w: string, properties: XmlNode | undefined, text: string): string {
+  #newRun(w: string, properties: LocatedElement | undefined, text: string): string {
     const run = element(w, 'r', (properties?.without(NOT_COPIED) ?? '') + typedXml(w, text));
     return this.#tracks && run ? this.#trackedChange(w, 'ins', run) : run;
   }
@@ -222,12 +221,12 @@ class Writer implements MarkupWriter {
 }
 
 /** A paragraph's properties, some list levels down. An indent of its own would hide the level's. */
-function demoted(paragraph: XmlNode, levels: number, text: string): XmlNode {
+function demoted(paragraph: LocatedElement, levels: number, text: string): LocatedElement {
   const properties = paragraph.child('pPr');
-  const level = properties?.child('numPr')?.child('ilvl');
+  const level = properties?.child('numPr', 'ilvl');
   if (!properties || !level)
     throw refusal(text, 'would be a subitem, and the list has no style for one nearby to copy');
-  const lowered = level.with({ [`${level.prefix}val`]: String(Number(level.attribute('val')) + levels) });
+  const lowered = level.with({ [`${level.prefix}val`]: String(Number(level.attributes.val) + levels) });
   const indent = properties.child('ind')?.replacedBy('') ?? [];
   return parseTree(properties.with({}, properties.contentWith([level.replacedBy(lowered)].concat(indent))));
 }
@@ -236,11 +235,11 @@ function xmlOf(fragments: { xml: string }[]): string {
   return fragments.map(({ xml }) => xml).join('');
 }
 
-function isInsertion({ name }: XmlNode): boolean {
+function isInsertion({ name }: LocatedElement): boolean {
   return name === 'ins' || name === 'moveTo';
 }
 
-function isFollowed(paragraph: XmlNode): boolean {
+function isFollowed(paragraph: LocatedElement): boolean {
   for (const { name } of paragraph.siblings(1)) if (!RANGE_END.test(name)) return name === 'p';
   return false;
 }
@@ -255,7 +254,7 @@ function textXml(w: string, text: string, name: 't' | 'delText'): string {
 }
 
 /** Without `xml:space`, Word ignores the blanks at the ends of a text element, and it must go on ignoring them. */
-function keptXml(leaf: XmlNode, text: string, isFirst: boolean, isLast: boolean): string {
+function keptXml(leaf: LocatedElement, text: string, isFirst: boolean, isLast: boolean): string {
   const w = leaf.prefix;
   const isPreserved = [leaf, ...leaf.ancestors()].some(({ openTag }) => /xml:space=["']preserve/.test(openTag));
   const lead = isFirst && !isPreserved ? /^[ \t\r\n]*/.exec(text)![0] : '';

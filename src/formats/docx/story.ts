@@ -61,7 +61,8 @@ interface Scope {
   isShaded?: boolean;
 }
 
-interface Paragraph {
+/** A paragraph whose runs are being read. */
+interface OpenParagraph {
   styles: XmlElement[];
   isShaded: boolean;
   spans: Span[];
@@ -132,7 +133,7 @@ export class Story {
   #paragraph(element: XmlElement, scope: Scope): string[] {
     const isShaded = scope.isShaded || isShading(element.child('pPr', 'shd'));
     const styles = this.#document.styles.ofParagraph(element);
-    const paragraph: Paragraph = { styles, isShaded, spans: this.#dropCap.splice(0), after: [] };
+    const paragraph: OpenParagraph = { styles, isShaded, spans: this.#dropCap.splice(0), after: [] };
     for (const child of element.children) this.#inline(child, scope.marks, paragraph);
     this.#document.comments.quote(' ');
     if (element.child('pPr', 'sectPr')) for (const labels of Object.values(this.#document.notes)) labels.endSection();
@@ -161,7 +162,7 @@ export class Story {
     return [(heading && `${heading} `) + (isWhollyChanged ? '' : label) + joinSpans(spans), ...after];
   }
 
-  #inline(element: XmlElement, marks: readonly Mark[], paragraph: Paragraph): void {
+  #inline(element: XmlElement, marks: readonly Mark[], paragraph: OpenParagraph): void {
     const { name, attributes } = element;
     if (name === 'r') return this.#run(element, marks, paragraph);
     if (name === 'oMath' || name === 'oMathPara')
@@ -190,7 +191,7 @@ export class Story {
     return address ? linkTo(address + (attributes.anchor ? `#${attributes.anchor}` : '')) : changeOf(element);
   }
 
-  #run(run: XmlElement, outer: readonly Mark[], paragraph: Paragraph): void {
+  #run(run: XmlElement, outer: readonly Mark[], paragraph: OpenParagraph): void {
     const { styles, notes, comments } = this.#document;
     const { hidden, white, struck, script, font } = styles.runFormat(run, paragraph.styles);
     const isWhiteText = white && !paragraph.isShaded && !!run.child('t')?.text;
@@ -233,7 +234,7 @@ export class Story {
     }
   }
 
-  #write({ spans }: Paragraph, text: string, marks: readonly Mark[], script?: Script): void {
+  #write({ spans }: OpenParagraph, text: string, marks: readonly Mark[], script?: Script): void {
     const plain = this.#references.tag ? untagged(text) : text;
     if (!text || !this.#fields.shows(plain)) return;
     this.#document.comments.quote(plain);

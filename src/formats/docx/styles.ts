@@ -10,7 +10,7 @@ const MAX_INHERITANCE = 32;
 const WHITE = /^(f[a-f]){3}$/i;
 
 /** The formatting that changes what a run means. */
-export interface RunFormat {
+export interface EffectiveFormat {
   hidden: boolean;
   struck: boolean;
   /** White, with no shading or highlight of its own or of its paragraph's style. */
@@ -64,7 +64,7 @@ export class Styles {
     return this.#shadingStyles.get(id)! || isShading(table.child('tblPr', 'shd'));
   }
 
-  runFormat(run: XmlElement, paragraphStyles: XmlElement[]): RunFormat {
+  runFormat(run: XmlElement, paragraphStyles: XmlElement[]): EffectiveFormat {
     const runStyles = this.lineage(run.value('rPr', 'rStyle'));
     const sources = [run, ...runStyles, ...paragraphStyles];
     // Set in both the character style and the paragraph style, such a property is off.

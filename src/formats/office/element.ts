@@ -6,7 +6,7 @@ const MAX_DEPTH = 500;
 
 /** A node of an XML tree. Names come without their prefix, which writers choose freely. */
 export class XmlElement {
-  readonly children: XmlElement[] = [];
+  readonly children: this[] = [];
   /** The text directly inside it. */
   text = '';
 
@@ -18,7 +18,7 @@ export class XmlElement {
   ) {}
 
   /** The first element at the end of this path of children. */
-  child(...path: string[]): XmlElement | undefined {
+  child(...path: string[]): this | undefined {
     return follow(this, path);
   }
 
@@ -33,26 +33,37 @@ export class XmlElement {
     return property && isOn(property.attributes.val ?? 'on');
   }
 
-  all(name: string): XmlElement[] {
+  all(name: string): this[] {
     return this.children.filter((child) => child.name === name);
   }
 
   /** The outermost elements of this name, at any depth. */
-  descendants(name: string): XmlElement[] {
+  descendants(name: string): this[] {
     return this.children.flatMap((child) => (child.name === name ? child : child.descendants(name)));
   }
 }
 
-function follow(start: XmlElement, path: string[]): XmlElement | undefined {
-  let element: XmlElement | undefined = start;
+function follow<T extends XmlElement>(start: T, path: string[]): T | undefined {
+  let element: T | undefined = start;
   for (let step = 0; element && step < path.length; step++) element = childNamed(element, path[step]!);
   return element;
 }
 
 /** A plain loop, since every property of every run is looked up here. */
-function childNamed({ children }: XmlElement, name: string): XmlElement | undefined {
+function childNamed<T extends XmlElement>({ children }: T, name: string): T | undefined {
   for (const child of children) if (child.name === name) return child;
   return undefined;
+}
+
+/** Attributes as they are stored, without their prefixes and with their entities decoded. */
+export function readAttributes(stored: Record<string, string>): Record<string, string> {
+  const attributes: Record<string, string> = {};
+  for (const key in stored) {
+    const name = localName(key);
+    // A slide has both `id` and `r:id`, and the second is the one that leads somewhere.
+    if (name !== key || !(name in attributes)) attributes[name] = decodeEntities(stored[key]!);
+  }
+  return attributes;
 }
 
 export function isOn(value: string | undefined): boolean {
@@ -76,18 +87,11 @@ export function parseXml(
   };
   let [skipping, index] = [0, -1];
   const parser = new Parser();
-  parser.on('openTag', (tag, readAttributes) => {
+  parser.on('openTag', (tag, stored) => {
     index++;
     if (skipping > 0 || ignored?.has(tag)) return void skipping++;
     if (open.length > MAX_DEPTH) throw new Error(`its XML is nested more than ${MAX_DEPTH} deep`);
-    const given = readAttributes();
-    const attributes: Record<string, string> = {};
-    for (const key in given) {
-      const name = localName(key);
-      // A slide has both `id` and `r:id`, and the second is the one that leads somewhere.
-      if (name !== key || !(name in attributes)) attributes[name] = decodeEntities(given[key]!);
-    }
-    open.push(new XmlElement(localName(tag), attributes, index));
+    open.push(new XmlElement(localName(tag), readAttributes(stored()), index));
   });
   parser.on('closeTag', () => {
     if (skipping > 0) return void skipping--;

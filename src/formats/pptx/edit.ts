@@ -3,7 +3,7 @@ import type { DocumentEditor } from '../format.js';
 import { editOfficeText } from '../office/edit/edit.js';
 import { mainRunProperties, protectedError, refusal, type MarkupWriter } from '../office/edit/markup.js';
 import type { XmlPatch } from '../office/edit/patch.js';
-import { escapeXml, parseTree, type XmlNode } from '../office/edit/tree.js';
+import { escapeXml, parseTree, type LocatedElement } from '../office/edit/tree.js';
 import { parseXml } from '../office/element.js';
 import type { OfficeFile } from '../office/office.js';
 import { MAX_LEVEL } from './text.js';
@@ -23,29 +23,29 @@ async function requireUnprotected(file: OfficeFile, shown: string, trackChanges:
   if (presentation.child('modifyVerifier')) throw protectedError(shown, 'write-protected with a password');
 }
 
-function textOf(node: XmlNode): string | undefined {
+function textOf(node: LocatedElement): string | undefined {
   return node.name === 't' ? node.text : node.name === 'br' ? '\n' : undefined;
 }
 
-function lockOf(node: XmlNode): string | undefined {
+function lockOf(node: LocatedElement): string | undefined {
   return node.closest('fld') && 'is the result of a field, which PowerPoint computes';
 }
 
-function removalLockOf(paragraph: XmlNode): string | undefined {
-  if (paragraph.descendants().some(({ name }) => name === 'm')) return 'is a paragraph that holds an equation';
+function removalLockOf(paragraph: LocatedElement): string | undefined {
+  if (paragraph.allDescendants().some(({ name }) => name === 'm')) return 'is a paragraph that holds an equation';
   return isAnimatedByParagraph(paragraph) ? `is a paragraph ${ANIMATED}` : undefined;
 }
 
-function isSetApart(leaf: XmlNode): boolean {
+function isSetApart(leaf: LocatedElement): boolean {
   const properties = leaf.parent!.child('rPr');
-  return !!properties?.child('hlinkClick') || !!parseFloat(properties?.attribute('baseline') ?? '0');
+  return !!properties?.child('hlinkClick') || !!parseFloat(properties?.attributes.baseline ?? '0');
 }
 
 /** An animation names paragraphs by their position, and would then show the wrong ones. */
-function isAnimatedByParagraph(paragraph: XmlNode): boolean {
-  const id = paragraph.closest('sp')?.children[0]?.child('cNvPr')?.attribute('id');
-  const timing = paragraph.ancestors().at(-1)!.descendants();
-  return timing.some((node) => node.name === 'spTgt' && node.child('txEl') && node.attribute('spid') === id);
+function isAnimatedByParagraph(paragraph: LocatedElement): boolean {
+  const id = paragraph.closest('sp')?.children[0]?.child('cNvPr')?.attributes.id;
+  const timing = paragraph.ancestors().at(-1)!.allDescendants();
+  return timing.some((node) => node.name === 'spTgt' && node.child('txEl') && node.attributes.spid === id);
 }
 
 function createWriter(patch: XmlPatch): MarkupWriter {
@@ -78,7 +78,7 @@ function createWriter(patch: XmlPatch): MarkupWriter {
 }
 
 /** A paragraph's properties, some list levels down. A margin of its own would hide the level's. */
-function demoted(paragraph: XmlNode, levels: number): string {
+function demoted(paragraph: LocatedElement, levels: number): string {
   const properties = paragraph.child('pPr') ?? parseTree(`<${paragraph.prefix}pPr/>`);
   const { lvl = 0, marL } = properties.attributes;
   return properties.with({
@@ -87,7 +87,7 @@ function demoted(paragraph: XmlNode, levels: number): string {
   });
 }
 
-function formatOf(paragraph: XmlNode): string {
+function formatOf(paragraph: LocatedElement): string {
   return mainRunProperties(paragraph)?.without(LINK) ?? '';
 }
 

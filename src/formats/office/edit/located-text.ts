@@ -1,19 +1,19 @@
 import type { Piece, PlacedPiece, SourceMap } from '../source-map.js';
 import { refusal, type Markup } from './markup.js';
-import { parseTree, type XmlNode } from './tree.js';
+import { parseTree, type LocatedElement } from './tree.js';
 
 /** A paragraph's own text, without that of the text boxes and equations in it. */
-export interface Paragraph {
-  node: XmlNode;
+export interface LocatedParagraph {
+  node: LocatedElement;
   text: string;
   /** Its text elements, each with its range in `text`. */
-  leaves: Map<XmlNode, { from: number; to: number }>;
+  leaves: Map<LocatedElement, { from: number; to: number }>;
 }
 
 /** Where a character is stored. */
 export interface Origin {
-  paragraph: Paragraph;
-  leaf: XmlNode;
+  paragraph: LocatedParagraph;
+  leaf: LocatedElement;
   /** In the paragraph's text. */
   offset: number;
   lock?: string;
@@ -39,8 +39,8 @@ export class LocatedText {
   readonly #xml: Map<string, string>;
   readonly #markup: Markup;
   /** Each part's elements, in the order that `XmlElement.index` counts. */
-  readonly #elements = new Map<string, XmlNode[]>();
-  readonly #paragraphs = new Map<XmlNode, Paragraph>();
+  readonly #elements = new Map<string, LocatedElement[]>();
+  readonly #paragraphs = new Map<LocatedElement, LocatedParagraph>();
 
   /** `xml` has each part of the source map. */
   constructor(tagged: string, map: SourceMap, xml: Map<string, string>, markup: Markup) {
@@ -51,7 +51,7 @@ export class LocatedText {
   }
 
   /** The name and root element of each part that has been parsed. */
-  get roots(): [string, XmlNode][] {
+  get roots(): [string, LocatedElement][] {
     return [...this.#elements].map(([part, [root]]) => [part, root!]);
   }
 
@@ -82,17 +82,17 @@ export class LocatedText {
   }
 
   /** The paragraph of the empty table cell that this passage shows. */
-  emptyCellIn({ at, text }: Passage): Paragraph | undefined {
+  emptyCellIn({ at, text }: Passage): LocatedParagraph | undefined {
     const piece = this.#piecesIn(at, at + text.length + 1).find(({ length }) => length === 0);
     return piece && this.#paragraphOf(this.#nodeOf(piece));
   }
 
   /** The paragraph and its copies: in a header that reads the same, and in the fallback for older programs. */
-  withCopies(paragraph: Paragraph): Paragraph[] {
-    const paragraphsOf = (pieces: Piece[]): XmlNode[] => [
+  withCopies(paragraph: LocatedParagraph): LocatedParagraph[] {
+    const paragraphsOf = (pieces: Piece[]): LocatedElement[] => [
       ...new Set(pieces.flatMap((piece) => this.#nodeOf(piece).closest('p') ?? [])),
     ];
-    const twinIn = (node: XmlNode, own: XmlNode[], others: XmlNode[]): XmlNode[] => {
+    const twinIn = (node: LocatedElement, own: LocatedElement[], others: LocatedElement[]): LocatedElement[] => {
       if (!own.includes(node) || others.length === 0) return [];
       const twin = others[own.indexOf(node)];
       if (twin && this.#paragraphOf(twin)!.text === paragraph.text) return [twin];
@@ -103,8 +103,9 @@ export class LocatedText {
       if (shown[0] && this.#xml.get(shown[0].part) === paragraph.node.source)
         nodes.push(...twinIn(paragraph.node, paragraphsOf(shown), paragraphsOf(copy)));
     }
-    const within = (branch: XmlNode): XmlNode[] => branch.descendants().filter(({ name }) => name === 'p');
-    const withFallbacks = (node: XmlNode, from: XmlNode | undefined): XmlNode[] => {
+    const within = (branch: LocatedElement): LocatedElement[] =>
+      branch.allDescendants().filter(({ name }) => name === 'p');
+    const withFallbacks = (node: LocatedElement, from: LocatedElement | undefined): LocatedElement[] => {
       const [first, ...others] = from?.closest('AlternateContent')?.children ?? [];
       if (!first) return [node];
       const twins = others.flatMap((other) => twinIn(node, within(first), within(other)));
@@ -126,19 +127,19 @@ export class LocatedText {
     return pieces.slice(low, high);
   }
 
-  #nodeOf({ part, element }: Piece): XmlNode {
+  #nodeOf({ part, element }: Piece): LocatedElement {
     if (!this.#elements.has(part)) {
       const root = parseTree(this.#xml.get(part)!);
-      this.#elements.set(part, [root, ...root.descendants()]);
+      this.#elements.set(part, [root, ...root.allDescendants()]);
     }
     return this.#elements.get(part)![element]!;
   }
 
-  #paragraphOf(inner: XmlNode): Paragraph | undefined {
+  #paragraphOf(inner: LocatedElement): LocatedParagraph | undefined {
     const node = inner.closest('p');
     if (!node || this.#paragraphs.has(node)) return node && this.#paragraphs.get(node);
-    const paragraph: Paragraph = { node, text: '', leaves: new Map() };
-    const visit = (child: XmlNode): void => {
+    const paragraph: LocatedParagraph = { node, text: '', leaves: new Map() };
+    const visit = (child: LocatedElement): void => {
       const text = this.#markup.textOf(child);
       if (text !== undefined) {
         paragraph.leaves.set(child, { from: paragraph.text.length, to: paragraph.text.length + text.length });

@@ -2,7 +2,7 @@ import { ToolError } from '../../../core/errors.js';
 import { quote } from '../../../core/text.js';
 import type { OfficeFile } from '../office.js';
 import type { XmlPatch } from './patch.js';
-import type { XmlNode } from './tree.js';
+import type { LocatedElement } from './tree.js';
 
 const MAX_QUOTED_LENGTH = 60;
 
@@ -15,7 +15,7 @@ export interface Segment {
 export interface NewParagraph {
   text: string;
   /** The paragraph whose formatting it takes. */
-  model?: XmlNode;
+  model?: LocatedElement;
   /** How many list levels below the model it stands. */
   deeper?: number;
 }
@@ -25,25 +25,25 @@ export interface Markup {
   /** Throws if the file's author has protected it from such an edit. */
   requireUnprotected(file: OfficeFile, shown: string, trackChanges: boolean): Promise<void>;
   /** The text of an element that holds some, such as `t` or `br`. */
-  textOf(node: XmlNode): string | undefined;
+  textOf(node: LocatedElement): string | undefined;
   /** Why a text element or a paragraph cannot be changed, as a predicate: `is deleted text`. */
-  lockOf(node: XmlNode, trackChanges: boolean): string | undefined;
+  lockOf(node: LocatedElement, trackChanges: boolean): string | undefined;
   /** Why a paragraph cannot be removed, in the same form. */
-  removalLockOf(paragraph: XmlNode): string | undefined;
+  removalLockOf(paragraph: LocatedElement): string | undefined;
   /** Whether a text element is a link or is raised or lowered, which words that are added beside it should not be. */
-  isSetApart(leaf: XmlNode): boolean;
+  isSetApart(leaf: LocatedElement): boolean;
   /** `parts` has the XML of all parts with text. */
   createWriter(patch: XmlPatch, trackChanges: boolean, parts: string[]): MarkupWriter;
 }
 
 export interface MarkupWriter {
   /** Rewrites text elements of one paragraph. */
-  changeText(leaves: Map<XmlNode, Segment[]>): void;
+  changeText(leaves: Map<LocatedElement, Segment[]>): void;
   /** Adds a run with the paragraph's main formatting. */
-  addText(paragraph: XmlNode, side: 'start' | 'end', text: string): void;
-  addParagraphs(anchor: XmlNode, side: 'before' | 'after', paragraphs: NewParagraph[]): void;
+  addText(paragraph: LocatedElement, side: 'start' | 'end', text: string): void;
+  addParagraphs(anchor: LocatedElement, side: 'before' | 'after', paragraphs: NewParagraph[]): void;
   /** Its text has been deleted already. */
-  removeParagraph(paragraph: XmlNode): void;
+  removeParagraph(paragraph: LocatedElement): void;
 }
 
 /** `predicate` goes on from the quoted text: `is a list number`. */
@@ -57,9 +57,9 @@ export function protectedError(shown: string, how: string): ToolError {
 }
 
 /** The properties that most of a paragraph's text has, among the runs directly in it. */
-export function mainRunProperties(paragraph: XmlNode | undefined): XmlNode | undefined {
+export function mainRunProperties(paragraph: LocatedElement | undefined): LocatedElement | undefined {
   const lengths = new Map<string | undefined, number>();
-  let [main, longest]: [XmlNode | undefined, number] = [undefined, 0];
+  let [main, longest]: [LocatedElement | undefined, number] = [undefined, 0];
   // A paragraph that is a tracked insertion has its runs one level down.
   for (const run of paragraph?.children.flatMap((child) => (child.name === 'ins' ? child.children : child)) ?? []) {
     if (run.name !== 'r') continue;

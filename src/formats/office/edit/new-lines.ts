@@ -2,7 +2,7 @@ import type { ToolError } from '../../../core/errors.js';
 import type { Passage, Origin } from './located-text.js';
 import { refusal, type NewParagraph } from './markup.js';
 import type { Plan } from './plan.js';
-import type { XmlNode } from './tree.js';
+import type { LocatedElement } from './tree.js';
 
 /** A heading's marks and a list's bullet or number, whether they are computed or typed. It matches any line. */
 export const LIST_LABEL = /^(#+ )?( *([-•☐☑☒]|\(?(\d+|[a-z]|[ivxlc]+)([.)]\w{0,3}|\(\w+\))+)[ \t])?/iu;
@@ -15,7 +15,7 @@ const MAX_LINES_TO_MODEL = 500;
 
 /** A paragraph that a new one may copy. `label` is what the reader computes before its text. */
 interface Model {
-  node: XmlNode;
+  node: LocatedElement;
   label: string;
   kind: string;
 }

@@ -1,7 +1,7 @@
 import type { ToolError } from '../../../core/errors.js';
-import type { LocatedText, Paragraph, Origin } from './located-text.js';
+import type { LocatedText, LocatedParagraph, Origin } from './located-text.js';
 import { refusal, type Markup, type MarkupWriter, type NewParagraph, type Segment } from './markup.js';
-import type { XmlNode } from './tree.js';
+import type { LocatedElement } from './tree.js';
 
 /** The changes to one paragraph. Offsets are into its text. */
 class ParagraphPlan {
@@ -18,8 +18,8 @@ class ParagraphPlan {
 export class Plan {
   /** Lines that depend on computed marks, such as list numbers. Each has the error to throw if the result lacks it. */
   readonly expectations: { line: string; error: ToolError }[] = [];
-  readonly #paragraphs = new Map<Paragraph, ParagraphPlan>();
-  readonly #locks = new Map<XmlNode, string | undefined>();
+  readonly #paragraphs = new Map<LocatedParagraph, ParagraphPlan>();
+  readonly #locks = new Map<LocatedElement, string | undefined>();
 
   constructor(
     readonly document: LocatedText,
@@ -45,16 +45,16 @@ export class Plan {
     texts.set(origin.offset, (texts.get(origin.offset) ?? '') + text);
   }
 
-  addText(paragraph: Paragraph, side: 'start' | 'end', text: string): void {
+  addText(paragraph: LocatedParagraph, side: 'start' | 'end', text: string): void {
     this.#unlocked({ paragraph, leaf: paragraph.node }).edges[side] += text;
   }
 
-  addParagraph(anchor: Paragraph, side: 'before' | 'after', added: NewParagraph): void {
+  addParagraph(anchor: LocatedParagraph, side: 'before' | 'after', added: NewParagraph): void {
     this.#unlocked({ paragraph: anchor, leaf: anchor.node }).neighbours[side].push(added);
   }
 
   /** Removes a paragraph if none of its text is left. */
-  removeIfEmpty(paragraph: Paragraph): void {
+  removeIfEmpty(paragraph: LocatedParagraph): void {
     const plan = this.#of(paragraph);
     const { deleted, inserted } = plan;
     if (inserted.before.size + inserted.after.size > 0) return;
@@ -66,7 +66,7 @@ export class Plan {
   }
 
   write(writer: MarkupWriter): void {
-    const removed = new Set<XmlNode>();
+    const removed = new Set<LocatedElement>();
     for (const [shown, plan] of this.#paragraphs) {
       for (const paragraph of this.document.withCopies(shown)) {
         const { node } = paragraph;
@@ -83,7 +83,7 @@ export class Plan {
     }
   }
 
-  #of(paragraph: Paragraph): ParagraphPlan {
+  #of(paragraph: LocatedParagraph): ParagraphPlan {
     if (!this.#paragraphs.has(paragraph)) this.#paragraphs.set(paragraph, new ParagraphPlan());
     return this.#paragraphs.get(paragraph)!;
   }
@@ -98,7 +98,7 @@ export class Plan {
 }
 
 /** A paragraph with no other beside it stays, empty: a cell or a shape needs one, and two tables would merge. */
-function hasNeighbour(paragraph: XmlNode, removed: Set<XmlNode>): boolean {
+function hasNeighbour(paragraph: LocatedElement, removed: Set<LocatedElement>): boolean {
   return ([1, -1] as const).some((step) => {
     for (const sibling of paragraph.siblings(step)) {
       if (!removed.has(sibling) && !sibling.name.startsWith('bookmark')) return sibling.name === 'p';
@@ -108,8 +108,11 @@ function hasNeighbour(paragraph: XmlNode, removed: Set<XmlNode>): boolean {
 }
 
 /** The segments of each text element that changes. */
-function segmentsOf({ text, leaves }: Paragraph, { deleted, inserted }: ParagraphPlan): Map<XmlNode, Segment[]> {
-  const changed = new Map<XmlNode, Segment[]>();
+function segmentsOf(
+  { text, leaves }: LocatedParagraph,
+  { deleted, inserted }: ParagraphPlan,
+): Map<LocatedElement, Segment[]> {
+  const changed = new Map<LocatedElement, Segment[]>();
   for (const [leaf, { from, to }] of leaves) {
     const segments: Segment[] = [];
     const add = (kind: Segment['kind'], more: string | undefined): void => {

@@ -1,4 +1,5 @@
 import { Parser } from 'htmlparser2';
+import { readAttributes, XmlElement } from '../element.js';
 import { decodeEntities, localName } from '../xml.js';
 
 /** Replaces the characters from `start` up to `end`. */
@@ -9,25 +10,23 @@ export interface Splice {
 }
 
 /** An element that knows where it lies in its part's XML, so that a change can leave every other character alone. */
-export class XmlNode {
-  readonly children: XmlNode[] = [];
-  /** Without its prefix. */
-  readonly name: string;
-  /** The text directly inside it. */
-  text = '';
+export class LocatedElement extends XmlElement {
+  /** The names of its attributes, with their prefixes. */
+  readonly attributeNames: string[];
   contentEnd: number;
   end: number;
 
   constructor(
     readonly source: string,
+    /** Its name, with its prefix. */
     readonly tag: string,
-    /** By name, with its prefix. */
-    readonly attributes: Record<string, string | undefined>,
+    storedAttributes: Record<string, string>,
     readonly start: number,
     readonly contentStart: number,
-    readonly parent: XmlNode | undefined,
+    readonly parent: LocatedElement | undefined,
   ) {
-    this.name = localName(tag);
+    super(localName(tag), readAttributes(storedAttributes));
+    this.attributeNames = Object.keys(storedAttributes);
     this.contentEnd = this.end = contentStart;
   }
 
@@ -45,46 +44,34 @@ export class XmlNode {
     return this.source.slice(this.start, this.contentStart).replace(/\/>$/, '>');
   }
 
-  /** By name without its prefix. */
-  attribute(name: string): string | undefined {
-    return Object.entries(this.attributes).find(([key]) => localName(key) === name)?.[1];
-  }
-
-  child(name: string): XmlNode | undefined {
-    return this.children.find((child) => child.name === name);
-  }
-
   /** From the parent outwards. */
-  ancestors(): XmlNode[] {
+  ancestors(): LocatedElement[] {
     return this.parent ? [this.parent, ...this.parent.ancestors()] : [];
   }
 
-  closest(name: string): XmlNode | undefined {
+  closest(name: string): LocatedElement | undefined {
     return this.name === name ? this : this.parent?.closest(name);
   }
 
-  /** All of them, or the outermost ones of this name. */
-  descendants(name?: string): XmlNode[] {
-    return this.children.flatMap((child) => {
-      if (name === undefined) return [child, ...child.descendants()];
-      return child.name === name ? child : child.descendants(name);
-    });
+  /** All elements inside it, in document order. */
+  allDescendants(): LocatedElement[] {
+    return this.children.flatMap((child) => [child, ...child.allDescendants()]);
   }
 
   /** The siblings after it, or with a `step` of -1 those before it, nearest first. */
-  *siblings(step: 1 | -1): Generator<XmlNode> {
+  *siblings(step: 1 | -1): Generator<LocatedElement> {
     const all = this.parent?.children ?? [];
     for (let at = all.indexOf(this) + step; all[at]; at += step) yield all[at]!;
   }
 
-  /** Its XML with these attributes set, or removed if `undefined`. The values must need no escaping. */
+  /** Its XML with these attributes set, or removed if `undefined`. Names have prefixes, and values need no escaping. */
   with(attributes: Record<string, string | undefined>, content = this.contentWith([])): string {
     const kept = this.openTag.slice(0, -1).replace(/\s+([^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')/g, (whole, name: string) => {
       if (!Object.hasOwn(attributes, name)) return whole;
       return attributes[name] === undefined ? '' : ` ${name}="${attributes[name]}"`;
     });
     const added = Object.entries(attributes).filter(
-      ([name, value]) => value !== undefined && !(name in this.attributes),
+      ([name, value]) => value !== undefined && !this.attributeNames.includes(name),
     );
     const opening = kept + added.map(([name, value]) => ` ${name}="${value}"`).join('');
     return content ? `${opening}>${content}</${this.tag}>` : `${opening}/>`;
@@ -110,16 +97,22 @@ export class XmlNode {
  * The root element. Unlike a reader's tree, this one has positions and leaves nothing out. `consume` sees each
  * element as it closes, and returns true to keep it out of the tree.
  */
-export function parseTree(xml: string, consume?: (node: XmlNode) => boolean): XmlNode {
-  let root: XmlNode | undefined;
-  let open: XmlNode | undefined;
+export function parseTree(xml: string, consume?: (node: LocatedElement) => boolean): LocatedElement {
+  let root: LocatedElement | undefined;
+  let open: LocatedElement | undefined;
   let inCdata = false;
   const parser: Parser = new Parser(
     {
       onopentag(tag, attributes) {
-        for (const name in attributes) attributes[name] = decodeEntities(attributes[name]!);
         // The parser's `startIndex` is off after an end tag with a space in it.
-        open = new XmlNode(xml, tag, attributes, xml.lastIndexOf('<', parser.endIndex), parser.endIndex + 1, open);
+        open = new LocatedElement(
+          xml,
+          tag,
+          attributes,
+          xml.lastIndexOf('<', parser.endIndex),
+          parser.endIndex + 1,
+          open,
+        );
         root ??= open;
       },
       oncdatastart: () => (inCdata = true),

@@ -1,4 +1,4 @@
-import { applySplices, type Splice, type XmlNode } from '../../office/edit/tree.js';
+import { applySplices, type Splice, type LocatedElement } from '../../office/edit/tree.js';
 
 /** The splices to make in each part of a package. */
 export class PartEdits {
@@ -6,7 +6,7 @@ export class PartEdits {
   readonly #removed = new Set<string>();
 
   /** Replaces an element of the part's tree. */
-  replace(part: string, element: XmlNode, text: string): void {
+  replace(part: string, element: LocatedElement, text: string): void {
     if (!this.#parts.has(part)) this.#parts.set(part, { source: element.source, splices: [] });
     this.#parts.get(part)!.splices.push(element.replacedBy(text));
   }

@@ -1,5 +1,5 @@
 import { quote } from '../../../core/text.js';
-import { parseTree, type XmlNode } from '../../office/edit/tree.js';
+import { parseTree, type LocatedElement } from '../../office/edit/tree.js';
 import { cellName, MAX_ROWS, rangeOf, type CellRange } from '../../sheets/sheet.js';
 import type { Dependent } from './dependents.js';
 import { SPILLING } from './new-formula.js';
@@ -92,7 +92,7 @@ export class SavedResults {
       const root = await this.#tree(cache);
       const sources = [...root.descendants('worksheetSource'), ...root.descendants('rangeSet')]
         // One with a relationship lies in another file.
-        .filter(({ attributes }) => !Object.keys(attributes).some((name) => name.endsWith(':id')))
+        .filter(({ attributeNames }) => !attributeNames.some((name) => name.endsWith(':id')))
         .map(
           ({ attributes: { sheet, ref, name } }) => (sheet ? `'${sheet.replaceAll("'", "''")}'!` : '') + (ref ?? name),
         );
@@ -107,7 +107,12 @@ export class SavedResults {
    * show the saved copy of a title or a text box that is linked to a cell.
    */
   async #addDrawing(sheet: number, part: string): Promise<void> {
-    const addLabel = (part: string, formula: string, copies: XmlNode[], emptied: (copy: XmlNode) => string): unknown =>
+    const addLabel = (
+      part: string,
+      formula: string,
+      copies: LocatedElement[],
+      emptied: (copy: LocatedElement) => string,
+    ): unknown =>
       this.#add('label', sheet, formula, () =>
         copies.forEach((copy) => this.#parts.replace(part, copy, emptied(copy))),
       );
@@ -126,7 +131,7 @@ export class SavedResults {
     }
   }
 
-  async #tree(part: string): Promise<XmlNode> {
+  async #tree(part: string): Promise<LocatedElement> {
     return parseTree(await this.#book.file.xml(part));
   }
 }

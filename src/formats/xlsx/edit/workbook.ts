@@ -1,7 +1,7 @@
 import { ToolError } from '../../../core/errors.js';
 import { quote } from '../../../core/text.js';
 import type { InputFile } from '../../format.js';
-import { parseTree, type XmlNode } from '../../office/edit/tree.js';
+import { parseTree, type LocatedElement } from '../../office/edit/tree.js';
 import { parseXml, type XmlElement } from '../../office/element.js';
 import type { Relationship } from '../../office/office.js';
 import { requireUnsigned } from '../../office/rewrite.js';
@@ -23,7 +23,7 @@ export interface BookTable {
   /** An index into `Workbook.sheets`. */
   sheet: number;
   part: string;
-  root: XmlNode;
+  root: LocatedElement;
   /** With its header and totals rows, of which it has 0 or 1 each. */
   range: CellRange;
   headerRows: number;
@@ -110,7 +110,7 @@ export async function openWorkbook(input: InputFile, wanted: string | undefined)
   return book;
 }
 
-function tableOf(root: XmlNode, part: string, sheet: number): BookTable {
+function tableOf(root: LocatedElement, part: string, sheet: number): BookTable {
   const { displayName, name = '', ref, headerRowCount = '1', totalsRowCount = '0' } = root.attributes;
   return {
     name: displayName ?? name,

@@ -1,4 +1,4 @@
-import { parseTree, type XmlNode, type Splice } from '../../office/edit/tree.js';
+import { parseTree, type LocatedElement, type Splice } from '../../office/edit/tree.js';
 import { isOn } from '../../office/element.js';
 import {
   cellName,
@@ -30,21 +30,21 @@ export interface StoredFormula {
 }
 
 interface StoredRow {
-  element: XmlNode;
-  cells: Map<number, XmlNode>;
+  element: LocatedElement;
+  cells: Map<number, LocatedElement>;
 }
 
 /** Gives a cell's new XML, or nothing to leave it. A cell that the sheet does not store comes as an empty one. */
-export type CellEdit = (cell: XmlNode, isStored: boolean) => string | undefined;
+export type CellEdit = (cell: LocatedElement, isStored: boolean) => string | undefined;
 
-export function holdsSomething(cell: XmlNode): boolean {
+export function holdsSomething(cell: LocatedElement): boolean {
   return cell.children.some(({ name, text }) => name === 'f' || name === 'is' || (name === 'v' && text !== ''));
 }
 
 /** A sheet's XML, with an index of its rows and formulas. A row is parsed again when it is needed, to bound memory. */
 export class Worksheet {
   /** Without its rows. */
-  readonly root: XmlNode;
+  readonly root: LocatedElement;
   readonly formulas: StoredFormula[] = [];
   /** The first and last row with a value or a formula, or 0. */
   firstRow = 0;
@@ -53,7 +53,7 @@ export class Worksheet {
   readonly #spans = new Map<number, { start: number; end: number }>();
   readonly #parsed = new Map<number, StoredRow | undefined>();
   readonly #edits = new Map<number, Map<number, CellEdit>>();
-  readonly #columns: XmlNode[];
+  readonly #columns: LocatedElement[];
   #isOrdered = true;
 
   constructor(xml: string) {
@@ -76,7 +76,7 @@ export class Worksheet {
     }
   }
 
-  #indexCell(cell: XmlNode, row: number, column: number): void {
+  #indexCell(cell: LocatedElement, row: number, column: number): void {
     checkPosition(row, column);
     if (!holdsSomething(cell)) return;
     this.firstRow ||= row;
@@ -99,8 +99,8 @@ export class Worksheet {
     });
   }
 
-  #cellsOf(row: XmlNode): Map<number, XmlNode> {
-    const cells = new Map<number, XmlNode>();
+  #cellsOf(row: LocatedElement): Map<number, LocatedElement> {
+    const cells = new Map<number, LocatedElement>();
     let column = -1;
     for (const cell of row.children) {
       if (cell.name !== 'c') continue;
@@ -124,7 +124,7 @@ export class Worksheet {
   }
 
   /** The stored cells of a row, by column. */
-  cells(row: number): ReadonlyMap<number, XmlNode> {
+  cells(row: number): ReadonlyMap<number, LocatedElement> {
     return this.#row(row)?.cells ?? new Map();
   }
 
@@ -152,7 +152,7 @@ export class Worksheet {
   }
 
   /** Edits a stored cell ahead of the edit that it may already have. */
-  editFirst(row: number, column: number, first: (cell: XmlNode) => string): void {
+  editFirst(row: number, column: number, first: (cell: LocatedElement) => string): void {
     const then = this.#edits.get(row)?.get(column);
     this.edit(row, column, (cell) => {
       const xml = first(cell);
@@ -178,7 +178,7 @@ export class Worksheet {
       const { element, cells } = this.#parsed.get(number) ??
         this.#parseRow(number) ?? {
           element: parseTree(`<${data.prefix}row r="${number}"/>`),
-          cells: new Map<number, XmlNode>(),
+          cells: new Map<number, LocatedElement>(),
         };
       let hasGrown = false;
       const end = element.child('extLst')?.start ?? element.contentEnd;

@@ -1,6 +1,6 @@
 import { ToolError } from '../../../core/errors.js';
 import { count, quote } from '../../../core/text.js';
-import { escapeXml, type XmlNode } from '../../office/edit/tree.js';
+import { escapeXml, type LocatedElement } from '../../office/edit/tree.js';
 import { cellName, columnOf, MAX_CELL_LENGTH, MAX_COLUMNS, MAX_ROWS } from '../../sheets/sheet.js';
 import { serialOf } from '../../sheets/values.js';
 import { encodeXstring } from '../cells.js';
@@ -17,7 +17,7 @@ export interface Write {
   value?: Value;
   formula?: NewFormula;
   /** A stored cell to copy here unchanged, when a totals row moves down. */
-  moved?: XmlNode;
+  moved?: LocatedElement;
   /** Set if it is part of a totals row that moves. */
   isTotal?: boolean;
 }
@@ -45,7 +45,7 @@ export function isBlank({ value, formula, moved }: Write): boolean {
 }
 
 /** The cell's XML after the write. Text is stored in the cell itself, so that the shared strings stay as they are. */
-export function cellXml(cell: XmlNode, write: Write, book: Workbook): string {
+export function cellXml(cell: LocatedElement, write: Write, book: Workbook): string {
   const { row, column, style, value, formula, moved } = write;
   const name = cellName(row, column);
   if (moved) return moved.with({ r: name });
