@@ -5,7 +5,7 @@ import { sumsAmong, type Figures, type RunningSums } from './totals.js';
 /** The columns at the left, where a subtotal leaves empty what the rows of its group fill. */
 export const KEY_COLUMNS = 8;
 /** Every row is kept until there are this many cells. After that, only rows with an empty key column are. */
-const MAX_LEADING_CELLS = 5000;
+const MAX_LEADING_CELLS = 1500;
 const MAX_CELLS = 50_000;
 /** Smaller counts, such as those in a column of 0 and 1, often add up by chance. */
 const MIN_TELLING_SUM = 5;

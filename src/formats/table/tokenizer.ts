@@ -28,7 +28,7 @@ export function tokenize(text: string, { delimiter, hasQuotes }: CsvDialect, fir
   const separator = delimiter.charCodeAt(0);
   const isSpaced = delimiter.length > 1;
   const codes = codeUnitsOf(text);
-  let bounds = new Int32Array(text.length >> 2);
+  let bounds = new Int32Array(text.length >> 1);
   const firstCells = [0];
   const numbers: number[] = [];
   // Values with doubled quotes are not in `text` as they read, so they go after it.

@@ -1,4 +1,4 @@
-import type { DuckDBConnection } from '@duckdb/node-api';
+import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 import { availableParallelism } from 'node:os';
 import { lazy } from '../../core/concurrency.js';
 import { messageOf, ToolError } from '../../core/errors.js';
@@ -21,27 +21,40 @@ export const loadDuckDb = lazy(() =>
   }),
 );
 
-/** Runs `use` on a new in-memory instance, which downloads nothing and spills only to the private `folder`. */
+/** Making an instance takes longer than most queries, so the next job's is made ahead. */
+let nextInstance: Promise<DuckDBInstance> | undefined;
+
+/** Runs `use` on an unused in-memory instance, which downloads nothing and spills only to the private `folder`. */
 export async function withInstance<T>(folder: string, use: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
-  const { DuckDBInstance } = await loadDuckDb();
-  const instance = await DuckDBInstance.create(':memory:', {
-    autoinstall_known_extensions: 'false',
-    autoload_known_extensions: 'false',
-    allow_persistent_secrets: 'false',
-    temp_directory: folder,
-    memory_limit: `${MAX_MEMORY_BYTES}B`,
-    threads: String(Math.min(MAX_THREADS, availableParallelism())),
-    // Every file is temporary.
-    fsync_mode: 'none',
-  });
+  const made = nextInstance ?? newInstance();
+  nextInstance = newInstance();
+  // The job that takes it reports its failure.
+  nextInstance.catch(() => {});
+  const instance = await made;
   const connection = await instance.connect();
   try {
-    await connection.run("set TimeZone = 'UTC'");
+    await connection.run(`set temp_directory = ${literal(folder)}; set TimeZone = 'UTC'`);
     return await use(connection);
   } finally {
     connection.closeSync();
     instance.closeSync();
   }
+}
+
+async function newInstance(): Promise<DuckDBInstance> {
+  return (await loadDuckDb()).DuckDBInstance.create(':memory:', {
+    autoinstall_known_extensions: 'false',
+    autoload_known_extensions: 'false',
+    allow_persistent_secrets: 'false',
+    memory_limit: `${MAX_MEMORY_BYTES}B`,
+    threads: String(threadCount()),
+    // Every file is temporary.
+    fsync_mode: 'none',
+  });
+}
+
+export function threadCount(busyCores = 0): number {
+  return Math.max(1, Math.min(MAX_THREADS, availableParallelism() - busyCores));
 }
 
 export async function rowsOf<Row>(connection: DuckDBConnection, sql: string, values?: string[]): Promise<Row[]> {

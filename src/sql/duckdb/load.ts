@@ -9,6 +9,7 @@ import {
   identifier,
   literal,
   rowsOf,
+  threadCount,
   withInstance,
   type Part,
   type SqlColumn,
@@ -23,6 +24,8 @@ export interface LoadRequest {
   file: string;
   /** An empty private folder to spill to. */
   folder: string;
+  /** How many cores the server needs meanwhile. */
+  busyCores?: number;
 }
 
 /** The table `data`, in a database file of its own. */
@@ -49,10 +52,11 @@ export function loadTable({
   fileNames,
   file,
   folder,
+  busyCores,
 }: LoadRequest): Promise<StoredTable & { notes: PartNote[] }> {
   return withInstance(folder, async (connection) => {
     const notes: PartNote[] = [];
-    await connection.run(`attach ${literal(file)} as stored`);
+    await connection.run(`set threads = ${threadCount(busyCores)}; attach ${literal(file)} as stored`);
     for (const [index, part] of parts.entries()) {
       const note = (text: string): void => void notes.push({ part: index, text });
       try {

@@ -47,15 +47,15 @@ export function loadTable(
 
   return temp.withFolder(async (folder) => {
     const warm = duckDb.run('warmUp', undefined, context.signal).catch(() => {});
-    const load = async (parts: Part[], name: string, signal: AbortSignal): Load => {
+    const load = async (parts: Part[], name: string, signal: AbortSignal, busyCores = 0): Load => {
       await warm;
-      return duckDb.run('loadTable', { parts, fileNames, file: path.join(folder, name), folder }, signal);
+      return duckDb.run('loadTable', { parts, fileNames, file: path.join(folder, name), folder, busyCores }, signal);
     };
     // DuckDB loads a large CSV by the types of its start, while the server checks them against every row.
     const wrongGuess = new AbortController();
     let guess: { part: Part; loading: Load } | undefined;
     const onGuess = (part: Part): void => {
-      guess = { part, loading: load([part], 'guess.duckdb', AbortSignal.any([context.signal, wrongGuess.signal])) };
+      guess = { part, loading: load([part], 'guess.duckdb', AbortSignal.any([context.signal, wrongGuess.signal]), 1) };
       guess.loading.catch(() => {});
     };
     const dropGuess = async (): Promise<void> => {
