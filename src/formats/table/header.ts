@@ -71,7 +71,11 @@ function isSubheader(upper: TableRow, lower: TableRow, body: TableRow[]): boolea
   if (parts.length === 0 || body.length === 0 || !isAllNames(lower)) return false;
   if (continuesDown(upper, lower)) return true;
   const isAboveFigure = (index: number): boolean => body.some((row) => shapeOf(row.cells[index] ?? ''));
-  return isAllWords(lower) && parts.some((index) => isAboveFigure(index) && isAboveFigure(groupOf(index)));
+  if (!isAllWords(lower)) return false;
+  if (parts.some((index) => isAboveFigure(index) && isAboveFigure(groupOf(index)))) return true;
+  // A group may span only columns of text. As data, `lower` would have a figure somewhere.
+  const overFigures = cells.filter((_, index) => isAboveFigure(index));
+  return body.length > 1 && overFigures.length > 0 && overFigures.every((cell) => cell && !isPlaceholder(cell));
 }
 
 /** Whether the row above a header holds its groups' names, as opposed to a title in several cells. */

@@ -4,7 +4,7 @@ import { identifier, literal, rowsOf, withInstance } from './instance.js';
 const SAMPLE_VALUES = 3;
 const SAMPLE_LENGTH = 60;
 
-interface ProfileRequest {
+export interface ProfileRequest {
   /** A stored table. */
   file: string;
   /** An empty private folder to spill to. */
@@ -12,15 +12,20 @@ interface ProfileRequest {
 }
 
 /** A text column, or the text at one place inside a nested column. */
-export interface TextField {
+interface TextField {
   /** Such as `lines[].price.currency`. */
   name: string;
   /** A query that gives its values, in the column `value`. */
   query: string;
 }
 
-/** Each text field that has any values, with the start of its first few. Empty text counts as no value. */
-export function sampleTextFields(request: ProfileRequest): Promise<(TextField & { samples: string[] })[]> {
+export interface SampledField extends TextField {
+  /** The start of its first few values. */
+  samples: string[];
+}
+
+/** Each text field that has any values. Empty text counts as no value. */
+export function sampleTextFields(request: ProfileRequest): Promise<SampledField[]> {
   return withStoredTable(request, async (connection) => {
     const table = await connection.run('from stored.data limit 0');
     const sampled = [];

@@ -116,6 +116,13 @@ describe('formats', () => {
     expect(await query('b.json', 'select 1')).not.toContain('currencies');
   });
 
+  test('numbers and dates that JSON holds as text are pointed out, but not identifiers', async () => {
+    const { query } = await serve({ 'a.json': [{ zip: '10115', day: '31/01/2024', price: { amount: '9.50' } }] });
+    expect(await query('a.json', 'select 1')).toMatch(
+      /sorts.*: "day" \("31\/01\/2024"\), "price.amount" \("9.50"\)\.]$/,
+    );
+  });
+
   test('subtotals with no label are not summed', async () => {
     const { query } = await serve({ 'a.csv': 'item,n\na,10\nb,20\n,30\nc,3\nd,4\n,7\n' });
     expect(await query('a.csv', 'select sum(n) from t')).toMatch(/\n37\n.*total of other rows: row 4 .*row 7/);

@@ -112,6 +112,8 @@ describe('rows', () => {
     ['Run 7,saved on Monday, 5 May 2025\nDepth,Temp\n1,14.2\n2,13.9\n', ['Depth', 'Temp'], 2],
     ['day,Travel,,Sum\n,Rail,Taxi,\n2024-01-31,5,6,11\n', ['day', 'Travel Rail', 'Travel Taxi', 'Sum'], 1],
     ['Area,In,,Out,\n,Q1,Q2,Q1,Q2\nx,1,2,3,4\ny,1,2,3,4\n', ['Area', 'In Q1', 'In Q2', 'Out Q1', 'Out Q2'], 2],
+    ['Who,,Values\narea,item,n\nN,a,1\nS,b,2\n', ['Who area', 'Who item', 'Values n'], 2],
+    ['name,,n\nAnn,x,n/a\nBob,y,1\nCy,z,2\n', ['name', 'column 2', 'n'], 3],
     ['name,city,sum\nTotal Energies,Paris,3\nx,Rome,1\ny,Oslo,2\n', ['name', 'city', 'sum'], 3],
     ['a,b\nx,1\ny,2\n,4\n', ['a', 'b'], 3],
     ['a,b\nx,1\ny,\n', ['a', 'b'], 2],

@@ -4,7 +4,6 @@ import { ToolError } from '../../../core/errors.js';
 import type { CallContext } from '../../../core/operation.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { count, quote } from '../../../core/text.js';
-import { areAmounts, mixedCurrencyNote, namesCurrencies } from '../../../formats/table/currency.js';
 import { unanimous } from '../../../formats/table/scan.js';
 import type { TableOptions, Variants } from '../../../formats/table/table.js';
 import { DuckDb } from '../../../sql/duckdb/engine.js';
@@ -13,6 +12,7 @@ import type { PartNote, StoredTable } from '../../../sql/duckdb/load.js';
 import type { SourceFile } from './folder.js';
 import { stageFile, type StagedFile } from './stage.js';
 import { TempFolder } from './temp-folder.js';
+import { textNotes } from './text-notes.js';
 
 /** An item of the `tables` argument. */
 export interface TableSource extends TableOptions {
@@ -28,9 +28,6 @@ export interface LoadedTable extends StoredTable {
   units: Map<string, string>;
   fileCount: number;
 }
-
-/** What is left of `-$1,200.50` without these is its currency. */
-const NOT_CURRENCY = String.raw`[^\p{L}\p{Sc}]`;
 
 type Load = Promise<StoredTable & { notes: PartNote[] }>;
 
@@ -78,7 +75,8 @@ export function loadTable(
       const { notes, ...stored } = await loading;
       requireAllRows(stored, staged, source);
       // The reader of a single CSV or sheet has made these notes itself.
-      if (parts.length > 1 || !('columns' in parts[0]!)) notes.push(...(await currencyNotes(stored, folder, context)));
+      if (parts.length > 1 || !('columns' in parts[0]!))
+        notes.push(...(await textNotes({ file: stored.file, folder }, context)).map((text) => ({ text })));
       const file = temp.newPath('.duckdb');
       renameSync(stored.file, file);
       const read = staged.flatMap(({ notes }, part) => notes.map((text) => ({ part, text })));
@@ -110,23 +108,6 @@ async function settleAmbiguous(
     staged[index] = await stage(index, shared);
     staged[index].notes.push(`Its ${[...settled].join(' and ')} can be read two ways, and follow the other files.`);
   }
-}
-
-async function currencyNotes(
-  { file }: StoredTable,
-  folder: string,
-  { host, signal }: CallContext,
-): Promise<PartNote[]> {
-  const duckDb = host.service(DuckDb);
-  const fields = (await duckDb.run('sampleTextFields', { file, folder }, signal)).flatMap(({ samples, ...field }) => {
-    if (areAmounts(samples)) return { ...field, ignoring: NOT_CURRENCY };
-    return namesCurrencies(field.name, samples) ? field : [];
-  });
-  if (fields.length === 0) return [];
-  const counts = await duckDb.run('countDistinct', { file, fields, folder }, signal);
-  return counts.flatMap((distinct, at) =>
-    distinct > 1 ? { text: mixedCurrencyNote(fields[at]!.name, distinct) } : [],
-  );
 }
 
 function requireAllRows(stored: StoredTable, staged: StagedFile[], { path: { shown } }: TableSource): void {
