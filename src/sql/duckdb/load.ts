@@ -43,6 +43,8 @@ export interface PartNote {
 
 const DEFAULT_JSON_OBJECT_BYTES = 16 * 1024 * 1024;
 const MAX_JSON_OBJECT_BYTES = 256 * 1024 * 1024;
+/** DuckDB keeps the end of its buffer for itself, and misreads a last line that runs into it. */
+const JSON_PADDING_BYTES = 1024;
 /** A double holds any decimal of 15 digits well enough to get it back. */
 const DOUBLE_DIGITS = 15;
 const MAX_RESTORED_SCALE = 8;
@@ -95,7 +97,10 @@ async function loadPart(
 function selectFrom(part: Exclude<Part, { format: 'sqlite' }>): string {
   // DuckDB takes a path as a glob, and a folder named `a=b` as a column.
   const file = `${literal(part.file.replace(/[*?[]/g, '[$&]'))}, hive_partitioning = false`;
-  const objectBytes = Math.min(MAX_JSON_OBJECT_BYTES, Math.max(DEFAULT_JSON_OBJECT_BYTES, statSync(part.file).size));
+  const objectBytes = Math.min(
+    MAX_JSON_OBJECT_BYTES,
+    Math.max(DEFAULT_JSON_OBJECT_BYTES, statSync(part.file).size + JSON_PADDING_BYTES),
+  );
   switch (part.format) {
     case 'parquet':
       return `from read_parquet(${file})`;

@@ -3,6 +3,8 @@ import { identifier, literal, rowsOf, withInstance } from './instance.js';
 
 const SAMPLE_VALUES = 3;
 const SAMPLE_LENGTH = 60;
+/** An object with more keys is taken for a map, such as one from identifiers to records. */
+const MAX_KEYS = 100;
 
 export interface ProfileRequest {
   /** A stored table. */
@@ -20,7 +22,7 @@ interface TextField {
 }
 
 export interface SampledField extends TextField {
-  /** The start of its first few values. */
+  /** The start of a few of its values. */
   samples: string[];
 }
 
@@ -31,11 +33,7 @@ export function sampleTextFields(request: ProfileRequest): Promise<SampledField[
     const sampled = [];
     for (const [at, column] of table.columnNames().entries()) {
       const whole = { name: column, query: `select ${identifier(column)} as value from stored.data` };
-      for await (const field of textFieldsIn(connection, whole, table.columnType(at))) {
-        const sql = `select left(value, ${SAMPLE_LENGTH}) from (${field.query}) where value <> '' limit ${SAMPLE_VALUES}`;
-        const samples = (await rowsOf<[string]>(connection, sql)).flat();
-        if (samples.length > 0) sampled.push({ ...field, samples });
-      }
+      for await (const field of sampleField(connection, whole, table.columnType(at))) sampled.push(field);
     }
     return sampled;
   });
@@ -56,28 +54,45 @@ export function countDistinct(
   });
 }
 
-async function* textFieldsIn(
+async function* sampleField(
   connection: DuckDBConnection,
-  { name, query }: TextField,
+  field: TextField,
   type: DuckDBType,
-): AsyncGenerator<TextField> {
+): AsyncGenerator<SampledField> {
   const inner = (step: string, value: string): TextField => ({
-    name: name + step,
-    query: `select ${value} as value from (${query})`,
+    name: field.name + step,
+    query: `select ${value} as value from (${field.query})`,
   });
-  if ('entryTypes' in type) {
+  if (type.alias === 'JSON') yield* await sampleJson(connection, field);
+  else if ('entryTypes' in type && type.entryTypes.length > MAX_KEYS) {
+    yield* await sampleJson(connection, inner('.*', "unnest(to_json(value) -> '$.*')"));
+  } else if ('entryTypes' in type) {
     for (const [at, key] of type.entryNames.entries())
-      yield* textFieldsIn(connection, inner(`.${key}`, `struct_extract_at(value, ${at + 1})`), type.entryTypes[at]!);
+      yield* sampleField(connection, inner(`.${key}`, `struct_extract_at(value, ${at + 1})`), type.entryTypes[at]!);
   } else if ('valueType' in type) {
     const items = 'keyType' in type ? 'map_values(value)' : 'value';
-    yield* textFieldsIn(connection, inner('[]', `unnest(${items})`), type.valueType);
-  } else if (type.alias === 'JSON') {
-    // Its type says nothing of its fields, so they are found in its values.
-    const texts = `select regexp_replace(fullkey[2:], '\\[\\d+\\]', '[]', 'g') as path, atom ->> '$' as value
-      from (select value as json from (${query})), json_tree(json) where type = 'VARCHAR'`;
-    for (const [path] of await rowsOf<[string]>(connection, `select distinct path from (${texts}) order by 1`))
-      yield { name: name + path, query: `select value from (${texts}) where path = ${literal(path)}` };
-  } else if (/^(VARCHAR|ENUM)/.test(String(type))) yield inner('', 'value::varchar');
+    yield* sampleField(connection, inner('[]', `unnest(${items})`), type.valueType);
+  } else if (String(type) === 'VARCHAR') {
+    const sql = `select left(value, ${SAMPLE_LENGTH}) from (${field.query}) where value <> '' limit ${SAMPLE_VALUES}`;
+    const samples = (await rowsOf<[string]>(connection, sql)).flat();
+    if (samples.length > 0) yield { ...field, samples };
+  }
+}
+
+/** The type `JSON` says nothing of its fields, so the commonest are found in its values. */
+async function sampleJson(connection: DuckDBConnection, { name, query }: TextField): Promise<SampledField[]> {
+  const texts = String.raw`select regexp_replace(fullkey[2:], '\[\d+\]', '[]', 'g') as path, atom ->> '$' as value
+    from (select value as json from (${query})), json_tree(json) where type = 'VARCHAR'`;
+  const paths = await rowsOf<[string, string[]]>(
+    connection,
+    `select path, min(left(value, ${SAMPLE_LENGTH}), ${SAMPLE_VALUES}) from (${texts}) where value <> ''
+      group by path order by count(*) desc, path limit ${MAX_KEYS}`,
+  );
+  return paths.map(([path, samples]) => ({
+    name: name + path,
+    query: `select value from (${texts}) where path = ${literal(path)}`,
+    samples,
+  }));
 }
 
 function withStoredTable<T>(

@@ -104,6 +104,7 @@ describe('formats', () => {
     ['lines[].cost.in', (code) => ({ lines: [{ cost: { amount: 1, in: code }, city: code + code }] })],
     ['paid[][]', (code) => ({ paid: [[code]] })],
     ['price[].ccy', (code) => ({ price: code === 'EUR' ? 5 : [{ ccy: 'eur' }, { ccy: 'usd' }] })],
+    ['byId.*.in', (code) => ({ byId: Object.fromEntries(Array.from({ length: 150 }, (_, id) => [id, { in: code }])) })],
     ['price', (code) => ({ price: `1,200.50 ${code}` })],
     ['order.price', (code) => ({ order: { price: code === 'EUR' ? '-5 €' : '$6' } })],
   ])('several currencies in %s get the note too, and one gets none', async (field, rowIn) => {
@@ -182,6 +183,15 @@ describe('formats', () => {
     expect(rowsOf(text)).toEqual(['01-02-2024\t1\t0.3333333333333333', '03-04-2024\t2\t1']);
     expect(text).toContain('Column "n" mixes');
     expect(rowsOf(await query('a.json', "select n from t where n like 'm%'"))).toEqual(['many']);
+  });
+
+  test("JSON Lines larger than DuckDB's default buffer keep their last row", async () => {
+    const lines = Array(17_000)
+      .fill(`{"n":1,"text":"${'x'.repeat(1000)}"}`)
+      .join('\n');
+    const { query } = await serve({ 'a.jsonl': lines, 'b.jsonl': `${lines}\n` });
+    for (const file of ['a.jsonl', 'b.jsonl'])
+      expect(rowsOf(await query(file, 'select sum(n) from t'))).toEqual(['17000']);
   });
 
   test('money nested in JSON sums exactly', async () => {

@@ -144,7 +144,8 @@ async function* decoded(
     decode ??= decoderFor(encoding!, () => quote(shown));
     yield decode(chunk.subarray(encoding?.bomBytes), true);
   }
-  if (decode) yield decode(new Uint8Array());
+  // DuckDB can lose a last line that has no line ending.
+  if (decode) yield `${decode(new Uint8Array())}\n`;
 }
 
 function stagedColumn(column: Column): StagedColumn {
