@@ -1,7 +1,7 @@
 import { Parser } from 'htmlparser2';
 import type { DocumentPart, InputFile, PartOptions } from './format.js';
-import { bracket, linkTo } from './office/marks.js';
-import { formatNumeral } from './office/numerals.js';
+import { bracket, headingLabel, linkTo, tick } from './office/marks.js';
+import { formatNumeralLike } from './office/numerals.js';
 import { TextBuilder, type RunFormat } from './text-builder.js';
 import { decodeText } from './text/decode.js';
 
@@ -21,10 +21,6 @@ const MATH_OPERATORS = new Map(
   Object.entries({ mfrac: '/', msup: '^', msub: '_', msubsup: '_^', munder: '_', mover: '^', munderover: '_^' }),
 ).set('mroot', ',');
 const MATH_OPENINGS = new Map(Object.entries({ msqrt: '√(', mroot: 'root(', mfenced: '(', mtr: '(' }));
-/** Word's names for the numbering styles of HTML and OpenDocument. */
-export const NUMBER_FORMATS = new Map(
-  Object.entries({ a: 'lowerLetter', A: 'upperLetter', i: 'lowerRoman', I: 'upperRoman' }),
-);
 /** The HTML standard's limit for `colspan`. */
 const MAX_SPAN = 1000;
 /** The parser's time grows with the square of the depth. Tags that are never closed can reach thousands. */
@@ -102,7 +98,7 @@ function startElement(out: TextBuilder, name: string, attributes: Attributes, pa
     element.closing = ')';
   }
 
-  if (/^h[1-6]$/.test(name)) out.label = `${'#'.repeat(Number(name[1]))} `;
+  if (/^h[1-6]$/.test(name)) out.label = headingLabel(Number(name[1]));
   else if (name === 'br') out.write('\n', format);
   else if (name === 'pre' || name === 'textarea') element.preformatted = true;
   else if (name === 'table') out.setTableDepth(++element.tableDepth);
@@ -149,7 +145,7 @@ function itemLabel({ list = { depth: 0, next: 1 }, attributes }: OpenElement): s
   if (list.style === undefined) return `${indent}- `;
   const number = Number(attributes.value ?? list.next);
   list.next = number + 1;
-  return `${indent}${formatNumeral(number, NUMBER_FORMATS.get(list.style) ?? 'decimal')}. `;
+  return `${indent}${formatNumeralLike(number, list.style)}. `;
 }
 
 /** The text for an element that shows something other than its content. */
@@ -159,8 +155,8 @@ function standIn(name: string, attributes: Attributes): string {
   if (name === 'img') return alt === '' ? '' : bracket('image', alt ?? title);
   if (name === 'svg') return bracket('image', attributes['aria-label']);
   if (EMBEDDED.has(name)) return bracket(name, title);
-  if (name === 'option') return selected === undefined ? '☐ ' : '☒ ';
+  if (name === 'option') return `${tick(selected !== undefined)} `;
   if (name !== 'input' || type === 'hidden' || type === 'password') return '';
-  if (type === 'checkbox' || type === 'radio') return checked === undefined ? '☐' : '☒';
+  if (type === 'checkbox' || type === 'radio') return tick(checked !== undefined);
   return value;
 }

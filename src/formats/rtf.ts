@@ -4,7 +4,7 @@ import { Fields } from './docx/fields.js';
 import type { DocumentPart, InputFile } from './format.js';
 import { XmlElement } from './office/element.js';
 import { equationText } from './office/equation.js';
-import { bracket, oneLine } from './office/marks.js';
+import { bracket, MIN_RAISED_POSITION, oneLine } from './office/marks.js';
 import { bulletOf, inUnicode } from './office/symbols.js';
 import { commentMark, TextBuilder, type RunFormat } from './text-builder.js';
 import { decodeCodePage } from './text/code-page.js';
@@ -29,8 +29,6 @@ const SKIPPED =
   /^(colortbl|info|listtable|nonshppict|shprslt|nonesttables|mmathPict|moMathParaPr|xe|tc|NeXTGraphic|a?ftn(sepc?|cn))$/;
 /** Groups that have `\*`, and whose content counts. */
 const KEPT = /^(shppict|shpinst|picprop|moMathPara)$/;
-/** LibreOffice saves some superscripts as a position. A smaller one only adjusts the line. */
-const RAISED_HALF_POINTS = 5;
 
 interface Shape {
   /** The label of its mark, if it needs one. */
@@ -178,7 +176,7 @@ class RtfReader {
     else if (word === 'super') set({ script: on ? 'raised' : undefined });
     else if (word === 'sub') set({ script: on ? 'lowered' : undefined });
     else if (word === 'nosupersub') set({ script: undefined });
-    else if (word === 'up') set({ script: (number ?? 6) >= RAISED_HALF_POINTS ? 'raised' : undefined });
+    else if (word === 'up') set({ script: (number ?? 6) >= MIN_RAISED_POSITION ? 'raised' : undefined });
     else if (word === 'strike' || word === 'striked') set({ struck: on });
     else if (word === 'v') set({ hidden: on });
     else if (word === 'revised') set({ insertedBy: on ? (group.format.insertedBy ?? '') : undefined });

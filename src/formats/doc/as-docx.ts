@@ -1,12 +1,12 @@
 import { XmlElement } from '../office/element.js';
 
+export const FORM_TYPE = { text: 0, checkBox: 1, list: 2 };
 /** The `value` of a form field that was left at its default. */
 const UNCHANGED = 25;
 
 /** A check box or a drop-down list, as DOC and RTF store it. Its state is in neither its instruction nor its result. */
 export class FormField {
-  /** 1 for a check box, 2 for a list. */
-  type = 0;
+  type = FORM_TYPE.text;
   value = UNCHANGED;
   defaultValue = 0;
   choices: string[] = [];
@@ -16,8 +16,10 @@ export class FormField {
   finish(): void {
     const val = this.value === UNCHANGED ? this.defaultValue : this.value;
     const choices = this.choices.map((choice) => element('listEntry', { val: choice }));
-    if (this.type === 1) this.element.children.push(element('checkBox', {}, [element('checked', { val })]));
-    if (this.type === 2) this.element.children.push(element('ddList', {}, [element('result', { val }), ...choices]));
+    if (this.type === FORM_TYPE.checkBox)
+      this.element.children.push(element('checkBox', {}, [element('checked', { val })]));
+    if (this.type === FORM_TYPE.list)
+      this.element.children.push(element('ddList', {}, [element('result', { val }), ...choices]));
   }
 }
 

@@ -1,10 +1,16 @@
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
+import { partitionPoint } from '../binary-search.js';
 import { CompoundFile } from '../compound-file.js';
 import { encryptedError, type InputFile } from '../format.js';
 import { decodeCodePage } from '../text/code-page.js';
+import { propertiesIn, SPRM, type Properties } from './properties.js';
+import { plcEntries, sized, type Range } from './structures.js';
 
-/** Places in the file information block's list of tables. All names and layouts are those of [MS-DOC]. */
+/** Byte offsets in the FIB, the file's header. All names and layouts are those of Microsoft's specification [MS-DOC]. */
+const FIB = { version: 2, flags: 10, storyLengths: 76, tables: 154 };
+const FIB_FLAG = { encrypted: 0x100, secondTableStream: 0x200 };
+/** Places in the FIB's list of tables. */
 // prettier-ignore
 const TABLES = {
   Stshf: 1, PlcffndRef: 2, PlcffndTxt: 3, PlcfandRef: 4, PlcfandTxt: 5, PlcfHdd: 11, PlcfBteChpx: 12, PlcfBtePapx: 13,
@@ -14,22 +20,10 @@ const TABLES = {
 const STORIES = ['body', 'footnotes', 'headers', 'macros', 'comments', 'endnotes', 'boxes', 'headerBoxes'] as const;
 const WORD_97 = 0xc0;
 const PAGE_BYTES = 512;
-const SPRM_DEFINE_TABLE = 0xd608;
-const SPRM_HUGE_PAPX = 0x6646;
-/** An operand's size, by the top three bits of its sprm. 0 means that the operand begins with its size. */
-const OPERAND_BYTES = [1, 1, 2, 4, 2, 2, 0, 3];
 const NONE = Buffer.alloc(0);
 
 export type TableName = keyof typeof TABLES;
-export type Story = (typeof STORIES)[number];
-/** Formatting: each operand by its sprm, the code of a property. */
-export type Properties = Map<number, Buffer>;
-
-export interface Range {
-  start: number;
-  end: number;
-}
-
+export type StoryName = (typeof STORIES)[number];
 /** Text that has one format. */
 export interface Run {
   text: string;
@@ -39,7 +33,9 @@ export interface Run {
   style: number;
 }
 
+/** A range of file offsets. */
 type Formatted = Range & { properties: Properties; style?: number };
+/** A range of character positions, whose text is stored from `offset` on. */
 type Piece = Range & { offset: number; bytesEach: number; properties?: Properties };
 
 /** The structures of a Word 97-2003 file. */
@@ -55,12 +51,12 @@ export class WordFile {
   constructor({ bytes, shown }: InputFile) {
     const file = new CompoundFile(bytes);
     this.#main = file.stream('WordDocument');
-    const flags = this.#main.readUInt16LE(10);
-    if (this.#main.readUInt16LE(2) < WORD_97) {
+    const flags = this.#main.readUInt16LE(FIB.flags);
+    if (this.#main.readUInt16LE(FIB.version) < WORD_97) {
       throw new ToolError('unsupported', `${quote(shown)} is from Word 95 or older.`, 'The user must save it as DOCX.');
     }
-    if (flags & 0x100) throw encryptedError(shown);
-    this.#tables = file.stream(flags & 0x200 ? '1Table' : '0Table');
+    if (flags & FIB_FLAG.encrypted) throw encryptedError(shown);
+    this.#tables = file.stream(flags & FIB_FLAG.secondTableStream ? '1Table' : '0Table');
     this.data = file.has('Data') ? file.stream('Data') : NONE;
     this.#pieces = this.#readPieces();
     this.#characters = this.#readFormatting('PlcfBteChpx', 1, (chpx) => ({
@@ -71,15 +67,15 @@ export class WordFile {
 
   /** With `toEnd`, also what follows the table: the levels of lists lie past its stated size. */
   table(name: TableName, toEnd = false): Buffer {
-    const at = 154 + TABLES[name] * 8;
+    const at = FIB.tables + TABLES[name] * 8;
     const [start, length] = [this.#main.readUInt32LE(at), this.#main.readUInt32LE(at + 4)];
     return length ? this.#tables.subarray(start, toEnd ? undefined : start + length) : NONE;
   }
 
-  story(name: Story): Range {
+  story(name: StoryName): Range {
     let [start, end] = [0, 0];
     for (let index = 0; index <= STORIES.indexOf(name); index++) {
-      [start, end] = [end, end + this.#main.readUInt32LE(76 + index * 4)];
+      [start, end] = [end, end + this.#main.readUInt32LE(FIB.storyLengths + index * 4)];
     }
     return { start, end };
   }
@@ -111,6 +107,7 @@ export class WordFile {
     const clx = this.table('Clx');
     const changes: Properties[] = [];
     let at = 0;
+    // Changes of formatting come first, each tagged with a 1. The PLC follows a tag and a size.
     for (; clx[at] === 1; at += 3 + clx.readUInt16LE(at + 1)) changes.push(propertiesIn(sized(clx, at + 1)));
     return plcEntries(clx.subarray(at + 5), 8).map(({ start, end, data }) => {
       const [place, change] = [data.readUInt32LE(2), data.readUInt16LE(6)];
@@ -121,7 +118,10 @@ export class WordFile {
     });
   }
 
-  /** The formatting of characters or of paragraphs, by ranges of file offsets. */
+  /**
+   * The formatting of characters or of paragraphs, by ranges of file offsets. The table lists pages. Each is a PLC whose
+   * entries begin with the place of their formatting in the page, in 16-bit words, and its last byte counts them.
+   */
   #readFormatting(
     name: TableName,
     entryBytes: number,
@@ -138,10 +138,11 @@ export class WordFile {
     });
   }
 
+  /** A PAPX is a paragraph's style and properties. Those that do not fit on a page are in the `data` stream. */
   #readPapx(bytes: Buffer): Omit<Formatted, keyof Range> {
     const papx = bytes[0] ? bytes.subarray(1, bytes[0] * 2) : bytes.subarray(2, 2 + bytes[1]! * 2);
     const properties = propertiesIn(papx.subarray(2));
-    const elsewhere = properties.get(SPRM_HUGE_PAPX)?.readUInt32LE();
+    const elsewhere = properties.get(SPRM.storedElsewhere)?.readUInt32LE();
     return {
       style: papx.length > 1 ? papx.readUInt16LE() : 0,
       properties: elsewhere === undefined ? properties : propertiesIn(sized(this.data, elsewhere)),
@@ -149,50 +150,7 @@ export class WordFile {
   }
 }
 
-/** Reads a PLC: a list of positions, followed by `dataBytes` for each range between them. */
-export function plcEntries(plc: Buffer, dataBytes: number): (Range & { data: Buffer })[] {
-  const length = Math.max(0, Math.floor((plc.length - 4) / (4 + dataBytes)));
-  return Array.from({ length }, (_, index) => {
-    const at = 4 * (length + 1) + index * dataBytes;
-    const [start, end] = [plc.readUInt32LE(index * 4), plc.readUInt32LE(index * 4 + 4)];
-    return { start, end, data: plc.subarray(at, at + dataBytes) };
-  });
-}
-
-export function propertiesIn(sprms: Buffer): Properties {
-  const properties: Properties = new Map();
-  for (let at = 0; at + 2 < sprms.length;) {
-    const sprm = sprms.readUInt16LE(at);
-    at += 2;
-    const size = OPERAND_BYTES[sprm >> 13] || 1 + (sprm === SPRM_DEFINE_TABLE ? sprms.readUInt16LE(at) : sprms[at]!);
-    if (at + size <= sprms.length) properties.set(sprm, sprms.subarray(at, at + size));
-    at += size;
-  }
-  return properties;
-}
-
-/** The bytes that follow their 16-bit count, which is in units of `bytesEach`. */
-export function sized(bytes: Buffer, at: number, bytesEach = 1): Buffer {
-  return bytes.subarray(at + 2, at + 2 + bytes.readUInt16LE(at) * bytesEach);
-}
-
-/** Reads UTF-16 strings that each follow their length. */
-export function stringsIn(bytes: Buffer, count = Infinity): string[] {
-  const strings: string[] = [];
-  for (let at = 0; at + 2 <= bytes.length && strings.length < count; at += 2 + strings.at(-1)!.length * 2) {
-    strings.push(sized(bytes, at, 2).toString('utf16le'));
-  }
-  return strings;
-}
-
-/** A binary search. */
 function rangeAt<T extends Range>(ranges: T[], position: number): T | undefined {
-  let [low, high] = [0, ranges.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (ranges[middle]!.end <= position) low = middle + 1;
-    else high = middle;
-  }
-  const range = ranges[low];
+  const range = ranges[partitionPoint(ranges, ({ end }) => end <= position)];
   return range && range.start <= position ? range : undefined;
 }

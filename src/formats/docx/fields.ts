@@ -1,5 +1,5 @@
 import type { XmlElement } from '../office/element.js';
-import { bracket, linkTo, type Mark } from '../office/marks.js';
+import { bracket, linkTo, tick, type Mark } from '../office/marks.js';
 import { inUnicode } from '../office/symbols.js';
 
 /** Fields that Word draws from their instruction each time, and for which it saves no result. */
@@ -68,7 +68,7 @@ export class Fields {
     const field = this.#open.pop();
     if (!field || field.hasResult) return '';
     const box = field.form?.child('checkBox');
-    if (box) return (box.flag('checked') ?? box.flag('default')) ? '☒' : '☐';
+    if (box) return tick(box.flag('checked') ?? box.flag('default'));
     const choices = field.form?.child('ddList');
     if (choices)
       return (

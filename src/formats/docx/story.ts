@@ -4,6 +4,7 @@ import type { References } from '../office/graphics.js';
 import {
   bracket,
   byAuthor,
+  headingLabel,
   HIDDEN,
   joinSpans,
   labelled,
@@ -158,8 +159,8 @@ export class Story {
     const isWhollyChanged = change && spans.every((span) => hasMark(span.marks, change));
     if (change && !isWhollyChanged) spans.push({ text: '¶', marks: [change] });
     if (isWhollyChanged) spans.unshift({ text: label, marks: [change] });
-    const heading = '#'.repeat(headingLevel(element, styles));
-    return [(heading && `${heading} `) + (isWhollyChanged ? '' : label) + joinSpans(spans), ...after];
+    const heading = headingLabel(headingLevel(element, styles));
+    return [heading + (isWhollyChanged ? '' : label) + joinSpans(spans), ...after];
   }
 
   #inline(element: XmlElement, marks: readonly Mark[], paragraph: OpenParagraph): void {

@@ -1,8 +1,6 @@
 import type { XmlElement } from '../office/element.js';
-import type { Script } from '../office/marks.js';
+import { MIN_RAISED_POSITION, type Script } from '../office/marks.js';
 
-/** LibreOffice saves some superscripts as a position. A smaller one only adjusts the line. */
-const RAISED_HALF_POINTS = 5;
 /** Also ends a circle of styles that are based on each other. */
 const MAX_INHERITANCE = 32;
 
@@ -73,7 +71,7 @@ export class Styles {
       return read(run) ?? !inherited(runStyles, read) !== !inherited(paragraphStyles, read);
     };
     const alignment = inherited(sources, (source) => source.value('rPr', 'vertAlign'));
-    const isRaised = alignment === 'superscript' || Number(run.value('rPr', 'position')) >= RAISED_HALF_POINTS;
+    const isRaised = alignment === 'superscript' || Number(run.value('rPr', 'position')) >= MIN_RAISED_POSITION;
     const isBacked = (source: XmlElement): boolean =>
       isShading(source.child('rPr', 'shd')) ||
       isShading(source.child('pPr', 'shd')) ||

@@ -1,10 +1,13 @@
 import { DomUtils } from 'htmlparser2';
 import { Appendices } from '../appendices.js';
 import { htmlToText } from '../html.js';
-import { bracket, linkTo, MERGED_CELL, oneLine } from '../office/marks.js';
+import { bracket, headingLabel, linkTo, MERGED_CELL } from '../office/marks.js';
 import { inUnicode } from '../office/symbols.js';
 import { commentMark, TextBuilder } from '../text-builder.js';
-import { descendants, elementsIn, nextLabel, Styles, type Element, type TextFormat } from './styles.js';
+import { descendants, elementsIn, plainText, type Element } from './elements.js';
+import { controlText, fieldmarkText } from './forms.js';
+import { nextLabel, type List } from './numbering.js';
+import { Styles, type TextFormat } from './styles.js';
 
 /** Elements that are read elsewhere, or hold no text of the page. */
 const SKIPPED =
@@ -18,7 +21,7 @@ interface Scope {
   format: TextFormat;
   tableDepth: number;
   inParagraph?: boolean;
-  list?: { levels: Element[]; counts: number[]; depth: number };
+  list?: List;
 }
 
 /** Turns the elements of an OpenDocument text or presentation into text. */
@@ -110,15 +113,8 @@ export class Story {
       case 'text:change-end':
         this.#openChanges.delete(attribs['text:change-id']);
         return;
-      case 'text:change': {
-        const change = this.#changes.get(attribs['text:change-id']);
-        const deleted = { ...format, ...this.#changeFormat(element) };
-        // Taken out, so that a change that refers to itself ends.
-        this.#changes.delete(attribs['text:change-id']);
-        // What was deleted may be only a paragraph break or a space, which kept two words apart.
-        const gap = elementsIn(change, 'text:p').length > 1 ? '¶' : ' ';
-        return out.write(this.textOf(change) || (change ? gap : ''), deleted);
-      }
+      case 'text:change':
+        return this.#visitDeletion(element, scope);
       default:
         if (name.startsWith('draw:') && name !== 'draw:g') this.#visitShape(element, scope);
         else descend();
@@ -136,11 +132,13 @@ export class Story {
       case 'text:note': {
         const kind = attribs['text:note-class'] === 'endnote' ? 'endnote' : 'footnote';
         const text = this.textOf(elementsIn(element, 'text:note-body')[0]);
-        return this.appendices.addNote(kind, text, plainText(element, 'text:note-citation'));
+        return this.appendices.addNote(kind, text, plainText(descendants(element, 'text:note-citation')));
       }
       case 'office:annotation':
       case 'officeooo:annotation':
-        return commentMark(this.textOf(element), plainText(element, 'dc:creator')) + (inParagraph ? '' : '\n');
+        return (
+          commentMark(this.textOf(element), plainText(descendants(element, 'dc:creator'))) + (inParagraph ? '' : '\n')
+        );
       case 'draw:control':
         return controlText(this.#controls.get(attribs['draw:control']));
       case 'field:fieldmark':
@@ -150,9 +148,20 @@ export class Story {
     }
   }
 
+  /** Deleted text is stored apart, and a `text:change` marks its place. */
+  #visitDeletion(place: Element, { out, format }: Scope): void {
+    const change = this.#changes.get(place.attribs['text:change-id']);
+    const deleted = { ...format, ...this.#changeFormat(place) };
+    // Taken out, so that a change that refers to itself ends.
+    this.#changes.delete(place.attribs['text:change-id']);
+    // What was deleted may be only a paragraph break or a space, which kept two words apart.
+    const gap = elementsIn(change, 'text:p').length > 1 ? '¶' : ' ';
+    out.write(this.textOf(change) || (change ? gap : ''), deleted);
+  }
+
   #changeFormat({ attribs }: Element): TextFormat {
     const change = this.#changes.get(attribs['text:change-id']);
-    const author = plainText(change, 'dc:creator');
+    const author = plainText(descendants(change, 'dc:creator'));
     if (change?.name === 'text:insertion') return { insertedBy: author };
     return change?.name === 'text:deletion' ? { deletedBy: author } : {};
   }
@@ -163,7 +172,8 @@ export class Story {
     const listStyle = this.styles.property('paragraph', attribs['text:style-name'], 'style:list-style-name');
     const isNumbered = !list && levels[depth] && listStyle !== '' && attribs['text:is-list-header'] !== 'true';
     const restart = attribs['text:restart-numbering'] === 'true' ? attribs['text:start-value'] : undefined;
-    return `${'#'.repeat(depth + 1)} ${isNumbered ? nextLabel(levels, this.#headingCounts, depth, restart) : out.label}`;
+    const number = isNumbered ? nextLabel({ levels, counts: this.#headingCounts, depth }, restart) : out.label;
+    return headingLabel(depth + 1) + number;
   }
 
   #visitList(element: Element, scope: Scope): void {
@@ -178,7 +188,10 @@ export class Story {
       const { 'text:start-value': restart, 'text:style-override': override } = item.attribs;
       // An item that only holds a deeper list has no number.
       if (item.name === 'text:list-item' && elementsIn(item)[0]?.name !== 'text:list') {
-        scope.out.label = nextLabel(override ? this.styles.levels(override) : levels, counts, depth, restart);
+        scope.out.label = nextLabel(
+          { levels: override ? this.styles.levels(override) : levels, counts, depth },
+          restart,
+        );
       }
       this.#visitChildren(item, { ...scope, list: { levels, counts, depth } });
     }
@@ -200,11 +213,8 @@ export class Story {
 
   /** A frame holds alternatives, of which the first is shown: a chart comes before its picture. */
   #visitShape(shape: Element, scope: Scope): void {
-    const alt = [
-      ...new Set(['svg:title', 'svg:desc'].map((name) => oneLine(DomUtils.textContent(elementsIn(shape, name))))),
-    ]
-      .filter(Boolean)
-      .join(': ');
+    const descriptions = ['svg:title', 'svg:desc'].map((name) => plainText(elementsIn(shape, name)));
+    const alt = [...new Set(descriptions)].filter(Boolean).join(': ');
     const content = shape.name === 'draw:frame' ? elementsIn(shape)[0] : shape;
     let text: string;
     if (content?.name === 'draw:object') text = this.objects.get(content) ?? bracket('embedded object');
@@ -228,31 +238,6 @@ export function objectMark(root: Element | undefined): string {
     return htmlToText(DomUtils.getOuterHTML(root, { xmlMode: true }).replace(/(<\/?)math:/g, '$1'), { xhtml: true });
   const text = new Story(root, new Styles([root]), new Appendices()).textOf(elementsIn(root, 'office:body')[0]);
   return bracket(descendants(root, 'chart:chart').length > 0 ? 'chart' : 'embedded object', text);
-}
-
-function controlText(control: Element | undefined): string {
-  const {
-    'form:label': label = '',
-    'form:current-value': current,
-    'form:value': value,
-    ...state
-  } = control?.attribs ?? {};
-  if (!/^form:(checkbox|radio)$/.test(control?.name ?? '')) return bracket('form field', current ?? value ?? label);
-  const isOn = (state['form:current-state'] ?? state['form:current-selected'] ?? '').match(/^(checked|true)$/);
-  return `${isOn ? '☒' : '☐'} ${label}`.trim();
-}
-
-/** A Word check box or drop-down list, as LibreOffice keeps it. */
-function fieldmarkText(fieldmark: Element): string {
-  const values = (name: string): (string | undefined)[] =>
-    elementsIn(fieldmark).flatMap(({ attribs }) => (attribs['field:name'] === name ? attribs['field:value'] : []));
-  if (fieldmark.attribs['field:type']?.endsWith('CHECKBOX'))
-    return values('Checkbox_Checked')[0] === 'true' ? '☒' : '☐';
-  return values('Dropdown_ListEntry')[Number(values('Dropdown_Selected')[0] ?? 0)] ?? bracket('form field');
-}
-
-function plainText(parent: Element | undefined, name: string): string {
-  return oneLine(DomUtils.textContent(descendants(parent, name).slice(0, 1)));
 }
 
 function repeats(value: string | undefined): number {

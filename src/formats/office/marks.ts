@@ -22,6 +22,9 @@ export const WHITE_TEXT = labelled('white text');
 /** Without it, a struck-out price would read as the price. */
 export const STRUCK: Mark = { open: '~~', close: '~~' };
 
+/** LibreOffice saves some superscripts as a position, in half points. A smaller one only adjusts the line. */
+export const MIN_RAISED_POSITION = 5;
+
 /** Raised text that is read as part of its word: 1st, 2ème, Acme®. */
 const SUFFIX = /^(st|nd|rd|th|e|er|re|[eè]me|[ºª°®™©*†‡.,]+)$/i;
 
@@ -40,6 +43,15 @@ export function bracket(label: string, text = ''): string {
 
 export function byAuthor(label: string, author: string | undefined): string {
   return author ? `${label} by ${author}` : label;
+}
+
+export function tick(isChecked: boolean | undefined): string {
+  return isChecked ? '☒' : '☐';
+}
+
+/** What goes before a heading of this level. Level 0 is body text. */
+export function headingLabel(level: number): string {
+  return level > 0 ? `${'#'.repeat(level)} ` : '';
 }
 
 export function oneLine(text: string): string {

@@ -82,12 +82,21 @@ const NUMERALS = new Map<string, Numeral>(
   }),
 );
 
+const FORMATS_BY_ONE = new Map(
+  Object.entries({ a: 'lowerLetter', A: 'upperLetter', i: 'lowerRoman', I: 'upperRoman' }),
+);
+
 /** The number of a list item or a note. In a format that is not known here it is written in digits. */
 export function formatNumeral(number: number, format: string): string {
   if (format === 'none' || format === 'bullet') return '';
   if (format === 'decimalZero') return String(number).padStart(2, '0');
   const canSpell = Number.isInteger(number) && number >= 1 && number <= MAX_SPELLED;
   return (canSpell && NUMERALS.get(format)?.(number)) || String(number);
+}
+
+/** For HTML, OpenDocument and PowerPoint, which name a format by how it writes 1: `a`, `I`, `01`. */
+export function formatNumeralLike(number: number, one: string): string {
+  return formatNumeral(number, one.startsWith('01') ? 'decimalZero' : (FORMATS_BY_ONE.get(one) ?? 'decimal'));
 }
 
 function roman(number: number): string {

@@ -1,3 +1,5 @@
+import { partitionPoint } from '../binary-search.js';
+import { tick } from '../office/marks.js';
 import { groupByAngle } from './directions.js';
 import { turn, type Box } from './geometry.js';
 import { layOut } from './layout.js';
@@ -65,14 +67,9 @@ export function readAnnotations(pdfium: Pdfium, document: PdfDocument, page: num
 
 /** `printed` is sorted by baseline. A word counts if the box covers half of it, or it covers half of the box. */
 function wordsIn(printed: Word[], box: Box): Word[] {
-  let [low, high] = [0, printed.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (printed[middle]!.baseline <= box.top) low = middle + 1;
-    else high = middle;
-  }
+  let next = partitionPoint(printed, ({ baseline }) => baseline <= box.top);
   const found: Word[] = [];
-  for (let word; (word = printed[low]) && word.baseline - 0.3 * word.size <= box.bottom; low++) {
+  for (let word; (word = printed[next]) && word.baseline - 0.3 * word.size <= box.bottom; next++) {
     const shared = Math.min(word.right, box.right) - Math.max(word.left, box.left);
     const isLevel = word.baseline - 0.3 * word.size >= box.top;
     if (isLevel && 2 * shared >= Math.min(word.right - word.left, box.right - box.left)) found.push(word);
@@ -131,10 +128,6 @@ function fieldValue(pdfium: Pdfium, form: number, annotation: number): string {
 function isSecret(pdfium: Pdfium, annotation: number): boolean {
   const hasFlags = pdfium.api.FPDFAnnot_GetNumberValue(annotation, pdfium.key('Ff'), pdfium.out + 4);
   return hasFlags !== 0 && (pdfium.float(1) & FLAG_PASSWORD) !== 0;
-}
-
-function tick(isChecked: boolean): string {
-  return isChecked ? '☒' : '☐';
 }
 
 /** Adds a field's value as one word, on the field's first line. `under` is what the page prints within the field. */

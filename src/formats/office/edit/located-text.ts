@@ -1,3 +1,4 @@
+import { partitionPoint } from '../../binary-search.js';
 import type { Piece, PlacedPiece, SourceMap } from '../source-map.js';
 import { refusal, type Markup } from './markup.js';
 import { parseTree, type LocatedElement } from './tree.js';
@@ -117,14 +118,11 @@ export class LocatedText {
 
   #piecesIn(from: number, to: number): PlacedPiece[] {
     const pieces = this.#pieces;
-    let [low, high] = [0, pieces.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (pieces[middle]!.at + pieces[middle]!.length < from) low = middle + 1;
-      else high = middle;
-    }
-    while (high < pieces.length && pieces[high]!.at < to) high++;
-    return pieces.slice(low, high);
+    const first = partitionPoint(pieces, ({ at, length }) => at + length < from);
+    return pieces.slice(
+      first,
+      partitionPoint(pieces, ({ at }) => at < to),
+    );
   }
 
   #nodeOf({ part, element }: Piece): LocatedElement {
