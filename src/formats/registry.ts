@@ -45,7 +45,7 @@ export const DOCUMENT_FORMATS: readonly DocumentFormat[] = [
     extensions: ['.rtf'],
     signature: '{\\rtf',
     textFile: { defaultAs: 'text' },
-    load: () => import('./rtf.js'),
+    load: () => import('./rtf/rtf.js'),
   },
   {
     name: 'HTML',

@@ -29,7 +29,7 @@ async function readerOf(
   readDocx: ReadParts | undefined,
 ): Promise<ReadParts | undefined> {
   if (start.startsWith('PK')) return readDocx;
-  if (start.startsWith('{\\rtf')) return (await import('../rtf.js')).readParts;
+  if (start.startsWith('{\\rtf')) return (await import('../rtf/rtf.js')).readParts;
   if (/^\.mht(ml)?$/.test(extension) || /^MIME-Version:/i.test(start))
     return (await import('../mail/eml.js')).readParts;
   if (/^\.x?html?$/.test(extension) || /<(!doctype )?html\b/i.test(start))

@@ -2,7 +2,7 @@ import { decompressRTF } from '@kenjiuno/decompressrtf';
 import msgReader, { type FieldsData } from '@kenjiuno/msgreader';
 import { CompoundFile } from '../compound-file.js';
 import { encryptedError, type DocumentEntry, type DocumentPart, type InputFile } from '../format.js';
-import { readParts as readRtf } from '../rtf.js';
+import { readParts as readRtf } from '../rtf/rtf.js';
 import { decodeCodePage, encodingOfCodePage } from '../text/code-page.js';
 import { readEntries as readMimeEntries } from './eml.js';
 import { messageText, type Body, type Header } from './message.js';

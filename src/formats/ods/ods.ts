@@ -4,7 +4,8 @@ import { OfficeFile } from '../office/office.js';
 import { sheetsAsParts } from '../sheets/print.js';
 import { drawingMark, marginMarks, type Row, type Sheet } from '../sheets/sheet.js';
 import { parseXmlStream, StreamedParts } from '../sheets/xml-stream.js';
-import { ContentListener, type Drawing, type StoredSheet } from './content.js';
+import { ContentListener } from './content.js';
+import type { Drawing, StoredSheet } from './stored-sheet.js';
 
 const MANIFEST = 'META-INF/manifest.xml';
 const STYLES = 'styles.xml';

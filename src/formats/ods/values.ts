@@ -1,10 +1,52 @@
 import { decodeEntities } from '../office/xml.js';
-import type { CellValue } from '../sheets/sheet.js';
-import { affixesOf, booleanValue, isoValue, percentage, plainNumber } from '../sheets/values.js';
+import type { Cell, CellComment, CellValue } from '../sheets/sheet.js';
+import {
+  affixesOf,
+  booleanValue,
+  isoValue,
+  linkInFormula,
+  percentage,
+  plainNumber,
+  struckIf,
+  textCell,
+  type TextRun,
+} from '../sheets/values.js';
 import type { RawAttributes } from '../sheets/xml-stream.js';
+import { formulaText } from './formulas.js';
+
+/** What a cell's element has held so far. */
+export interface OpenCell {
+  attributes: RawAttributes;
+  text: string;
+  /** The same text, by font. */
+  runs: TextRun[];
+  paragraphs: number;
+  link?: string;
+  comments?: CellComment[];
+}
+
+/** `struck` is what the cell's style says. */
+export function cellOf(
+  { attributes, text, runs, paragraphs, link, comments }: OpenCell,
+  struck?: boolean,
+): Cell | undefined {
+  const value = valueOf(attributes, text);
+  const hasOwnFonts = value?.kind === 'text' && runs.some((run) => run.struck !== undefined);
+  let cell = hasOwnFonts ? textCell(runs, struck) : struckIf(struck, value);
+  if (attributes['table:formula']) {
+    const formula = formulaText(attributes['table:formula']);
+    const hasResult = attributes['office:value-type'] !== undefined || paragraphs > 0;
+    cell ??= { kind: hasResult ? 'empty' : 'unsaved', text: '' };
+    cell.formula = attributes['table:number-matrix-rows-spanned'] ? `{${formula}}` : formula;
+    cell.link = linkInFormula(formula);
+  }
+  if (comments) cell = { ...(cell ?? { kind: 'empty', text: '' }), comments };
+  if (cell && link) cell.link = link;
+  return cell;
+}
 
 /** A cell stores its exact value in attributes, beside the text that it `shows`. */
-export function valueOf(attributes: RawAttributes, shows: string): CellValue | undefined {
+function valueOf(attributes: RawAttributes, shows: string): CellValue | undefined {
   const type = attributes['office:value-type'];
   if (attributes['calcext:value-type'] === 'error') return { kind: 'error', text: shows };
   if (type === 'date') return isoValue(attributes['office:date-value'] ?? shows);
@@ -34,27 +76,4 @@ function isScaled(digits: string, value: number): boolean {
   const whole = Number(digits.replace(/\D/g, ''));
   const decimals = /[.,](\d+)$/.exec(digits)?.[1]!.length ?? 0;
   return digits !== '' && ![0, decimals].some((places) => Math.abs(Math.abs(value) * 10 ** places - whole) <= 1);
-}
-
-/** OpenFormula's `of:=SUM([.A1:.A3];[$Costs.B1])` in the notation of Excel: `=SUM(A1:A3,Costs!B1)`. */
-export function formulaText(stored: string): string {
-  const token = /"[^"]*"|\[((?:'[^']*'|[^\]'])*)\]|COM\.MICROSOFT\.|(?<=\])!|[;|~]/g;
-  const replacements: Record<string, string> = { ';': ',', '|': ';', '~': ',', '!': ' ', 'COM.MICROSOFT.': '' };
-  const formula = decodeEntities(stored);
-  if (!/^(of|oooc):/.test(formula)) return formula.replace(/^\w+:=/, '=');
-  return formula
-    .replace(/^\w+:/, '')
-    .replace(token, (text, reference?: string) =>
-      reference ? referenceText(reference) : (replacements[text] ?? text),
-    );
-}
-
-function referenceText(reference: string): string {
-  const sheet = String.raw`\$?((?:'[^']*')+|[^.':]*)`;
-  const match = new RegExp(String.raw`^${sheet}\.([^:]+)(?::${sheet}\.(.+))?$`).exec(reference);
-  // A reference to another file has no like in Excel's notation.
-  if (!match) return `[${reference}]`;
-  const [, firstSheet, first, lastSheet, last] = match;
-  const sheets = lastSheet && lastSheet !== firstSheet ? `${firstSheet}:${lastSheet}` : firstSheet;
-  return `${sheets ? `${sheets}!` : ''}${first}${last ? `:${last}` : ''}`;
 }

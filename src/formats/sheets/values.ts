@@ -197,6 +197,8 @@ export interface TextRun {
   struck?: boolean;
 }
 
+export type RunFont = Omit<TextRun, 'text'>;
+
 export type CellText = string | TextRun[];
 
 export function textCell(content: CellText, struck = false): Cell | undefined {

@@ -2,15 +2,7 @@ import { columnName } from '../sheets/sheet.js';
 import { booleanValue, plainNumber, withoutFunctionPrefixes } from '../sheets/values.js';
 import { FUNCTIONS } from './functions.js';
 import { errorName, RecordReader } from './records.js';
-
-/** What a formula's tokens refer to by number. */
-export interface FormulaContext {
-  names: string[];
-  /** This workbook, add-ins, and other workbooks, which have a `file`. */
-  books: { file?: string; sheets: string[]; names: string[] }[];
-  /** Runs of sheets in `books`, as a reference to another sheet names them. */
-  sheetRanges: { book: number; first: number; last: number }[];
-}
+import type { FormulaContext } from './references.js';
 
 /** The cell that holds the formula, from 0. In a `shared` formula, relative references are distances from it. */
 export interface FormulaPlace {

@@ -4,24 +4,16 @@ import { CompoundFile } from '../compound-file.js';
 import { encryptedError, type DocumentPart, type InputFile, type PartOptions } from '../format.js';
 import { sheetsAsParts } from '../sheets/print.js';
 import type { Sheet, SheetContents } from '../sheets/sheet.js';
-import { numberFormats, type CellText, type TextRun } from '../sheets/values.js';
+import { numberFormats, type CellText, type RunFont } from '../sheets/values.js';
 import { readRows, type CellContext } from './cells.js';
-import type { FormulaContext } from './formulas.js';
 import { readLayout } from './layout.js';
 import { RECORD, substream, type RecordReader } from './records.js';
+import { readReferenceTarget } from './references.js';
 
 const BIFF8 = 0x600;
 const MACRO_MODULE = 6;
 const SUPERSCRIPT = 1;
 const STRUCK_OUT = 0x08;
-const BUILT_IN_NAME = 0x20;
-const BUILT_IN_NAMES = new Map([
-  ['\x04', 'Database'],
-  ['\x05', 'Criteria'],
-  ['\x06', 'Print_Area'],
-]);
-
-type Font = Omit<TextRun, 'text'>;
 
 export async function* readParts(file: InputFile, options: PartOptions): AsyncGenerator<DocumentPart> {
   yield* sheetsAsParts(await readSheets(file), file, options);
@@ -35,7 +27,7 @@ export function readSheets(file: InputFile): Promise<Sheet[]> {
   const offsets = new Set<number>();
   const formatIds: number[] = [];
   const formatCodes = new Map<number, string>();
-  const fonts: Font[] = [];
+  const fonts: RunFont[] = [];
   let from1904 = false;
 
   const open = (offset: number, formulas = false): SheetContents => {
@@ -89,7 +81,7 @@ function workbookStream({ bytes, shown }: InputFile): Buffer {
 }
 
 /** A shared string: its characters, where each font begins, and a pronunciation guide. */
-function readString(record: RecordReader, fonts: Font[]): CellText {
+function readString(record: RecordReader, fonts: RunFont[]): CellText {
   const [HAS_GUIDE, HAS_RUNS] = [0x04, 0x08];
   const [length, flags] = [record.u16(), record.u8()];
   const [runCount, guideBytes] = [flags & HAS_RUNS ? record.u16() : 0, flags & HAS_GUIDE ? record.u32() : 0];
@@ -101,23 +93,4 @@ function readString(record: RecordReader, fonts: Font[]): CellText {
     { text: text.slice(0, runs[0]!.start) },
     ...runs.map(({ start, ...font }, index) => ({ ...font, text: text.slice(start, runs[index + 1]?.start) })),
   ];
-}
-
-/** Notes a name, a workbook or a run of sheets that formulas can refer to. */
-function readReferenceTarget(record: RecordReader, context: FormulaContext, ownSheets: string[]): void {
-  const { type, data } = record;
-  if (type === RECORD.Lbl) {
-    const name = record.skip(14).text(data[3]!);
-    context.names.push(data[0]! & BUILT_IN_NAME ? (BUILT_IN_NAMES.get(name) ?? '(built-in name)') : name);
-  } else if (type === RECORD.ExternName) context.books.at(-1)?.names.push(record.text(record.skip(6).u8()));
-  else if (type === RECORD.ExternSheet) {
-    for (let count = record.u16(); count > 0 && !record.done; count--)
-      context.sheetRanges.push({ book: record.u16(), first: record.u16(), last: record.u16() });
-  } else if (type === RECORD.SupBook) {
-    const [sheetCount, length] = [record.u16(), record.u16()];
-    // The record of this workbook, or of add-ins, ends here. Control characters separate the folders of another.
-    const file = record.done ? undefined : record.text(length).replace(/^.*\p{Cc}/su, '');
-    const sheets = file === undefined ? ownSheets : Array.from({ length: sheetCount }, () => record.text(record.u16()));
-    context.books.push({ file, sheets, names: [] });
-  }
 }
