@@ -116,7 +116,14 @@ describe('marks', () => {
     for (const pattern of ['deleted', 'inserted by', '3060']) expect(await lines({ pattern })).toEqual(['No matches.']);
   });
 
-  test('nor does a no-break space or a soft hyphen hide one', async () => {
+  test('white text matches by its own words, and not by those of its mark', async () => {
+    const white = '<w:r><w:rPr><w:color w:val="FFFFFF"/></w:rPr><w:t>secret</w:t></w:r>';
+    const { lines } = await serve({ 'a.docx': docx(`<w:p>${run('a ')}${white}${run(' fee')}</w:p>`) });
+    expect(await lines({ pattern: 'a secret fee' })).toEqual(['a.docx', '1:a [white text: secret] fee']);
+    expect(await lines({ pattern: 'white' })).toEqual(['No matches.']);
+  });
+
+  test('a no-break space or a soft hyphen hides no phrase', async () => {
     const { lines } = await serve({ 'a.docx': word('90\u00A0days of no\u00ADtice') });
     for (const pattern of ['90 days of notice', '90\u00A0days']) expect(await lines({ pattern })).toHaveLength(2);
   });

@@ -3,7 +3,7 @@
 const INSERTED = 'inserted|moved here';
 const DELETED = 'deleted|moved away';
 const LABELS = [
-  ...[INSERTED, DELETED, 'hidden|placeholder|(?:resolved )?(?:comment|reply)|notes|text box|row|as above'],
+  ...[INSERTED, DELETED, 'hidden|white text|placeholder|(?:resolved )?(?:comment|reply)|notes|text box|row|as above'],
   ...[String.raw`image|\d+ images|chart|diagram|drawing|embedded (?:object|document)|linked document|symbol`],
   ...['highlighted|underlined|struck out|stamp|attached file|marked for redaction|page (?:number|header|footer)'],
   ...[
