@@ -2,6 +2,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import photon from '@silvia-odwyer/photon-node';
 import { createHash } from 'node:crypto';
 import { tempFolder, writeFiles } from '../support/folders.js';
+import { u16, u32 } from '../support/legacy-documents.js';
 import { connect } from '../support/server.js';
 
 const { PhotonImage } = photon;
@@ -75,6 +76,15 @@ test('a BMP becomes a PNG, which clients can show', async () => {
   const header = '424d3a0000000000000036000000' + '28000000010000000100000001001800'.padEnd(80, '0');
   const result = await read(Buffer.from(`${header}00c80000`, 'hex'));
   expect([result.mimeType, result.green(0, 0)]).toEqual(['image/png', 200]);
+});
+
+test('a copy of a TIFF says that further pages are not shown', async () => {
+  // Width, height, bits, compression, colour model, place of the pixels, rows and bytes: one grey pixel.
+  const tags = Object.entries({ 256: 1, 257: 1, 258: 8, 259: 1, 262: 1, 273: 8, 278: 1, 279: 1 });
+  const page = (next) =>
+    Buffer.concat([u16(tags.length), ...tags.flatMap(([tag, value]) => [u16(+tag, 3), u32(1, value)]), u32(next)]);
+  const result = await read(Buffer.concat([u16(0x4949, 42), u32(10), u16(200), page(10 + page(0).length), page(0)]));
+  expect([result.green(0, 0), result.text]).toEqual([200, expect.stringContaining('further pages')]);
 });
 
 test('heavy images share the room of one result', async () => {

@@ -4,6 +4,9 @@ import { extract } from '../extract/extractor.js';
 import type { ImageFormat } from '../registry.js';
 import { MAX_SIDE_PIXELS, readImageHeader, UPRIGHT } from './header.js';
 
+/** A copy has only the first. A scan or a fax is often a TIFF of several pages. */
+const MAY_HAVE_FRAMES = ['image/tiff', 'image/gif'];
+
 export interface ImageContents {
   kind: 'image';
   bytes: Buffer;
@@ -27,6 +30,7 @@ export async function readImage(
       return { kind: 'image', bytes, mimeType };
   }
   const copy = await extract(host, source, 'image', { maxBytes }, call);
-  const note = `[A copy at ${copy.size}. The file is ${mimeType} at ${copy.originalSize}.]`;
+  const rest = MAY_HAVE_FRAMES.includes(mimeType) ? ' Any further pages or frames are not shown.' : '';
+  const note = `[A copy at ${copy.size}. The file is ${mimeType} at ${copy.originalSize}.${rest}]`;
   return { kind: 'image', bytes: Buffer.from(copy.bytes), mimeType: copy.mimeType, note };
 }
