@@ -20,7 +20,8 @@ const SPACED = setOf('button input label option select textarea text mtd mfrac m
 const MATH_OPERATORS = new Map(
   Object.entries({ mfrac: '/', msup: '^', msub: '_', msubsup: '_^', munder: '_', mover: '^', munderover: '_^' }),
 ).set('mroot', ',');
-const MATH_OPENINGS = new Map(Object.entries({ msqrt: '√(', mroot: 'root(', mfenced: '(', mtr: '(' }));
+/** Elements that are put in parentheses: those of MathML, and a pronunciation guide. */
+const OPENINGS = new Map(Object.entries({ msqrt: '√(', mroot: 'root(', mfenced: '(', mtr: '(', rt: '(' }));
 /** The HTML standard's limit for `colspan`. */
 const MAX_SPAN = 1000;
 /** The parser's time grows with the square of the depth. Tags that are never closed can reach thousands. */
@@ -92,7 +93,7 @@ function startElement(out: TextBuilder, name: string, attributes: Attributes, pa
   const operators = MATH_OPERATORS.get(parent.name);
   if (operators && parent.children++ > 0) out.write(operators[parent.children - 2] ?? '', format);
   if (SPACED.has(name)) out.writeCollapsed(' ', format);
-  const opening = MATH_OPENINGS.get(name) ?? (operators && !/^m[ino]$/.test(name) ? '(' : '');
+  const opening = OPENINGS.get(name) ?? (operators && !/^m[ino]$/.test(name) ? '(' : '');
   if (opening) {
     out.write(opening, format);
     element.closing = ')';

@@ -124,6 +124,13 @@ describe('RTF', () => {
       '[text box: Hi][drawing]',
     ],
     ['an equation', String.raw`{\mmath{\*\moMath{\mf{\mnum{\mr 1}}{\mden{\mr 2}}}}{\mmathPict{\pict 00}}}`, '1/2'],
+    ['a control word as a fallback', String.raw`5\u160\~kg \u8212\emdash\tab x`, '5\u00a0kg —\tx'],
+    ['a page number', String.raw`Page \chpgn  of 3`, 'Page [page number] of 3'],
+    [
+      'nested bullets',
+      String.raw`{\listtext\bullet\tab}\pard\ls1 a\par{\listtext o\tab}\pard\ls1\ilvl1 b\par{\listtext i.\tab}\pard\ls2\ilvl1 c\par`,
+      '- a\n  - b\ni. c',
+    ],
     ['a drop cap', String.raw`\pard\dropcapt1 D\par\pard rop\par`, 'Drop'],
     ['a table', String.raw`\trowd\cellx900\cellx1800\intbl\cell 5\cell\row\pard End`, '| | 5 |\nEnd'],
     ['a note', String.raw`a{\super\chftn{\footnote\plain b}}`, 'a[^footnote 1]\n\n--- footnotes ---\n[^footnote 1]: b'],
@@ -162,6 +169,24 @@ describe('OpenDocument', () => {
     );
   });
 
+  test('a numbered paragraph outside a list is read, and a page break in a list takes no number', async () => {
+    const style = `<text:list-style style:name="L">${[1, 2].map((level) => `<text:list-level-style-number text:level="${level}" style:num-format="1" text:display-levels="2"/>`).join('')}</text:list-style>`;
+    const numbered = (level, inside) =>
+      `<text:numbered-paragraph text:list-id="a" text:style-name="L" text:level="${level}">${inside}</text:numbered-paragraph>`;
+    const body = numbered(1, '<text:number>1</text:number><text:p>Fees</text:p>') + numbered(2, '<text:p>Due</text:p>');
+    expect(await read('a.odt', odt(body, style))).toBe('1 Fees\n1.1 Due');
+
+    const item = (inside) => `<text:list-item>${inside}</text:list-item>`;
+    const inner = `<text:soft-page-break/><text:list>${item('<text:p>Due</text:p>')}</text:list>`;
+    const list = `<text:list text:style-name="L">${item('<text:p>Fees</text:p>')}${item(inner)}</text:list>`;
+    expect(await read('a.odt', odt(list, style))).toBe('1 Fees\n1.1 Due');
+  });
+
+  test('a pronunciation guide is set apart from its word', async () => {
+    const ruby = '<text:ruby><text:ruby-base>日</text:ruby-base><text:ruby-text>ひ</text:ruby-text></text:ruby>';
+    expect(await read('a.odt', odt(`<text:p>${ruby}に</text:p>`))).toBe('日(ひ)に');
+  });
+
   test('a formula is written out', async () => {
     const parts = {
       'F/content.xml': '<math><mn>2</mn><mfrac><mn>1</mn><mrow><mi>x</mi><mo>+</mo><mn>3</mn></mrow></mfrac></math>',
@@ -175,6 +200,18 @@ describe('slides', () => {
   test('a PPT has slide numbers, raised text and hidden slides', async () => {
     const file = ppt([{ text: 'One' }, { text: '103', raised: 1, hidden: true }]);
     expect(await read('a.ppt', file, { pages: '2' })).toMatch(/^--- slide 2 of 2 \(hidden\) ---\n10\^3/);
+  });
+
+  test("a PPT's table marks a cell that is merged with the one above", async () => {
+    const table = [
+      ['North', [0, 0, 500, 200]],
+      ['10', [500, 0, 900, 100]],
+      ['20', [500, 100, 900, 200]],
+      ['Total', [0, 200, 900, 300]],
+    ];
+    expect(await read('a.ppt', ppt([{ text: 'Sales', table }]))).toContain(
+      'Sales\n| North | 10 |\n| [as above] | 20 |\n| Total | |',
+    );
   });
 
   test('an ODP has slide numbers and notes', async () => {
@@ -203,6 +240,7 @@ describe('HTML', () => {
       '<s>90</s> 75<span hidden>0</span> <img alt="Map"> <input type=checkbox checked>',
       '~~90~~ 75[hidden: 0] [image: Map] ☒',
     ],
+    ['<ruby>日<rp>[</rp><rt>ひ</rt><rp>]</rp></ruby>に', '日(ひ)に'],
     ['<span style="display:block">12</span><span style="display:block">34</span>', '12\n34'],
     [Buffer.from('<meta charset="windows-1252">caf\xe9', 'latin1'), 'café'],
   ])('%s', async (html, text) => expect(await read('a.html', html, { as: 'text' })).toBe(text));
@@ -261,6 +299,19 @@ describe('mail', () => {
     });
     expect(await read('signed.msg', msg)).toMatch(/2 attachments.*\norder\.txt/);
     expect(await read('signed.msg', msg, { entry: 'order.txt' })).toContain('Forty');
+  });
+
+  test.each([
+    [50220, '日本', '1b2442467c4b5c1b2842', '93fa967b'],
+    [51936, '中文', 'd6d0cec4', 'd6d0cec4'],
+    [38598, 'שם', 'f9ed', 'f9ed'],
+  ])('a MSG that was sent in code page %i is decoded', async (codePage, text, sent, stored) => {
+    const msg = compoundFile({
+      '__properties_version1.0': Buffer.concat([Buffer.alloc(32), u32(0x3fde0003, 0, codePage, 0)]),
+      '__substg1.0_0037001E': Buffer.from(stored, 'hex'),
+      '__substg1.0_10130102': Buffer.from(sent, 'hex'),
+    });
+    expect(await read('a.msg', msg)).toBe(`Subject: ${text}\n\n${text}`);
   });
 
   test('a MSG is decoded in the code page of its locale', async () => {

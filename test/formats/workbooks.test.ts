@@ -334,6 +334,11 @@ describe('ODS', () => {
     expect(await cellsOf('ods', bytes, { formulas: true })).toContain('3 [B1: =SUM(A2:A3)+Costs!$B$1]');
   });
 
+  test("a cell's text goes on after a field in it", async () => {
+    const bytes = ods(table(row(cell('', 'See <text:title>Budget</text:title>, page 4'))));
+    expect(await cellsOf('ods', bytes)).toBe('1: "See Budget, page 4"');
+  });
+
   test('a cell repeated over the whole grid is refused', async () => {
     const cells = typed('float', 1, '1', 'table:number-columns-repeated="16384"');
     const bytes = ods(table(row(cells, 'table:number-rows-repeated="1048576"')));

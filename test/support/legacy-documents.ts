@@ -50,15 +50,25 @@ const record = (head, type, ...body) => join(u16(head, type), u32(join(...body).
 const atom = (type, ...body) => record(0, type, ...body);
 const container = (type, ...body) => record(15, type, ...body);
 
-/** A PowerPoint 97 file. A slide has `text`, and may have `hidden`, or `raised`: how many last characters are. */
+/** Each cell is its text, and its left, top, right and bottom. */
+function tableGroup(cells) {
+  const isTable = record(1 << 4, 0xf122, u16(0x39f), u32(1));
+  const shapes = cells.map(([text, edges]) =>
+    container(0xf004, atom(0xf00f, u32(...edges)), container(0xf00d, atom(0xfa0, utf16(text)))),
+  );
+  return container(0xf003, container(0xf004, isTable), ...shapes);
+}
+
+/** A PowerPoint 97 file. A slide has `text`, and may have `hidden`, a `table`, or `raised`: how many last characters are. */
 export function ppt(slides, { encrypted = false } = {}) {
   const list = container(0xff0, ...slides.map((_, index) => atom(0x3f3, u32(index + 2, 0, 0, index + 256, 0))));
   const objects = [
     container(0x3e8, list),
-    ...slides.map(({ text, hidden, raised = 0 }) => {
+    ...slides.map(({ text, hidden, table, raised = 0 }) => {
       const styles = join(u32(text.length + 1), u16(0), u32(0, text.length - raised, 0, raised + 1, 0x80000), u16(30));
       const box = container(0xf00d, atom(0xf9f, u32(4)), atom(0xfa0, utf16(text)), atom(0xfa1, styles));
-      return container(0x3ee, atom(0x3f9, u32(0, 0), u16(0, hidden ? 4 : 0), u32(0)), container(0xf004, box));
+      const shapes = [container(0xf004, box), ...(table ? [tableGroup(table)] : [])];
+      return container(0x3ee, atom(0x3f9, u32(0, 0), u16(0, hidden ? 4 : 0), u32(0)), ...shapes);
     }),
   ];
   const offsets = objects.reduce((list, { length }) => [...list, list.at(-1) + length], [0]);

@@ -1,9 +1,10 @@
 import { decompressRTF } from '@kenjiuno/decompressrtf';
 import msgReader, { type FieldsData } from '@kenjiuno/msgreader';
+import iconv from 'iconv-lite';
 import { CompoundFile } from '../compound-file.js';
 import { encryptedError, type DocumentEntry, type DocumentPart, type InputFile } from '../format.js';
 import { readParts as readRtf } from '../rtf/rtf.js';
-import { decodeCodePage, encodingOfCodePage } from '../text/code-page.js';
+import { encodingOfCodePage } from '../text/code-page.js';
 import { readEntries as readMimeEntries } from './eml.js';
 import { messageText, type Body, type Header } from './message.js';
 
@@ -14,6 +15,15 @@ const LOCALES = {
   874: [0x1e], 932: [0x11], 936: [0x804, 0x1004], 949: [0x12], 950: [0x04],
   1250: [0x05, 0x0e, 0x15, 0x18, 0x1b, 0x1c, 0x24, 0x41a, 0x81a], 1251: [0x02, 0x19, 0x22, 0x23, 0x2f, 0x3f, 0xc1a],
   1253: [0x08], 1254: [0x1f], 1255: [0x0d], 1256: [0x01, 0x20, 0x29], 1257: [0x25, 0x26, 0x27], 1258: [0x2a],
+};
+/** The code pages that only mail is sent in: the name of each, and the one that Windows stores the same language in. */
+const MAIL_CODE_PAGES: Record<number, { encoding: string; stored: number }> = {
+  20932: { encoding: 'euc-jp', stored: 932 },
+  38598: { encoding: 'iso-8859-8', stored: 1255 },
+  50220: { encoding: 'iso-2022-jp', stored: 932 },
+  50221: { encoding: 'iso-2022-jp', stored: 932 },
+  50222: { encoding: 'iso-2022-jp', stored: 932 },
+  51936: { encoding: 'gbk', stored: 936 },
 };
 
 export function* readParts({ bytes, shown }: InputFile): Generator<DocumentPart> {
@@ -66,7 +76,8 @@ function open(bytes: Buffer): InstanceType<typeof MsgReader> {
   const { error, messageCodepage, messageLocaleId, internetCodepage = 1252 } = new MsgReader(view).getFileData();
   if (error) throw new Error('it is not an Outlook message');
   const reader = new MsgReader(view);
-  const codePage = messageCodepage ?? (messageLocaleId ? codePageOfLocale(messageLocaleId) : internetCodepage);
+  const likely = MAIL_CODE_PAGES[internetCodepage]?.stored ?? internetCodepage;
+  const codePage = messageCodepage ?? (messageLocaleId ? codePageOfLocale(messageLocaleId) : likely);
   reader.parserConfig = { ansiEncoding: encodingOfCodePage(codePage) };
   return reader;
 }
@@ -84,7 +95,8 @@ function mailbox(name = '', address = ''): string {
 /** Outlook stores up to three forms of the body. Only HTML and RTF keep tables and raised text. */
 function bodyOf({ bodyHtml, html, compressedRtf, body, internetCodepage = 1252 }: FieldsData): Body {
   if (bodyHtml) return { html: bodyHtml, text: body };
-  if (html) return { html: decodeCodePage(html, internetCodepage), text: body };
+  const encoding = MAIL_CODE_PAGES[internetCodepage]?.encoding ?? encodingOfCodePage(internetCodepage);
+  if (html) return { html: iconv.decode(Buffer.from(html), encoding), text: body };
   if (!compressedRtf) return { text: body };
   const parts = [...readRtf({ bytes: Buffer.from(decompressRTF([...compressedRtf])) })];
   return { text: parts.map(({ text }) => text).join('\n') || body };

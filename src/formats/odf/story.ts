@@ -11,7 +11,7 @@ import { Styles, type TextFormat } from './styles.js';
 
 /** Elements that are read elsewhere, or hold no text of the page. */
 const SKIPPED =
-  /^(text:(tracked-changes|number|.*-source|.*-decls)|office:(forms|change-info|binary-data|event-listeners)|presentation:(notes|.*-decl)|svg:|dc:|meta:|anim:|loext:sender|text:sender-initials)/;
+  /^(text:(tracked-changes|number$|.*-source|.*-decls)|office:(forms|change-info|binary-data|event-listeners)|presentation:(notes|.*-decl)|svg:|dc:|meta:|anim:|loext:sender|text:sender-initials)/;
 const CHARACTERS = new Map(Object.entries({ 'text:tab': '\t', 'text:line-break': '\n' }));
 const MAX_REPEATS = 1000;
 const MAX_LIST_DEPTH = 9;
@@ -98,6 +98,8 @@ export class Story {
         return descend(attribs['text:display'] === 'none' ? { format: { ...format, hidden: true } } : {});
       case 'text:list':
         return this.#visitList(element, scope);
+      case 'text:numbered-paragraph':
+        return descend({ list: this.#startNumberedParagraph(element, out) });
       case 'table:table':
         out.endParagraph();
         out.setTableDepth(scope.tableDepth + 1);
@@ -134,6 +136,8 @@ export class Story {
         const text = this.textOf(elementsIn(element, 'text:note-body')[0]);
         return this.appendices.addNote(kind, text, plainText(descendants(element, 'text:note-citation')));
       }
+      case 'text:ruby-text':
+        return `(${plainText([element])})`;
       case 'office:annotation':
       case 'officeooo:annotation':
         return (
@@ -167,7 +171,7 @@ export class Story {
   }
 
   #headingLabel({ attribs }: Element, { out, list }: Scope): string {
-    const depth = Math.min(Math.max(Number(attribs['text:outline-level']) || 1, 1), MAX_LIST_DEPTH) - 1;
+    const depth = depthOf(attribs['text:outline-level']);
     const levels = this.styles.levels();
     const listStyle = this.styles.property('paragraph', attribs['text:style-name'], 'style:list-style-name');
     const isNumbered = !list && levels[depth] && listStyle !== '' && attribs['text:is-list-header'] !== 'true';
@@ -187,7 +191,8 @@ export class Story {
     for (const item of elementsIn(element)) {
       const { 'text:start-value': restart, 'text:style-override': override } = item.attribs;
       // An item that only holds a deeper list has no number.
-      if (item.name === 'text:list-item' && elementsIn(item)[0]?.name !== 'text:list') {
+      const first = elementsIn(item).find(({ name }) => name !== 'text:soft-page-break');
+      if (item.name === 'text:list-item' && first?.name !== 'text:list') {
         scope.out.label = nextLabel(
           { levels: override ? this.styles.levels(override) : levels, counts, depth },
           restart,
@@ -195,6 +200,17 @@ export class Story {
       }
       this.#visitChildren(item, { ...scope, list: { levels, counts, depth } });
     }
+  }
+
+  /** An item that names its list instead of standing in it. It may store its number. */
+  #startNumberedParagraph(item: Element, out: TextBuilder): List {
+    const { 'text:list-id': id, 'text:style-name': style = '', 'text:level': level } = item.attribs;
+    const list = { levels: this.styles.levels(style), counts: this.#lists.get(id) ?? [], depth: depthOf(level) };
+    this.#lists.set(id, list.counts);
+    const counted = nextLabel(list, item.attribs['text:start-value']);
+    const stored = plainText(elementsIn(item, 'text:number'));
+    out.label = stored ? `${stored} ` : counted;
+    return list;
   }
 
   #visitRow(row: Element, scope: Scope): void {
@@ -238,6 +254,11 @@ export function objectMark(root: Element | undefined): string {
     return htmlToText(DomUtils.getOuterHTML(root, { xmlMode: true }).replace(/(<\/?)math:/g, '$1'), { xhtml: true });
   const text = new Story(root, new Styles([root]), new Appendices()).textOf(elementsIn(root, 'office:body')[0]);
   return bracket(descendants(root, 'chart:chart').length > 0 ? 'chart' : 'embedded object', text);
+}
+
+/** Levels count from 1. */
+function depthOf(level: string | undefined): number {
+  return Math.min(Math.max(Number(level) || 1, 1), MAX_LIST_DEPTH) - 1;
 }
 
 function repeats(value: string | undefined): number {

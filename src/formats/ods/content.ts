@@ -31,6 +31,8 @@ export class ContentListener implements StreamListener {
   #drawing: Drawing | undefined;
   /** Where the text of the open paragraph, title or author's name goes. */
   #target: { text: string } | undefined;
+  /** The element whose end closes `#target`. A field in a paragraph can have the same name as a title. */
+  #targetElement = '';
   #author = { text: '' };
   readonly #spans: RunFont[] = [];
 
@@ -40,7 +42,7 @@ export class ContentListener implements StreamListener {
 
   open = (name: string, attributes: () => RawAttributes): void => {
     if (this.#skipping > 0 || SKIPPED.has(name)) this.#skipping++;
-    else if (name === 'p' || name === 'h') this.#openParagraph();
+    else if (name === 'p' || name === 'h') this.#openParagraph(name);
     else if (this.#target) this.#openInline(name, attributes());
     else if (this.#drawing) this.#openInDrawing(this.#drawing, name, attributes());
     else if (name === 'table-cell' || name === 'covered-table-cell') {
@@ -49,7 +51,7 @@ export class ContentListener implements StreamListener {
       this.#row.hidden = isHidden(attributes());
       this.#rowRepeats = countOf(attributes()['table:number-rows-repeated']);
     } else if (name === 'annotation') this.#comment = { text: '' };
-    else if (name === 'creator' && this.#comment) this.#target = this.#author = { text: '' };
+    else if (name === 'creator' && this.#comment) this.#openTarget(name, (this.#author = { text: '' }));
     else if (SHAPES.has(name)) {
       this.#drawing = { kind: 'text box', at: this.#cell && cellName(this.#row.number, this.#column), text: '' };
     } else if (name === 'table') this.#openSheet(attributes());
@@ -66,7 +68,7 @@ export class ContentListener implements StreamListener {
 
   close = (name: string): void => {
     if (this.#skipping > 0) this.#skipping--;
-    else if (['p', 'h', 'title', 'desc', 'creator'].includes(name)) this.#target = undefined;
+    else if (name === this.#targetElement) this.#target = undefined;
     else if (name === 'span') this.#spans.pop();
     else if (this.#drawing) {
       if (!SHAPES.has(name)) return;
@@ -99,8 +101,13 @@ export class ContentListener implements StreamListener {
     }
   }
 
-  #openParagraph(): void {
-    this.#target = this.#comment ?? this.#drawing ?? this.#cell;
+  #openTarget(element: string, target: { text: string } | undefined): void {
+    this.#targetElement = element;
+    this.#target = target;
+  }
+
+  #openParagraph(element: string): void {
+    this.#openTarget(element, this.#comment ?? this.#drawing ?? this.#cell);
     if (this.#target && (this.#target !== this.#cell || this.#cell.paragraphs++ > 0)) this.text('\n');
   }
 
@@ -121,7 +128,7 @@ export class ContentListener implements StreamListener {
     else if (name === 'object' || name === 'object-ole') {
       drawing.kind = 'embedded object';
       drawing.folder = decodeEntities(attributes['xlink:href'] ?? '').replace(/^\.\/|\/$/g, '');
-    } else if (name === 'title' || name === 'desc') this.#openParagraph();
+    } else if (name === 'title' || name === 'desc') this.#openParagraph(name);
   }
 
   #closeCell(): void {

@@ -1,4 +1,4 @@
-import { bracket, oneLine } from '../office/marks.js';
+import { bracket, groupNeighbours, MERGED_CELL, oneLine } from '../office/marks.js';
 import type { TextBuilder } from '../text-builder.js';
 import { child, children, findAll, paddedText, TYPE, type PptRecord } from './records.js';
 import { writeText, type TextContext } from './text.js';
@@ -8,6 +8,8 @@ const SHAPE_OPTION = { wordArt: 0xc0, picture: 0x104, description: 0x381, table:
 const OPTION = { bytes: 6, number: 0x3fff, hasData: 0x8000 };
 /** Positions are in 576ths of an inch. */
 const TWIPS_PER_UNIT = 2.5;
+/** A cell that reaches further into the next row is merged with it. */
+const MAX_OVERLAP = 8;
 
 interface ShapeContext extends TextContext {
   /** See `Slide`. */
@@ -38,21 +40,25 @@ function writeShape(out: TextBuilder, shape: PptRecord, context: ShapeContext): 
 
 /** A table is a group of shapes, whose positions give their rows and columns. Its borders have no area. */
 function writeTable(out: TextBuilder, shapes: PptRecord[], context: ShapeContext): void {
-  const rows = new Map<number, { left: number; shape: PptRecord }[]>();
-  for (const shape of shapes) {
+  const cells = shapes.flatMap((shape) => {
     const anchor = child(shape, TYPE.childAnchor)?.body;
-    const [left = 0, top = 0, right, bottom] = [0, 4, 8, 12].map((at) => anchor?.readInt32LE(at));
-    if (!child(shape, TYPE.textBox) && (left === right || top === bottom)) continue;
-    if (!rows.has(top)) rows.set(top, []);
-    rows.get(top)!.push({ left, shape });
-  }
+    const [left = 0, top = 0, right = 0, bottom = 0] = [0, 4, 8, 12].map((at) => anchor?.readInt32LE(at));
+    return child(shape, TYPE.textBox) || (left !== right && top !== bottom) ? { shape, left, top, bottom } : [];
+  });
+  cells.sort((a, b) => a.top - b.top);
   out.setTableDepth(1);
-  for (const [, cells] of [...rows].sort(([a], [b]) => a - b)) {
-    for (const { shape } of cells.sort((a, b) => a.left - b.left)) {
-      writeShape(out, shape, context);
+  let row: typeof cells = [];
+  for (const own of groupNeighbours(cells, ({ top }) => top)) {
+    const { top } = own[0]!;
+    const lefts = new Set(own.map(({ left }) => left));
+    const merged = row.filter(({ left, bottom }) => bottom > top + MAX_OVERLAP && !lefts.has(left));
+    row = [...merged, ...own].sort((a, b) => a.left - b.left);
+    for (const cell of row) {
+      if (cell.top === top) writeShape(out, cell.shape, context);
+      else out.write(MERGED_CELL);
       out.endCell();
     }
-    out.endRow(cells.map(({ left }) => left * TWIPS_PER_UNIT));
+    out.endRow(row.map(({ left }) => left * TWIPS_PER_UNIT));
   }
   out.setTableDepth(0);
 }

@@ -5,6 +5,8 @@ import type { DocumentState, Group } from './state.js';
 
 /** How far `\up` raises text if it has no number, in half points. */
 const DEFAULT_RISE = 6;
+const MAX_LIST_DEPTH = 8;
+const BULLET_LABEL = /^[^\p{L}\p{N}] $/u;
 /** A backslash before a line break stands for `\par`. */
 const PARAGRAPH_ENDS = new Set(['par', 'sect', 'cell', 'nestcell', '\r', '\n']);
 
@@ -62,9 +64,10 @@ function setFieldOrNoteProperty({ form, note }: Group, word: string, number: num
 function setParagraphProperty(group: Group, word: string, number: number): void {
   const { out, edges, merged } = group;
   if (PARAGRAPH_ENDS.has(word)) endParagraph(group, word);
-  else if (word === 'pard') Object.assign(group, { tableDepth: 0, heading: 0, isDropCap: false });
+  else if (word === 'pard') Object.assign(group, { tableDepth: 0, heading: 0, listDepth: 0, isDropCap: false });
   else if (word === 'dropcapt') group.isDropCap = number > 0;
   else if (word === 'outlinelevel') group.heading = number >= 0 && number < 9 ? number + 1 : 0;
+  else if (word === 'ilvl') group.listDepth = Math.min(Math.max(number, 0), MAX_LIST_DEPTH);
   else if (word === 'intbl') group.tableDepth ||= 1;
   else if (word === 'itap') group.tableDepth = number;
   else if (word === 'trowd') {
@@ -76,10 +79,12 @@ function setParagraphProperty(group: Group, word: string, number: number): void 
   else if (word === 'row' || word === 'nestrow') out.endRow([...edges], merged);
 }
 
-function endParagraph({ out, tableDepth, heading, isDropCap }: Group, word: string): void {
+function endParagraph({ out, tableDepth, heading, listDepth, isDropCap }: Group, word: string): void {
   if (word === 'par' && isDropCap) return;
   out.setTableDepth(word === 'cell' ? 1 : Math.max(tableDepth, word === 'nestcell' ? 2 : 0));
-  out.label = headingLabel(heading) + out.label;
+  // A number shows its own depth.
+  const indent = BULLET_LABEL.test(out.label) ? '  '.repeat(listDepth) : '';
+  out.label = headingLabel(heading) + indent + out.label;
   if (word.endsWith('cell')) out.endCell();
   else out.endParagraph();
   out.label = '';

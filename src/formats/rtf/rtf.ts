@@ -12,8 +12,10 @@ import { tokensOf, type Token } from './tokens.js';
 const CHARACTERS = new Map(Object.entries({
   tab: '\t', line: '\n', page: '\n', column: '\n', emdash: '—', endash: '–', emspace: ' ', enspace: ' ', qmspace: ' ',
   bullet: '•', lquote: '‘', rquote: '’', ldblquote: '“', rdblquote: '”', zwj: '\u200d', zwnj: '\u200c',
-  '~': '\u00a0', _: '-',
+  '~': '\u00a0', _: '-', chpgn: bracket('page number'),
 }));
+/** The control words that can be the fallback of a `\u`. A tab or a break there means that the fallback was left out. */
+const FALLBACK_WORD = /^([~_-]|bullet|e[mn](dash|space)|[lr](dbl)?quote)$/;
 /** Groups that hold no text, or a second copy of it for old programs. An unknown one that has `\*` is skipped too. */
 const SKIPPED =
   /^(colortbl|info|listtable|nonshppict|shprslt|nonesttables|mmathPict|moMathParaPr|xe|tc|NeXTGraphic|a?ftn(sepc?|cn))$/;
@@ -57,6 +59,10 @@ class RtfReader {
     if (token.kind === 'bytes') {
       if (this.#group.collect !== null) this.#pending += token.bytes.slice(this.#fallbackLeft);
       this.#fallbackLeft = Math.max(0, this.#fallbackLeft - token.bytes.length);
+      return;
+    }
+    if (token.kind === 'control' && this.#fallbackLeft > 0 && FALLBACK_WORD.test(token.word)) {
+      this.#fallbackLeft--;
       return;
     }
     this.#flush();

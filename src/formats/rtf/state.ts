@@ -42,6 +42,7 @@ export interface Group {
   fallbackLength: number;
   tableDepth: number;
   heading: number;
+  listDepth: number;
   /** The row's left edge, then each cell's right edge. */
   edges: number[];
   /** The cells of the row that are merged with the one above. */
@@ -66,6 +67,7 @@ export function newStory(): Omit<Group, 'font' | 'fallbackLength'> {
     format: {},
     tableDepth: 0,
     heading: 0,
+    listDepth: 0,
     edges: [],
     merged: new Set(),
     fields: new Fields(),
