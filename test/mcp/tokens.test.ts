@@ -218,3 +218,19 @@ test('a person who takes every stream and session leaves room for others, up to 
   expect(await statusOf('/mcp', session)).toBe(200);
   expect([await statusOf('/sse', bob), await statusOf('/sse', cat)]).toEqual([503, 503]);
 });
+
+test("people who hold few sessions use up the reserve before they push out each other's", async () => {
+  const people = team();
+  const [ann, ...others] = await Promise.all(['ann', 'bob', 'cat', 'dan'].map((name) => people.add(name)));
+  const server = await startHttp(['--max-sessions=5'], { env: people.env });
+  const open = async (who) => ({ ...who, ...(await sessionOf(server, who)) });
+  for (let n = 0; n < 5; n++) {
+    await server.open('GET', '/mcp', { headers: { ...(await open(ann)), accept: 'text/event-stream' } });
+  }
+  const statusOf = async (session) => (await server.post(ping, session)).status;
+  const [bob, cat] = [await open(others[0]), await open(others[1])];
+  expect([await statusOf(bob), await statusOf(cat)]).toEqual([200, 200]);
+
+  const dan = await open(others[2]);
+  expect([await statusOf(bob), await statusOf(cat), await statusOf(dan)]).toEqual([404, 200, 200]);
+});

@@ -24,11 +24,19 @@ export class Quota {
     return this.#byPerson.get(person) ?? 0;
   }
 
+  /** Whether the person's share is small, with `more` added to it. */
+  holdsLittle(person: string, more = 0): boolean {
+    return this.heldBy(person) + more <= Math.ceil(this.#limit * SMALL_SHARE);
+  }
+
+  hasRoom(person: string, amount = 1): boolean {
+    const reserve = this.holdsLittle(person, amount) ? Math.ceil(this.#limit * RESERVE) : 0;
+    return this.#total + amount <= this.#limit + reserve;
+  }
+
   /** Throws an `HttpError` if there is no room. */
   take(person: string, amount = 1): void {
-    const holdsLittle = this.heldBy(person) + amount <= Math.ceil(this.#limit * SMALL_SHARE);
-    const reserve = holdsLittle ? Math.ceil(this.#limit * RESERVE) : 0;
-    if (this.#total + amount > this.#limit + reserve) throw tooBusy(this.#description);
+    if (!this.hasRoom(person, amount)) throw tooBusy(this.#description);
     this.add(person, amount);
   }
 

@@ -81,10 +81,13 @@ export class Sessions {
   #leastNeeded(newcomer: string): string | undefined {
     // Its own may all have streams open, and so not be idle.
     const onlyOwn = this.#quota.heldBy(newcomer) > this.#options.maxSessions / 2;
+    // People who hold few do not push each other out while the reserve has room.
+    const sparesFew = this.#quota.hasRoom(newcomer);
     const idleByPerson = new Map<string, string[]>();
     let most: string[] = [];
     for (const [id, { person, openRequests }] of this.#byId) {
       if (openRequests > 0 || (onlyOwn && person !== newcomer)) continue;
+      if (sparesFew && this.#quota.holdsLittle(person)) continue;
       const idle = idleByPerson.get(person) ?? [];
       idleByPerson.set(person, idle);
       if (idle.push(id) > most.length) most = idle;
