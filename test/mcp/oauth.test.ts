@@ -56,6 +56,7 @@ describe('a resource server', () => {
     ['of another issuer', () => issuer.sign({ iss: `${issuer.url}2` })],
     ['for another audience', () => issuer.sign({ aud: 'https://mcp.team.test' })],
     ['for a path in another case', () => issuer.sign({ aud: 'https://mcp.team.test/MCP' })],
+    ['for another port', () => issuer.sign({ aud: 'https://mcp.team.test:8443/mcp' })],
     ['whose audience is no text', () => issuer.sign({ aud: [7] })],
     ['with no audience', () => issuer.sign({ aud: undefined })],
     ['that has just expired', () => issuer.sign({ exp: inSeconds(-1) })],
@@ -102,6 +103,7 @@ describe('a resource server', () => {
     [{ scope: 'pegboard:read' }, 200, 403],
     [{ scope: 'pegboard:write' }, 200, 200],
     [{ aud: 'HTTPS://MCP.Team.test/mcp' }, 200, 200],
+    [{ aud: 'https://mcp.team.test:443/mcp' }, 200, 200],
     [{ scope: undefined, scp: ['pegboard:read', 'pegboard:write'], aud: ['other', PUBLIC_URL] }, 200, 200],
   ])('answers a token with %j by %i for reading and %i for writing', async (claims, ...statuses) => {
     const who = await as(claims);

@@ -73,7 +73,8 @@ export class ResourceServer {
     const claims = await this.#claimsOf(token);
     const { aud, sub, exp, cnf } = claims;
     const { publicUrl } = this.#options;
-    if (![aud].flat().some((audience) => typeof audience === 'string' && lowerCaseOrigin(audience) === publicUrl)) {
+    // An issuer repeats the URL as it was typed, perhaps with capitals in the host or with the default port.
+    if (![aud].flat().some((audience) => typeof audience === 'string' && URL.parse(audience)?.href === publicUrl)) {
       throw this.#invalid(`its audience is not ${publicUrl}`);
     }
     if (typeof sub !== 'string' || !/^\P{C}{1,255}$/u.test(sub)) throw this.#invalid('its "sub" is not a name');
@@ -127,11 +128,6 @@ export class ResourceServer {
     if (problem !== this.#problem) this.#host.log.warn(problem);
     this.#problem = problem;
   }
-}
-
-/** A URL's scheme and host have no case (RFC 3986), and an issuer repeats them as the client typed them. */
-function lowerCaseOrigin(url: string): string {
-  return url.replace(/^\w+:\/\/[^/]+/, (origin) => origin.toLowerCase());
 }
 
 /** Why a token was refused. The audit log keeps this, and some of jose's own messages quote the token. */
