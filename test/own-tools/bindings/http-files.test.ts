@@ -168,7 +168,7 @@ test.each([
   const before = readdirSync(work);
   for (const file of ['old.txt', 'never/a.txt'])
     expect(await server.fails('keyed', { file })).toContain(
-      'Nothing was saved, as the reply holds the secret ${TOKEN}.',
+      'Nothing was saved, as the reply holds the secret ${TOKEN}. If that is no secret, the user can add "mask": { "TOKEN": false }',
     );
   expect([String(contents('old.txt')), readdirSync(work)]).toEqual(['old', before]);
 });
@@ -176,7 +176,7 @@ test.each([
 test('does not save a reply that repeats the access token', async () => {
   answer = ({ url, headers }, response) =>
     response.end(url === '/token' ? '{"access_token":"issued-just-now"}' : headers.authorization);
-  expect(await server.fails('signed', { file: 'echo.txt' })).toContain('holds the secret [access token]');
+  expect(await server.fails('signed', { file: 'echo.txt' })).toMatch(/holds the secret \[access token\]\.$/);
   expect(existsSync(path.join(work, 'echo.txt'))).toBe(false);
 });
 

@@ -87,11 +87,13 @@ async function refuseSecrets(file: string, variables: Variables, signal: AbortSi
     text = text.slice(-overlap) + chunk.replace(/\0+/g, '');
     const masked = variables.redact(text);
     if (masked === text) continue;
-    const found = [...secrets.values()].find((label) => masked.includes(label));
+    const found = [...secrets.values()].find((label) => masked.includes(label))!;
+    // `mask` has no say over an access token or an encoded login.
+    const variable = /^\$\{(\w+)\}$/.exec(found)?.[1];
     throw new ToolError(
       'denied',
       `The request was sent. Nothing was saved, as the reply holds the secret ${found}.`,
-      `If that is no secret, the user can say so under "mask" in the tool's file.`,
+      variable && `If that is no secret, the user can add "mask": { "${variable}": false } to the tool's "x-tool".`,
     );
   }
 }
