@@ -3,18 +3,26 @@
 
 const COPY_WORDS =
   'bak|bk|bkp|backup|old|orig|original|prev|previous|save|saved|autosave|rej|tmp|temp|sw[a-p]|kate-swp|un~|crswap|' +
-  'gz|crdownload|disabled|jb_old___|jb_tmp___|rpmsave|rpmnew|dpkg-old|pacsave|sync-conflict-[\\w-]+|copy|kopie|copie|copia|cópia|копия|コピー|副本';
+  'gz|crdownload|disabled|jb_old___|jb_tmp___|rpm(?:save|new|orig)|(?:dpkg|ucf)-(?:old|new|dist)|pac(?:save|new)|' +
+  'sync-conflict-[\\w-]+|copy|kopie|copie|copia|cópia|копия|コピー|副本';
 /** Ordinary names end in these too, as `report-2024` and `app-new` do. */
-const AMBIGUOUS_WORDS = 'new|local|dev|development|staging|prod|production|tar|tgz|bz2|xz|zst|zip|\\d[\\dt:z]{0,24}';
+const AMBIGUOUS_WORDS =
+  'new|local|dev|development|test|qa|uat|stage|staging|prod|production|tar|tgz|bz2|xz|zst|zip|\\d[\\dt:z]{0,24}';
 const SEPARATOR = '[ ._-]{1,3}';
 
 /** `sed -i -e` on macOS leaves `name-e`, and `sed -ibak` leaves `namebak`. */
 const SED_MARK = '(?<=\\.\\w{1,20})(?:-e|bak)(?=/|$)';
 
+/** The sides of a conflict, as `git mergetool` and Subversion leave them. */
+const CONFLICT_MARK = '_(?:base|local|remote)_\\d{1,10}|\\.(?:mine|r\\d{1,10})(?=/|$)';
+
+/** Notepad adds `.txt` to a name that has an extension already. */
+const NOTEPAD_MARK = '(?<=\\.(?:json|ya?ml|toml))\\.txt(?=/|$)';
+
 /** What follows a backup's mark, as in `secrets.yaml.bak.prod`, unless it makes the file code, prose or a sample. */
 const LABEL = '(?!(?:[cm]?[jt]sx?|py|rb|php|go|sh|md|html|example|sample|template|dist)$)[^/]{1,60}$';
 
-const COPY_MARK = `${SEPARATOR}(?:${COPY_WORDS})\\d{0,14}|${SED_MARK}|\\.(?:bak|backup|old|orig)[_-][^./]{1,40}|のコピー| ?\\([^()/]{1,80}\\)|\\.?~\\d{0,4}|#`;
+const COPY_MARK = `${SEPARATOR}(?:${COPY_WORDS})\\d{0,14}|${SED_MARK}|${CONFLICT_MARK}|${NOTEPAD_MARK}|\\.(?:bak|backup|old|orig)[_-][^./]{1,40}|のコピー| ?\\([^()/]{1,80}\\)|\\.?~\\d{0,4}|#`;
 const LABELLED_MARK = `(?<=[^/])(?:\\.(?:bak|bkp|backup|old|orig|save|sw[a-p])\\d{0,14}\\.|~)${LABEL}`;
 /** An ambiguous mark with no separator, as in `.env2`. Three to five digits are more often a part of the name. */
 const JOINED_MARK = '(?<=[a-z])(?:\\d{1,2}|\\d{6,14}|old|orig|backup|copy|local|dev|prod)(?![^./])';

@@ -21,9 +21,9 @@ const SECRETS = [
   '{secrets,.secrets}.{json,yaml,yml,toml}',
   // Private keys
   '{.ssh,.gnupg,.password-store,id_rsa*,id_dsa*,id_ecdsa*,id_ed25519*,ssh_host_*_key}',
-  '*.{pem,pem.txt,key,p8,p12,pfx,ppk,jks,keystore,kdbx,keychain,keychain-db}',
+  '*.{pem,pem.txt,key,key.txt,p8,p12,pfx,ppk,jks,keystore,kdbx,keychain,keychain-db}',
   // Cloud credentials
-  '{.aws,.azure,.kube,.oci,.s3cfg,.boto,.vault-token,.terraformrc,kubeconfig,*.tfstate}',
+  '{.aws,.azure,.kube,.oci,.s3cfg,.boto,.vault-token,.terraformrc,kubeconfig,kubeconfig.yaml,kubeconfig.yml,*.tfstate}',
   '{credentials,.credentials,credentials.tfrc,application_default_credentials,client_secret*}.json',
   '{service-account*,service_account*,serviceaccountkey,*-firebase-adminsdk-*}.json',
   '{.config,roaming}/{gcloud,gh,github cli,hub,rclone,doctl,op,sops}',

@@ -26,6 +26,9 @@ describe('copies of secrets', () => {
       .env2 | .env2.local | prod.env1 | secrets2.yaml | .npmrc20240131 | .envold | .ssh2/config | cert.p12.bak.prod
       _secrets.yaml.swp | _env.swo | _.netrc.swp | _clients.csv.swp | secrets.yaml.bak.prod | server.key.old.ann.2
       secrets.yaml.prod.bak | credentials.json.save.mine | clients.csv.orig.ann | secrets.yaml~ann | secrets.prod.yaml
+      secrets_REMOTE_4711.yaml | credentials_BASE_4711.json | clients_LOCAL_4711.csv | secrets.yaml.mine | server.key.r123
+      secrets.yaml.dpkg-dist | server.key.ucf-old | credentials.json.txt | server.key.txt | server.pem.txt.bak
+      server.pem (1).txt | server.pem.txt.gz | secrets.test.yaml | secrets-qa.yml | kubeconfig.yaml | kubeconfig (1).yaml
       .ssh.old/config | .docker copy/config.json~ | .aws.tar.gz | clients.csv~ | .clients.csv.swp | clients (2).csv`),
   )('%s is hidden', async (name) => {
     const { ok, fails } = folderWith({ [name]: 'SECRET' });
@@ -40,6 +43,7 @@ describe('copies of secrets', () => {
       old-notes.md | copy-secrets.yml | backup.sh | vitamin-e | payroll.csv.bak | pay-2025 (1).csv | staff.csv
       .env2.example | .env.dev.example | .env.backup.example | config.env.old.js | api.key (1).ts | mcp3008.json
       _notes.md.swp | _clients.csv | clients2.csv | clients.dev.csv | notes.md.bak.prod | kubeconfig.old.html | .venv2
+      clients_remote.csv | clients-r2.csv | clients.test.csv | secrets.txt | secrets.test.ts | kubeconfig_test.go | a.json.txt
       .environment | env.bak | credentials-form.json | my-secrets.yaml.md | clients-2024.csv | backup/old/copy.txt`),
   )('%s is an ordinary file', async (name) => {
     const { ok } = folderWith({ [name]: 'text' });
