@@ -6,7 +6,7 @@ import { mixedCurrencyNote, namesCurrencies } from './currency.js';
 import { countHeaderRows, findTableStart, isUnits, joinHeaderRows } from './header.js';
 import { Remarks } from './remarks.js';
 import { filledWidth, isEmptyAt, rowAt, type RowSource, type TableRow } from './rows.js';
-import type { Column, Table, TableOptions, Value, Variant, Variants } from './table.js';
+import { unanimous, type Column, type Table, type TableOptions, type Value, type Variants } from './table.js';
 
 /** The header is found among this many rows. Types come from all of them. */
 const SAMPLE_ROWS = 50;
@@ -217,10 +217,4 @@ function currencyNote({ name, type, tally }: Column): string[] {
   if (type !== 'text' || !tally || tally.distinct < 2) return [];
   const values = tally.commonest.map(([value]) => value);
   return namesCurrencies(name, values) ? [mixedCurrencyNote(name, tally.distinct)] : [];
-}
-
-/** The variant of all the columns or files that have one, if they agree. */
-export function unanimous(variants: (Variant | undefined)[]): Variant | undefined {
-  const [variant, other] = new Set(variants.filter((each) => each !== undefined));
-  return other === undefined ? variant : undefined;
 }

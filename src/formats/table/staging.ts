@@ -1,9 +1,12 @@
 import { writeFile } from 'node:fs/promises';
 import { codeOf, ToolError } from '../../core/errors.js';
-import { stagedLines } from '../../sql/duckdb/values.js';
+import { stagedLines } from '../../sql/duckdb/staged-lines.js';
+import { chunksOf, type ByteSource, type Cancellable } from '../byte-source.js';
 import type { RowSource } from './rows.js';
 import { scanTable } from './scan.js';
 import type { ReadOptions, Table, Value } from './table.js';
+
+export const STAGED_CHUNK_BYTES = 1024 * 1024;
 
 /** Finds the table, and writes its rows to a file if `stage` asks for that. */
 export async function scanAndStage(
@@ -21,6 +24,10 @@ export async function stageRows(batches: AsyncIterable<Value[][]>, staged: strin
     for await (const batch of batches) yield stagedLines(batch);
   }
   await writeStaged(lines(), staged);
+}
+
+export function stageCopy(source: ByteSource, staged: string, call: Cancellable): Promise<void> {
+  return writeStaged(chunksOf(source, 0, STAGED_CHUNK_BYTES, call), staged);
 }
 
 /** Writes a temporary file. Each chunk is written before the next is asked for, so chunks may share a buffer. */

@@ -31,6 +31,12 @@ export interface Variants {
   dates: Variant | undefined;
 }
 
+/** The variant of all the columns or files that have one, if they agree. */
+export function unanimous(variants: (Variant | undefined)[]): Variant | undefined {
+  const [variant, other] = new Set(variants.filter((each) => each !== undefined));
+  return other === undefined ? variant : undefined;
+}
+
 export interface ReadOptions extends TableOptions {
   /** A temporary file for the rows' values, as `stagedLines` has them. With `unlessPlain`, a plain CSV gets none. */
   stage?: { file: string; unlessPlain: boolean };

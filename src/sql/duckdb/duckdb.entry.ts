@@ -16,7 +16,6 @@ const JOBS = {
 };
 
 export type Jobs = typeof JOBS;
-export type { ResultBatch };
 
 export interface DuckDbRequest<Job extends keyof Jobs = keyof Jobs> {
   job: Job;

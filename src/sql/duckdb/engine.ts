@@ -3,8 +3,9 @@ import { formatBytes } from '../../core/text.js';
 import { entryFile } from '../../system/install.js';
 import { ProcessPool } from '../../system/process/pool.js';
 import { IDLE_SECONDS } from '../driver.js';
-import type { DuckDbRequest, Jobs, ResultBatch } from './duckdb.entry.js';
+import type { DuckDbRequest, Jobs } from './duckdb.entry.js';
 import { MAX_PROCESS_BYTES } from './instance.js';
+import type { ResultBatch } from './query.js';
 
 const MAX_PROCESSES = 4;
 

@@ -53,6 +53,7 @@ async function newInstance(): Promise<DuckDBInstance> {
   });
 }
 
+/** `busyCores` are left to other work. */
 export function threadCount(busyCores = 0): number {
   return Math.max(1, Math.min(MAX_THREADS, availableParallelism() - busyCores));
 }
@@ -89,18 +90,3 @@ export function identifier(name: string): string {
 export function literal(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }
-
-/** A column whose type is already known. One with a `unit` holds amounts of it. */
-export interface StagedColumn extends SqlColumn {
-  unit?: string;
-}
-
-/** One of the user's files, in a form that DuckDB reads without guessing. `file` is a private copy, or made by us. */
-export type Part = { file: string; shown: string } & (
-  | { format: 'parquet' | 'json' }
-  | { format: 'csv'; columns: StagedColumn[]; delimiter: string; hasHeader: boolean }
-  /** As `stagedLines` writes them, with binary data in hex. */
-  | { format: 'rows'; columns: StagedColumn[] }
-  /** The user's own file. `source` is as the fence saw it, and `file` is where its rows are staged. */
-  | { format: 'sqlite'; source: { real: string; ino: number }; table: string | undefined }
-);

@@ -3,12 +3,25 @@ import { appendFileSync, existsSync, lstatSync, writeFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { ToolError } from '../../core/errors.js';
 import { clipBytes, count, didYouMean, quote } from '../../core/text.js';
-import { identifier, type Part, type StagedColumn } from './instance.js';
-import { stagedLines, temporalType } from './values.js';
+import { identifier } from './instance.js';
+import type { Part, StagedColumn } from './part.js';
+import { stagedLines } from './staged-lines.js';
+import { temporalType } from './values.js';
 
 const BATCH_CHARACTERS = 256 * 1024;
 const BUSY_MS = 5000;
 const ISO_DATE = '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]';
+
+/** A column takes the first type that holds all its kinds of value. A `long` is an integer that a double cannot hold. */
+const TYPES: [type: string, kinds: string[]][] = [
+  ['BIGINT', ['integer', 'long']],
+  ['DOUBLE', ['integer', 'real']],
+  ['DATE', ['date']],
+  ['TIMESTAMP', ['date', 'time']],
+  ['TIMESTAMPTZ', ['zoned time']],
+  ['BLOB', ['blob']],
+  ['VARCHAR', ['text', 'date', 'time', 'zoned time']],
+];
 
 type SqlitePart = Extract<Part, { format: 'sqlite' }>;
 
@@ -71,29 +84,26 @@ function typedColumns(database: DatabaseSyncInstance, table: string, note: (text
     .prepare(`select * from ${table}`)
     .columns()
     .map(({ name }) => {
-      const column = identifier(name);
-      // SQLite tells its own spellings of dates far more quickly than `temporal_kind` can.
-      const kind = `case when typeof(${column}) = 'integer' and ${column} not between -9007199254740992 and 9007199254740992 then 'long'
-        when typeof(${column}) <> 'text' then typeof(${column})
-        when ${column} glob '${ISO_DATE}' and date(${column}, '+0 days') = ${column} then 'date'
-        when ${column} glob '${ISO_DATE} ??:??:??' and datetime(${column}, '+0 days') = ${column} then 'time'
-        when ${column} glob '${ISO_DATE}*' then temporal_kind(json_quote(${column} || ''))
-        else 'text' end`;
-      const sql = `select ${kind} as kind, count(*) as amount from ${table} where ${column} <> '' collate binary group by 1`;
-      const found = database.prepare(sql).all() as { kind: string; amount: number }[];
-      const only = (...kinds: string[]): boolean => found.length > 0 && found.every(({ kind }) => kinds.includes(kind));
-      if (only('integer', 'long')) return { name, type: 'BIGINT' };
-      if (only('integer', 'real')) return { name, type: 'DOUBLE' };
-      if (only('date')) return { name, type: 'DATE' };
-      if (only('date', 'time')) return { name, type: 'TIMESTAMP' };
-      if (only('zoned time')) return { name, type: 'TIMESTAMPTZ' };
-      if (only('blob')) return { name, type: 'BLOB' };
-      if (found.length > 1 && !only('text', 'date', 'time', 'zoned time')) {
+      const found = countKinds(database, table, identifier(name));
+      const match = TYPES.find(([, kinds]) => found.length > 0 && found.every(({ kind }) => kinds.includes(kind)));
+      if (!match && found.length > 1) {
         const amounts = found.map(({ kind, amount }) => count(amount, `${kind} value`)).join(', ');
         note(`Column ${quote(name)} is text, as it holds ${amounts}.`);
       }
-      return { name, type: 'VARCHAR' };
+      return { name, type: match?.[0] ?? 'VARCHAR' };
     });
+}
+
+function countKinds(database: DatabaseSyncInstance, table: string, column: string): { kind: string; amount: number }[] {
+  // SQLite tells its own spellings of dates far more quickly than `temporal_kind` can.
+  const kind = `case when typeof(${column}) = 'integer' and ${column} not between -${2 ** 53} and ${2 ** 53} then 'long'
+    when typeof(${column}) <> 'text' then typeof(${column})
+    when ${column} glob '${ISO_DATE}' and date(${column}, '+0 days') = ${column} then 'date'
+    when ${column} glob '${ISO_DATE} ??:??:??' and datetime(${column}, '+0 days') = ${column} then 'time'
+    when ${column} glob '${ISO_DATE}*' then temporal_kind(json_quote(${column} || ''))
+    else 'text' end`;
+  const sql = `select ${kind} as kind, count(*) as amount from ${table} where ${column} <> '' collate binary group by 1`;
+  return database.prepare(sql).all() as { kind: string; amount: number }[];
 }
 
 function writeRows(database: DatabaseSyncInstance, table: string, columns: StagedColumn[], file: string): void {

@@ -1,12 +1,18 @@
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { count, quote } from '../../core/text.js';
-import { columnsOf, identifier, literal, rowsOf, type Part } from './instance.js';
+import { columnsOf, identifier, literal, rowsOf } from './instance.js';
+import type { Part, StagedColumn } from './part.js';
 import { kindOf } from './values.js';
+
+interface SourceColumn extends StagedColumn {
+  isEmpty: boolean;
+}
 
 /** One column of a folder's table, as each of the files that has it gives it. */
 interface StackedColumn {
   name: string;
-  sources: Map<number, { name: string; type: string; unit: string | undefined; isEmpty: boolean }>;
+  /** By the index of their part. */
+  sources: Map<number, SourceColumn>;
 }
 
 /** Makes `stored.data` of the tables `part0`, `part1`…, matching their columns by name. Returns notes. */
@@ -64,7 +70,7 @@ async function mergeTypes(
 ): Promise<{ type: string; withUnits?: boolean }> {
   const filled = [...sources].filter(([, { isEmpty }]) => !isEmpty);
   /** Each distinct value of a property, with the last file that has it. */
-  const distinct = (of: (source: (typeof filled)[number][1]) => string | undefined): Map<string | undefined, string> =>
+  const distinct = (of: (source: SourceColumn) => string | undefined): Map<string | undefined, string> =>
     new Map(filled.map(([part, source]) => [of(source), quote(fileNames[part])]));
   const listed = (found: Map<string | undefined, string>): string =>
     [...found].map(([value, file]) => `${value ?? 'no unit'} in ${file}`).join(', ');

@@ -6,7 +6,8 @@ import type { ResultSet, SqlQuery } from '../../sql/driver.js';
 import { identifier } from '../../sql/duckdb/instance.js';
 import { formatRow, truncate } from '../../sql/page.js';
 import { queryAsText } from '../../sql/result-text.js';
-import { notesOf, queryPage, withTables, type NamedTable } from './query.js';
+import { queryPage } from './query.js';
+import { notesOf, withTables, type NamedTable } from './tables/named-tables.js';
 
 const SAMPLE_ROWS = 3;
 const SAMPLE_LENGTH = 60;

@@ -2,19 +2,17 @@ import path from 'node:path';
 import { PassThrough } from 'node:stream';
 import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
-import { count, quote } from '../../core/text.js';
 import { stageRows } from '../../formats/table/staging.js';
 import type { Value } from '../../formats/table/table.js';
 import type { ResultSet, SqlQuery } from '../../sql/driver.js';
 import { DuckDb } from '../../sql/duckdb/engine.js';
 import type { SqlColumn } from '../../sql/duckdb/instance.js';
-import type { FileQuery, ResultBatch } from '../../sql/duckdb/query.js';
+import type { ResultBatch } from '../../sql/duckdb/query.js';
+import type { FileQuery } from '../../sql/duckdb/sandbox.js';
 import type { ResultColumn } from '../../sql/duckdb/values.js';
-import { TableStore, type LoadedTable, type TableSource } from './tables/store.js';
+import type { TableSource } from './tables/load-table.js';
+import { notesOf, withTables, type NamedTable } from './tables/named-tables.js';
 import { TempFolder } from './tables/temp-folder.js';
-
-export type { ResultColumn, TableSource };
-export type NamedTable = LoadedTable & { name: string };
 
 /** The whole result of a statement. */
 export interface QueryResult {
@@ -112,34 +110,6 @@ export function queryPage(
   );
 }
 
-/** Loads the tables that are not loaded yet, and keeps them all while `use` runs. */
-export async function withTables<T>(
-  sources: TableSource[],
-  context: CallContext,
-  use: (tables: NamedTable[]) => Promise<T>,
-): Promise<T> {
-  const names = namesOf(sources);
-  const store = context.host.service(TableStore);
-  const tables: (NamedTable & { release(): void })[] = [];
-  try {
-    for (const [index, source] of sources.entries()) {
-      tables.push({ ...(await store.acquire(source, context)), name: names[index]! });
-    }
-    return await use(tables);
-  } finally {
-    for (const table of tables) table.release();
-  }
-}
-
-/** The tables' notes, as many as fit in a quarter of a result. */
-export function notesOf(tables: NamedTable[], { maxBytes }: CallContext): string[] {
-  const all = tables.flatMap(({ name, notes }) => notes.map((note) => (tables.length > 1 ? `${name}: ${note}` : note)));
-  let room = maxBytes / 4;
-  const shown = all.filter((note) => (room -= Buffer.byteLength(note) + 1) >= 0);
-  if (shown.length === all.length) return all;
-  return [...shown, `query_files without "sql" shows ${count(all.length - shown.length, 'more note')} on the reading.`];
-}
-
 function withQuery<T>(
   loaded: NamedTable[],
   sql: string,
@@ -155,16 +125,4 @@ function withQuery<T>(
       if (!(error instanceof ToolError) || error.code !== 'failed' || !error.hint) throw error;
       throw new ToolError(error.code, error.message, [error.hint, ...notesOf(loaded, context)].join(' '));
     });
-}
-
-/** A table with no name takes that of its file, made into one that needs no quotes. */
-function namesOf(sources: TableSource[]): string[] {
-  const names = sources.map(({ name, path: { real } }) => {
-    const stem = path.parse(real.replace(/\.gz$/i, '')).name;
-    return name ?? stem.replace(/[^\p{L}\p{M}\p{N}]+/gu, '_').replace(/^\d/, '_$&');
-  });
-  const folded = names.map((name) => name.toLowerCase());
-  const repeated = names.find((_, index) => folded.indexOf(folded[index]!) < index);
-  if (repeated === undefined) return names;
-  throw new ToolError('invalid_arguments', `Two tables are named ${quote(repeated)}.`, 'Give each its own "name".');
 }

@@ -3,15 +3,14 @@ import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
 import { formatBytes } from '../../core/text.js';
 import { Databases } from '../../sql/database.js';
-import { kindOf, temporalType } from '../../sql/duckdb/values.js';
+import { DECIMAL_DIGITS, kindOf, temporalType } from '../../sql/duckdb/values.js';
 import { appendBatch, readBatches, type SpooledValue } from '../../sql/spool.js';
 import { bindPositional } from '../../sql/statement.js';
-import { withQueryResult, type QueryResult, type TableSource } from './query.js';
+import { withQueryResult, type QueryResult } from './query.js';
+import type { TableSource } from './tables/load-table.js';
 import { TempFolder } from './tables/temp-folder.js';
 
 const MAX_SPOOL_BYTES = 4 * 2 ** 30;
-/** The most digits that DuckDB's DECIMAL and BIGINT always hold. */
-const MAX_DIGITS = { decimal: 38, bigint: 18 };
 
 /** A statement, and the files or the database to run it on. */
 export interface QuerySource {
@@ -101,8 +100,8 @@ class ColumnType {
     if (seen === 'DECIMAL,DOUBLE') return 'DOUBLE';
     if (seen === 'DATE,TIMESTAMP') return 'TIMESTAMP';
     if (seen !== 'DECIMAL') return this.#seen.size === 1 ? seen : 'VARCHAR';
-    if (this.#scale === 0 && this.#wholeDigits <= MAX_DIGITS.bigint) return 'BIGINT';
+    if (this.#scale === 0 && this.#wholeDigits <= DECIMAL_DIGITS.short) return 'BIGINT';
     const precision = this.#wholeDigits + this.#scale;
-    return precision <= MAX_DIGITS.decimal ? `DECIMAL(${precision},${this.#scale})` : 'VARCHAR';
+    return precision <= DECIMAL_DIGITS.max ? `DECIMAL(${precision},${this.#scale})` : 'VARCHAR';
   }
 }

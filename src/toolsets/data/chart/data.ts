@@ -1,7 +1,9 @@
 import { ToolError } from '../../../core/errors.js';
 import { count, didYouMean, quote } from '../../../core/text.js';
+import type { Value } from '../../../formats/table/table.js';
 import type { ShowChartArgs } from '../../../generated/data.js';
-import type { QueryResult, ResultColumn } from '../query.js';
+import type { ResultColumn } from '../../../sql/duckdb/values.js';
+import type { QueryResult } from '../query.js';
 import type { ChartData } from './option.js';
 
 const MAX_POINTS = 10_000;
@@ -10,39 +12,28 @@ const NARROWER = 'Group or filter the rows in the SQL.';
 
 type ChartSpec = ShowChartArgs['chart'];
 type Column = ResultColumn & { index: number };
+type Row = Value[];
+
+interface ChartColumns {
+  x: Column;
+  ys: Column[];
+  /** The column that tells the series apart. */
+  by?: Column;
+}
 
 /** Arranges a result as series. It refuses what would draw a misleading picture. */
 export async function chartData(spec: ChartSpec, result: QueryResult): Promise<ChartData> {
   const { type, title } = spec;
-  const { x, ys, by } = chooseColumns(spec, result.columns);
-  const xAxis = axisOf(type, x);
-  const series = new Map<string, ChartData['series'][number]>();
-  const labels = new Set<string>();
-  // How many stretches of rows belong to one series each.
-  let runs = 0;
-  let previous: string | null | undefined;
-  let [points, leftOut] = [0, 0];
+  const columns = chooseColumns(spec, result.columns);
+  const { x, ys, by } = columns;
+  const rows: Row[] = [];
   for await (const batch of result.rows) {
-    if ((points += batch.length * ys.length) > MAX_POINTS) {
+    if ((rows.length + batch.length) * ys.length > MAX_POINTS)
       throw new ToolError('too_large', `A chart holds at most ${count(MAX_POINTS, 'point')}.`, NARROWER);
-    }
-    for (const row of batch) {
-      const position = row[x.index] ?? null;
-      labels.add(position ?? 'NULL');
-      if (by && row[by.index] !== previous) [runs, previous] = [runs + 1, row[by.index]];
-      for (const y of ys) {
-        const name = [by && (row[by.index] ?? 'NULL'), (!by || ys.length > 1) && y.name].filter(Boolean).join(' ');
-        const value = isFiniteText(row[y.index]) ? row[y.index]! : null;
-        const isPlaced =
-          xAxis === 'category' ||
-          (xAxis === 'time' ? /^\d{4}-[\d-]+( [\d:.]+)?(\+00)?$/.test(position ?? '') : isFiniteText(position));
-        if (!isPlaced || value === null) leftOut++;
-        if (!series.has(name)) series.set(name, { name, points: [] });
-        // A missing value stays as a gap in its line.
-        if (isPlaced && (value !== null || type !== 'pie')) series.get(name)!.points.push([position ?? 'NULL', value]);
-      }
-    }
+    rows.push(...batch);
   }
+  const xAxis = axisOf(type, x);
+  const { series, leftOut } = seriesOf(rows, columns, type);
   const notes =
     leftOut > 0 ? [`${count(leftOut, 'point')} with a missing value ${leftOut === 1 ? 'is' : 'are'} not drawn.`] : [];
   const chart = {
@@ -51,15 +42,46 @@ export async function chartData(spec: ChartSpec, result: QueryResult): Promise<C
     x: x.name,
     y: ys.map(({ name }) => name).join(', '),
     xAxis,
-    series: [...series.values()],
-    ...(by &&
-      xAxis === 'category' && {
-        categories: runs * ys.length === series.size ? mergedOrder([...series.values()]) : [...labels],
-      }),
+    series,
+    ...(by && xAxis === 'category' && { categories: categoriesOf(rows, { x, ys, by }, series) }),
     notes: [...notes, ...result.notes],
   };
   checkDrawable(chart);
   return chart;
+}
+
+/** A series for each `y` and each value of `by`, and how many points cannot be drawn. */
+function seriesOf(
+  rows: Row[],
+  { x, ys, by }: ChartColumns,
+  type: ChartData['type'],
+): { series: ChartData['series']; leftOut: number } {
+  const series = new Map<string, ChartData['series'][number]>();
+  let leftOut = 0;
+  for (const row of rows) {
+    const position = row[x.index] ?? null;
+    const isPlaced = isOnAxis(position, axisOf(type, x));
+    for (const y of ys) {
+      const name = [by && (row[by.index] ?? 'NULL'), (!by || ys.length > 1) && y.name].filter(Boolean).join(' ');
+      const value = isFiniteText(row[y.index]) ? row[y.index]! : null;
+      if (!isPlaced || value === null) leftOut++;
+      if (!series.has(name)) series.set(name, { name, points: [] });
+      // A missing value stays as a gap in its line.
+      if (isPlaced && (value !== null || type !== 'pie')) series.get(name)!.points.push([position ?? 'NULL', value]);
+    }
+  }
+  return { series: [...series.values()], leftOut };
+}
+
+function isOnAxis(position: Value, axis: ChartData['xAxis']): boolean {
+  if (axis === 'time') return /^\d{4}-[\d-]+( [\d:.]+)?(\+00)?$/.test(position ?? '');
+  return axis === 'category' || isFiniteText(position);
+}
+
+function categoriesOf(rows: Row[], { x, ys, by }: Required<ChartColumns>, series: ChartData['series']): string[] {
+  const runs = rows.filter((row, at) => row[by.index] !== rows[at - 1]?.[by.index]).length;
+  const isSeriesBySeries = runs * ys.length === series.length;
+  return isSeriesBySeries ? mergedOrder(series) : [...new Set(rows.map((row) => row[x.index] ?? 'NULL'))];
 }
 
 /** The order of the axis where the rows come series by series, and so a label that the first lacks comes late. */
@@ -71,7 +93,7 @@ function mergedOrder(series: ChartData['series']): string[] {
   return isSorted && lists.some((list) => list.length > 1) ? labels.sort(compare) : labels;
 }
 
-function chooseColumns(spec: ChartSpec, all: ResultColumn[]): { x: Column; ys: Column[]; by: Column | undefined } {
+function chooseColumns(spec: ChartSpec, all: ResultColumn[]): ChartColumns {
   const columns = all.map((column, index) => ({ ...column, index }));
   const names = columns.map(({ name }) => name);
   const known = `The result has ${names.map(quote).join(', ')}.`;

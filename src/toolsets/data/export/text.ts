@@ -1,7 +1,7 @@
 import Papa from 'papaparse';
 import { count, quote } from '../../../core/text.js';
-import { scalarJson } from '../../../sql/duckdb/values.js';
-import type { QueryResult, ResultColumn } from '../query.js';
+import { scalarJson, type ResultColumn } from '../../../sql/duckdb/values.js';
+import type { QueryResult } from '../query.js';
 
 /** Turns a result into the pieces of a file. It adds to `notes` whatever the format could not keep as it was. */
 export type ExportWriter = (

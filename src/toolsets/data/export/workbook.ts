@@ -1,5 +1,5 @@
 import { DATE_FORMATS, writeWorkbook } from '../../../formats/create/workbook.js';
-import type { ResultColumn } from '../query.js';
+import type { ResultColumn } from '../../../sql/duckdb/values.js';
 import type { ExportWriter } from './text.js';
 
 export const writeXlsx: ExportWriter = ({ columns, rows }, notes, signal) => {

@@ -4,13 +4,12 @@ import { ToolError } from '../../../core/errors.js';
 import type { CallContext } from '../../../core/operation.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { count, quote } from '../../../core/text.js';
-import { unanimous } from '../../../formats/table/scan.js';
-import type { TableOptions, Variants } from '../../../formats/table/table.js';
+import type { TableOptions } from '../../../formats/table/table.js';
 import { DuckDb } from '../../../sql/duckdb/engine.js';
-import type { Part } from '../../../sql/duckdb/instance.js';
-import type { PartNote, StoredTable } from '../../../sql/duckdb/load.js';
+import type { LoadResult, PartNote, StoredTable } from '../../../sql/duckdb/load.js';
+import type { Part } from '../../../sql/duckdb/part.js';
 import type { SourceFile } from './folder.js';
-import { stageFile, type StagedFile } from './stage.js';
+import { stageFiles, type StagedFile } from './stage.js';
 import { TempFolder } from './temp-folder.js';
 import { textNotes } from './text-notes.js';
 
@@ -29,9 +28,32 @@ export interface LoadedTable extends StoredTable {
   fileCount: number;
 }
 
-type Load = Promise<StoredTable & { notes: PartNote[] }>;
+type LoadParts = (parts: Part[], signal: AbortSignal, isGuess: boolean) => Promise<LoadResult>;
 
-/** Makes a database file of a table's files. The caller removes it. */
+/** Loads a large CSV with the types that its start suggests, while the server checks them against every row. */
+class Guess {
+  readonly #stop = new AbortController();
+  #part: Part | undefined;
+  #loading: Promise<LoadResult> | undefined;
+
+  start(part: Part, load: LoadParts, signal: AbortSignal): void {
+    this.#part = part;
+    this.#loading = load([part], AbortSignal.any([signal, this.#stop.signal]), true);
+    this.#loading.catch(() => {});
+  }
+
+  /** The load under way, if it is of this very part. */
+  loadOf(part: Part): Promise<LoadResult> | undefined {
+    return part === this.#part ? this.#loading : undefined;
+  }
+
+  async cancel(): Promise<void> {
+    this.#stop.abort(new ToolError('cancelled', 'The guess was wrong.'));
+    await this.#loading?.catch(() => {});
+  }
+}
+
+/** Makes a database file of a table's files. The caller removes it. `allowPlain` is as in `StageOptions`. */
 export function loadTable(
   files: SourceFile[],
   source: TableSource,
@@ -39,75 +61,61 @@ export function loadTable(
   allowPlain = true,
 ): Promise<LoadedTable> {
   const { glob, sheet, headerRow, encoding } = source;
-  const [duckDb, temp] = [context.host.service(DuckDb), context.host.service(TempFolder)];
   const fileNames = glob === undefined ? undefined : files.map(({ key }) => key);
-
+  const temp = context.host.service(TempFolder);
   return temp.withFolder(async (folder) => {
-    const warm = duckDb.run('warmUp', undefined, context.signal).catch(() => {});
-    const load = async (parts: Part[], name: string, signal: AbortSignal, busyCores = 0): Load => {
-      await warm;
-      return duckDb.run('loadTable', { parts, fileNames, file: path.join(folder, name), folder, busyCores }, signal);
-    };
-    // DuckDB loads a large CSV by the types of its start, while the server checks them against every row.
-    const wrongGuess = new AbortController();
-    let guess: { part: Part; loading: Load } | undefined;
-    const onGuess = (part: Part): void => {
-      guess = { part, loading: load([part], 'guess.duckdb', AbortSignal.any([context.signal, wrongGuess.signal]), 1) };
-      guess.loading.catch(() => {});
-    };
-    const dropGuess = async (): Promise<void> => {
-      wrongGuess.abort(new ToolError('cancelled', 'The guess was wrong.'));
-      await guess?.loading.catch(() => {});
-    };
-
-    const staged: StagedFile[] = [];
+    const load = startLoader(folder, fileNames, context);
+    const guess = new Guess();
+    const onGuess = fileNames ? undefined : (part: Part) => guess.start(part, load, context.signal);
+    let staged: StagedFile[] = [];
     try {
-      const options = { sheet, headerRow, encoding, allowPlain, onGuess: fileNames ? undefined : onGuess };
-      const stage = (index: number, variants?: Variants): Promise<StagedFile> =>
-        stageFile(files[index]!.file, { ...options, variants }, path.join(folder, `part${index}`), context);
-      for (const index of files.keys()) staged.push(await stage(index));
-      await settleAmbiguous(staged, stage);
+      staged = await stageFiles(files, { sheet, headerRow, encoding, allowPlain, onGuess }, folder, context);
       const parts = staged.map(({ part }) => part);
-      const loading =
-        guess && guess.part === parts[0]
-          ? guess.loading
-          : dropGuess().then(() => load(parts, 'table.duckdb', context.signal));
-      const { notes, ...stored } = await loading;
-      requireAllRows(stored, staged, source);
-      // The reader of a single CSV or sheet has made these notes itself.
-      if (parts.length > 1 || !('columns' in parts[0]!))
-        notes.push(...(await textNotes({ file: stored.file, folder }, context)).map((text) => ({ text })));
+      const loaded = await (guess.loadOf(parts[0]!) ?? guess.cancel().then(() => load(parts, context.signal, false)));
+      requireAllRows(loaded, staged, source);
+      const notes = attribute(await notesOn(loaded, staged, folder, context), fileNames);
       const file = temp.newPath('.duckdb');
-      renameSync(stored.file, file);
-      const read = staged.flatMap(({ notes }, part) => notes.map((text) => ({ part, text })));
-      const columns = parts.flatMap((part) => ('columns' in part ? part.columns : []));
-      const units = new Map(columns.flatMap(({ name, unit }) => (unit ? [[name, unit] as const] : [])));
-      return { ...stored, file, notes: attribute([...notes, ...read], fileNames), units, fileCount: files.length };
+      renameSync(loaded.file, file);
+      return { ...loaded, file, notes, units: unitsOf(parts), fileCount: files.length };
     } catch (error) {
-      await dropGuess();
+      await guess.cancel();
       // DuckDB's CSV parser may refuse what ours takes. It is then given our rows instead.
-      const isFromDuckDb = error instanceof ToolError && error.code === 'unsupported' && staged.length === files.length;
-      if (!isFromDuckDb || !staged.some(({ part }) => part.format === 'csv')) throw error;
-      return loadTable(files, source, context, false);
+      const isRefused = error instanceof ToolError && error.code === 'unsupported';
+      if (isRefused && staged.some(({ part }) => part.format === 'csv'))
+        return loadTable(files, source, context, false);
+      throw error;
     }
   });
 }
 
-/** Stages again each file whose `01/02/2024` or `1.234` can be read two ways, if the folder's other files agree on one. */
-async function settleAmbiguous(
-  staged: StagedFile[],
-  stage: (index: number, variants: Variants) => Promise<StagedFile>,
-): Promise<void> {
-  const shared: Variants = {
-    decimals: unanimous(staged.map(({ variants }) => variants?.decimals)),
-    dates: unanimous(staged.map(({ variants }) => variants?.dates)),
+/** Starts DuckDB, so that it is ready by the time the files are staged. */
+function startLoader(folder: string, fileNames: string[] | undefined, context: CallContext): LoadParts {
+  const duckDb = context.host.service(DuckDb);
+  // The load reports any failure.
+  const started = duckDb.run('warmUp', undefined, context.signal).catch(() => {});
+  return async (parts, signal, isGuess) => {
+    await started;
+    const file = path.join(folder, isGuess ? 'guess.duckdb' : 'table.duckdb');
+    return duckDb.run('loadTable', { parts, fileNames, file, folder, busyCores: isGuess ? 1 : 0 }, signal);
   };
-  for (const [index, { ambiguous }] of staged.entries()) {
-    const settled = new Set(ambiguous?.filter((kind) => shared[kind] !== undefined));
-    if (settled.size === 0) continue;
-    staged[index] = await stage(index, shared);
-    staged[index].notes.push(`Its ${[...settled].join(' and ')} can be read two ways, and follow the other files.`);
-  }
+}
+
+async function notesOn(
+  { file, notes }: LoadResult,
+  staged: StagedFile[],
+  folder: string,
+  context: CallContext,
+): Promise<PartNote[]> {
+  // The reader of a single CSV or sheet has checked its text itself.
+  const isChecked = staged.length === 1 && 'columns' in staged[0]!.part;
+  const onText = isChecked ? [] : await textNotes({ file, folder }, context);
+  const onReading = staged.flatMap(({ notes }, part) => notes.map((text) => ({ part, text })));
+  return [...notes, ...onText.map((text) => ({ text })), ...onReading];
+}
+
+function unitsOf(parts: Part[]): Map<string, string> {
+  const columns = parts.flatMap((part) => ('columns' in part ? part.columns : []));
+  return new Map(columns.flatMap(({ name, unit }) => (unit ? [[name, unit] as const] : [])));
 }
 
 function requireAllRows(stored: StoredTable, staged: StagedFile[], { path: { shown } }: TableSource): void {

@@ -10,15 +10,14 @@ import { matchFiles, type SourceFile } from './folder.js';
 import { loadTable, type LoadedTable, type TableSource } from './load-table.js';
 import { remove } from './temp-folder.js';
 
-export type { LoadedTable, TableSource };
-
 const KEPT_SECONDS = 600;
 const MAX_KEPT_TABLES = 40;
 
 interface Entry {
   table: LoadedTable;
-  /** Of the user's files, and of our own. */
+  /** Changes if the user's files or our database file do. */
   version: string;
+  /** How many calls hold it. Its file is removed only when none does. */
   users: number;
   timer?: NodeJS.Timeout;
 }
