@@ -1,5 +1,5 @@
 import { DataRows } from './data-rows.js';
-import { filledCells, isComment } from './header.js';
+import { isComment } from './header.js';
 import {
   addToSums,
   endsInTotal,
@@ -10,7 +10,7 @@ import {
   type ParsedRow,
 } from './parsed-row.js';
 import type { Remark, Remarks } from './remarks.js';
-import type { RowBatch, TableRow } from './rows.js';
+import { filledCells, firstText, type RowBatch, type TableRow } from './rows.js';
 import { isBreakdown, isStatistic, Totals } from './totals.js';
 
 const MAX_FOOTER_ROWS = 20;
@@ -35,14 +35,15 @@ export class TableBody {
   #totalsFound = 0;
   /** Whether a record with `Total` in it was counted, as in statistics by sex or age. Later ones are then data too. */
   #hasTotalCategory = false;
-  /** Whether no data has come since the last total, and whether a list of that total's parts has begun. */
+  /** Whether no data has come since the last total. */
   #afterTotal = false;
+  /** Whether a list of that total's parts has begun, under a line such as `Of which`. */
   #inBreakdown = false;
   #previousRow: number;
   /** How many rows have followed an empty one. */
   #gaps = 0;
 
-  /** With no header, `names` and `headerRows` are empty. `top` is the table's first row. */
+  /** With no header, `names` and `headerRows` are empty. `top` is the table's first row. See also `PassOptions`. */
   constructor(names: string[], headerRows: TableRow[], top: TableRow, remarks: Remarks, hasUnlabelledTotals: boolean) {
     this.#hasUnlabelledTotals = hasUnlabelledTotals;
     this.#names = names;
@@ -79,20 +80,22 @@ export class TableBody {
 
   /** Settles the rows that were held back. */
   end(): void {
-    const doubtful = this.#doubtful;
-    if (doubtful) {
-      const { parsed, rowsBefore } = doubtful;
-      const isTotal =
-        rowsBefore === 0
-          ? new Totals().closesGroup(figuresOf(parsed), this.data.sums, 2)
-          : rowsBefore === this.data.rowCount || this.#totalsFound > 0;
-      if (isTotal) this.#leaveOut('total', parsed.row);
-      else this.#addAsData(parsed);
-      this.#doubtful = undefined;
-    }
+    this.#settleDoubtful();
     this.#endFooter('footer');
     const hasLabels = this.data.columns.some(({ stats }) => stats.type === 'text' || stats.type === 'date');
     for (const name of this.data.subtotals.suspects(this.data.sums, hasLabels)) this.#remarks.add('suspect', name);
+  }
+
+  /** As the first row, it is a total if it sums all the others. Elsewhere, if it is the last or there are more totals. */
+  #settleDoubtful(): void {
+    if (!this.#doubtful) return;
+    const { parsed, rowsBefore } = this.#doubtful;
+    const isTotal =
+      rowsBefore === 0
+        ? new Totals().closesGroup(figuresOf(parsed), this.data.sums, 2)
+        : rowsBefore === this.data.rowCount || this.#totalsFound > 0;
+    if (isTotal) this.#leaveOut('total', parsed.row);
+    else this.#addAsData(parsed);
   }
 
   #classify(parsed: ParsedRow, followsGap: boolean): void {
@@ -104,33 +107,41 @@ export class TableBody {
       this.#totals.startGroup(this.data.sums);
       return this.#leaveOut('header', row);
     }
-    if (label && this.#handleTotal(parsed)) return;
+    if (label && this.#takeAsTotal(parsed)) return;
     if (!label && this.#startsTable(parsed, followsGap))
       return void (this.nextTable = { first: row.number, last: row.number });
 
-    const first = row.cells.find(Boolean)!;
-    if (this.#afterTotal && isBreakdown(first) && filledCells(row) === 1) this.#inBreakdown = true;
-    const isSetOff = followsGap || this.#afterTotal || this.#footer.length > 0 || row.width === 1;
-    const mayBeFooter =
-      (row.cells.length <= this.data.firstColumn + 1 && isSetOff && /\p{L}/u.test(first)) ||
-      (label !== undefined && !isRecord(parsed)) ||
-      (this.#afterTotal && (this.#inBreakdown || isBreakdown(first) || isStatistic(first)));
-    if (mayBeFooter && this.#footer.length < MAX_FOOTER_ROWS) {
+    if (this.#afterTotal && filledCells(row) === 1 && isBreakdown(firstText(row))) this.#inBreakdown = true;
+    if (this.#footer.length < MAX_FOOTER_ROWS && this.#mayBeFooter(parsed, followsGap)) {
       if (label === 'bare') this.#afterTotal = true;
       return void this.#footer.push(parsed);
     }
+    this.#resumeData();
+    if (parsed.isUnlabelled) this.#footer.push(parsed);
+    else this.#addAsData(parsed);
+  }
 
+  /** Whether the row is a line of text that is set off, is labelled as a total, or comments on the total above. */
+  #mayBeFooter(parsed: ParsedRow, followsGap: boolean): boolean {
+    const { row, label } = parsed;
+    const first = firstText(row);
+    const isSetOff = followsGap || this.#afterTotal || this.#footer.length > 0 || row.width === 1;
+    if (isSetOff && row.cells.length <= this.data.firstColumn + 1 && /\p{L}/u.test(first)) return true;
+    if (label && !isRecord(parsed)) return true;
+    return this.#afterTotal && (this.#inBreakdown || isBreakdown(first) || isStatistic(first));
+  }
+
+  /** More data has come, so the rows that were held back are no footer. After a total, a lone cell heads a group. */
+  #resumeData(): void {
     for (const held of this.#footer.splice(0)) {
       if (this.#afterTotal && !held.label && filledCells(held.row) === 1) this.#leaveOut('heading', held.row);
       else this.#addAsData(held);
     }
     this.#afterTotal = this.#inBreakdown = false;
-    if (parsed.isUnlabelled) this.#footer.push(parsed);
-    else this.#addAsData(parsed);
   }
 
   /** Leaves a labelled row out, or sets it aside, if its figures are the sums of other rows. Returns whether it did. */
-  #handleTotal(parsed: ParsedRow): boolean {
+  #takeAsTotal(parsed: ParsedRow): boolean {
     const { row, label } = parsed;
     const isFirstOfKind = !this.#doubtful && this.#totalsFound === 0;
     if (this.data.rowCount === 0 && this.#footer.length === 0 && isFirstOfKind && !isRecord(parsed)) {
@@ -140,6 +151,7 @@ export class TableBody {
     if (isRecord(parsed) && (label === 'named' || this.#hasTotalCategory)) return false;
     // Rows that are held back are data, if this one sums them too.
     const held = this.#footer.filter(hasFigures);
+    // To equal a single row proves little, unless the label or an earlier total says more.
     const minRows = (label === 'bare' && !isRecord(parsed)) || !isFirstOfKind || endsInTotal(parsed) ? 1 : 2;
     const closes = (extra: ParsedRow[]): boolean =>
       this.#totals.closesGroup(figuresOf(parsed), addToSums(this.data.sums, extra), minRows);
@@ -170,6 +182,7 @@ export class TableBody {
     return overFigures.length >= (hasTitle || this.#afterTotal ? 1 : 2);
   }
 
+  /** No data follows the rows that were held back. Those with no figures are left out as `kind`. */
   #endFooter(kind: Remark): void {
     for (const parsed of this.#footer.splice(0)) {
       const { row, label } = parsed;

@@ -5,8 +5,9 @@ import { chunksBetween, decompress } from '../archives/gzip.js';
 import { chunksOf, type ByteSource, type Cancellable } from '../byte-source.js';
 import { containerOf, detectFormat } from '../registry.js';
 import { decoderFor, encodingOf, type Decode } from '../text/decode.js';
+import { LineEndings } from './line-endings.js';
 import { readNumber } from './numbers.js';
-import { filledWidth, type RowBatch, type RowSource } from './rows.js';
+import { filledWidth, usualWidth, type RowBatch, type RowSource } from './rows.js';
 import { tokenize, type CsvDialect } from './tokenizer.js';
 
 const TSV: CsvDialect = { delimiter: '\t', hasQuotes: true };
@@ -147,35 +148,6 @@ export class CsvSource implements RowSource {
   }
 }
 
-/** Turns the line endings of chunked text into LF, and notes which kinds it had. */
-class LineEndings {
-  #held = '';
-  #crlfCount = 0;
-  #hasLf = false;
-  #hasCr = false;
-
-  normalize(chunk: string, more: boolean): string {
-    let text = this.#held + chunk;
-    // It may be half of a CRLF.
-    this.#held = more && text.endsWith('\r') ? '\r' : '';
-    if (this.#held) text = text.slice(0, -1);
-    if (!text.includes('\r')) {
-      this.#hasLf ||= text.includes('\n');
-      return text;
-    }
-    this.#hasLf ||= /(?<!\r)\n/.test(text);
-    const normalized = text.replaceAll('\r\n', '\n');
-    this.#crlfCount += text.length - normalized.length;
-    this.#hasCr ||= normalized.includes('\r');
-    return normalized.replaceAll('\r', '\n');
-  }
-
-  /** Whether they were all LF, or all CRLF and none inside a value, where another parser would keep the CR. */
-  arePlain(rows: number): boolean {
-    return !this.#hasCr && (this.#crlfCount === 0 || (!this.#hasLf && this.#crlfCount <= rows));
-  }
-}
-
 /**
  * The dialect that splits the most rows of a file's start into the same number of cells. An average would be misled
  * by a title, or by decimal commas.
@@ -184,26 +156,21 @@ export function sniffDialect(start: string): CsvDialect {
   const [first = '', ...others] = start.split('\n', SAMPLE_ROWS).filter((line) => line.trim());
   // One column of numbers such as 1,5.
   if (!first.includes(',') && others.length > 0 && others.every((line) => readNumber(line.trim()))) return TSV;
-  const scores = DIALECTS.map((dialect) => {
-    const { batch, strayQuoteRow } = tokenize(start, dialect, 1);
-    const { firstCells, numbers } = batch;
-    const filled = [...numbers.slice(0, SAMPLE_ROWS).keys()].filter((row) => filledWidth(batch, row) > 0);
-    const widths = filled.map((row) => firstCells[row + 1]! - firstCells[row]!);
-    const split = widths.filter((width) => width > 1);
-    // A character in only some values of a single column is no delimiter. Rows of one cell above a table are its title.
-    const fromFirstSplit = widths.length - widths.findIndex((width) => width > 1);
-    if (widths[0] === 1 && (split.length < 2 || split.length * 2 <= fromFirstSplit)) return 0;
-    const usual = mode(split);
-    const hasBadQuotes = strayQuoteRow !== undefined;
-    return split.filter((width) => width === usual).length - (hasBadQuotes ? 0.5 : 0);
-  });
+  const scores = DIALECTS.map((dialect) => scoreOf(dialect, start));
   const best = Math.max(...scores);
   return best > 0 ? DIALECTS[scores.indexOf(best)]! : TSV;
 }
 
-/** The most frequent value, and on a tie the greater. */
-export function mode(values: number[]): number {
-  const counts = new Map<number, number>();
-  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
-  return [...counts].sort(([a, ofA], [b, ofB]) => ofB - ofA || b - a)[0]?.[0] ?? 0;
+function scoreOf(dialect: CsvDialect, start: string): number {
+  const { batch, strayQuoteRow } = tokenize(start, dialect, 1);
+  const { firstCells, numbers } = batch;
+  const filled = [...numbers.slice(0, SAMPLE_ROWS).keys()].filter((row) => filledWidth(batch, row) > 0);
+  const widths = filled.map((row) => firstCells[row + 1]! - firstCells[row]!);
+  const split = widths.filter((width) => width > 1);
+  // A character in only some values of a single column is no delimiter. Rows of one cell above a table are its title.
+  const fromFirstSplit = widths.length - widths.findIndex((width) => width > 1);
+  if (widths[0] === 1 && (split.length < 2 || split.length * 2 <= fromFirstSplit)) return 0;
+  const usual = usualWidth(split);
+  // Bad quotes only break a tie.
+  return split.filter((width) => width === usual).length - (strayQuoteRow === undefined ? 0 : 0.5);
 }

@@ -44,7 +44,7 @@ export class DataRows {
     this.#widen(width);
   }
 
-  /** The fast path. Adds a row straight from its batch, unless it could be a total, a comment or a header. */
+  /** The fast path. Adds a row straight from its batch, unless it could be a subtotal, a total, a comment or a header. */
   addOrdinary(batch: RowBatch, index: number): boolean {
     const number = batch.numbers[index]!;
     const width = filledWidth(batch, index);
@@ -66,12 +66,7 @@ export class DataRows {
       if (!cell && !shape && column >= this.firstColumn && column < keysEnd) hasEmptyKey = true;
     }
     if (this.subtotals.wants(hasEmptyKey)) return false;
-    const first = cells[this.firstColumn];
-    if (first) {
-      if (first.text === this.#headerStart || mayStartComment(first.text)) return false;
-    } else if (!shapes[this.firstColumn]) return false;
-    else if (this.#headerStartHasDigit && textAt(batch, firstCell + this.firstColumn) === this.#headerStart)
-      return false;
+    if (!this.#startsAsData(batch, firstCell + this.firstColumn)) return false;
     for (let column = 0; column < width; column++) {
       const cell = cells[column];
       const shape = shapes[column];
@@ -80,6 +75,15 @@ export class DataRows {
     }
     this.rowCount++;
     return true;
+  }
+
+  /** Whether the first cell of `addOrdinary`'s row is filled, and starts neither a comment nor the header again. */
+  #startsAsData(batch: RowBatch, at: number): boolean {
+    const cell = this.#rowCells[this.firstColumn];
+    if (cell) return cell.text !== this.#headerStart && !mayStartComment(cell.text);
+    if (!this.#rowShapes[this.firstColumn]) return false;
+    // A cell with a shape has digits, so its text is seldom needed.
+    return !this.#headerStartHasDigit || textAt(batch, at) !== this.#headerStart;
   }
 
   /** Parses a row without counting it. */
@@ -108,6 +112,7 @@ export class DataRows {
     if (before) this.subtotals.add(parsed, emptyKeys, before, this.sums);
   }
 
+  /** The index after the last of the `KEY_COLUMNS`. */
   get #keysEnd(): number {
     return Math.min(this.columns.length, this.firstColumn + KEY_COLUMNS);
   }

@@ -1,8 +1,7 @@
 import { isPlaceholder } from './cell.js';
-import { mode } from './csv.js';
 import { readDate } from './dates.js';
 import { isCode, readNumber } from './numbers.js';
-import type { TableRow } from './rows.js';
+import { filledCells, usualWidth, type TableRow } from './rows.js';
 
 /** Group names, then their parts' names, and so on. */
 const MAX_HEADER_ROWS = 4;
@@ -10,37 +9,39 @@ const MAX_HEADER_ROWS = 4;
 /** Where a table begins among its file's first rows: past any title, at the first row that is as wide as the rest. */
 export function findTableStart(rows: TableRow[]): { index: number; isHeader: boolean } {
   const maxFilled = Math.max(...rows.map(filledCells));
-  const usual = mode(rows.filter((row) => row.width > 1).map(({ cells }) => cells.length));
+  const usual = usualWidth(rows.filter((row) => row.width > 1).map(({ cells }) => cells.length));
   const width = Math.max(usual, Math.min(2, maxFilled));
   const isWellFilled = (row: TableRow): boolean => filledCells(row) * 2 >= maxFilled;
-  const mayBeFirst = (row: TableRow, at: number): boolean =>
-    row.cells.length >= width && !isPreamble(row, rows[at + 1]);
+  const wideRows = rows.filter((row, at) => row.cells.length >= width && !isPreamble(row, rows[at + 1]));
   // Notes above a table can be far wider than it is.
-  const found = rows.find((row, at) => mayBeFirst(row, at) && isWellFilled(row)) ?? rows.find(mayBeFirst);
-  const index = found ? rows.indexOf(found) : 0;
+  const index = rows.indexOf(wideRows.find(isWellFilled) ?? wideRows[0] ?? rows[0]!);
   const [above, first, below] = [rows[index - 1], rows[index]!, rows.slice(index + 1)];
   const isData = looksLikeData(first, below);
 
-  const topOf = (header: number): number =>
-    header > 0 && isGroupRow(rows[header - 1]!, rows[header]!, rows.slice(header + 1)) ? topOf(header - 1) : header;
-  if (!isData && topOf(index) < index) return { index: topOf(index), isHeader: true };
+  const top = topOfHeader(rows, index);
+  if (!isData && top < index) return { index: top, isHeader: true };
   // A header may leave its last columns unnamed. Among words alone, only a row that is nearly full can be one.
   if (above && filledCells(above) > 1 && isWellFilled(above) && isAllWords(above) && !isComment(above, width)) {
     const isNearlyFull = above.number === first.number - 1 && filledCells(above) === width - 1;
     if (isData || (isNearlyFull && below.length > 0 && below.every(isAllWords)))
-      return { index: topOf(index - 1), isHeader: true };
+      return { index: topOfHeader(rows, index - 1), isHeader: true };
   }
-  // In a narrow table, a row of group names can be as full as the header under it.
-  const [second, ...body] = below;
-  // So can a title that holds the separator, which is wider than all that follows.
-  const isWider = below.every(({ cells }) => cells.length < first.cells.length);
-  const isAboveHeader =
-    second &&
-    filledCells(second) >= width &&
-    isUnits(second, body) &&
-    (isWider || (!isData && second.cells.some(isName))) &&
-    !isSubheader(first, second, body);
-  return isAboveHeader ? { index: index + 1, isHeader: true } : { index, isHeader: !isData };
+  return isAboveHeader(first, below, width) ? { index: index + 1, isHeader: true } : { index, isHeader: !isData };
+}
+
+/** The index of the highest row of group names over the header at `index`, or else `index`. */
+function topOfHeader(rows: TableRow[], index: number): number {
+  let top = index;
+  while (top > 0 && isGroupRow(rows[top - 1]!, rows[top]!, rows.slice(top + 1))) top--;
+  return top;
+}
+
+/** Whether a row as wide as the table is a title that holds the separator, or a narrow table's group names. */
+function isAboveHeader(row: TableRow, below: TableRow[], width: number): boolean {
+  const [next, ...body] = below;
+  if (!next || filledCells(next) < width || !isUnits(next, body) || isSubheader(row, next, body)) return false;
+  const isWidest = below.every(({ cells }) => cells.length < row.cells.length);
+  return isWidest || (!looksLikeData(row, below) && next.cells.some(isName));
 }
 
 /** How many of `rows`, the first of which is a header, make up that header. */
@@ -70,7 +71,7 @@ function isSubheader(upper: TableRow, lower: TableRow, body: TableRow[]): boolea
   const parts = [...cells.keys()].filter((index) => cells[index] && !upper.cells[index] && cells[groupOf(index)]);
   if (parts.length === 0 || body.length === 0 || !isAllNames(lower)) return false;
   if (continuesDown(upper, lower)) return true;
-  const isAboveFigure = (index: number): boolean => body.some((row) => shapeOf(row.cells[index] ?? ''));
+  const isAboveFigure = (index: number): boolean => body.some((row) => figureKind(row.cells[index]));
   if (!isAllWords(lower)) return false;
   if (parts.some((index) => isAboveFigure(index) && isAboveFigure(groupOf(index)))) return true;
   // A group may span only columns of text. As data, `lower` would have a figure somewhere.
@@ -97,7 +98,7 @@ function continuesDown(upper: TableRow, lower: TableRow): boolean {
 }
 
 function isAllNames({ cells }: TableRow): boolean {
-  return cells.every((cell) => ['', 'year'].includes(shapeOf(cell)));
+  return cells.every((cell) => [undefined, 'year'].includes(figureKind(cell)));
 }
 
 /** `# text`, but not a value such as `#fff`. Also the fence around a table that was copied from a chat. */
@@ -117,9 +118,9 @@ export function mayStartComment(firstCell: string): boolean {
 export function isUnits({ cells }: TableRow, below: TableRow[]): boolean {
   const words = [...cells.entries()].filter(([, cell]) => cell && !isPlaceholder(cell));
   const isAboveFigures = (index: number): boolean =>
-    below.filter((row) => shapeOf(row.cells[index] ?? '')).length * 2 > below.length;
+    below.filter((row) => figureKind(row.cells[index])).length * 2 > below.length;
   return (
-    cells.length > 1 && words.length > 0 && words.every(([index, cell]) => !shapeOf(cell) && isAboveFigures(index))
+    cells.length > 1 && words.length > 0 && words.every(([index, cell]) => !figureKind(cell) && isAboveFigures(index))
   );
 }
 
@@ -131,12 +132,11 @@ function isPreamble({ cells: [first = '', second = ''] }: TableRow, next: TableR
 
 /** It holds a number or a date other than a year, and each of its cells is of a kind that its column has further down. */
 function looksLikeData({ cells }: TableRow, below: TableRow[]): boolean {
-  const shapes = cells.map(shapeOf);
+  const kinds = cells.map(figureKind);
   // With no other row to compare, only a date beside a number tells: a statement with one entry.
-  if (below.length === 0) return shapes.includes('date') && shapes.includes('number');
-  const recurs = (shape: string, index: number): boolean =>
-    !cells[index] || below.some((row) => shapeOf(row.cells[index] ?? '') === shape);
-  return shapes.some((shape) => shape && shape !== 'year') && shapes.every(recurs);
+  if (below.length === 0) return kinds.includes('date') && kinds.includes('number');
+  const recurs = kinds.every((kind, at) => !cells[at] || below.some((row) => figureKind(row.cells[at]) === kind));
+  return recurs && kinds.some((kind) => kind && kind !== 'year');
 }
 
 /** As opposed to a unit, which is short or has other signs than letters. */
@@ -144,16 +144,13 @@ function isName(cell: string): boolean {
   return /^[\p{L}_ ]{6,}$/u.test(cell);
 }
 
-export function filledCells({ cells }: TableRow): number {
-  return cells.filter(Boolean).length;
-}
-
 function isAllWords({ cells }: TableRow): boolean {
-  return cells.every((cell) => !shapeOf(cell));
+  return cells.every((cell) => !figureKind(cell));
 }
 
-function shapeOf(cell: string): string {
+/** Undefined for a word, or an empty or missing cell. */
+function figureKind(cell = ''): 'year' | 'number' | 'date' | undefined {
   if (/^(19|20)\d\d$/.test(cell)) return 'year';
   if (isCode(cell) || readNumber(cell)) return 'number';
-  return readDate(cell) ? 'date' : '';
+  return readDate(cell) ? 'date' : undefined;
 }

@@ -1,6 +1,5 @@
 import { count, quote } from '../../core/text.js';
-import { filledCells } from './header.js';
-import type { TableRow } from './rows.js';
+import { filledCells, firstText, type TableRow } from './rows.js';
 
 const REMARKS = {
   above: 'Left out, as above the table',
@@ -22,8 +21,8 @@ const MIN_TABLE_ROWS = 3;
 
 export type Remark = keyof typeof REMARKS;
 
-export function rowName({ number, cells }: TableRow): string {
-  return `row ${number} (${quote(cells.find(Boolean))})`;
+export function rowName(row: TableRow): string {
+  return `row ${row.number} (${quote(firstText(row))})`;
 }
 
 /** The notes on rows that were left out or look suspect. */

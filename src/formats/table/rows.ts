@@ -55,6 +55,22 @@ export function filledWidth({ bounds, firstCells }: RowBatch, index: number): nu
   return end - first;
 }
 
+/** The first cell that is not empty, of a row that has one. */
+export function firstText({ cells }: TableRow): string {
+  return cells.find(Boolean)!;
+}
+
+export function filledCells({ cells }: TableRow): number {
+  return cells.filter(Boolean).length;
+}
+
+/** The most frequent of some rows' widths, and on a tie the greater. */
+export function usualWidth(widths: number[]): number {
+  const counts = new Map<number, number>();
+  for (const width of widths) counts.set(width, (counts.get(width) ?? 0) + 1);
+  return [...counts].sort(([a, ofA], [b, ofB]) => ofB - ofA || b - a)[0]?.[0] ?? 0;
+}
+
 export function rowAt(batch: RowBatch, index: number): TableRow {
   const { firstCells, numbers } = batch;
   const [number, first, length] = [numbers[index]!, firstCells[index]!, filledWidth(batch, index)];

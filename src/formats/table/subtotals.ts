@@ -26,10 +26,11 @@ interface Checkpoint {
   after: RunningSums;
 }
 
-/** A row, and how many rows next to it it is the sum of. */
+/** A row that is the sum of the `size` rows above or below it. */
 interface Match {
   row: Checkpoint;
   size: number;
+  /** Whether a sum reaches `MIN_TELLING_SUM`. */
   isTelling: boolean;
 }
 
@@ -78,10 +79,11 @@ export class SubtotalFinder {
     return this.#rows.filter(({ isUnlabelled }) => isUnlabelled);
   }
 
-  /** The names of the rows that may be subtotals. `end` has the whole table's sums, and `hasLabels` is whether it has text or dates. */
+  /** The names of the rows that may be subtotals, given the whole table's sums and whether it has text or dates. */
   suspects(end: RunningSums, hasLabels: boolean): string[] {
     const found = new Set(hasLabels ? this.#chain(end) : []);
     for (let key = 0; key < KEY_COLUMNS; key++) {
+      // Subtotals all leave the same column empty.
       const alike = this.#rows.filter(({ emptyKeys }) => emptyKeys[key]);
       if (isPattern(sumsOfRowsAbove(alike), alike) || isPattern(sumsOfRowsBelow(alike, end), alike))
         for (const row of alike) found.add(row);

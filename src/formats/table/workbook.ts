@@ -61,7 +61,7 @@ async function pack(sheet: Sheet, shown: string): Promise<PackedSheet & { holdsT
   const { rows, merges, hiddenColumns, stalePivots = [] } = await sheet.open();
   const fillMerged = mergeFiller(merges);
   const batches: RowBatch[] = [];
-  const usedColumns = new Set<number>();
+  const usedHidden = new Set<number>();
   const unsaved: string[] = [];
   let batch: TextRow[] = [];
   let [cellsInBatch, size, filledRows, wideRows] = [0, 0, 0, 0];
@@ -79,26 +79,32 @@ async function pack(sheet: Sheet, shown: string): Promise<PackedSheet & { holdsT
       filledRows++;
       if (filled > 1) wideRows++;
       fillMerged(row);
-      for (const column of hiddenColumns) if (row.cells[column]) usedColumns.add(column);
+      for (const column of hiddenColumns) if (row.cells[column]) usedHidden.add(column);
       checkUnpackedSize((size += row.cells.reduce((sum, text) => sum + text.length + 1, 0)), shown);
       batch.push(row);
       if ((cellsInBatch += row.cells.length) >= BATCH_CELLS) flush();
     }
   }
   flush();
-  const hidden = [...usedColumns].map(columnName);
-  const notes =
-    hidden.length > 0
-      ? [`Counted, though hidden in the sheet: ${count(hidden.length, 'column')} (${hidden.slice(0, 20).join(', ')}).`]
-      : [];
-  if (unsaved.length > 0) {
-    const cells = unsaved.slice(0, 5).join(', ') + (unsaved.length > 5 ? '…' : '');
-    notes.push(
-      `The sheet has ${count(unsaved.length, 'formula')} with no saved result (${cells}), which no figure includes. A program wrote them or changed their inputs. Work them out from their inputs, or the user must open and save the file.`,
-    );
-  }
-  notes.push(...stalePivots.map((range) => `${rangeName(range)} is a pivot table: ${STALE_PIVOT}.`));
+  const notes = [
+    ...hiddenColumnsNote([...usedHidden].map(columnName)),
+    ...unsavedFormulasNote(unsaved),
+    ...stalePivots.map((range) => `${rangeName(range)} is a pivot table: ${STALE_PIVOT}.`),
+  ];
   return { batches, notes, holdsTable: filledRows >= MIN_TABLE_ROWS || wideRows > 1 };
+}
+
+function hiddenColumnsNote(names: string[]): string[] {
+  if (names.length === 0) return [];
+  return [`Counted, though hidden in the sheet: ${count(names.length, 'column')} (${names.slice(0, 20).join(', ')}).`];
+}
+
+function unsavedFormulasNote(cells: string[]): string[] {
+  if (cells.length === 0) return [];
+  const named = cells.slice(0, 5).join(', ') + (cells.length > 5 ? '…' : '');
+  return [
+    `The sheet has ${count(cells.length, 'formula')} with no saved result (${named}), which no figure includes. A program wrote them or changed their inputs. Work them out from their inputs, or the user must open and save the file.`,
+  ];
 }
 
 function textRowOf({ number, hidden, cells }: Row): TextRow {

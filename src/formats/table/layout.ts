@@ -1,0 +1,101 @@
+import type { Pacer } from '../../core/concurrency.js';
+import { ToolError } from '../../core/errors.js';
+import { TableBody } from './body.js';
+import { countHeaderRows, findTableStart, isUnits, joinHeaderRows } from './header.js';
+import { Remarks } from './remarks.js';
+import { rowAt, type RowSource, type TableRow } from './rows.js';
+
+/** The header is found among this many rows. Types come from all of them. */
+const SAMPLE_ROWS = 50;
+/** Of a very wide table, only the first columns are looked at for the header, and fewer rows are held. */
+const SAMPLE_COLUMNS = 200;
+const WIDE_SAMPLE = { columns: 500, rows: 5 };
+
+/** Where the table lies among its source's rows. */
+export interface Layout {
+  /** As the header gives them: none without one, and some may be empty. */
+  names: string[];
+  /** The number of the first row under the header. */
+  firstRow: number;
+  body: TableBody;
+}
+
+interface Pass {
+  /** Undefined if every row is empty. */
+  layout: Layout | undefined;
+  remarks: Remarks;
+  /** The number of cells in each row, if that never varies and no cell needs trimming. */
+  regularWidth: number | undefined;
+  lastRow: number;
+}
+
+interface PassOptions {
+  /** As in `TableOptions`. */
+  headerRow: number | undefined;
+  /** Whether rows of numbers with no label are taken as if they were labelled `Total`. */
+  hasUnlabelledTotals: boolean;
+}
+
+/** Reads every row, and sorts them into the header, the data and the rest. */
+export async function sortRows(source: RowSource, headerRow: number | undefined, pacer: Pacer): Promise<Pass> {
+  const first = await makePass(source, { headerRow, hasUnlabelledTotals: false }, pacer);
+  // Only the whole table shows this, and by then those rows have been counted.
+  const hasUnlabelledTotals = first.layout?.body.data.subtotals.hasUnlabelledTotals;
+  return hasUnlabelledTotals ? makePass(source, { headerRow, hasUnlabelledTotals }, pacer) : first;
+}
+
+async function makePass(source: RowSource, options: PassOptions, pacer: Pacer): Promise<Pass> {
+  const { headerRow = 0 } = options;
+  const remarks = new Remarks();
+  const sample: TableRow[] = [];
+  let layout: Layout | undefined;
+  let isRegular = true;
+  let [width, lastRow] = [0, 0];
+
+  for await (const batch of source.batches()) {
+    const { firstCells, numbers } = batch;
+    width ||= firstCells[1] ?? 0;
+    lastRow = numbers.at(-1) ?? lastRow;
+    if (batch.wasTrimmed) isRegular = false;
+    for (let index = 0; index < numbers.length; index++) {
+      if (firstCells[index + 1]! - firstCells[index]! !== width) isRegular = false;
+      if (layout?.body.addOrdinary(batch, index)) continue;
+      if (pacer.isDue) await pacer.pause();
+      const row = rowAt(batch, index);
+      if (row.cells.length === 0) continue;
+      if (layout) layout.body.add(row);
+      else if (row.number < headerRow) remarks.addAbove(row);
+      else if (sample.push(row) >= (row.cells.length > WIDE_SAMPLE.columns ? WIDE_SAMPLE.rows : SAMPLE_ROWS))
+        layout = await findLayout(sample, options, remarks, pacer);
+    }
+    if (pacer.isDue) await pacer.pause();
+  }
+  if (!layout && (sample.length > 0 || headerRow)) layout = await findLayout(sample, options, remarks, pacer);
+  layout?.body.end();
+  return { layout, remarks, regularWidth: isRegular ? width : undefined, lastRow };
+}
+
+/** Finds the header among the first rows, and passes those under it to the table's body. */
+async function findLayout(
+  sample: TableRow[],
+  { headerRow, hasUnlabelledTotals }: PassOptions,
+  remarks: Remarks,
+  pacer: Pacer,
+): Promise<Layout> {
+  if (headerRow && sample[0]?.number !== headerRow)
+    throw new ToolError('invalid_arguments', `"headerRow" is ${headerRow}, but that row is empty or past the end.`);
+  const narrow = sample.map((row) => ({ ...row, cells: row.cells.slice(0, SAMPLE_COLUMNS) }));
+  const { index, isHeader } = headerRow === undefined ? findTableStart(narrow) : { index: 0, isHeader: headerRow > 0 };
+  for (const row of sample.slice(0, index)) remarks.addAbove(row);
+
+  let start = index + (isHeader ? countHeaderRows(narrow.slice(index)) : 0);
+  const names = isHeader ? joinHeaderRows(sample.slice(index, start)) : [];
+  if (isHeader && narrow[start] && isUnits(narrow[start]!, narrow.slice(start + 1)))
+    remarks.add('units', sample[start++]!);
+  const body = new TableBody(names, sample.slice(index, start), sample[index]!, remarks, hasUnlabelledTotals);
+  for (const row of sample.slice(start)) {
+    if (pacer.isDue) await pacer.pause();
+    body.add(row);
+  }
+  return { names, firstRow: isHeader ? sample[start - 1]!.number + 1 : sample[index]!.number, body };
+}
