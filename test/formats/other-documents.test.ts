@@ -331,6 +331,7 @@ test.each([
   ['a.doc', /is encrypted/, doc(['a\r'], { flags: 0x100 })],
   ['a.doc', /Word 95/, doc(['a\r'], { version: 0x68 })],
   ['a.doc', /corrupt.*cut short/, doc(['a\r']).subarray(0, 600)],
+  ['a.doc', /corrupt.*a record is cut short/, compoundFile({ WordDocument: u16(0xa5ec, 0xc1) })],
   ['a.ppt', /is encrypted/, ppt([], { encrypted: true })],
   ['a.odt', /is encrypted/, odt('', '', { 'META-INF/manifest.xml': '<m><manifest:encryption-data/></m>' })],
   ['a.epub', /is encrypted/, epub({}, { 'META-INF/encryption.xml': '<e><CipherReference URI="book/two.xhtml"/></e>' })],
