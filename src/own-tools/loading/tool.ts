@@ -107,8 +107,10 @@ function asData(output: Output, validate: Validator, { context: { maxDataBytes }
   const [error] = isObject(data) ? (validate.errors ?? []) : [];
   const reason = error ? `${error.instancePath || 'it'} ${error.message}` : 'it is not a JSON object';
   const shown = typeof output === 'string' ? output : (JSON.stringify(data) ?? '');
+  const mayBeLongInteger = /integer|number/.test(String(error?.params.type)) && /\d{16}/.test(shown);
+  const hint = mayBeLongInteger ? ' An integer too long for JavaScript becomes a string: allow for one.' : '';
   throw new ToolError(
     'failed',
-    `The tool ran, but its result does not fit its "output" schema: ${reason}.\n${shown}`.trim(),
+    `The tool ran, but its result does not fit its "output" schema: ${reason}.${hint}\n${shown}`.trim(),
   );
 }

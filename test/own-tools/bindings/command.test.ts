@@ -213,7 +213,8 @@ test('stops a command that hangs or prints without end', async () => {
 
 test('returns data that fits the output schema, and fails on any other', async () => {
   expect((await server.call('data', { text: '{"n": 1}' })).data).toEqual({ n: 1 });
-  expect(await server.fails('data', { text: '{"n": "x"}' })).toContain('"output" schema: /n must be integer');
+  expect(await server.fails('data', { text: '{"n": "x"}' })).toContain('"output" schema: /n must be integer.\n');
+  expect(await server.fails('data', { text: '{"n": 9007199254740993}' })).toContain('too long for JavaScript');
   expect(await server.fails('data', { text: 'oops' })).toContain('not a JSON object.\noops');
 });
 
