@@ -162,3 +162,11 @@ test('a sign-in at another address than the public one does not pass', async () 
     stdout: expect.stringContaining('--public-url is https://mcp.team.test/mcp'),
   });
 });
+
+test("names a tool's file by its whole path", async () => {
+  const { home, stdout } = await doctor((home) => ({
+    command: process.execPath,
+    args: [serverFile, '--tools', `${home}/tools`],
+  }));
+  expect(stdout).toContain(` ${home}/tools/broken.json:`);
+});

@@ -62,5 +62,7 @@ function unmaskedList(unmasked: CheckReport['unmasked']): string {
 
 function shortened(file: string): string {
   const relative = path.relative('.', file);
-  return relative === '' || relative.startsWith('..') ? file : relative;
+  // From the root, where `doctor` runs this as a client would, the path would only lose its first slash.
+  const isFromRoot = path.parse(file).root + relative === file;
+  return relative === '' || relative.startsWith('..') || isFromRoot ? file : relative;
 }
