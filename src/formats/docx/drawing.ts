@@ -28,16 +28,10 @@ export function drawingText(drawing: XmlElement, references: References, textOf:
         return [bracket('image', alt || altText(element.child('nvPicPr', 'cNvPr')))];
       case 'imagedata':
         return [bracket('image', alt || altText(element))];
-      case 'txSp':
-        return [
-          bracket(
-            'text box',
-            element
-              .descendants('t')
-              .map(({ text }) => text)
-              .join(''),
-          ),
-        ];
+      case 'txSp': {
+        const texts = element.descendants('t').map(({ text }) => text);
+        return [bracket('text box', texts.join(''))];
+      }
     }
     const graphic = /^graphic(Data|Frame)$/.test(element.name) && graphicMark(element, references);
     if (graphic) return [graphic];

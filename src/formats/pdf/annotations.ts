@@ -53,7 +53,7 @@ export function readAnnotations(pdfium: Pdfium, document: PdfDocument, page: num
       const address = linkAddress(pdfium, document.handle, annotation);
       if (address) links.set(address, [...(links.get(address) ?? []), ...wordsIn(printed, box)]);
     } else if (subtype !== POPUP) {
-      for (const mark of describe(pdfium, annotation, subtype, (area) => wordsIn(printed, turn(area, angle))))
+      for (const mark of marksOf(pdfium, annotation, subtype, (area) => wordsIn(printed, turn(area, angle))))
         marks.add(mark);
     }
     api.FPDFPage_CloseAnnot(annotation);
@@ -97,7 +97,8 @@ function linkAddress(pdfium: Pdfium, document: number, annotation: number): stri
   );
 }
 
-function entry(pdfium: Pdfium, annotation: number, key: string): string {
+/** A text in the annotation's dictionary: `T` is its author, `V` a field's value, `AS` its state, `RC` rich text. */
+function stringOf(pdfium: Pdfium, annotation: number, key: string): string {
   return pdfium.string((...buffer) => pdfium.api.FPDFAnnot_GetStringValue(annotation, pdfium.key(key), ...buffer));
 }
 
@@ -106,9 +107,9 @@ function fieldValue(pdfium: Pdfium, form: number, annotation: number): string {
   const type = api.FPDFAnnot_GetFormFieldType(form, annotation);
   if (type === PUSH_BUTTON) return '';
   // Viewers show a tick by the widget's own state, also where the document's form does not list the widget.
-  const state = type <= RADIO_BUTTON && entry(pdfium, annotation, 'AS');
+  const state = type <= RADIO_BUTTON && stringOf(pdfium, annotation, 'AS');
   if (state) return tick(state !== 'Off');
-  if (type < 0) return isSecret(pdfium, annotation) ? '[password]' : entry(pdfium, annotation, 'V');
+  if (type < 0) return isSecret(pdfium, annotation) ? '[password]' : stringOf(pdfium, annotation, 'V');
   if (type === CHECKBOX || type === RADIO_BUTTON) return tick(api.FPDFAnnot_IsChecked(form, annotation) !== 0);
   if (type === SIGNATURE) {
     const signature = api.FPDFAnnot_GetValueType(annotation, pdfium.key('V'));
@@ -147,11 +148,14 @@ function placeValue(value: string, box: Box, angle: number, words: Word[], under
   );
 }
 
-function describe(pdfium: Pdfium, annotation: number, subtype: number, wordsAt: (area: Box) => Word[]): string[] {
+/** The marks of a comment, a highlight, a stamp or the like. */
+function marksOf(pdfium: Pdfium, annotation: number, subtype: number, wordsAt: (area: Box) => Word[]): string[] {
   const { api } = pdfium;
-  const author = entry(pdfium, annotation, 'T');
+  const author = stringOf(pdfium, annotation, 'T');
   const by = author && ` by ${author}`;
-  const comment = (entry(pdfium, annotation, 'Contents') || entry(pdfium, annotation, 'RC').replace(/<[^<>]*>/g, ' '))
+  const comment = (
+    stringOf(pdfium, annotation, 'Contents') || stringOf(pdfium, annotation, 'RC').replace(/<[^<>]*>/g, ' ')
+  )
     .replace(/\s+/g, ' ')
     .trim();
   const covered = Array.from({ length: api.FPDFAnnot_CountAttachmentPoints(annotation) }, (_, index) => {
@@ -160,7 +164,7 @@ function describe(pdfium: Pdfium, annotation: number, subtype: number, wordsAt: 
     return wordsAt({ left: Math.min(...xs), right: Math.max(...xs), top: Math.max(...ys), bottom: Math.min(...ys) });
   });
   const name = MARKS.get(subtype);
-  const subject = name === 'stamp' ? entry(pdfium, annotation, 'Name') : layOut(covered.flat()).replace(/\s+/g, ' ');
+  const subject = name === 'stamp' ? stringOf(pdfium, annotation, 'Name') : layOut(covered.flat()).replace(/\s+/g, ' ');
   const mark = name && `[${name}${by}${subject && `: ${subject}`}]`;
   const line = [mark, comment && `[comment${by}: ${comment}]`].filter(Boolean).join(' ');
   return line ? [line] : [];
