@@ -1,6 +1,7 @@
 import type { QueryError } from 'mysql2';
 import { randomUUID } from 'node:crypto';
 import { ToolError } from '../../core/errors.js';
+import { quote } from '../../core/text.js';
 import type { ResultSet, SqlQuery } from '../driver.js';
 import { connectionLost, readOnlyViolation, rowTooLarge, Untrusted } from '../errors.js';
 import type { Connection } from '../pool.js';
@@ -131,7 +132,17 @@ export class MysqlConnection implements Connection {
       onFields: (fields) => sets.start(fields),
       onRow: (row) => sets.add(row) || access === 'write',
     });
-    return { result: sets.finish(), affectedRows };
+    const result = sets.finish();
+    // A read that has filled its page is still running. Its last page gets the warnings.
+    if (this.usable) result.notes.push(...(await this.#warningNotes()));
+    return { result, affectedRows };
+  }
+
+  /** MySQL only warns where it cuts a GROUP_CONCAT or a recursion short, or alters a value to make it fit. */
+  async #warningNotes(): Promise<string[]> {
+    const rows = await this.#wire.query<[level: string, code: number, message: string]>('show warnings');
+    const [first, ...others] = rows.filter(([level]) => level === 'Warning');
+    return first ? [`The server warns: ${quote(first[2])}${others.length > 0 ? ', and more' : ''}.`] : [];
   }
 
   #toToolError(error: QueryError, { access }: SqlQuery): ToolError {

@@ -209,6 +209,19 @@ describeOn('postgres')('a PostgreSQL table in another schema and letter case', (
 });
 
 describeOn('mysql')('MariaDB', () => {
+  test('a result says what the server cut short with only a warning', async () => {
+    const server = await serve((await databaseWith('mysql')).url);
+    const numbers = (last) => `with recursive r (n) as (select 1 union all select n + 1 from r where n < ${last})`;
+    expect(await server.query(`${numbers(5000)} select max(n) from r`)).toMatch(
+      /\n\[1 row\. The server warns: ".*max_recursive_iterations.*"\.\]$/,
+    );
+    expect(await server.query(`${numbers(900)} select length(group_concat(repeat('x', 2000))) from r`)).toMatch(
+      /warns: "Row \d+ was cut by GROUP_CONCAT/,
+    );
+    expect(await server.query("select cast('1a' as signed), cast('2b' as signed)")).toMatch(/'1a'", and more\.\]$/);
+    expect(await server.query('select 1 as n')).toBe('n\n1\n[1 row.]');
+  });
+
   test('a float with a declared scale, and its sum, are rounded as the server rounds them', async () => {
     const cents = fc.sample(fc.integer({ min: -3e8, max: 3e8 }), { seed: 6, numRuns: 300 });
     const { url } = await databaseWith(
