@@ -6,7 +6,8 @@ import { sumsAmong, type Figures, type RunningSums } from './totals.js';
 export const KEY_COLUMNS = 8;
 /** Every row is kept until there are this many cells. After that, only rows with an empty key column are. */
 const MAX_LEADING_CELLS = 1500;
-const MAX_CELLS = 50_000;
+/** Keeps the search within a few milliseconds. */
+const MAX_CELLS = 10_000;
 /** Smaller counts, such as those in a column of 0 and 1, often add up by chance. */
 const MIN_TELLING_SUM = 5;
 /** A row with no label is suspect even if it is this far from a sum, as a subtotal may be out of date. */
