@@ -1,7 +1,7 @@
 import type { ToolError } from '../../../core/errors.js';
 import { groupNeighbours } from '../marks.js';
 import { commonEnds, diffSequences } from './diff.js';
-import { slicePassage, type Passage, type Origin } from './located-text.js';
+import { slicePassage, type LocatedParagraph, type Origin, type Passage } from './located-text.js';
 import { refusal } from './markup.js';
 import type { Plan } from './plan.js';
 
@@ -88,42 +88,61 @@ export function planWords(
 
 /** A word diff of a passage against its new text. With `joinsWords`, changes one space apart become one. */
 function hunksOf(old: Passage, stretches: Passage[], text: string, match: TextRange, joinsWords: boolean): Hunk[] {
-  // A mark is one token, so that no space or bracket in it is taken for the document's own.
+  const pattern = tokenPattern(stretches);
+  const before = stretches.flatMap((stretch) => stretch.text.match(pattern) ?? []);
+  const after = text.match(pattern) ?? [];
+  // What lies outside the match stays, even if the same words are inside it too.
+  const head = sharedTokens(before, after, match.from - old.at);
+  const [oldRest, newRest] = [before.slice(head), after.slice(head)];
+  const tail = sharedTokens(oldRest.toReversed(), newRest.toReversed(), old.at + old.text.length - match.to);
+
+  const hunks: Hunk[] = [];
+  let at = before.slice(0, head).join('').length;
+  for (const change of diffSequences(
+    oldRest.slice(0, oldRest.length - tail),
+    newRest.slice(0, newRest.length - tail),
+  )) {
+    const value = change.value.join('');
+    if (change.added) hunks.push({ from: at, to: at, text: value });
+    else if (change.removed) hunks.push({ from: at, to: at + value.length, text: '' });
+    if (!change.added) at += value.length;
+  }
+  return joinHunks(old, hunks, joinsWords);
+}
+
+/** A mark is one token, so that no space or bracket in it is taken for the document's own. */
+function tokenPattern(stretches: Passage[]): RegExp {
   const marks = new Set(stretches.filter(({ origins }) => !origins[0]).map((mark) => mark.text));
   const patterns = [...marks]
     .filter((mark) => mark.length <= MAX_MARK_LENGTH)
     .sort((a, b) => b.length - a.length)
     .map((mark) => mark.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'));
-  const pattern = new RegExp([...patterns, TOKEN].join('|'), 'gu');
-  const before = stretches.flatMap((stretch) => stretch.text.match(pattern) ?? []);
-  const after = text.match(pattern) ?? [];
+  return new RegExp([...patterns, TOKEN].join('|'), 'gu');
+}
 
-  // What lies outside the match stays, even if the same words are inside it too.
-  let [head, tail, at, end] = [0, 0, 0, old.text.length];
-  const most = Math.min(before.length, after.length);
-  while (head < most && before[head] === after[head] && old.at + at + before[head]!.length <= match.from)
-    at += before[head++]!.length;
-  for (let token; head + tail < most && (token = before.at(-1 - tail)!) === after.at(-1 - tail); tail++) {
-    if (old.at + (end -= token.length) < match.to) break;
+/** How many tokens both lists begin with, within their first `maxLength` characters. */
+function sharedTokens(some: string[], others: string[], maxLength: number): number {
+  let length = 0;
+  for (const [index, token] of some.entries()) {
+    length += token.length;
+    if (token !== others[index] || length > maxLength) return index;
   }
-  const [removed, added] = [before.slice(head, before.length - tail), after.slice(head, after.length - tail)];
-  const changes = diffSequences(removed, added);
+  return some.length;
+}
 
-  const hunks: Hunk[] = [];
-  for (const change of changes) {
-    const value = change.value.join('');
-    if (change.added || change.removed) {
-      let last = hunks.at(-1);
-      // A reviewer reads a replaced phrase more easily than its words one by one.
-      const isOnePhrase = last && looksAlike(old.origins[last.from], old.origins[at]);
-      if (joinsWords && isOnePhrase && old.text.slice(last!.to, at) === ' ') last!.text += ' ';
-      else if (last?.to !== at) hunks.push((last = { from: at, to: at, text: '' }));
-      last!.to = change.added ? at : at + value.length;
-      if (change.added) last!.text += value;
-    }
-    if (!change.added) at += value.length;
+/** Joins hunks that touch and, with `joinsWords`, those of one phrase, which a reviewer reads more easily as a whole. */
+function joinHunks(old: Passage, hunks: Hunk[], joinsWords: boolean): Hunk[] {
+  const joined: Hunk[] = [];
+  for (const hunk of hunks) {
+    const last = joined.at(-1);
+    const gap = last && old.text.slice(last.to, hunk.from);
+    const isOnePhrase = gap === ' ' && looksAlike(old.origins[last!.from], old.origins[hunk.from]);
+    if (last && (gap === '' || (joinsWords && isOnePhrase))) {
+      last.to = hunk.to;
+      last.text += gap + hunk.text;
+    } else joined.push(hunk);
   }
-  return hunks;
+  return joined;
 }
 
 /** Word also splits runs where the formatting does not change: at a spelling mark, or between editing sessions. */
@@ -146,27 +165,41 @@ function replaceCharacters(plan: Plan, origins: Origin[], old: string, text: str
   else plan.insert(origins[head - 1]!, 'after', added);
 }
 
-/** New text takes the formatting of the text before it, or at the start of the match that of the match. */
-function insertBetween(plan: Plan, { origins, text: line }: Passage, at: number, text: string, leads: boolean): void {
-  const [left, right] = [origins[at - 1], origins[at]];
-  const isInside = left?.leaf === right?.leaf;
-  const sides = [
-    { origin: left, side: 'after' },
-    { origin: right, side: 'before' },
-  ] as const;
-  const open = (leads ? sides.toReversed() : sides).filter(({ origin }) => origin && !plan.lockOf(origin));
-  // Beside a mark, the side on which the text was put says whether it belongs inside.
-  const isMarked = (!left && at > 0) || (!right && at < line.length);
-  const best = open.find(({ origin }) => isInside || isMarked || !plan.markup.isSetApart(origin!.leaf));
-  if (best) return plan.insert(best.origin!, best.side, text);
+/**
+ * New text takes the formatting of the character before it, or with `startsMatch` of the one after it. Where neither
+ * suits, it goes to the paragraph's edge if it is there, or else beside either.
+ */
+function insertBetween(plan: Plan, old: Passage, at: number, text: string, startsMatch: boolean): void {
+  const [left, right] = [old.origins[at - 1], old.origins[at]];
+  const neighbours: { origin: Origin; side: 'before' | 'after' }[] = [];
+  if (left) neighbours.push({ origin: left, side: 'after' });
+  if (right) neighbours.push({ origin: right, side: 'before' });
+  const unlocked = (startsMatch ? neighbours.toReversed() : neighbours).filter(({ origin }) => !plan.lockOf(origin));
 
-  const [previous, next] = [origins.slice(0, at).findLast(Boolean), origins.slice(at).find(Boolean)];
-  const { paragraph } = previous ?? next ?? {};
-  if (paragraph && !next && at === line.length && !paragraph.text.slice(previous!.offset + 1).trim())
-    return plan.addText(paragraph, 'end', text);
-  if (paragraph && !previous && !paragraph.text.slice(0, next!.offset).trim())
-    return plan.addText(paragraph, 'start', text);
-  const fallback = open[0] ?? sides.find(({ origin }) => origin);
+  // Text joins a link or a superscript only from inside. Beside a mark, the side that it was put on says so.
+  const isBesideMark = (!left && at > 0) || (!right && at < old.text.length);
+  const isInside = left?.leaf === right?.leaf || isBesideMark;
+  const suited = unlocked.find(({ origin }) => isInside || !plan.markup.isSetApart(origin.leaf));
+  if (suited) return plan.insert(suited.origin, suited.side, text);
+
+  const edge = paragraphEdgeAt(old, at);
+  if (edge) return plan.addText(edge.paragraph, edge.side, text);
+
+  // A locked one makes `plan` refuse, with the lock's reason.
+  const fallback = unlocked[0] ?? neighbours[0];
   if (!fallback) throw refusal(text, 'would stand between marks of read_file, with no text beside it');
-  plan.insert(fallback.origin!, fallback.side, text);
+  plan.insert(fallback.origin, fallback.side, text);
+}
+
+/** The edge of a paragraph that an offset is at, if only white space lies between them. */
+function paragraphEdgeAt(
+  { origins, text }: Passage,
+  at: number,
+): { paragraph: LocatedParagraph; side: 'start' | 'end' } | undefined {
+  const [previous, next] = [origins.slice(0, at).findLast(Boolean), origins.slice(at).find(Boolean)];
+  if (previous && at === text.length && !previous.paragraph.text.slice(previous.offset + 1).trim())
+    return { paragraph: previous.paragraph, side: 'end' };
+  if (next && !previous && !next.paragraph.text.slice(0, next.offset).trim())
+    return { paragraph: next.paragraph, side: 'start' };
+  return undefined;
 }
