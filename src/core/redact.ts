@@ -3,7 +3,7 @@ export const MIN_SECRET_LENGTH = 8;
 
 export type Redact = (text: string) => string;
 
-/** Replaces each secret with its label, also where it is URL- or JSON-encoded. Redact a text before cutting it. */
+/** Replaces each secret with its label, also where it is URL-, JSON- or HTML-encoded. Redact before cutting a text. */
 export function createRedact(labelBySecret: ReadonlyMap<string, string>): Redact {
   const secrets = [...labelBySecret]
     // Logs go line by line, and a header drops the line break that a pasted value may end with.
@@ -31,8 +31,11 @@ function encodingsOf(character: string): string {
       .replace(/[a-f]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
   const inUrl = [...Buffer.from(character)].map((byte) => `%${hex(byte, 2)}`).join('');
   const inJson = character.replace(/[^]/g, (unit) => `\\\\u${hex(unit.charCodeAt(0), 4)}`);
+  const code = character.codePointAt(0)!;
+  // Any named reference will do, as the rest of the secret must match too.
+  const inHtml = `&(?:#0{0,2}${code}|#[xX]0{0,2}${hex(code, 1)}|[A-Za-z]{2,8});`;
   const short = character === ' ' ? '+' : character === '/' ? '\\/' : JSON.stringify(character).slice(1, -1);
-  return `(?:${[inUrl, inJson, ...[...new Set([short, character])].map(escapePattern)].join('|')})`;
+  return `(?:${[inUrl, inJson, inHtml, ...[...new Set([short, character])].map(escapePattern)].join('|')})`;
 }
 
 function escapePattern(text: string): string {

@@ -100,6 +100,9 @@ describe('redaction', () => {
         json.replaceAll('/', '\\/'),
         encodeURIComponent(secret),
         encodeURI(secret),
+        secret.replace(/[^a-z\d]/giu, (character) => `&#${character.codePointAt(0)};`),
+        secret.replace(/[^a-z\d]/giu, (character) => `&#x${character.codePointAt(0).toString(16).toUpperCase()};`),
+        secret.replaceAll('&', '&amp;').replaceAll('"', '&quot;').replaceAll('/', '&sol;'),
         form,
       ]) {
         expect(redact(redact(`(${text})`))).toBe('(${KEY})');

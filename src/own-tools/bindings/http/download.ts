@@ -14,8 +14,8 @@ import { fileError } from '../../../workspace/file-error.js';
 import type { RunningCall } from '../binding.js';
 
 const MAX_DOWNLOAD_BYTES = 4 * 1024 ** 3;
-/** The longest form of one character of a secret: three bytes, each as `%XX`. */
-const MAX_ENCODED_LENGTH = 9;
+/** The longest form of one character of a secret: an HTML reference, such as `&#0065279;`. */
+const MAX_ENCODED_LENGTH = 10;
 
 interface Request {
   send: (download: Download) => Promise<HttpResponse>;
