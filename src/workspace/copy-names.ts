@@ -13,6 +13,9 @@ const SEPARATOR = '[ ._-]{1,3}';
 /** `sed -i -e` on macOS leaves `name-e`, and `sed -ibak` leaves `namebak`. */
 const SED_MARK = '(?<=\\.\\w{1,20})(?:-e|bak)(?=/|$)';
 
+/** `passwd-` is the backup of `passwd`, and people add `_` to put a file aside. */
+const TRAILING_MARK = '[-_](?=/|$)';
+
 /** The sides of a conflict, as `git mergetool` and Subversion leave them. */
 const CONFLICT_MARK = '_(?:base|local|remote)_\\d{1,10}|\\.(?:mine|r\\d{1,10})(?=/|$)';
 
@@ -22,7 +25,7 @@ const NOTEPAD_MARK = '(?<=\\.(?:json|ya?ml|toml))\\.txt(?=/|$)';
 /** What follows a backup's mark, as in `secrets.yaml.bak.prod`, unless it makes the file code, prose or a sample. */
 const LABEL = '(?!(?:[cm]?[jt]sx?|py|rb|php|go|sh|md|html|example|sample|template|dist)$)[^/]{1,60}$';
 
-const COPY_MARK = `${SEPARATOR}(?:${COPY_WORDS})\\d{0,14}|${SED_MARK}|${CONFLICT_MARK}|${NOTEPAD_MARK}|\\.(?:bak|backup|old|orig)[_-][^./]{1,40}|のコピー| ?\\([^()/]{1,80}\\)|\\.?~\\d{0,4}|#`;
+const COPY_MARK = `${SEPARATOR}(?:${COPY_WORDS})\\d{0,14}|${SED_MARK}|${TRAILING_MARK}|${CONFLICT_MARK}|${NOTEPAD_MARK}|\\.(?:bak|backup|old|orig)[_-][^./]{1,40}|のコピー| ?\\([^()/]{1,80}\\)|\\.?~\\d{0,4}|#`;
 const LABELLED_MARK = `(?<=[^/])(?:\\.(?:bak|bkp|backup|old|orig|save|sw[a-p])\\d{0,14}\\.|~)${LABEL}`;
 /** An ambiguous mark with no separator, as in `.env2`. Three to five digits are more often a part of the name. */
 const JOINED_MARK = '(?<=[a-z])(?:\\d{1,2}|\\d{6,14}|old|orig|backup|copy|local|dev|prod)(?![^./])';

@@ -18,7 +18,7 @@ const REMOTE_RECORDS = ['*.git/{config,config.worktree,fetch_head,logs}', '.hg/h
 /** Copies of these are hidden too: see `withOriginals`. */
 const SECRETS = [
   '{.env,.env.*,.env-*,.env_*,.envs,.envrc,.envrc.*,*.env,.dev.vars,.dev.vars.*}',
-  '{secrets,.secrets}.{json,yaml,yml,toml}',
+  '{secrets,*.secrets}.{json,yaml,yml,toml}',
   // Private keys
   '{.ssh,.gnupg,.password-store,id_rsa*,id_dsa*,id_ecdsa*,id_ed25519*,ssh_host_*_key}',
   '*.{pem,pem.txt,key,key.txt,p8,p12,pfx,ppk,jks,keystore,kdbx,keychain,keychain-db}',

@@ -29,6 +29,7 @@ describe('copies of secrets', () => {
       secrets_REMOTE_4711.yaml | credentials_BASE_4711.json | clients_LOCAL_4711.csv | secrets.yaml.mine | server.key.r123
       secrets.yaml.dpkg-dist | server.key.ucf-old | credentials.json.txt | server.key.txt | server.pem.txt.bak
       server.pem (1).txt | server.pem.txt.gz | secrets.test.yaml | secrets-qa.yml | kubeconfig.yaml | kubeconfig (1).yaml
+      prod.secrets.yaml | .secrets.toml | app.secrets.json.bak | secrets.yaml- | secrets.yaml_ | .htpasswd- | clients.csv_
       .ssh.old/config | .docker copy/config.json~ | .aws.tar.gz | clients.csv~ | .clients.csv.swp | clients (2).csv`),
   )('%s is hidden', async (name) => {
     const { ok, fails } = folderWith({ [name]: 'SECRET' });
@@ -44,6 +45,7 @@ describe('copies of secrets', () => {
       .env2.example | .env.dev.example | .env.backup.example | config.env.old.js | api.key (1).ts | mcp3008.json
       _notes.md.swp | _clients.csv | clients2.csv | clients.dev.csv | notes.md.bak.prod | kubeconfig.old.html | .venv2
       clients_remote.csv | clients-r2.csv | clients.test.csv | secrets.txt | secrets.test.ts | kubeconfig_test.go | a.json.txt
+      notes.md_ | prod.secrets.ts | __tests__/a.ts
       .environment | env.bak | credentials-form.json | my-secrets.yaml.md | clients-2024.csv | backup/old/copy.txt`),
   )('%s is an ordinary file', async (name) => {
     const { ok } = folderWith({ [name]: 'text' });
