@@ -7,7 +7,7 @@ import { precedentsOf } from './precedents.js';
 import type { SavedResults } from './results.js';
 import type { PartEdits } from './part-edits.js';
 import type { BookTable, Workbook } from './workbook.js';
-import { holdsSomething } from './worksheet.js';
+import { holdsSomething, type Worksheet } from './worksheet.js';
 import { cellKey, type Value, type Writes } from './writes.js';
 
 export interface Appended {
@@ -47,49 +47,10 @@ export async function appendRows(
       `A sheet holds at most ${count(MAX_ROWS, 'row')} and ${count(MAX_COLUMNS, 'column')}.`,
     );
 
-  const writes: Writes = new Map();
-  // A header's styles are not copied.
-  const followsHeader =
-    above <= worksheet.firstRow || tables.some((table) => above < table.range.firstRow + table.headerRows);
-  const cellsAbove = worksheet.cells(followsHeader ? 0 : above);
-  const calculated = worksheet.formulas.filter(
-    ({ row, column }) =>
-      row === above && tables.some(({ columns, range }) => columns[column - range.firstColumn]?.isCalculated),
-  );
-  for (const [offset, values] of rows.entries()) {
-    const row = range.firstRow + offset;
-    const displaced = totalled && offset === 0 ? worksheet.cells(row) : undefined;
-    for (const column of new Set([...values.keys(), ...cellsAbove.keys(), ...(displaced?.keys() ?? [])])) {
-      // A cell that was formatted in advance keeps its style.
-      const own = displaced ? 0 : worksheet.styleAt(row, column);
-      const style =
-        cellsAbove.has(column) && !(own && worksheet.cells(row).has(column)) ? worksheet.styleAt(above, column) : own;
-      writes.set(cellKey(row, column), { row, column, style, value: values[column] });
-    }
-    for (const { column, text, type } of calculated) {
-      if ((values[column] ?? null) === null)
-        writes.get(cellKey(row, column))!.formula = {
-          text: shiftFormula(text, offset + 1, 0),
-          isArray: type === 'array',
-        };
-    }
-  }
+  const writes = newRows(rows, worksheet, above, tables);
   if (totalled) {
     await requireMovableTotals(totalled, rows.length, book, results);
-    const row = range.lastRow + 1;
-    for (const [column, moved] of worksheet.cells(above + 1)) {
-      // A formula moves without its saved result, which leaves out the new rows.
-      const old = worksheet.formulas.findLast((formula) => formula.row === above + 1 && formula.column === column);
-      const formula = old && { text: old.text, isArray: old.type === 'array' };
-      writes.set(cellKey(row, column), {
-        row,
-        column,
-        style: worksheet.styleAt(above + 1, column),
-        formula,
-        moved: formula ? undefined : moved,
-        isTotal: true,
-      });
-    }
+    moveTotals(writes, worksheet, above + 1, range.lastRow + 1);
   }
 
   const notes = touched
@@ -108,6 +69,49 @@ export async function appendRows(
     return { ...table.range, firstRow: lastRow - table.totalsRows + 1 };
   });
   return { writes, range, grown, notes };
+}
+
+/** The cells of `rows`, put under row `above`, with its styles and the formulas of its tables' calculated columns. */
+function newRows(rows: Value[][], worksheet: Worksheet, above: number, tables: BookTable[]): Writes {
+  const displacesTotals = tables.some(({ totalsRows }) => totalsRows > 0);
+  const writes: Writes = new Map();
+  // A header's styles are not copied.
+  const followsHeader =
+    above <= worksheet.firstRow || tables.some((table) => above < table.range.firstRow + table.headerRows);
+  const cellsAbove = worksheet.cells(followsHeader ? 0 : above);
+  const calculated = worksheet.formulas.filter(
+    ({ row, column }) =>
+      row === above && tables.some(({ columns, range }) => columns[column - range.firstColumn]?.isCalculated),
+  );
+  for (const [offset, values] of rows.entries()) {
+    const row = above + 1 + offset;
+    const displaced = displacesTotals && offset === 0 ? worksheet.cells(row) : undefined;
+    for (const column of new Set([...values.keys(), ...cellsAbove.keys(), ...(displaced?.keys() ?? [])])) {
+      // A cell that was formatted in advance keeps its style.
+      const own = displaced ? 0 : worksheet.styleAt(row, column);
+      const style =
+        cellsAbove.has(column) && !(own && worksheet.cells(row).has(column)) ? worksheet.styleAt(above, column) : own;
+      writes.set(cellKey(row, column), { row, column, style, value: values[column] });
+    }
+    for (const { column, text, type } of calculated) {
+      if ((values[column] ?? null) === null)
+        writes.get(cellKey(row, column))!.formula = {
+          text: shiftFormula(text, offset + 1, 0),
+          isArray: type === 'array',
+        };
+    }
+  }
+  return writes;
+}
+
+/** Writes the cells of row `from` to `row`. A formula moves without its saved result, which leaves out the new rows. */
+function moveTotals(writes: Writes, worksheet: Worksheet, from: number, row: number): void {
+  for (const [column, cell] of worksheet.cells(from)) {
+    const old = worksheet.formulas.findLast((formula) => formula.row === from && formula.column === column);
+    const formula = old && { text: old.text, isArray: old.type === 'array' };
+    const style = worksheet.styleAt(from, column);
+    writes.set(cellKey(row, column), { row, column, style, formula, moved: formula ? undefined : cell, isTotal: true });
+  }
 }
 
 function grow(table: BookTable, lastDataRow: number, parts: PartEdits): void {
