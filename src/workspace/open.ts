@@ -40,3 +40,8 @@ export function typeOf(stats: Stats): 'file' | 'folder' | 'link' | 'FIFO' | 'soc
   if (stats.isFIFO()) return 'FIFO';
   return stats.isSocket() ? 'socket' : 'device';
 }
+
+/** Differs whenever the file has been written or replaced, to the resolution of its times. */
+export function stampOf({ dev, ino, size, mtimeMs, ctimeMs }: Stats): string {
+  return [dev, ino, size, mtimeMs, ctimeMs].join();
+}

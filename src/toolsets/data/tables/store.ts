@@ -4,7 +4,7 @@ import type { Host } from '../../../core/host.js';
 import type { CallContext } from '../../../core/operation.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
-import { openForReading } from '../../../workspace/open.js';
+import { openForReading, stampOf } from '../../../workspace/open.js';
 import { Workspace } from '../../../workspace/workspace.js';
 import { matchFiles, type SourceFile } from './folder.js';
 import { loadTable, type LoadedTable, type TableSource } from './load-table.js';
@@ -95,14 +95,10 @@ function sourceVersion(file: ResolvedPath, workspace: Workspace): string {
   const { fd, stats } = openForReading(file, workspace);
   closeSync(fd);
   // SQLite's latest changes may be in its write-ahead log alone.
-  return `${versionOfStats(stats)} ${fileVersion(`${file.real}-wal`)}`;
+  return `${stampOf(stats)} ${fileVersion(`${file.real}-wal`)}`;
 }
 
 function fileVersion(real: string): string {
   const stats = attempt(() => lstatSync(real, { throwIfNoEntry: false }));
-  return stats ? versionOfStats(stats) : '';
-}
-
-function versionOfStats({ dev, ino, size, mtimeMs, ctimeMs }: Stats): string {
-  return [dev, ino, size, mtimeMs, ctimeMs].join();
+  return stats ? stampOf(stats) : '';
 }

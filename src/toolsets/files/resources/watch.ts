@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { stampOf } from '../../../workspace/open.js';
 
 const POLL_MS = 250;
 
@@ -12,7 +13,7 @@ export async function watchFile(locate: () => string | Promise<string>, changed:
     try {
       const stats = statSync(await locate(), { throwIfNoEntry: false });
       // A folder's timestamps would reveal changes to the hidden files in it.
-      return stats?.isFile() ? [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join() : undefined;
+      return stats?.isFile() ? stampOf(stats) : undefined;
     } catch {
       return undefined;
     }

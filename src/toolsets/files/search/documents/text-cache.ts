@@ -9,6 +9,7 @@ import { attempt, messageOf } from '../../../../core/errors.js';
 import type { Host } from '../../../../core/host.js';
 import { startedBuild } from '../../../../system/install.js';
 import { stateFolder } from '../../../../workspace/locations.js';
+import { stampOf } from '../../../../workspace/open.js';
 
 const MAX_CACHE_BYTES = 512 * 1024 * 1024;
 /** A server prunes again once it has written this much, so pruning leaves that much room. */
@@ -26,8 +27,8 @@ const OWN_NAME = /^[\da-f]{32}(\.[\da-f-]{36})?$/;
  * Names the text of one version of a file, as this build extracts it. An entry is only ever looked up for a file that
  * a search has just found, so that of a changed, deleted or hidden file is never asked for.
  */
-export function entryName(real: string, { dev, ino, size, mtimeMs, ctimeMs }: Stats, encoding?: string): string {
-  return hash('sha256', [startedBuild, real, dev, ino, size, mtimeMs, ctimeMs, encoding].join('\0')).slice(0, 32);
+export function entryName(real: string, stats: Stats, encoding?: string): string {
+  return hash('sha256', [startedBuild, real, stampOf(stats), encoding].join('\0')).slice(0, 32);
 }
 
 /** Waits until a further write would change the file's times, and so its entry's name. */
