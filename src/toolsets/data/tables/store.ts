@@ -1,4 +1,4 @@
-import { closeSync, lstatSync, statSync, type Stats } from 'node:fs';
+import { closeSync, lstatSync, statSync } from 'node:fs';
 import { attempt, ToolError } from '../../../core/errors.js';
 import type { Host } from '../../../core/host.js';
 import type { CallContext } from '../../../core/operation.js';
