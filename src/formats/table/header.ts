@@ -22,8 +22,9 @@ export function findTableStart(rows: TableRow[]): { index: number; isHeader: boo
   if (!isData && top < index) return { index: top, isHeader: true };
   // A header may leave its last columns unnamed. Among words alone, only a row that is nearly full can be one.
   if (above && filledCells(above) > 1 && isWellFilled(above) && isAllWords(above) && !isComment(above, width)) {
-    const isNearlyFull = above.number === first.number - 1 && filledCells(above) === width - 1;
-    if (isData || (isNearlyFull && below.length > 0 && below.every(isAllWords)))
+    const adjoins = above.number === first.number - 1;
+    const isNearlyFull = filledCells(above) === width - 1 && below.length > 0 && below.every(isAllWords);
+    if (isData || (adjoins && (isNearlyFull || isDataUnder(above, first, below))))
       return { index: topOfHeader(rows, index - 1), isHeader: true };
   }
   return isAboveHeader(first, below, width) ? { index: index + 1, isHeader: true } : { index, isHeader: !isData };
@@ -72,11 +73,8 @@ function isSubheader(upper: TableRow, lower: TableRow, body: TableRow[]): boolea
   if (parts.length === 0 || body.length === 0 || !isAllNames(lower)) return false;
   if (continuesDown(upper, lower)) return true;
   const isAboveFigure = (index: number): boolean => body.some((row) => figureKind(row.cells[index]));
-  if (!isAllWords(lower)) return false;
-  if (parts.some((index) => isAboveFigure(index) && isAboveFigure(groupOf(index)))) return true;
-  // A group may span only columns of text. As data, `lower` would have a figure somewhere.
-  const overFigures = cells.filter((_, index) => isAboveFigure(index));
-  return body.length > 1 && overFigures.length > 0 && overFigures.every((cell) => cell && !isPlaceholder(cell));
+  // Over text alone, a second header row cannot be told from a record such as `Ann,Lee,absent`.
+  return isAllWords(lower) && parts.some((index) => isAboveFigure(index) && isAboveFigure(groupOf(index)));
 }
 
 /** Whether the row above a header holds its groups' names, as opposed to a title in several cells. */
@@ -137,6 +135,12 @@ function looksLikeData({ cells }: TableRow, below: TableRow[]): boolean {
   if (below.length === 0) return kinds.includes('date') && kinds.includes('number');
   const recurs = kinds.every((kind, at) => !cells[at] || below.some((row) => figureKind(row.cells[at]) === kind));
   return recurs && kinds.some((kind) => kind && kind !== 'year');
+}
+
+/** Whether `row` looks like data in the columns that `header` names, whatever it holds beyond them. */
+function isDataUnder(header: TableRow, row: TableRow, below: TableRow[]): boolean {
+  const named = { ...row, cells: row.cells.slice(0, header.cells.length) };
+  return below.length === 0 ? !isAllNames(named) : looksLikeData(named, below);
 }
 
 /** As opposed to a unit, which is short or has other signs than letters. */

@@ -40,7 +40,8 @@ interface PassOptions {
 export async function sortRows(source: RowSource, headerRow: number | undefined, pacer: Pacer): Promise<Pass> {
   const first = await makePass(source, { headerRow, hasUnlabelledTotals: false }, pacer);
   // Only the whole table shows this, and by then those rows have been counted.
-  const hasUnlabelledTotals = first.layout?.body.data.subtotals.hasUnlabelledTotals;
+  const data = first.layout?.body.data;
+  const hasUnlabelledTotals = data?.subtotals.hasUnlabelledTotals(data.rowCount);
   return hasUnlabelledTotals ? makePass(source, { headerRow, hasUnlabelledTotals }, pacer) : first;
 }
 

@@ -1,3 +1,4 @@
+import type { Decimal } from './decimal.js';
 import { figuresOf, hasFigures, looksLikeTotal, type ParsedRow } from './parsed-row.js';
 import { rowName } from './remarks.js';
 import { sumsAmong, type Figures, type RunningSums } from './totals.js';
@@ -10,6 +11,8 @@ const MAX_LEADING_CELLS = 1500;
 const MAX_CELLS = 10_000;
 /** Smaller counts, such as those in a column of 0 and 1, often add up by chance. */
 const MIN_TELLING_SUM = 5;
+/** A sum with this many significant digits is no accident, unlike `20 + 30 = 50`. */
+const MIN_PROVING_DIGITS = 3;
 /** A row with no label is suspect even if it is this far from a sum, as a subtotal may be out of date. */
 const UNLABELLED_SLACK = 0.25;
 const TOP: RunningSums = { rows: 0, sums: [] };
@@ -31,8 +34,12 @@ interface Checkpoint {
 interface Match {
   row: Checkpoint;
   size: number;
+  /** The first of its figures that is a sum. */
+  sum: number;
   /** Whether a sum reaches `MIN_TELLING_SUM`. */
   isTelling: boolean;
+  /** Whether it is the exact sum of several rows, and has `MIN_PROVING_DIGITS`. */
+  isProof: boolean;
 }
 
 /**
@@ -65,15 +72,20 @@ export class SubtotalFinder {
     if (this.#cells <= MAX_LEADING_CELLS) this.#leading++;
   }
 
-  /** Whether the rows with no label are subtotals beyond doubt: several of them sum the rows above. */
-  get hasUnlabelledTotals(): boolean {
+  /** Whether the rows with no label are subtotals beyond doubt, in a table of `rowCount` rows. */
+  hasUnlabelledTotals(rowCount: number): boolean {
     const unlabelled = this.#unlabelled;
+    const endsTable = unlabelled.at(-1)?.after.rows === rowCount;
     // A grand total has no group of its own.
     if (unlabelled.at(-1)?.before.rows === unlabelled.at(-2)?.after.rows) unlabelled.pop();
     const matches = sumsOfRowsAbove(unlabelled);
     if (matches.length < 2 || !matches.some(({ isTelling }) => isTelling) || !isPattern(matches, unlabelled))
       return false;
-    return matches.length === unlabelled.length || matches.filter(({ size }) => size > 1).length > 1;
+    const groups = matches.filter(({ size }) => size > 1).length;
+    // Round amounts can repeat, or add up twice, by chance. But then the last rows seldom have their subtotal too.
+    const isRegular = groups > 2 || (endsTable && groups * 2 >= matches.length);
+    if (!isRegular && !matches.some(({ isProof }) => isProof)) return false;
+    return matches.length === unlabelled.length || groups > 1;
   }
 
   get #unlabelled(): Checkpoint[] {
@@ -83,14 +95,20 @@ export class SubtotalFinder {
   /** The names of the rows that may be subtotals, given the whole table's sums and whether it has text or dates. */
   suspects(end: RunningSums, hasLabels: boolean): string[] {
     const found = new Set(hasLabels ? this.#chain(end) : []);
+    const searched = this.wants(true) ? end.rows : (this.#rows.at(-1)?.after.rows ?? 0);
+    const isConvincing = (matches: Match[], candidates: Checkpoint[]): boolean =>
+      isPattern(matches, candidates) && (matches.some(({ isProof }) => isProof) || coversMost(matches, searched));
     for (let key = 0; key < KEY_COLUMNS; key++) {
       // Subtotals all leave the same column empty.
       const alike = this.#rows.filter(({ emptyKeys }) => emptyKeys[key]);
-      if (isPattern(sumsOfRowsAbove(alike), alike) || isPattern(sumsOfRowsBelow(alike, end), alike))
+      if (isConvincing(sumsOfRowsAbove(alike), alike) || isConvincing(sumsOfRowsBelow(alike, end), alike))
         for (const row of alike) found.add(row);
     }
-    const near = hasLabels ? sumsOfRowsAbove(this.#unlabelled, UNLABELLED_SLACK) : [];
-    for (const { row, size } of near) if (size > 1) found.add(row);
+    const unlabelled = hasLabels ? this.#unlabelled : [];
+    const exact = sumsOfRowsAbove(unlabelled);
+    const near = sumsOfRowsAbove(unlabelled, UNLABELLED_SLACK);
+    const likely = isConvincing(near, unlabelled) ? near : isPattern(exact, unlabelled) ? exact : [];
+    for (const { row, size } of [...likely, ...exact.filter(({ isProof }) => isProof)]) if (size > 1) found.add(row);
     return this.#rows.filter((row) => found.has(row) && !row.isNoted).map(({ name }) => name);
   }
 
@@ -100,9 +118,10 @@ export class SubtotalFinder {
     const chains = [2, 1].flatMap((minSize) => [chainOfFooters(rows, minSize), chainOfHeads(rows, minSize)]);
     const convincing = chains.find((chain) => {
       if (!chain.some(({ isTelling }) => isTelling)) return false;
-      const covered = chain.reduce((sum, { size }) => sum + size + 1, 0);
-      if (chain.length === 1) return chain[0]!.size > 2 && covered === end.rows;
-      return chain.filter(({ size }) => size > 1).length > 1 && covered * 3 > rows.length * 2;
+      if (chain.length === 1) return chain[0]!.size > 2 && chain[0]!.size + 1 === end.rows;
+      // The same sum each time is a scale that repeats, such as doses of 10, 20 and 30.
+      if (chain.every(({ sum }) => sum === chain[0]!.sum)) return false;
+      return chain.filter(({ size }) => size > 1).length > 1 && coversMost(chain, rows.length);
     });
     return convincing?.map(({ row }) => row) ?? [];
   }
@@ -113,14 +132,28 @@ function isPattern(matches: Match[], candidates: Checkpoint[]): boolean {
   return matches.length * 2 >= candidates.length && matches.some(({ size }) => size > 1);
 }
 
+/** Whether the matches and their groups make up over two thirds of `rowCount` rows. */
+function coversMost(matches: Match[], rowCount: number): boolean {
+  return matches.reduce((sum, { size }) => sum + size + 1, 0) * 3 > rowCount * 2;
+}
+
 function matchOf(row: Checkpoint, from: RunningSums, to: RunningSums, slack?: number): Match | undefined {
   const sums = sumsAmong(row.figures, from, to, slack);
   if (sums.length === 0) return undefined;
-  return {
-    row,
-    size: to.rows - from.rows,
-    isTelling: sums.some(({ units }) => Math.abs(Number(units)) >= MIN_TELLING_SUM),
-  };
+  const size = to.rows - from.rows;
+  const hasManyDigits = ({ units }: Decimal): boolean =>
+    String(units).replace(/^-|0+$/g, '').length >= MIN_PROVING_DIGITS;
+  const isProof = !slack && size > 1 && sums.some(hasManyDigits);
+  // Of several figures, one is often a sum by chance, and more often near one.
+  const others = row.figures.filter(isAmount).length - sums.length;
+  if (!isProof && (slack ? others >= sums.length : others > sums.length)) return undefined;
+  const isTelling = sums.some(({ units }) => Math.abs(Number(units)) >= MIN_TELLING_SUM);
+  return { row, size, sum: sums[0]!.value, isTelling, isProof };
+}
+
+/** As opposed to an empty cell, a zero or a rate. */
+function isAmount(number: Figures[number]): boolean {
+  return number !== undefined && number.unit !== '%' && (number.point ?? number.comma)!.value !== 0;
 }
 
 /** The candidates that sum the rows since the candidate before. */

@@ -112,7 +112,10 @@ describe('rows', () => {
     ['Run 7,saved on Monday, 5 May 2025\nDepth,Temp\n1,14.2\n2,13.9\n', ['Depth', 'Temp'], 2],
     ['day,Travel,,Sum\n,Rail,Taxi,\n2024-01-31,5,6,11\n', ['day', 'Travel Rail', 'Travel Taxi', 'Sum'], 1],
     ['Area,In,,Out,\n,Q1,Q2,Q1,Q2\nx,1,2,3,4\ny,1,2,3,4\n', ['Area', 'In Q1', 'In Q2', 'Out Q1', 'Out Q2'], 2],
-    ['Who,,Values\narea,item,n\nN,a,1\nS,b,2\n', ['Who area', 'Who item', 'Values n'], 2],
+    ['name,,score\nAnn,Lee,absent\nBob,Ray,5\nCy,Fox,6\n', ['name', 'column 2', 'score'], 3],
+    ['item,price\nmilk,free,gift\ntea,3\njam,4\negg,2\n', ['item', 'price', 'column 3'], 4],
+    ['a,b\n1,2,=A2+B2\n', ['a', 'b', 'column 3'], 1],
+    ['item,n\ntea,2,organic\njam,3,5\n', ['item', 'n', 'column 3'], 2],
     ['name,,n\nAnn,x,n/a\nBob,y,1\nCy,z,2\n', ['name', 'column 2', 'n'], 3],
     ['name,city,sum\nTotal Energies,Paris,3\nx,Rome,1\ny,Oslo,2\n', ['name', 'city', 'sum'], 3],
     ['a,b\nx,1\ny,2\n,4\n', ['a', 'b'], 3],
@@ -157,6 +160,9 @@ describe('rows', () => {
     test.each([
       ['a single row with no label', 'N,a,10 N,b,20 ,,30 S,c,5', 65, '4'],
       ['one that does not add up', 'N,a,10 N,b,20 ,,31', 61, '4'],
+      ['two round sums, and rows after them', 'N,a,10 N,b,10 ,,20 S,c,30 ,,30 W,d,25 W,e,50', 175, '4, 6'],
+      ['one sum among amounts that repeat', 'N,a,10 ,,10 S,b,20 ,,20 W,c,5 W,d,15 ,,20', 100, '3, 5, 8'],
+      ['an exact sum early in the table', 'N,a,1.25 N,b,2 N,,3.25 S,c,1 S,d,5 S,e,9 S,f,2', 23.5, '4'],
       ["the group's name alone", 'N,a,10 N,b,20 N,,30 S,c,3 S,d,4 S,,7', 74, '4, 7'],
       ['the same above the group', 'N,,30 ,a,10 ,b,20 S,,7 ,c,7', 74, '2, 5'],
       ['full rows under their groups', 'N,a,10 N,b,20 N,all,30 S,c,3 S,d,4 S,all,7', 74, '4, 7'],
@@ -170,7 +176,15 @@ describe('rows', () => {
       ['N,a,1 N,b,2 S,c,3', 6],
       ['N,a,5 ,b,5 ,c,10 S,d,4 ,e,9', 33],
       ['N,a,5 N,,5 S,c,7 S,,7', 24],
+      ['N,a,10 N,b,20 ,,33 S,c,4 ,,90 W,d,8 W,e,1', 166],
+      ['N,a,2 N,b,3 N,,5 S,c,1 S,d,7 S,e,9 S,f,2', 29],
+      ['N,a,10 N,b,20 N,c,30 S,a,10 S,b,20 S,c,30', 120],
     ])('%s adds up by chance, and gets no note', async (lines, sum) => expect(await read(lines)).toEqual([sum]));
+
+    test('one small count in three that adds up gets no note', async () => {
+      const result = await analyze('who,a,b,c\nAnn,2,4,1\nBob,3,4,6\n,5,1,2\nCy,1,1,1\n');
+      expect([result.rows, result.notes]).toEqual([4, undefined]);
+    });
 
     test('they are found far down a long table', async () => {
       const group = 'N,a,2 '.repeat(30_000);
