@@ -5,6 +5,8 @@ import { filledCells, usualWidth, type TableRow } from './rows.js';
 
 /** Group names, then their parts' names, and so on. */
 const MAX_HEADER_ROWS = 4;
+/** A line drawn in text, as reports and SQL clients put under a header or a table. */
+const RULE = /^(?:-{2,}|={2,}|_{2,})$/;
 
 /** Where a table begins among its file's first rows: past any title, at the first row that is as wide as the rest. */
 export function findTableStart(rows: TableRow[]): { index: number; isHeader: boolean } {
@@ -99,17 +101,18 @@ function isAllNames({ cells }: TableRow): boolean {
   return cells.every((cell) => [undefined, 'year'].includes(figureKind(cell)));
 }
 
-/** `# text`, but not a value such as `#fff`. Also the fence around a table that was copied from a chat. */
+/** `# text`, but not a value such as `#fff`. Also a rule, and the fence around a table copied from a chat. */
 export function isComment(row: TableRow, width: number): boolean {
   const { cells } = row;
   const first = cells[0]!;
   const split = row.width > 1;
   if (first.startsWith('#')) return cells.length < width && (!split || first.startsWith('# '));
+  if (RULE.test(first)) return width > 1 && cells.every((cell) => /^[-=_]*$/.test(cell));
   return !split && first.startsWith('```');
 }
 
 export function mayStartComment(firstCell: string): boolean {
-  return firstCell[0] === '#' || firstCell[0] === '`';
+  return firstCell[0] === '#' || firstCell[0] === '`' || RULE.test(firstCell);
 }
 
 /** A row under the header that has only words, and only above numbers or dates: `kg`, `%`, `dd/mm/yyyy`. */

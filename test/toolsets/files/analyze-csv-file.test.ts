@@ -97,6 +97,9 @@ describe('rows', () => {
     ['land,sex,n\nPeru,Total,9\nPeru,F,4\nPeru,M,5\nChad,Total,18\nChad,F,9\nChad,M,9\n', 6, /Counted.*row 2.*row 5/],
     ['a,ccy\n5,EUR\n6,USD\n', 2, /"ccy" names 2 currencies/],
     ['a,b\nx,1\ny,z,2\nw,3\n', 3, /more cells than the header.*row 3/],
+    ['id,name\n--,----\n1,x\n---,y\n', 2, /as a comment: row 2 \("--"\)\.$/],
+    [`a,b\n${'x,1\n'.repeat(900)}=====,=====\n`, 900, /as a comment: row 902/],
+    ['a,b\nx,1\ny,2\n=====\n', 2, /as a comment: row 4/],
     ['x,1\ny,2\n', 2, /first row looks like data/],
     ['', 0, /nothing in it/],
   ])('%j has %d, with a note', async (text, rows, note) => {
