@@ -5,7 +5,7 @@ import { startPegboard } from '../client.js';
 import { workshop } from '../workshop.js';
 
 const STEPS = 10;
-const CALLS_A_STEP = 10_000;
+const CALLS_A_STEP = 30_000;
 const IN_FLIGHT = 16;
 const HEAP_MB = 128;
 /** These start a process or wait for the disk, so they come a tenth as often. Commits and pushes would race each other. */
