@@ -1,7 +1,7 @@
 // How results and errors name the other places that may have been meant.
 import { ToolError } from '../../../core/errors.js';
 import { quote } from '../../../core/text.js';
-import { isArea, townsAmong, type Area, type GeoPlace } from './place.js';
+import { isArea, isRegion, townsAmong, type Area, type GeoPlace } from './place.js';
 import { countryName, placeLabel } from './table.js';
 
 const MAX_ALTERNATIVES = 4;
@@ -37,6 +37,6 @@ export function tooWideHit({ name }: GeoPlace): ToolError {
   return new ToolError('invalid_arguments', `${name} ${TOO_WIDE}`, 'Name a city there.');
 }
 
-function describeArea({ id, name }: Area): string {
-  return `${name} (${id.includes('.') ? `region, ${countryName(id.slice(0, 2))}` : 'country or territory'})`;
+function describeArea(area: Area): string {
+  return `${area.name} (${isRegion(area) ? `region, ${countryName(area.id.slice(0, 2))}` : 'country or territory'})`;
 }

@@ -3,7 +3,7 @@ import { distance } from 'fastest-levenshtein';
 import { quote } from '../../../core/text.js';
 import { alternativeLabels, ambiguousPlace, tooWide, tooWideHit } from './alternatives.js';
 import { nameKeyOf } from './key.js';
-import { isArea, townsAmong, type Area, type GeocoderHit, type GeoPlace } from './place.js';
+import { isArea, isRegion, townsAmong, type Area, type GeocoderHit, type GeoPlace } from './place.js';
 import { matchesQualifiers, namesRegionOf, type PlaceQuery } from './query.js';
 import { countryOf, placeLabel, placesNamed, standInFor } from './table.js';
 
@@ -63,7 +63,6 @@ export function chooseFromTable(query: PlaceQuery): PlaceChoice | undefined {
  */
 function chooseMainTown(area: Area, fitting: (GeoPlace | Area)[]): PlaceChoice {
   const [south, , north] = area.bounds;
-  const isRegion = ({ id }: Area): boolean => id.includes('.');
   const isRival = (other: Area): boolean => other !== area && (isRegion(area) || !isRegion(other) || !isCompact(other));
   const place = townsAmong(placesNamed(area.mainTown)).find(
     (town) => town.country === countryOf(area) && town.latitude > south && town.latitude < north,

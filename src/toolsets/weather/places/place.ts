@@ -53,6 +53,11 @@ export function isArea(found: GeoPlace | Area): found is Area {
   return 'id' in found;
 }
 
+/** As opposed to a country or a territory. */
+export function isRegion({ id }: Area): boolean {
+  return id.includes('.');
+}
+
 export function townsAmong(found: (GeoPlace | Area)[]): GeoPlace[] {
   return found.filter((each): each is GeoPlace => !isArea(each));
 }
