@@ -8,7 +8,7 @@ const MAX_INHERITANCE = 32;
 const WHITE = /^(f[a-f]){3}$/i;
 
 /** The formatting that changes what a run means. */
-export interface EffectiveFormat {
+interface EffectiveFormat {
   hidden: boolean;
   struck: boolean;
   /** White, with no shading or highlight of its own or of its paragraph's style. */

@@ -20,7 +20,7 @@ export interface Glyph {
   startsObject: boolean;
 }
 
-export interface PageGlyphs {
+interface PageGlyphs {
   /** In the order of drawing, without spaces. */
   glyphs: Glyph[];
   /** How many of them have a font that does not say which character it draws. */
