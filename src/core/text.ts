@@ -18,6 +18,11 @@ export function count(amount: number, singular: string, plural = `${singular}s`)
   return `${String(amount).replace(/\B(?=(\d{3})+$)/g, ',')} ${amount === 1 ? singular : plural}`;
 }
 
+/** `a, b and 3 others`, given the first few of `total` names. */
+export function listOfFirst(names: string[], total: number): string {
+  return names.join(', ') + (total > names.length ? ` and ${count(total - names.length, 'other')}` : '');
+}
+
 /** `1203` for `-0.012030e5`. */
 export function significantDigits(decimal: string): string {
   return /[1-9](\d*[1-9])?/.exec(decimal.replace(/e.*|\./gi, ''))?.[0] ?? '';

@@ -1,4 +1,4 @@
-import { count, quote } from '../../core/text.js';
+import { listOfFirst, quote } from '../../core/text.js';
 import { filledCells, firstText, type TableRow } from './rows.js';
 
 const REMARKS = {
@@ -55,10 +55,7 @@ export class Remarks {
   /** `below` is what follows the table, from the header of another. */
   notes(below?: { first: number; last: number }): string[] {
     this.#endRun();
-    const rows = [...this.#rows].map(([kind, { named, count: all }]) => {
-      const others = all > named.length ? ` and ${count(all - named.length, 'other')}` : '';
-      return `${REMARKS[kind]}: ${named.join(', ')}${others}.`;
-    });
+    const rows = [...this.#rows].map(([kind, { named, count }]) => `${REMARKS[kind]}: ${listOfFirst(named, count)}.`);
     const tables = [...this.#tables, ...(below ? [below] : [])].map(
       ({ first, last }) =>
         `Left out, as another table: rows ${first} to ${last}. "headerRow": ${first} reads from there.`,

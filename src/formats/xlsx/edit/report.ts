@@ -1,4 +1,4 @@
-import { count, quote } from '../../../core/text.js';
+import { listOfFirst, quote } from '../../../core/text.js';
 import { printNumber } from '../../sheets/print.js';
 import { cellName, type CellRange } from '../../sheets/sheet.js';
 import { isoMilliseconds, serialOf, withoutFunctionPrefixes } from '../../sheets/values.js';
@@ -56,8 +56,7 @@ export function notesOn(
   const notes = [...(appended?.notes ?? [])];
   const note = (items: { name: string }[], sentence: (list: string) => string): void => {
     const names = [...new Set(items.map(({ name }) => name))];
-    const more = names.length > MAX_NAMES ? ` and ${count(names.length - MAX_NAMES, 'other')}` : '';
-    if (names.length > 0) notes.push(sentence(names.slice(0, MAX_NAMES).join(', ') + more));
+    if (names.length > 0) notes.push(sentence(listOfFirst(names.slice(0, MAX_NAMES), names.length)));
   };
   const ofKind = (wanted: SavedResult['kind']): SavedResult[] => stale.filter(({ kind }) => kind === wanted);
   const cells = (writes: Write[]): { name: string }[] =>

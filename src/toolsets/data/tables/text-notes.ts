@@ -1,5 +1,5 @@
 import type { CallContext } from '../../../core/operation.js';
-import { count, quote } from '../../../core/text.js';
+import { listOfFirst, quote } from '../../../core/text.js';
 import { areAmounts, mixedCurrencyNote, namesCurrencies } from '../../../formats/table/currency.js';
 import { readDate } from '../../../formats/table/dates.js';
 import { readNumber } from '../../../formats/table/numbers.js';
@@ -38,8 +38,7 @@ function figuresAsTextNotes(fields: SampledField[]): string[] {
   const found = fields.filter(({ samples }) => samples.every(isFraction) || samples.every(isLocalDate));
   if (found.length === 0) return [];
   const named = found.slice(0, MAX_FIELDS_NAMED).map(({ name, samples }) => `${quote(name)} (${quote(samples[0])})`);
-  const others = found.length > named.length ? ` and ${count(found.length - named.length, 'other')}` : '';
   return [
-    `Text, which sorts and compares as text unless it is cast or parsed with strptime: ${named.join(', ')}${others}.`,
+    `Text, which sorts and compares as text unless it is cast or parsed with strptime: ${listOfFirst(named, found.length)}.`,
   ];
 }

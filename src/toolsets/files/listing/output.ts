@@ -1,5 +1,5 @@
 import type { CallContext } from '../../../core/operation.js';
-import { count, pageOfLines, quote } from '../../../core/text.js';
+import { listOfFirst, pageOfLines, quote } from '../../../core/text.js';
 import type { FolderEntry } from './folder.js';
 import type { Scope } from './scope.js';
 
@@ -35,9 +35,9 @@ export function omissions(scope: Scope, leftOutIgnored = scope.leftOutIgnored): 
 
 /** The first few paths, and how many others there are. */
 export function sampleOf(keys: Set<string>, scope: Scope): string {
-  const named = [...keys].sort().slice(0, MAX_NAMED);
-  const others = keys.size > named.length ? ` and ${count(keys.size - named.length, 'other')}` : '';
-  return named.map((key) => quote(scope.shownPath(key))).join(', ') + others;
+  const first = [...keys].sort().slice(0, MAX_NAMED);
+  const names = first.map((key) => quote(scope.shownPath(key)));
+  return listOfFirst(names, keys.size);
 }
 
 export interface ListingPage {
