@@ -279,7 +279,14 @@ describe('the cache', () => {
     expect(await search({ pattern: 'hit' })).toBe(whole);
 
     const other = await serve({}, { root, state });
-    const deleting = setInterval(() => rmSync(cache, { recursive: true, force: true, maxRetries: 9 }), 7);
+    const deleting = setInterval(() => {
+      try {
+        rmSync(cache, { recursive: true, force: true });
+      } catch (error) {
+        // A server added an entry after the folder was emptied.
+        if (error.code !== 'ENOTEMPTY') throw error;
+      }
+    }, 7);
     try {
       for (let round = 0; round < 2; round++) {
         const results = await Promise.all([search, search, other.search].map((each) => each({ pattern: 'hit' })));
