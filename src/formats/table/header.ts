@@ -47,12 +47,29 @@ function isAboveHeader(row: TableRow, below: TableRow[], width: number): boolean
   return isWidest || (!looksLikeData(row, below) && next.cells.some(isName));
 }
 
-/** How many of `rows`, the first of which is a header, make up that header. */
+/** How many of `rows`, the first of which is a header, clearly make up that header: names, then a row of units or codes. */
 export function countHeaderRows(rows: TableRow[]): number {
-  let count = 1;
-  while (count < MAX_HEADER_ROWS && rows[count] && isSubheader(rows[count - 1]!, rows[count]!, rows.slice(count + 1)))
-    count++;
-  return count;
+  const count = 1 + countWhile(rows, 1, isSubheader);
+  const [next, body] = [rows[count], rows.slice(count + 1)];
+  return next && (isUnits(next, body) || restates(rows[count - 1]!, next, body)) ? count + 1 : count;
+}
+
+/** How many of `rows` in a run from `start` on pass a test, which gets the row above, the row and those below. */
+export function countWhile(
+  rows: TableRow[],
+  start: number,
+  test: (upper: TableRow, lower: TableRow, body: TableRow[]) => boolean,
+): number {
+  let end = start;
+  while (end < MAX_HEADER_ROWS && rows[end] && test(rows[end - 1]!, rows[end]!, rows.slice(end + 1))) end++;
+  return end - start;
+}
+
+/** How many of a header's `rows` give names, as opposed to units or codes under names that are complete. */
+export function countNameRows(rows: TableRow[]): number {
+  const addsNames = (lower: TableRow, upper: TableRow): boolean =>
+    partsOf(upper, lower).length > 0 || lower.cells.findIndex(Boolean) < upper.cells.findIndex(Boolean);
+  return 1 + rows.findLastIndex((row, at) => at === 0 || addsNames(row, rows[at - 1]!));
 }
 
 /** The columns' names. A group's name covers the columns up to the next: `Travel,,` over `Rail,Taxi` is in both names. */
@@ -67,16 +84,50 @@ export function joinHeaderRows(rows: TableRow[]): string[] {
   });
 }
 
-/** Whether `lower` names the parts of a group in `upper`: it has names both under that group's and in the gap after it. */
+/** The column where the group that covers `index` starts. A merged cell is saved with gaps after it, or repeated. */
+function groupOf({ cells }: TableRow, index: number): number {
+  let start = cells.findLastIndex((cell, at) => cell && at <= index);
+  while (start > 0 && cells[start - 1] === cells[start]) start--;
+  return start;
+}
+
+/** The columns in which `lower` may name a further part of a group in `upper`. */
+export function partsOf(upper: TableRow, { cells }: TableRow): number[] {
+  return [...cells.keys()].filter((index) => {
+    const firstPart = cells[groupOf(upper, index)];
+    return cells[index] && firstPart && cells[index] !== firstPart;
+  });
+}
+
+/** Whether `lower` clearly names the parts of a group in `upper`. */
 function isSubheader(upper: TableRow, lower: TableRow, body: TableRow[]): boolean {
-  const { cells } = lower;
-  const groupOf = (index: number): number => upper.cells.findLastIndex((cell, at) => cell && at <= index);
-  const parts = [...cells.keys()].filter((index) => cells[index] && !upper.cells[index] && cells[groupOf(index)]);
+  const parts = partsOf(upper, lower);
   if (parts.length === 0 || body.length === 0 || !isAllNames(lower)) return false;
-  if (continuesDown(upper, lower)) return true;
   const isAboveFigure = (index: number): boolean => body.some((row) => figureKind(row.cells[index]));
-  // Over text alone, a second header row cannot be told from a record such as `Ann,Lee,absent`.
-  return isAllWords(lower) && parts.some((index) => isAboveFigure(index) && isAboveFigure(groupOf(index)));
+  const isOverFigures = (index: number): boolean =>
+    !upper.cells[index] && isAboveFigure(index) && isAboveFigure(groupOf(upper, index));
+  if (isAllWords(lower) && parts.some(isOverFigures)) return true;
+  // Over text, it cannot be told from a record such as `Ann,Lee,absent`, unless the other names span both rows.
+  const grouped = new Set(parts.flatMap((index) => [index, groupOf(upper, index)]));
+  const others = [...upper.cells.keys()].filter((index) => upper.cells[index] && !grouped.has(index));
+  const isOwnName = (index: number): boolean => lower.cells[index] === upper.cells[index];
+  const isRecordText = (index: number): boolean => !!lower.cells[index] && !isOwnName(index) && !isAboveFigure(index);
+  if (continuesDown(upper, lower) && !others.some(isRecordText)) return true;
+  return others.some((index) => isOwnName(index) && !recurs(lower, index, body));
+}
+
+/** Whether most of `lower` is the names in `upper` spelled as codes, as `first_name` under `First name`. */
+function restates(upper: TableRow, lower: TableRow, body: TableRow[]): boolean {
+  const fold = (cell = ''): string => cell.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+  const same = lower.cells.filter(
+    (cell, index) => fold(cell) && fold(cell) === fold(upper.cells[index]) && !recurs(lower, index, body),
+  );
+  return same.length > 1 && same.length * 2 > filledCells(lower) && isAllWords(lower);
+}
+
+/** Whether a row's cell is found again in its column, as a ticked option is under the option's name. */
+export function recurs({ cells }: TableRow, index: number, body: TableRow[]): boolean {
+  return body.some((row) => row.cells[index] === cells[index]);
 }
 
 /** Whether the row above a header holds its groups' names, as opposed to a title in several cells. */
@@ -97,7 +148,7 @@ function continuesDown(upper: TableRow, lower: TableRow): boolean {
   return !lower.cells[first] || lower.cells[first] === upper.cells[first];
 }
 
-function isAllNames({ cells }: TableRow): boolean {
+export function isAllNames({ cells }: TableRow): boolean {
   return cells.every((cell) => [undefined, 'year'].includes(figureKind(cell)));
 }
 
@@ -116,7 +167,7 @@ export function mayStartComment(firstCell: string): boolean {
 }
 
 /** A row under the header that has only words, and only above numbers or dates: `kg`, `%`, `dd/mm/yyyy`. */
-export function isUnits({ cells }: TableRow, below: TableRow[]): boolean {
+function isUnits({ cells }: TableRow, below: TableRow[]): boolean {
   const words = [...cells.entries()].filter(([, cell]) => cell && !isPlaceholder(cell));
   const isAboveFigures = (index: number): boolean =>
     below.filter((row) => figureKind(row.cells[index])).length * 2 > below.length;
@@ -136,8 +187,8 @@ function looksLikeData({ cells }: TableRow, below: TableRow[]): boolean {
   const kinds = cells.map(figureKind);
   // With no other row to compare, only a date beside a number tells: a statement with one entry.
   if (below.length === 0) return kinds.includes('date') && kinds.includes('number');
-  const recurs = kinds.every((kind, at) => !cells[at] || below.some((row) => figureKind(row.cells[at]) === kind));
-  return recurs && kinds.some((kind) => kind && kind !== 'year');
+  const isUsual = kinds.every((kind, at) => !cells[at] || below.some((row) => figureKind(row.cells[at]) === kind));
+  return isUsual && kinds.some((kind) => kind && kind !== 'year');
 }
 
 /** Whether `row` looks like data in the columns that `header` names, whatever it holds beyond them. */
@@ -156,7 +207,7 @@ function isAllWords({ cells }: TableRow): boolean {
 }
 
 /** Undefined for a word, or an empty or missing cell. */
-function figureKind(cell = ''): 'year' | 'number' | 'date' | undefined {
+export function figureKind(cell = ''): 'year' | 'number' | 'date' | undefined {
   if (/^(19|20)\d\d$/.test(cell)) return 'year';
   if (isCode(cell) || readNumber(cell)) return 'number';
   return readDate(cell) ? 'date' : undefined;

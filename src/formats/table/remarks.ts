@@ -28,6 +28,7 @@ export function rowName(row: TableRow): string {
 /** The notes on rows that were left out or look suspect. */
 export class Remarks {
   readonly #rows = new Map<Remark, { named: string[]; count: number }>();
+  readonly #onHeader: string[] = [];
   readonly #tables: { first: number; last: number }[] = [];
   /** Adjoining rows of several cells above the table, which are another table if there are enough. */
   #run: { rows: TableRow[]; last: number } | undefined;
@@ -37,6 +38,20 @@ export class Remarks {
     const remark = this.#rows.get(kind) ?? { named: [], count: 0 };
     this.#rows.set(kind, remark);
     if (remark.count++ < MAX_ROWS_NAMED) remark.named.push(typeof row === 'string' ? row : rowName(row));
+  }
+
+  /** `header` is the rows that were taken for the header, and `doubtful` those after it that were counted. */
+  addHeader(header: TableRow[], doubtful: TableRow[]): void {
+    if (header.length > 1) {
+      this.#onHeader.push(
+        `The header is rows ${header[0]!.number} to ${header.at(-1)!.number}. If ${rowName(header.at(-1)!)} is data, give "headerRows": ${header.length - 1}.`,
+      );
+    }
+    if (doubtful.length > 0) {
+      this.#onHeader.push(
+        `Counted as data, though it may be more of the header: ${doubtful.map(rowName).join(', ')}. If so, give "headerRows": ${header.length + doubtful.length}, or "headerRow": ${doubtful.at(-1)!.number} if that row alone has the names.`,
+      );
+    }
   }
 
   addAbove(row: TableRow): void {
@@ -60,7 +75,7 @@ export class Remarks {
       ({ first, last }) =>
         `Left out, as another table: rows ${first} to ${last}. "headerRow": ${first} reads from there.`,
     );
-    return [...rows, ...tables];
+    return [...rows, ...this.#onHeader, ...tables];
   }
 
   #endRun(): void {

@@ -14,11 +14,11 @@ interface ScannedTable extends Table {
 /** Reads every row, to find the table among them and its columns' types. */
 export async function scanTable(
   source: RowSource,
-  { headerRow, variants: given }: TableOptions,
+  { headerRow, headerRows, variants: given }: TableOptions,
   signal: AbortSignal,
 ): Promise<ScannedTable> {
   const pacer = new Pacer(signal);
-  const { layout, remarks, regularWidth, lastRow } = await sortRows(source, headerRow, pacer);
+  const { layout, remarks, regularWidth, lastRow } = await sortRows(source, { headerRow, headerRows }, pacer);
   if (!layout) {
     const notes = ['There is nothing in it, not even a header.', ...(source.notes ?? [])];
     return { columns: [], rowCount: 0, firstRows: [], notes, async *rows() {} };

@@ -19,6 +19,8 @@ export interface TableOptions {
   sheet?: string;
   /** From 1, or 0 for none. Left out, the header is looked for. */
   headerRow?: number;
+  /** How many rows the header has, not counting empty ones. Left out, that is judged. */
+  headerRows?: number;
   /** The variants of related tables, used where this table's own values are ambiguous. */
   variants?: Variants;
 }

@@ -64,6 +64,12 @@ describe('formats', () => {
     expect(await query('messy.csv', 'select 1')).toMatch(/\[1 row\. .*total/i);
   });
 
+  test('headerRows settles a second header row, also once the table is loaded', async () => {
+    const { query } = await serve({ 'a.csv': 'Name,,City\nFirst,Last,\nAnn,Lee,Rome\nBob,Ray,Oslo\n' });
+    expect(await query('a.csv', 'select count(*) from t')).toMatch(/\n3\n.*"headerRows": 2/);
+    expect(rowsOf(await query({ path: 'a.csv', headerRows: 2 }, 'select "Name Last" from t'))).toEqual(['Lee', 'Ray']);
+  });
+
   test('a sheet is chosen by name, and joins a CSV', async () => {
     const book = xlsx({
       Notes: [['x'], ['y']],

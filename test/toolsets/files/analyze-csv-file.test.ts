@@ -138,6 +138,83 @@ describe('rows', () => {
     expect(await analyze(text)).toMatchObject({ rows, columns: names.map((name) => ({ name })) });
   });
 
+  describe('a second header row', () => {
+    const PEOPLE = 'Ann,Lee,Rome,5\nBob,Ray,Oslo,7\nCy,Fox,Bern,9\n';
+    const WORDS = 'Ann,Lee,Rome,Italy\nBob,Ray,Oslo,Norway\nCy,Fox,Graz,Austria\n';
+    const JOINED = 'Name First,Name Last,City,Sum';
+    const figures = ({ notes: _, ...rest }) => rest;
+
+    test.each([
+      ['Name,,City,Sum\nFirst,Last,City,Sum', JOINED],
+      ['Name,Name,City,Sum\nFirst,Last,City,Sum', JOINED],
+      ['Name,Place,Place,Sum\n,Street,City,', 'Name,Place Street,Place City,Sum'],
+      ['Name,Place,,Sum\n,Street,City,EUR', 'Name,Place Street,Place City,Sum EUR'],
+      ['First name,Last name,City,Sum\nfirst_name,last_name,city,amt', 'First name,Last name,City,Sum'],
+      ['First,Last,City,Sum\n,,,EUR', 'First,Last,City,Sum'],
+    ])('%j reads as a clean file does, and a note says how to keep the row', async (header, names) => {
+      const result = await analyze(`${header}\n${PEOPLE}`);
+      expect(figures(result)).toEqual(await analyze(`${names}\n${PEOPLE}`));
+      expect(result.notes.at(-1)).toMatch(/header is rows 1 to 2\. If row 2 .* is data, give "headerRows": 1\./);
+      expect((await analyze(`${header}\n${PEOPLE}`, { headerRows: 1 })).rows).toBe(4);
+      expect((await analyze(`${header}\n${PEOPLE}`.repeat(2))).rows).toBe(6);
+    });
+
+    test.each([
+      ['Name,,City,Sum\nFirst,Last,,', PEOPLE, JOINED],
+      ['Name,Name,Place,Place\nFirst,Last,City,Land', WORDS, 'Name First,Name Last,Place City,Place Land'],
+      [',Home,,Sale\nName,Street,City,Sum', PEOPLE, 'Name,Home Street,Home City,Sale Sum'],
+      ['a,b,c,d\nVorname,Name,Stadt,Betrag', PEOPLE, 'a,b,c,d'],
+      ['a,b,c,d\nFNAME,LNAME,CITY,CTRY', WORDS, 'a,b,c,d'],
+      ['a,b,c,d\nfld_1,fld_2,fld_3,fld_4', WORDS, 'a,b,c,d'],
+      ['a,b,c,d\n(given),(family),,(in English)', WORDS, 'a,b,c,d'],
+      ['a,b,c,d\nRequired,Required,Optional,Optional', WORDS, 'a,b,c,d'],
+      ['a,b,c\nName,Mail,Telefon', 'Ann,a@x.org,555-12\nBob,b@x.org,555-13\nCy,c@x.org,555-14\n', 'a,b,c'],
+      ['a,b,c,d\nName?,Surname?,Where?,How much?\n{a},{b},{c},{d}', PEOPLE, 'a,b,c,d'],
+    ])('%j is in doubt, so it is counted, and the note leads to the clean reading', async (header, body, names) => {
+      const headerRows = header.split('\n').length;
+      const { rows, notes } = await analyze(`${header}\n${body}`);
+      expect([rows, notes]).toEqual([
+        2 + headerRows,
+        [expect.stringMatching(`^Counted as data.*row 2.*"headerRows": ${headerRows}, or "headerRow": ${headerRows} `)],
+      ]);
+      expect(figures(await analyze(`${header}\n${body}`, { headerRows }))).toEqual(await analyze(`${names}\n${body}`));
+    });
+
+    test.each([
+      ['id,name,,city\n,Ann,Lee,Rome\n2,Bob,Ray,Oslo\n', 2],
+      ['score,,name\nabsent,absent,Ann\n1,2,Bob\n3,4,Cy\n', 3],
+      ['who,score,score\nAnn,absent,sick\nBob,1,2\n', 2],
+    ])('the first record of %j is kept', async (text, rows) => expect((await analyze(text)).rows).toBe(rows));
+
+    test.each([
+      `a,b,c,d\n${WORDS}`,
+      `a,b,c,d\nDi,Poe,USA,2000\n${PEOPLE}`,
+      `a,b,c,d\nDi,Poe,Graz,n/a\n${PEOPLE}`,
+      'who,Mail,Phone\nAnn,Mail,Phone\nBob,Mail,\nCy,,Phone\n',
+    ])('%j has none, and gets no note', async (text) => {
+      const { rows, notes } = await analyze(text);
+      expect([rows, notes]).toEqual([text.split('\n').length - 2, undefined]);
+    });
+
+    test('merged cells in a sheet are joined', async () => {
+      const rows = ['Name,,City,Sum', 'First,Last,,', 'Ann,Lee,Rome,5'].map((line) => line.split(','));
+      const merges = [
+        { startRow: 0, endRow: 0, startCol: 0, endCol: 1 },
+        ...[2, 3].map((column) => ({ startRow: 0, endRow: 1, startCol: column, endCol: column })),
+      ];
+      const workbook = Buffer.from(await writeXlsx({ sheets: [{ name: 'S', rows, merges }] }));
+      const result = await analyze(workbook, {}, 'a.xlsx');
+      expect([result.rows, result.columns.map(({ name }) => name).join()]).toEqual([1, JOINED]);
+    });
+
+    test('headerRows counts from headerRow, and must fit', async () => {
+      const text = `Staff\nName,,City,Sum\nFirst,Last,,\n${PEOPLE}`;
+      expect((await analyze(text, { headerRow: 2, headerRows: 2 })).rows).toBe(3);
+      expect(await analyze(text, { headerRows: 6 })).toMatch(/has fewer rows/);
+      expect(await analyze(text, { headerRow: 0, headerRows: 2 })).toMatch(/leave "headerRows" out/);
+    });
+  });
+
   describe('subtotals with no word such as Total', () => {
     const LEFT_OUT = 'Left out, as a total of other rows: ';
     const COUNTED = 'Counted, though it may be a total or a subtotal: ';

@@ -60,7 +60,7 @@ export function loadTable(
   context: CallContext,
   allowPlain = true,
 ): Promise<LoadedTable> {
-  const { glob, sheet, headerRow, encoding } = source;
+  const { glob, sheet, headerRow, headerRows, encoding } = source;
   const fileNames = glob === undefined ? undefined : files.map(({ key }) => key);
   const temp = context.host.service(TempFolder);
   return temp.withFolder(async (folder) => {
@@ -69,7 +69,12 @@ export function loadTable(
     const onGuess = fileNames ? undefined : (part: Part) => guess.start(part, load, context.signal);
     let staged: StagedFile[] = [];
     try {
-      staged = await stageFiles(files, { sheet, headerRow, encoding, allowPlain, onGuess }, folder, context);
+      staged = await stageFiles(
+        files,
+        { sheet, headerRow, headerRows, encoding, allowPlain, onGuess },
+        folder,
+        context,
+      );
       const parts = staged.map(({ part }) => part);
       const loaded = await (guess.loadOf(parts[0]!) ?? guess.cancel().then(() => load(parts, context.signal, false)));
       requireAllRows(loaded, staged, source);

@@ -45,10 +45,14 @@ export async function stageTypedFile(
 }
 
 /** Notes on the options that such a format has no use for. */
-export function unusedOptions(format: Part['format'], { sheet, headerRow, encoding }: TableOptions): string[] {
+export function unusedOptions(
+  format: Part['format'],
+  { sheet, headerRow, headerRows, encoding }: TableOptions,
+): string[] {
   const unused = {
     sheet: format === 'sqlite' ? undefined : sheet,
     headerRow,
+    headerRows,
     encoding: format === 'json' ? undefined : encoding,
   };
   return Object.entries(unused).flatMap(([name, value]) =>
