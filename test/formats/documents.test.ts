@@ -40,7 +40,7 @@ describe('PDF', () => {
     // As many as can run at once, each far longer than this test may take.
     const cancelled = [1, 2].map(async () => {
       const cancel = new AbortController();
-      const onprogress = () => server.client.ping().then(() => cancel.abort());
+      const onprogress = ({ total }) => total && server.client.ping().then(() => cancel.abort());
       await expect(
         server.call('read_file', { path: 'long.pdf' }, { signal: cancel.signal, onprogress }),
       ).rejects.toThrow(/abort/i);

@@ -6,7 +6,7 @@ import { deflateSync } from 'node:zlib';
 import { docx, paragraph, pdf, xlsx } from '../support/documents.js';
 import { tempFolder, writeFiles } from '../support/folders.js';
 import { fileReader } from '../support/reading.js';
-import { connect, nextArguments } from '../support/server.js';
+import { connect, nextArguments, withProgress } from '../support/server.js';
 
 let folder, server;
 beforeAll(async () => {
@@ -46,14 +46,10 @@ describe('pages', () => {
   });
 
   test('the other pages are not extracted', async () => {
-    const totals = [];
     writeFiles(folder, { 'other.pdf': book });
-    await server.ok(
-      'read_file',
-      { path: 'other.pdf', pages: '87-88' },
-      { onprogress: ({ total }) => totals.push(total) },
-    );
-    expect(totals.filter((total) => total !== 2)).toEqual([]);
+    const { text, steps } = await withProgress(server.client, 'read_file', { path: 'other.pdf', pages: '87-88' });
+    expect(text).toContain('page 87 of 100');
+    expect([...new Set(steps.map(({ total }) => total))]).toEqual([2]);
   });
 
   test('the next part stays within them', async () => {

@@ -48,7 +48,7 @@ describe.each(['stdio', '/mcp', '/sse'])('a client with a handshake, on %s', (tr
   test('gets progress, and can cancel', async () => {
     const id = transport.replace('/', '');
     const controller = new AbortController();
-    const options = { signal: controller.signal, onprogress: () => controller.abort() };
+    const options = { signal: controller.signal, onprogress: ({ message }) => message === id && controller.abort() };
     await expect(peer.call('hold', { id }, options)).rejects.toThrow(/abort/i);
     await tools.marked(`${id}.cancelled`);
   });

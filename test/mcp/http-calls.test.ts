@@ -7,6 +7,8 @@ import { talkativeTools } from './tools.js';
 const events = { accept: 'application/json, text/event-stream' };
 const cancel = (requestId) => ({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId } });
 const hold = (id) => message('tools/call', { name: 'hold', arguments: { id }, _meta: { progressToken: 1 } });
+/** Without the reports that only keep a slow call alive, whose progress is never the handler's own 1. */
+const eventsOf = (call) => call.events().filter(({ params }) => !params || params.progress === 1);
 const textOf = (reply) => reply.result.content[0].text;
 
 let tools;
@@ -59,17 +61,17 @@ test("keeps clients' replies, progress and cancellations apart, though they use 
   const calls = {};
   for (const [id, session] of Object.entries(sessions)) {
     calls[id] = await server.open('POST', '/mcp', { body: hold(id), headers: { ...session, ...events } });
-    await eventually(() => expect(calls[id].events()).toHaveLength(1));
+    await eventually(() => expect(eventsOf(calls[id])).toHaveLength(1));
   }
   await server.post(cancel(1), sessions.a);
   await server.post(cancel(1));
   calls.c.hangUp();
   await Promise.all([tools.marked('a.cancelled'), tools.marked('c.cancelled'), calls.a.ended]);
-  expect(calls.a.events()).toMatchObject([{ params: { message: 'a' } }]);
+  expect(eventsOf(calls.a)).toMatchObject([{ params: { message: 'a' } }]);
   for (const id of ['b', 'd']) {
     tools.release(id);
     await calls[id].ended;
-    expect(calls[id].events()).toMatchObject([
+    expect(eventsOf(calls[id])).toMatchObject([
       { params: { message: id } },
       { result: { content: [{ text: `held ${id}` }] } },
     ]);

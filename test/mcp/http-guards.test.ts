@@ -125,11 +125,13 @@ test.each([
   expect(await run(['--http', ...args])).toMatchObject({ code: 2, stderr: expect.stringMatching(reason) });
 });
 
+const listen = (server, session) =>
+  server.open('GET', '/mcp', { headers: { ...session, accept: 'text/event-stream' } });
+
 test('limits streams and sessions, and frees the place of each that is dropped', async () => {
   const server = await startHttp(['--max-streams=2', '--max-sessions=2']);
-  const listen = (session) => server.open('GET', '/mcp', { headers: { ...session, accept: 'text/event-stream' } });
   const [first, second] = [await server.session(), await server.session()];
-  const streams = [await listen(first), await listen(second)];
+  const streams = [await listen(server, first), await listen(server, second)];
   expect((await server.open('GET', '/sse')).status).toBe(503);
   expect((await server.post(handshake())).status).toBe(503);
   expect((await server.post(ping)).status).toBe(200);
@@ -142,13 +144,19 @@ test('limits streams and sessions, and frees the place of each that is dropped',
 
 test('ends an idle session, but not one with a stream open', async () => {
   const server = await startHttp(['--idle-seconds=1']);
-  const { client } = await server.connect();
+  // A session can go idle before its stream is open.
+  const listening = await eventually(async () => {
+    const session = await server.session();
+    expect((await listen(server, session)).status).toBe(200);
+    return session;
+  });
   const idle = await server.session();
   await eventually(async () => {
+    // Each ping starts the idle time anew.
     await new Promise((resolve) => setTimeout(resolve, 1100));
     expect((await server.post(ping, idle)).status).toBe(404);
   });
-  expect(await client.ping()).toEqual({});
+  expect((await server.post(ping, listening)).status).toBe(200);
 });
 
 test('holds only so many bytes of open requests, and frees them when their senders hang up', async () => {

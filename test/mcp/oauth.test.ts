@@ -2,6 +2,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { SignJWT, UnsecuredJWT } from 'jose';
 import path from 'node:path';
 import { onCleanup } from '../support/cleanup.js';
+import { stoppedClock } from '../support/clock.js';
 import { tempFolder } from '../support/folders.js';
 import { authorized, handshake, message, startHttp, TOKEN, toolCall } from '../support/http.js';
 import { eventually, run } from '../support/server.js';
@@ -147,22 +148,27 @@ describe('a resource server', () => {
     expect(auditLines(log).at(-1)).toMatchObject({ who: 'oauth:2', label: email, status: 404 });
   });
 
-  test("ends a token's streams when it expires, and keeps the session for its successor", async () => {
-    const session = await sessionOf(await as({}));
-    const brief = await as({ exp: inSeconds(1.5) });
-    const streams = await openStreams(server, brief, session);
-    expect(streams.map(({ status }) => status)).toEqual([200, 200, 200]);
-    await Promise.all(streams.map(({ ended }) => ended));
-    await eventually(async () => expect((await server.post(ping, { ...brief, ...session })).status).toBe(401));
-    expect((await server.post(ping, { ...(await as({})), ...session })).status).toBe(200);
-  });
-
   test("follows a rotation of the issuer's keys", async () => {
     const [old] = issuer.keys;
     issuer.keys = [await newKey()];
     await eventually(async () => expect((await server.post(ping, await as({}))).status).toBe(200));
     expect((await server.post(ping, await as({}, old))).status).toBe(401);
   });
+});
+
+test("ends a token's streams when it expires, and keeps the session for its successor", async () => {
+  const [issuer, clock] = [await startIssuer(), stoppedClock()];
+  const server = await startHttp(issuer.flags, { env: clock.env });
+  const [brief, lasting] = [bearer(await issuer.sign({ exp: clock.now() / 1000 + 1 })), bearer(await issuer.sign())];
+  const session = { 'mcp-session-id': (await server.post(handshake(), brief)).headers['mcp-session-id'] };
+  // Loads the code of the newer protocol, which must not use up the streams' one second.
+  await server.post(...modern('tools/list', {}, brief));
+  const streams = await openStreams(server, brief, session);
+  expect(streams.map(({ status }) => status)).toEqual([200, 200, 200]);
+  await Promise.all(streams.map(({ ended }) => ended));
+  clock.advance(2);
+  expect((await server.post(ping, { ...brief, ...session })).status).toBe(401);
+  expect((await server.post(ping, { ...lasting, ...session })).status).toBe(200);
 });
 
 test('starts while its issuer is down, answers 503 meanwhile, and asks it no more than it must', async () => {

@@ -7,9 +7,8 @@ import {
 import { existsSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { tempFolder, writeFiles } from '../support/folders.js';
-import { connect, eventually } from '../support/server.js';
+import { connect, ended, eventually } from '../support/server.js';
 import { moduleTool, nodeScript, schemaFile, toolFile } from '../support/tool-files.js';
-import { isRunning } from '../system/process/fixtures.js';
 
 const saying = (text, args, more) => toolFile({ command: nodeScript(`process.stdout.write('${text}')`) }, args, more);
 const namesOf = async ({ client }) => (await client.listTools()).tools.map(({ name }) => name);
@@ -84,6 +83,14 @@ describe('while serving', () => {
   const heard = { tools: 0, prompts: 0, resource: 0 };
   const answers = (name, expected) => eventually(async () => expect(await server.ok(name)).toBe(expected));
   const logs = (pattern) => eventually(() => expect(server.stderr()).toMatch(pattern));
+  /** Each file appears whole. The server would load a half-written one too, and tell of it. */
+  function save(files) {
+    for (const [name, contents] of Object.entries(files)) {
+      const file = path.join(tools, name);
+      writeFiles(tools, { [`${name}.tmp`]: contents });
+      renameSync(`${file}.tmp`, file);
+    }
+  }
   /** Makes a change, and waits until the client has been told of one. */
   async function told(kind, change) {
     const before = heard[kind];
@@ -103,14 +110,13 @@ describe('while serving', () => {
   });
 
   test('a tool comes with its folder, changes by an atomic save, outlives a broken edit and goes', async () => {
-    await told('tools', () => writeFiles(tools, { 'a.json': saying('one') }));
-    expect(await server.ok('a')).toBe('one');
+    await told('tools', () => save({ 'a.json': saying('one') }));
+    await answers('a', 'one');
 
-    writeFiles(tools, { 'a.json.tmp': saying('two') });
-    await told('tools', () => renameSync(path.join(tools, 'a.json.tmp'), path.join(tools, 'a.json')));
+    await told('tools', () => save({ 'a.json': saying('two') }));
     expect(await server.ok('a')).toBe('two');
 
-    writeFiles(tools, { 'a.json': '{\n"description": "x"\n"type": "object"}' });
+    save({ 'a.json': '{\n"description": "x"\n"type": "object"}' });
     await logs(/a\.json:3: error: .*Add a comma.*last good version stays/);
     expect(await server.ok('a')).toBe('two');
 
@@ -121,50 +127,50 @@ describe('while serving', () => {
   test('a changed handler or import takes effect, and the old process ends', async () => {
     const code = (mark) =>
       `import word from '../word.mjs'; export default ({ pid }) => pid ? process.pid : word + '${mark}';`;
-    writeFiles(tools, {
+    save({
       '../word.mjs': 'export default "one"',
       ...moduleTool('m', code('.'), { args: { 'pid?': 'boolean' } }),
     });
     await answers('m', 'one.');
     const pid = Number(await server.ok('m', { pid: true }));
-    await told('tools', () => writeFiles(tools, { 'm.mjs': code('!') }));
+    await told('tools', () => save({ 'm.mjs': code('!') }));
     await answers('m', 'one!');
-    writeFiles(tools, { '../word.mjs': 'export default "two"' });
+    save({ '../word.mjs': 'export default "two"' });
     await answers('m', 'two!');
-    await eventually(() => expect(isRunning(pid)).toBe(false));
+    await ended([pid]);
   });
 
   test('an edited handler that is in use is loaded once, for its trial and its calls', async () => {
     const loads = path.join(tempFolder(), 'loads');
     const code = (word) =>
       `import fs from 'node:fs'; fs.appendFileSync(${JSON.stringify(loads)}, '${word} '); export default () => '${word}';`;
-    writeFiles(tools, moduleTool('used', code('one')));
+    save(moduleTool('used', code('one')));
     await answers('used', 'one');
-    writeFiles(tools, { 'used.mjs': code('two') });
+    save({ 'used.mjs': code('two') });
     await answers('used', 'two');
     expect(readFileSync(loads, 'utf8').match(/two/g)).toHaveLength(1);
   });
 
   test('a broken edit to a handler keeps the last good one, even if that never ran', async () => {
-    await told('tools', () => writeFiles(tools, moduleTool('cold', 'export default () => "good";')));
+    await told('tools', () => save(moduleTool('cold', 'export default () => "good";')));
     await eventually(async () => expect(await namesOf(server)).toContain('cold'));
-    writeFiles(tools, { 'cold.mjs': 'export default () => {{' });
+    save({ 'cold.mjs': 'export default () => {{' });
     await logs(/cold\.json:\d+: error: The handler cold\.mjs does not load[^]*last good version stays/);
     expect(await server.ok('cold')).toBe('good');
-    writeFiles(tools, { 'cold.mjs': 'export default () => "better";' });
+    save({ 'cold.mjs': 'export default () => "better";' });
     await answers('cold', 'better');
   });
 
   test("prompts reload, and a resource's subscribers hear of a change to its file", async () => {
     await told('prompts', () =>
-      writeFiles(tools, {
+      save({
         'resources/n.md': 'one',
         'resources/n.json': schemaFile('x-resource', { uri: 'n://n', file: 'n.md' }),
         'prompts/p.json': schemaFile('x-prompt', { messages: [{ role: 'user', text: 'Hi' }] }),
       }),
     );
     await eventually(() => server.client.subscribeResource({ uri: 'n://n' }));
-    await told('resource', () => writeFiles(tools, { 'resources/n.md': 'two' }));
+    await told('resource', () => save({ 'resources/n.md': 'two' }));
     await eventually(async () =>
       expect((await server.client.readResource({ uri: 'n://n' })).contents[0].text).toBe('two'),
     );
@@ -321,5 +327,5 @@ test('a call that was waiting while its tool was replaced leaves no process behi
   await eventually(async () => expect(await namesOf(server)).not.toContain('m'));
   writeFiles(path.dirname(gate), { open: '' });
   const pids = (await Promise.all(calls)).map(Number);
-  await eventually(() => expect(pids.filter(isRunning)).toEqual([]), 5);
+  await ended(pids);
 });

@@ -1,7 +1,7 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { onCleanup } from './cleanup.js';
+import { removeAtEnd } from './cleanup.js';
 
 /** Writes `{ 'a/b.txt': contents }` under `folder`. A name that ends in `/` is a folder; a plain object is JSON. */
 export function writeFiles(folder, files) {
@@ -17,8 +17,7 @@ export function writeFiles(folder, files) {
 }
 
 export function tempFolder(files = {}) {
-  const folder = realpathSync(mkdtempSync(path.join(tmpdir(), 'pegboard-test-')));
-  onCleanup(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  const folder = removeAtEnd(realpathSync(mkdtempSync(path.join(tmpdir(), 'pegboard-test-'))));
   writeFiles(folder, files);
   return folder;
 }

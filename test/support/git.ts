@@ -6,6 +6,9 @@ import { connect } from './server.js';
 
 const USER = '[user]\nname = Test User\nemail = test@example.com\n[init]\ndefaultBranch = main\n';
 
+/** Newer versions of git detach their housekeeping, which would go on writing after the test's command has returned. */
+const NO_MAINTENANCE = { GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: 'maintenance.auto', GIT_CONFIG_VALUE_0: 'false' };
+
 /** One allowed folder for repositories, a user with a global config, and a server that runs as that user. */
 export async function gitSetup(flags = [], globalConfig = '') {
   const home = tempFolder({ '.gitconfig': USER + globalConfig });
@@ -16,7 +19,12 @@ export async function gitSetup(flags = [], globalConfig = '') {
 
   function repositoryAt(root) {
     const run = (args, more) =>
-      execFileSync('git', args, { cwd: root, env: { ...env, ...more }, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
+      execFileSync('git', args, {
+        cwd: root,
+        env: { ...env, ...NO_MAINTENANCE, ...more },
+        encoding: 'utf8',
+        stdio: 'pipe',
+      }).trimEnd();
     const inRoot = (call) => (name, args) =>
       call(name, {
         path: root,

@@ -1,5 +1,6 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { ProgressNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import path from 'node:path';
@@ -7,6 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { onCleanup } from './cleanup.js';
 import { tempFolder } from './folders.js';
+import { childrenOf, isRunning } from './processes.js';
 
 export const projectFolder = fileURLToPath(new URL('../..', import.meta.url));
 export const serverFile = path.join(projectFolder, 'dist', 'index.js');
@@ -59,6 +61,19 @@ export function callers(client) {
   return { call, ok: expecting(false), fails: expecting(true) };
 }
 
+/**
+ * A call's text, and the steps that its handler reported. The SDK's `onprogress` misses a report that is read together
+ * with the reply, and gets those that only keep a slow call alive.
+ */
+export async function withProgress(client, name, args) {
+  const steps = [];
+  client.setNotificationHandler(ProgressNotificationSchema, ({ params }) => {
+    if (params.total !== undefined && Number.isInteger(params.progress)) steps.push(params);
+  });
+  const { content } = await client.callTool({ name, arguments: args, _meta: { progressToken: name } });
+  return { text: content[0].text, steps };
+}
+
 /** Starts the built program. `finished` resolves with its exit code and all its output. */
 export function start(args = [], { env, cwd } = {}) {
   const child = spawn(process.execPath, [serverFile, ...args], { env: cleanEnv(env), cwd });
@@ -66,7 +81,13 @@ export function start(args = [], { env, cwd } = {}) {
   for (const name of ['stdout', 'stderr']) child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
   child.stdin.on('error', () => {});
   const finished = once(child, 'close').then(([code]) => ({ code, ...output }));
-  onCleanup(() => child.kill('SIGKILL'));
+  onCleanup(async () => {
+    if (child.exitCode !== null || child.signalCode !== null) return;
+    const children = childrenOf(child.pid);
+    child.kill('SIGKILL');
+    await finished;
+    await ended(children);
+  });
   return { child, output, finished };
 }
 
@@ -78,14 +99,21 @@ export function run(args = [], { input = '', ...options } = {}) {
 }
 
 /** Retries `check` until it stops throwing. */
-export async function eventually(check, seconds = 20) {
-  for (const deadline = Date.now() + seconds * 1000; ; await sleep(20)) {
+export async function eventually(check) {
+  for (const deadline = Date.now() + 20_000; ; await sleep(20)) {
     try {
       return await check();
     } catch (error) {
       if (Date.now() > deadline) throw error;
     }
   }
+}
+
+export function ended(pids) {
+  return eventually(() => {
+    const running = pids.filter(isRunning);
+    if (running.length > 0) throw new Error(`Still running: ${running.join(', ')}`);
+  });
 }
 
 /** The arguments that a cut result gives for its next part, if it was cut. */

@@ -2,10 +2,10 @@ import { beforeAll } from '@jest/globals';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { spawnSync } from 'node:child_process';
-import { existsSync, lstatSync, mkdtempSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, mkdtempSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { onCleanup } from './cleanup.js';
+import { onCleanup, removeAtEnd } from './cleanup.js';
 import { tempFolder, writeFiles } from './folders.js';
 import { callers, cleanEnv, connect, serverFile } from './server.js';
 
@@ -79,7 +79,5 @@ export function smallDisk() {
 export const hasOtherDevice = existsSync('/dev/shm') && statSync('/dev/shm').dev !== statSync(tmpdir()).dev;
 
 export function folderOnOtherDevice() {
-  const folder = mkdtempSync('/dev/shm/pegboard-test-');
-  onCleanup(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
+  return removeAtEnd(mkdtempSync('/dev/shm/pegboard-test-'));
 }

@@ -82,11 +82,13 @@ describe('changes take turns', () => {
   test("another machine's claim on a folder holds up the files in it, until it falls silent", async () => {
     const folder = tempFolder();
     const state = tempFolder({ 'locks/elsewhere-1-a': `${folder}/box\0` });
+    const heartbeatAt = (time) => utimesSync(path.join(state, 'locks/elsewhere-1-a'), new Date(), new Date(time));
+    heartbeatAt(Date.now() + 60_000);
     const { ok } = await connect([folder], { env: { PEGBOARD_STATE_DIR: state } });
     const waiting = ok('write_file', { path: 'box/a', content: '' });
     await ok('write_file', { path: 'box2', content: '' });
     expect(contentsOf(folder)).toEqual({ box2: '' });
-    utimesSync(path.join(state, 'locks/elsewhere-1-a'), new Date(), new Date(Date.now() - 60_000));
+    heartbeatAt(Date.now() - 60_000);
     await waiting;
     expect(contentsOf(folder)).toEqual({ 'box/a': '', box2: '' });
   });

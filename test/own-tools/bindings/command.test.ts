@@ -4,9 +4,9 @@ import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { pdf } from '../../support/documents.js';
 import { tempFolder } from '../../support/folders.js';
-import { connect, eventually, run } from '../../support/server.js';
+import { isRunning } from '../../support/processes.js';
+import { connect, ended, eventually, run } from '../../support/server.js';
 import { nodeScript, strings, toolFile } from '../../support/tool-files.js';
-import { isRunning } from '../../system/process/fixtures.js';
 
 const SECRET = 'tok/en "12345678';
 const PROXY = 'http://ann:proxy-password@127.0.0.1:9';
@@ -203,7 +203,7 @@ test('ends a cancelled command with its children', async () => {
   expect(pids.map(isRunning)).toEqual([true, true]);
   cancel.abort();
   await call;
-  await eventually(() => expect(pids.filter(isRunning)).toEqual([]));
+  await ended(pids);
 });
 
 test('stops a command that hangs or prints without end', async () => {

@@ -3,9 +3,8 @@ import { ElicitRequestSchema, LoggingMessageNotificationSchema } from '@modelcon
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { tempFolder } from '../../support/folders.js';
-import { connect, eventually } from '../../support/server.js';
+import { connect, ended, eventually } from '../../support/server.js';
 import { moduleTool } from '../../support/tool-files.js';
-import { isRunning } from '../../system/process/fixtures.js';
 
 const SECRET = 'handler-secret-123';
 
@@ -37,9 +36,9 @@ const acts = {
   trigger: async (_, file) => { fs.writeFileSync(file, ''); await until(file + '.thrown'); return 'ok'; },
   wait: async (_, file) => { fs.writeFileSync(file + '.waiting', ''); await until(file); return 'ok'; },
   spin(_, file) { fs.writeFileSync(file, String(process.pid)); for (;;); },
-  tidy: ({ signal }, file) => new Promise((done) => {
+  tidy: ({ signal, progress }, file) => new Promise((done) => {
     signal.onabort = () => done(fs.writeFileSync(file, signal.reason.message));
-    setTimeout(() => fs.writeFileSync(file + '.listening', ''), 50);
+    progress(1, 1, 'listening');
   }),
   report: async ({ progress, log }, file) => { progress(1, 2, process.env.KEY); log('error', { key: process.env.KEY, n: 1n, why: new Error('x') }); await until(file); },
   ask: ({ ask }) => ask({ kind: 'input', params: { message: 'Name?', requestedSchema: { type: 'object', properties: { name: { type: 'string' } } } } }),
@@ -151,7 +150,7 @@ test('a process in which a timer has begun to spin gets no further call', async 
   writeFileSync(path.join(work, 'leakSpin'), '');
   await appears('leakSpin.spinning');
   expect(await server.ok('act', args('pid'))).not.toBe(pid);
-  await eventually(() => expect(isRunning(Number(pid))).toBe(false));
+  await ended([Number(pid)]);
 });
 
 test('a call that spins or exits fails no other in flight', async () => {
@@ -163,7 +162,7 @@ test('a call that spins or exits fails no other in flight', async () => {
   await server.fails('act', args('exit'));
   cancel.abort();
   await spinning;
-  await eventually(() => expect(isRunning(pid)).toBe(false));
+  await ended([pid]);
   writeFileSync(path.join(work, 'wait'), '');
   expect(await waiting).toBe('ok');
 });
@@ -174,18 +173,15 @@ test('stops a handler at its time limit', async () => {
 
 test('lets a handler that listens for a cancel tidy up', async () => {
   const cancel = new AbortController();
-  const call = server.call('act', args('tidy'), { signal: cancel.signal }).catch(() => {});
-  await appears('tidy.listening');
-  await server.client.ping();
-  cancel.abort();
-  await call;
+  const onprogress = ({ message }) => message === 'listening' && cancel.abort();
+  await expect(server.call('act', args('tidy'), { signal: cancel.signal, onprogress })).rejects.toThrow(/abort/i);
   await eventually(() => expect(readFileSync(path.join(work, 'tidy'), 'utf8')).toBe('act was cancelled.'));
 });
 
 test('passes on progress and log messages, with secrets hidden', async () => {
   const reports = [];
   const call = server.ok('act', args('report'), { onprogress: (report) => reports.push(report) });
-  await eventually(() => expect(reports).toEqual([{ progress: 1, total: 2, message: '${TOKEN}' }]));
+  await eventually(() => expect(reports).toContainEqual({ progress: 1, total: 2, message: '${TOKEN}' }));
   writeFileSync(path.join(work, 'report'), '');
   await call;
   expect(logged).toMatchObject([{ level: 'error', data: { key: '${TOKEN}', n: '1', why: 'Error: x' } }]);

@@ -5,6 +5,7 @@ import { HttpClient } from '../../../src/system/http/client.js';
 import { proxyFor } from '../../../src/system/http/proxy.js';
 import { onCleanup } from '../../support/cleanup.js';
 import { listen } from '../../support/loopback.js';
+import { freePort } from '../../support/ports.js';
 
 const LIMIT = 16 * 1024 * 1024;
 
@@ -63,8 +64,7 @@ test('a reply that is cut off is an error', async () => {
 });
 
 test('an error names the host, and never the path or query', async () => {
-  const { origin, close } = await serve(() => 0);
-  close();
+  const origin = `http://127.0.0.1:${await freePort()}`;
   const error = await send(`${origin}/secret?key=secret`).catch((failure) => failure);
   expect(error.message).toBe(`Could not reach ${new URL(origin).host}: the connection was refused.`);
   expect(`${error.explanation} ${error.stack}`).not.toContain('secret');

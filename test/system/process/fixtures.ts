@@ -1,5 +1,4 @@
 import { buildSync } from 'esbuild';
-import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import { Host } from '../../../src/core/host.js';
 import { onCleanup } from '../../support/cleanup.js';
@@ -17,15 +16,4 @@ export function program(source) {
   const outfile = path.join(tempFolder(), 'program.cjs');
   buildSync({ stdin: { contents: source, resolveDir: projectFolder }, bundle: true, platform: 'node', outfile });
   return outfile;
-}
-
-/** A process that has ended but was not yet collected counts as gone. */
-export function isRunning(pid) {
-  try {
-    process.kill(pid, 0);
-    return process.platform === 'win32' || !execFileSync('ps', ['-o', 'stat=', '-p', String(pid)]).includes('Z');
-  } catch (error) {
-    if (error.code === 'ENOENT') throw error;
-    return false;
-  }
 }

@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { ToolError } from '../../../src/core/errors.js';
 import { ProcessPool } from '../../../src/system/process/pool.js';
 import { onCleanup } from '../../support/cleanup.js';
-import { eventually } from '../../support/server.js';
-import { isRunning, newHost, program } from './fixtures.js';
+import { ended, eventually } from '../../support/server.js';
+import { newHost, program } from './fixtures.js';
 
 let file;
 beforeAll(() => {
@@ -56,7 +56,7 @@ test('a spinning call delays no other, and an abort kills its child', async () =
   expect(await pool.call(['echo', 1])).toBe(1);
   controller.abort(new Error('enough'));
   await expect(spinning).rejects.toThrow('enough');
-  await eventually(() => expect(isRunning(pid)).toBe(false));
+  await ended([pid]);
 });
 
 test('a child that exits fails its own call, and the waiting one gets a new child', async () => {
@@ -75,12 +75,12 @@ test('retiring lets a call finish, and later calls get a new child', async () =>
   const pid = await pool.call(['pid']);
   expect(await pool.call(['ask'], { onMessage: () => (pool.retire(), 'done') })).toBe('done');
   expect(await pool.call(['pid'])).not.toBe(pid);
-  await eventually(() => expect(isRunning(pid)).toBe(false));
+  await ended([pid]);
 });
 
 test('an idle child ends', async () => {
   const pid = await newPool({ idleSeconds: 0.01 }).call(['pid']);
-  await eventually(() => expect(isRunning(pid)).toBe(false));
+  await ended([pid]);
 });
 
 function startParent(call) {
@@ -98,7 +98,7 @@ test('a spinning child dies when its parent is killed', async () => {
   const parent = startParent(`pool.call(['spin'], { onMessage: console.log })`);
   const [pid] = await once(parent.stdout, 'data');
   parent.kill('SIGKILL');
-  await eventually(() => expect(isRunning(Number(pid))).toBe(false));
+  await ended([Number(pid)]);
 });
 
 test('an idle child does not keep its parent alive', async () => {

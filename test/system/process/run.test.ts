@@ -5,8 +5,8 @@ import { batchArguments, findProgram } from '../../../src/system/process/program
 import { runProcess } from '../../../src/system/process/run.js';
 import { onCleanup } from '../../support/cleanup.js';
 import { tempFolder } from '../../support/folders.js';
-import { eventually } from '../../support/server.js';
-import { isRunning, newHost } from './fixtures.js';
+import { ended } from '../../support/server.js';
+import { newHost } from './fixtures.js';
 
 const node = (source, ...args) => ({ program: process.execPath, args: ['-e', source, '--', ...args] });
 const FLOOD = `const more = () => process.stdout.write('x'.repeat(1e6), more); more()`;
@@ -43,7 +43,7 @@ test('an abort ends the whole tree, even if it ignores the request', async () =>
   const onOutput = (chunk) => ((pid = Number(chunk)), controller.abort(new Error('enough')));
   const running = runProcess(newHost(), { ...node(source, stubborn), signal: controller.signal, onOutput });
   await expect(running).rejects.toThrow('enough');
-  await eventually(() => expect(isRunning(pid)).toBe(false));
+  await ended([pid]);
 });
 
 test('does not wait for what a program leaves running', async () => {

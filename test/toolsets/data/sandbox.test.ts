@@ -3,7 +3,8 @@ import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { tempFolder } from '../../support/folders.js';
-import { cleanEnv, connect, eventually, serverFile } from '../../support/server.js';
+import { childrenOf } from '../../support/processes.js';
+import { cleanEnv, connect, ended, eventually, serverFile } from '../../support/server.js';
 
 const FILES = {
   't.json': [
@@ -28,9 +29,10 @@ async function serve(temp = tempFolder(), env = {}) {
   };
 }
 
-const childrenOf = (pid) => readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
 const enginesOf = (pid) =>
   childrenOf(pid).filter((child) => readFileSync(`/proc/${child}/cmdline`, 'utf8').includes('duckdb'));
+/** Hundredths of a second that the process has computed for. */
+const ticksOf = (pid) => Number(readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ')[11]);
 const onLinux = process.platform === 'linux' ? test : test.skip;
 
 test('every kind of read is run', async () => {
@@ -148,7 +150,13 @@ onLinux('a cancel stops the engine, and the table is still there', async () => {
   expect(enginesOf(pid)).toEqual([]);
   await query('from t');
   const args = { tables: [{ path: 't.json' }], sql: 'select max(md5(range::text)) from range(1000000000000)' };
-  await expect(call('query_files', args, { signal: AbortSignal.timeout(500) })).rejects.toThrow();
+  const [engine] = enginesOf(pid);
+  const idleTicks = ticksOf(engine);
+  const cancel = new AbortController();
+  const running = call('query_files', args, { signal: cancel.signal });
+  await eventually(() => expect(ticksOf(engine)).toBeGreaterThan(idleTicks + 30));
+  cancel.abort();
+  await expect(running).rejects.toThrow(/abort/i);
   await eventually(() => expect(enginesOf(pid)).toEqual([]));
   expect(await query('select sum(n) from t')).toContain('\n3\n');
 });
@@ -164,7 +172,9 @@ onLinux('temporary files are private, and go with their server or, if that is ki
   await killed.query('from t');
   const [abandoned] = killed.tempFiles();
   expect(statSync(abandoned).mode & 0o777).toBe(0o700);
+  const children = childrenOf(killed.pid);
   process.kill(killed.pid, 'SIGKILL');
+  await ended([killed.pid, ...children]);
 
   const next = await serve(killed.temp);
   await next.query('from t');

@@ -4,10 +4,12 @@ import { readdirSync, readFileSync, renameSync } from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import tls from 'node:tls';
+import pg from 'pg';
 import { onCleanup } from '../../support/cleanup.js';
 import { databaseWith, describeOn, serve, sqlTool } from '../../support/database-suites.js';
 import { bigView } from '../../support/databases.js';
 import { tempFolder } from '../../support/folders.js';
+import { freePort } from '../../support/ports.js';
 import { connect, eventually, run } from '../../support/server.js';
 
 /** Stands between Pegboard and a server, so that it can go away and come back without troubling other tests. */
@@ -19,15 +21,15 @@ async function relayTo({ hostname, port }, prepare = () => {}) {
     prepare(near, far);
     near.pipe(far).pipe(near);
   });
-  const up = (at) => once(relay.listen(at, '127.0.0.1'), 'listening');
+  const own = await freePort();
+  const up = () => once(relay.listen(own, '127.0.0.1'), 'listening');
   const down = () => {
     relay.close();
     for (const socket of sockets) socket.destroy();
   };
-  await up(0);
+  await up();
   onCleanup(down);
-  const own = relay.address().port;
-  return { port: own, up: () => up(own), down };
+  return { port: own, up, down };
 }
 
 /** Makes a relay's server look like one that has no TLS. */
@@ -200,13 +202,15 @@ describeOn('mysql')('a server without XA, like Vitess', () => {
       database = await databaseWith('postgres', `create sequence counter; ${bigView(5)}`);
       url = database.url.replace(`:${database.port}/`, `:${process.env.TEST_PGBOUNCER_PORT}/`);
       server = await serve(url);
+      // Three transactions at once make the pooler open three backends, which it then uses in turn.
+      const clients = [1, 2, 3].map(() => new pg.Client(url));
+      for (const client of clients) await client.connect().then(() => client.query('begin'));
+      for (const client of clients) await client.query('commit').then(() => client.end());
     });
 
     test('every call of an account that can write works, on any backend, and leaves nothing there', async () => {
-      const backendOf = async (pause) => (await server.rows('select pg_backend_pid(), pg_sleep($1)', [pause]))[0];
-      await Promise.all([0.3, 0.3, 0.3].map(backendOf));
       const backends = new Set();
-      for (let call = 0; call < 12; call++) backends.add(await backendOf(0));
+      for (let call = 0; call < 12; call++) backends.add(...(await server.rows('select pg_backend_pid() + $1', [0])));
       expect(backends.size).toBeGreaterThan(1);
       expect(await server.query('select * from big')).toContain('more follow');
       expect(await database.sql("select 1 from pg_proc where proname = 'pegboard_read'")).toEqual([]);
@@ -221,7 +225,6 @@ describeOn('mysql')('a server without XA, like Vitess', () => {
     test("a write leaves no lock on the backend, which the application's clients share", async () => {
       const tools = tempFolder({ 'lock.json': sqlTool('write', 'select pg_advisory_lock(7)') });
       const writer = await serve(url, ['--tools', tools]);
-      await Promise.all([1, 2, 3].map(() => server.query('select pg_sleep(0.2)')));
       await writer.ok('lock');
       expect(await database.sql("select 1 from pg_locks where locktype = 'advisory' and objid = 7")).toEqual([]);
     });
@@ -321,7 +324,7 @@ for (const dialect of ['postgres', 'mysql']) {
         serve(`${database.url}?socket_timeout=1`, ['--database-timeout', '60']),
       ]);
       expect(
-        await Promise.all([usual.refusal(sleep(0.8)), raised.query(sleep(0.8)), capped.refusal(sleep(20))]),
+        await Promise.all([usual.refusal(sleep(20)), raised.query(sleep(0.8)), capped.refusal(sleep(20))]),
       ).toEqual([/statement.time/, /woke/, /socket_timeout.* 1 s/].map((text) => expect.stringMatching(text)));
     });
 

@@ -18,7 +18,7 @@ import { deflateSync, gzipSync } from 'node:zlib';
 import { docx, paragraph, pdf, xlsx } from '../../support/documents.js';
 import { tempFolder, writeFiles } from '../../support/folders.js';
 import { allParts, bodyOf } from '../../support/pages.js';
-import { cleanEnv, connect, nextArguments, projectFolder } from '../../support/server.js';
+import { cleanEnv, connect, nextArguments, projectFolder, withProgress } from '../../support/server.js';
 import { withParts } from '../../support/workbooks.js';
 
 const word = (...lines) => docx(lines.map((line) => paragraph(line)).join(''));
@@ -30,7 +30,7 @@ const ENCRYPTED = `/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -1
 
 async function serve(files, { flags = [], env = {}, root = tempFolder(files), state = tempFolder() } = {}) {
   const server = await connect([root, ...flags], { env: { PEGBOARD_STATE_DIR: state, ...env } });
-  const search = (args, options) => server.ok('search_content', args, options);
+  const search = (args) => server.ok('search_content', args);
   const cache = path.join(state, 'text-cache');
   const entries = () => readdirSync(cache).map((name) => path.join(cache, name));
   return { server, root, state, cache, entries, search, lines: async (args) => bodyOf(await search(args)) };
@@ -206,11 +206,10 @@ describe('a folder too large for one call', () => {
   const hurried = () => ({ NODE_OPTIONS: `--require ${path.join(tempFolder({ 'hurry.cjs': hurry }), 'hurry.cjs')}` });
 
   test('gives progress, the matches so far, and the call that goes on', async () => {
-    const { server, search } = await serve(MANY, { env: hurried() });
-    const progress = [];
-    const first = await search({ pattern: 'hit' }, { onprogress: (step) => progress.push(step) });
+    const { server } = await serve(MANY, { env: hurried() });
+    const { text: first, steps } = await withProgress(server.client, 'search_content', { pattern: 'hit' });
     expect(first).toMatch(/not finished.*12 matching lines in 4 files so far, with 5 documents left to search/s);
-    expect(progress).toMatchObject([{ progress: 1, total: 6 }]);
+    expect(steps).toMatchObject([{ progress: 1, total: 6 }]);
     const parts = [first, ...(await allParts(server, 'search_content', nextArguments(first)))];
     expect(matchesIn(parts)).toEqual(EACH_MATCH);
     expect(parts.at(-1)).toContain('27 matching lines in 9 files.');

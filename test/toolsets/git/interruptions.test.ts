@@ -5,7 +5,7 @@ import path from 'node:path';
 import { onCleanup } from '../../support/cleanup.js';
 import { tempFolder } from '../../support/folders.js';
 import { gitSetup, script } from '../../support/git.js';
-import { connect, eventually } from '../../support/server.js';
+import { connect, ended, eventually } from '../../support/server.js';
 
 const GIT = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
 const COMMIT = { message: 'Second', paths: ['a.txt'] };
@@ -49,8 +49,11 @@ async function heldCommit(steps, { command = 'commit', flags = [], prepare = und
     /** As when a container is stopped. */
     async killAll() {
       const group = execFileSync('ps', ['-o', 'pgid=', '-p', String(heldPid)], { encoding: 'utf8' });
-      await this.killServer();
+      // Git dies first, or the server's reaper would end it gently. The server is stopped, so it cannot react.
+      process.kill(server.pid, 'SIGSTOP');
       process.kill(-Number(group), 'SIGKILL');
+      await this.killServer();
+      await ended([Number(group), heldPid]);
     },
   };
 }

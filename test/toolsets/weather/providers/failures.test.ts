@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { onCleanup } from '../../../support/cleanup.js';
 import { listen } from '../../../support/loopback.js';
+import { freePort } from '../../../support/ports.js';
 import { connect, eventually } from '../../../support/server.js';
 import { listenAsProviders, weatherEnv } from '../../../support/weather.js';
 
@@ -77,9 +78,8 @@ test('a failure is not cached, and a passing fault is not seen', async () => {
 });
 
 test('being offline, or an origin that is no URL, is an error that names the cause', async () => {
-  const closed = await listen(() => 0);
-  closed.close();
-  const offline = await connect([], { env: { ...weatherEnv(closed.origin), OPEN_METEO_AIR_URL: 'localhost:1' } });
+  const closed = `http://127.0.0.1:${await freePort()}`;
+  const offline = await connect([], { env: { ...weatherEnv(closed), OPEN_METEO_AIR_URL: 'localhost:1' } });
   expect(await offline.fails('get_weather', { city: 'Paris' })).toMatch(/Could not reach 127.*network connection/);
   expect(await offline.fails('get_air_quality', { city: 'Paris' })).toContain('OPEN_METEO_AIR_URL is not an http');
 });

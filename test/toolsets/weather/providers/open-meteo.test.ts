@@ -1,5 +1,6 @@
 import { beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import { onCleanup } from '../../../support/cleanup.js';
+import { stoppedClock } from '../../../support/clock.js';
 import { connect, nextArguments } from '../../../support/server.js';
 import { listenAsProviders, openMeteoReply } from '../../../support/weather.js';
 
@@ -72,11 +73,13 @@ describe('get_weather', () => {
   });
 
   test('a cached reply shows its age', async () => {
-    await server.ok('get_weather', { city: 'Oslo' });
-    await new Promise((resolve) => setTimeout(resolve, 1050));
-    const { text, data } = await server.call('get_weather', { city: 'Oslo' });
-    expect(data.age_seconds).toBeGreaterThan(0);
-    expect(text).toContain(`Cached ${data.age_seconds} s ago.`);
+    const clock = stoppedClock();
+    const { call } = await connect([], { env: { ...providers.env, ...clock.env } });
+    await call('get_weather', { city: 'Oslo' });
+    clock.advance(42);
+    const { text, data } = await call('get_weather', { city: 'Oslo' });
+    expect(data.age_seconds).toBe(42);
+    expect(text).toContain('Cached 42 s ago.');
   });
 
   test('runners-up and stand-ins are named in the text and the data', async () => {
