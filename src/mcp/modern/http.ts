@@ -30,7 +30,9 @@ export class ModernEndpoint {
   constructor(catalog: Catalog, secretOf: (identity: Identity) => string) {
     this.#catalog = catalog;
     const createServer = modernServerFactory(catalog, { secretOf });
-    this.#createServer = ({ authInfo }) => createServer(identityOf(authInfo)!);
+    // Each request gets a server of its own, and the SDK has checked that this header names the request's method.
+    this.#createServer = ({ authInfo, requestInfo }) =>
+      createServer(identityOf(authInfo)!, requestInfo?.headers.get('mcp-method') ?? undefined);
     this.#calls = createMcpHandler(this.#createServer, { legacy: 'reject' });
   }
 

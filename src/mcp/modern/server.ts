@@ -25,11 +25,27 @@ interface ModernOptions {
   prepare?: (round: Round) => void;
 }
 
-/** Makes the low-level `Server` of `@modelcontextprotocol/server`, for clients of 2026-07-28, on the same table of methods. */
+class ModernServer extends Server {
+  /** Closing makes an error, and its stack trace, which nobody reads, would take a tenth of each call over HTTP. */
+  protected override _onclose(): void {
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    try {
+      super._onclose();
+    } finally {
+      Error.stackTraceLimit = stackTraceLimit;
+    }
+  }
+}
+
+/**
+ * Makes the low-level `Server` of `@modelcontextprotocol/server`, for clients of 2026-07-28, on the same table of
+ * methods. One that serves a single request is quicker to make with `onlyMethod`.
+ */
 export function modernServerFactory(
   catalog: Catalog,
   { secretOf, prepare }: ModernOptions,
-): (identity: Identity) => Server {
+): (identity: Identity, onlyMethod?: string) => Server {
   /** The secret is looked up only when a call asks a question, which few do. */
   function codecFor(identity: Identity): RequestStateCodec<Transcript> {
     const codec = (): RequestStateCodec<Transcript> =>
@@ -59,26 +75,34 @@ export function modernServerFactory(
     if (!MULTI_ROUND_METHODS.has(method)) return handle(catalog.viewFor({ identity, signal }), params);
     const tool = method === 'tools/call' ? catalog.table.tools.get(params.name!) : undefined;
     const envelope = context.mcpReq.envelope as Record<string, { name?: string }> | undefined;
+    const run = async (signal: AbortSignal, ask?: Caller['ask']): Promise<object> => {
+      const caller: Caller = {
+        identity,
+        maxJsonBytes: maxJsonBytesOf(envelope?.['io.modelcontextprotocol/clientInfo']),
+        signal,
+        progress: progressTo(_meta?.progressToken, notify),
+        log: (level, data) => sendAndForget(log(level, data)),
+        ask,
+      };
+      return handle(catalog.viewFor(caller), params);
+    };
+    const asksNothing = tool && !tool.interactive && !prepare;
+    if (asksNothing) return run(signal);
+
     const round = new Round(context);
     prepare?.(round);
-    const callerWith = (signal: AbortSignal): Caller => ({
-      identity,
-      maxJsonBytes: maxJsonBytesOf(envelope?.['io.modelcontextprotocol/clientInfo']),
-      signal,
-      progress: progressTo(_meta?.progressToken, notify),
-      log: (level, data) => sendAndForget(log(level, data)),
-      ask: (question, stopped) =>
-        tool && tool.effect !== 'read' && !tool.asksFirst
-          ? Promise.reject(cannotStartOver(tool))
-          : round.ask(question, stopped),
-    });
-    return round.run(async (signal) => handle(catalog.viewFor(callerWith(signal)), params), codecFor(identity));
+    const ask: Caller['ask'] = (question, stopped) =>
+      tool && tool.effect !== 'read' && !tool.asksFirst
+        ? Promise.reject(cannotStartOver(tool))
+        : round.ask(question, stopped);
+    return round.run((signal) => run(signal, ask), codecFor(identity));
   }
 
-  return (identity) => {
-    const server = new Server(serverInfo, { capabilities, requestState: codecFor(identity) });
+  return (identity, onlyMethod) => {
+    const server = new ModernServer(serverInfo, { capabilities, requestState: codecFor(identity) });
     for (const method of methods) {
       const name = method.schema.shape.method.value;
+      if (onlyMethod !== undefined && name !== onlyMethod) continue;
       server.setRequestHandler(name, ({ params }, context) => serve(method, params, identity, context) as never);
       server.use(name, async (request, context, next) => {
         try {
