@@ -50,6 +50,7 @@ export class PostgresConnection implements Connection {
   readonly #pooled: boolean;
   #rowSecurity: boolean;
   #account: { confined: boolean } | undefined;
+  #cleaning: Promise<unknown> | undefined;
 
   constructor(wire: PostgresWire, { settings, pooled, rowSecurity }: SessionFacts) {
     this.#wire = wire;
@@ -68,6 +69,7 @@ export class PostgresConnection implements Connection {
 
   async run(query: SqlQuery): Promise<ResultSet> {
     const sql = renderSql(query.statement, (slot) => `$${slot + 1}`);
+    await this.#cleaning;
     try {
       return await (query.access === 'write' ? this.#write(query, sql) : this.#read(query, sql));
     } catch (error) {
@@ -144,9 +146,9 @@ export class PostgresConnection implements Connection {
     return { fields, parameterTypes, note: this.#rowSecurity ? await watchRowSecurity(this.#wire, sql) : undefined };
   }
 
-  /** Not awaited: pg queues the next query behind it. */
+  /** The next query waits for it, so that this one's result need not. */
   #cleanUp(statements: string[]): void {
-    if (this.usable) this.#wire.query(statements.join('; ')).catch(() => this.close());
+    if (this.usable) this.#cleaning = this.#wire.query(statements.join('; ')).catch(() => this.close());
   }
 
   #toToolError(error: unknown, { access }: SqlQuery, sql: string): ToolError {

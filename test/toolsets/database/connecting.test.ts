@@ -308,6 +308,16 @@ for (const dialect of ['postgres', 'mysql']) {
       expect([...new Set(results)]).toEqual([expect.stringContaining('😀')]);
     });
 
+    test('calls that wait behind a failed one work, with no warning from the driver', async () => {
+      const server = await serve(`${database.url}?connection_limit=1`, ['--trust-database', 'db']);
+      for (let round = 0; round < 20; round++) {
+        const [, rows] = await Promise.all([server.refusal('select missing'), server.rows('select 1')]);
+        expect(rows).toEqual(['1']);
+      }
+      await eventually(() => expect(server.stderr().match(/query_database/g)).toHaveLength(40));
+      expect(server.stderr()).not.toContain('Warning');
+    });
+
     test("--database-timeout raises the account's own statement timeout, and socket_timeout is kept", async () => {
       const { name, password, sql, urlFor } = database;
       const user = `${name}_slow`;
