@@ -1,4 +1,5 @@
 import { beforeAll, expect, test } from '@jest/globals';
+import { zipSync } from 'fflate';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
@@ -7,6 +8,7 @@ import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { onCleanup } from '../../support/cleanup.js';
+import { docx, paragraph } from '../../support/documents.js';
 import { tempFolder } from '../../support/folders.js';
 import { connect, run } from '../../support/server.js';
 import { strings, toolFile } from '../../support/tool-files.js';
@@ -158,10 +160,19 @@ test.each([
   expect([String(contents('old.txt')), readdirSync(work)]).toEqual(['old', before]);
 });
 
+const zipped = (files) =>
+  Buffer.from(zipSync(Object.fromEntries(Object.entries(files).map(([name, data]) => [name, Buffer.from(data)]))));
+/** With no valid Deflate data in its first member, `a.txt`. */
+const damaged = (zip) => zip.fill(0xff, 35, 38);
+
 test.each([
   ['as it is', `{"key":"${TOKEN}"}`],
   ['in a URL', `/p?key=${encodeURIComponent(TOKEN)}`],
   ['in UTF-16', Buffer.from(`\ufeff${encodeURIComponent(TOKEN)}`, 'utf16le')],
+  ['in a gzip file', gzipSync(`key=${TOKEN}`)],
+  ['in a ZIP file, after a damaged member', damaged(zipped({ 'a.txt': 'first', 'b.txt': `key=${TOKEN}` }))],
+  ['in a Word document', docx(paragraph(`Asked with ${TOKEN}`))],
+  ['far into a gzip file in a ZIP file', zipped({ 'log.gz': gzipSync(`${'line\n'.repeat(1e6)}${TOKEN}`) })],
   ['across two blocks of a large file', Buffer.concat([BIG.subarray(0, 2 ** 20 - 2), Buffer.from(TOKEN), BIG])],
 ])('does not save a reply that repeats a secret %s', async (_, body) => {
   replying(200, body);
@@ -180,10 +191,24 @@ test('does not save a reply that repeats the access token', async () => {
   expect(existsSync(path.join(work, 'echo.txt'))).toBe(false);
 });
 
-test('a tool with a secret saves other replies unchanged', async () => {
-  replying(200, BIG);
+test.each([
+  ['bytes', BIG],
+  ['an archive', zipped({ 'a.gz': gzipSync('text') })],
+  ['a damaged archive', damaged(zipped({ 'a.txt': 'first' }))],
+  ['half a gzip file', gzipSync('text').subarray(0, 12)],
+])('a tool with a secret saves other replies unchanged: %s', async (_, body) => {
+  replying(200, body);
   await server.ok('keyed', { file: 'keyed.bin' });
-  expect(BIG.equals(contents('keyed.bin'))).toBe(true);
+  expect(body.equals(contents('keyed.bin'))).toBe(true);
+});
+
+test('does not save archives nested too deeply to be checked for a secret', async () => {
+  replying(
+    200,
+    Array.from({ length: 9 }).reduce((inner) => gzipSync(inner), 'text'),
+  );
+  expect(await server.fails('keyed', { file: 'deep.gz' })).toMatch(/Nothing was saved.* more than 8 deep/);
+  expect(existsSync(path.join(work, 'deep.gz'))).toBe(false);
 });
 
 test('returns the reply when no path is given', async () => {

@@ -1,4 +1,4 @@
-import { createReadStream, createWriteStream, openSync } from 'node:fs';
+import { createWriteStream, openSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -6,16 +6,14 @@ import { ToolError } from '../../../core/errors.js';
 import { limits } from '../../../core/limits.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { formatBytes } from '../../../core/text.js';
-import type { Variables } from '../../../core/variables.js';
 import type { Download, HttpResponse } from '../../../system/http/client.js';
 import { findWritable, writeContents } from '../../../workspace/changes/contents.js';
 import { runChange, undoNote } from '../../../workspace/changes/report.js';
 import { fileError } from '../../../workspace/file-error.js';
 import type { RunningCall } from '../binding.js';
+import { refuseSecrets } from './saved-secrets.js';
 
 const MAX_DOWNLOAD_BYTES = 4 * 1024 ** 3;
-/** The longest form of one character of a secret: an HTML reference, such as `&#0065279;`. */
-const MAX_ENCODED_LENGTH = 10;
 
 interface Request {
   send: (download: Download) => Promise<HttpResponse>;
@@ -74,26 +72,4 @@ export async function saveReply(
     return { response, report: old ? `${saved}, replacing what was there.${undoNote({})}` : `${saved}.` };
   });
   return { response, report: report && report + warnings };
-}
-
-/** The model could read a saved secret back. Masking it would pass off an altered file as the server's, or break it. */
-async function refuseSecrets(file: string, variables: Variables, signal: AbortSignal): Promise<void> {
-  const secrets = variables.labelBySecret();
-  if (secrets.size === 0) return;
-  const overlap = Math.max(...[...secrets.keys()].map(({ length }) => length)) * MAX_ENCODED_LENGTH;
-  let text = '';
-  for await (const chunk of createReadStream(file, { encoding: 'utf8', signal }) as AsyncIterable<string>) {
-    // Without its NULs, ASCII in UTF-16 is found too.
-    text = text.slice(-overlap) + chunk.replace(/\0+/g, '');
-    const masked = variables.redact(text);
-    if (masked === text) continue;
-    const found = [...secrets.values()].find((label) => masked.includes(label))!;
-    // `mask` has no say over an access token or an encoded login.
-    const variable = /^\$\{(\w+)\}$/.exec(found)?.[1];
-    throw new ToolError(
-      'denied',
-      `The request was sent. Nothing was saved, as the reply holds the secret ${found}.`,
-      variable && `If that is no secret, the user can add "mask": { "${variable}": false } to the tool's "x-tool".`,
-    );
-  }
 }
