@@ -25,6 +25,9 @@ describe('the table', () => {
     pairs({
       'Denpasar, Bali, Indonesia': ['Bali', 'bali, indonesia'],
       'Yogyakarta, Indonesia': ['Jogja'],
+      'Zürich, Switzerland': ['Zurich', 'Zürich, Switzerland'],
+      'Saint-Pierre, Réunion': ['Saint-Pierre, Reunion'],
+      'Chalco, México, Mexico': ['Chalco'],
       'Hanoi, Vietnam': ['Hà Nội', 'Hà Nội'.normalize('NFD'), 'hanoi'],
       'Tokyo, Japan': ['東京', '東京、日本', 'Ｔｏｋｙｏ'],
       'Beijing, China': ['北京', '北京市', 'Peking'],
@@ -346,6 +349,15 @@ describe('coordinates', () => {
     });
     fc.assert(property, { seed: 1, numRuns: 300 });
   });
+});
+
+test.each([
+  ['Guadeloupe', 'Basse-Terre'],
+  ['Réunion', 'Saint-Denis'],
+])('%s, which is its own only region, is named once', async (territory, town) => {
+  expect(await refusal(territory)).toContain(
+    `refused: ${territory} (country or territory) is too wide to have one weather. Name a city, such as "${town}, ${territory}".`,
+  );
 });
 
 test('any text gives a place or an explained refusal', async () => {

@@ -8,7 +8,7 @@ import {
   standInByName,
 } from './generated/table.js';
 import { areaKeyOf, nameKeyOf } from './key.js';
-import { isArea, type Area, type GeoPlace } from './place.js';
+import { isArea, isRegion, type Area, type GeoPlace } from './place.js';
 
 type TownRow = [string, string | null, string, number, number, string, number, string | null, string?];
 type AreaRow = [name: string, zone: string | null, mainTown: string, bounds: Area['bounds']];
@@ -18,7 +18,7 @@ export function placesNamed(name: string): (GeoPlace | Area)[] {
   const ids = lookUp<(number | string)[]>(placesByName, nameKeyOf(name));
   // "Washington State" and "the Bahamas".
   if (!ids) return areaKeyOf(name) === nameKeyOf(name) ? [] : areasNamed(name);
-  return ids.map((id) => (typeof id === 'string' ? area(id)! : town(id)));
+  return ids.map((id) => (typeof id === 'string' ? area(id)! : town(id))).filter((found) => !repeatsCountry(found));
 }
 
 /** The countries and regions that have this name or code. */
@@ -68,8 +68,22 @@ export function zoneOf(place: GeoPlace): string | undefined {
 /** `Paris, Texas, United States`, which as an argument means this place again. */
 export function placeLabel(found: GeoPlace | Area): string {
   const country = countryOf(found);
-  const parts = [found.name, isArea(found) ? null : found.region, country && countryName(country)];
+  const parts = [found.name, isArea(found) ? null : distinctRegion(found), country && countryName(country)];
   return [...new Set(parts.filter(Boolean))].join(', ');
+}
+
+/** A place's region, unless that only repeats its name or its country, however spelled: "Zürich, Zurich". */
+function distinctRegion(place: GeoPlace): string | null {
+  const known = regionOf(place);
+  const repeats = nameKeyOf(place.region ?? '') === nameKeyOf(place.name) || (known && repeatsCountry(known));
+  return repeats ? null : place.region;
+}
+
+/** GeoNames lists Guadeloupe and its like twice: as a territory, and as its only region. The state of México differs. */
+function repeatsCountry(found: GeoPlace | Area): boolean {
+  if (!isArea(found) || !isRegion(found)) return false;
+  const { name, bounds } = area(countryOf(found)!)!;
+  return nameKeyOf(name) === nameKeyOf(found.name) && String(bounds) === String(found.bounds);
 }
 
 function area(id: string): Area | undefined {
