@@ -3,14 +3,20 @@
 import { lazy } from '../core/concurrency.js';
 import { ALTERED_START, COPY_PREFIX, withOriginals } from './copy-names.js';
 
+const CLIENT_FILES =
+  '.mcp.json,mcp.json,mcp_config.json,mcp-config.json,*mcp_settings.json,claude_desktop_config.json,.claude.json,' +
+  'opencode.json,opencode.jsonc';
+
 /** MCP clients' settings hold keys, and name programs to run. */
 const CLIENT_SETTINGS = [
-  '{.mcp.json,mcp.json,mcp_config.json,mcp-config.json,*mcp_settings.json,claude_desktop_config.json,.claude.json}{,.*}',
+  `{${CLIENT_FILES}}{,.*}`,
   '{.claude,.gemini,.zed,zed}/{settings*.json,oauth_creds.json}{,.*}',
   '{.codex,.continue}/{config.*,auth.json}',
-  '{opencode.json,opencode.jsonc}{,.*}',
   '{.config,block}/goose',
 ];
+
+/** Prose about such settings, and samples of them. */
+const NOT_CLIENT_SETTINGS = [`{${CLIENT_FILES}}.{md,mdx,example,sample,template}`];
 
 /** Where remotes' URLs, which often hold a token, are recorded. `GitFolders` hides more, but only of a git folder. */
 const REMOTE_RECORDS = ['*.git/{config,config.worktree,fetch_head,logs}', '.hg/hgrc'];
@@ -45,7 +51,15 @@ const NOT_SECRETS = [
   '{.env,.envrc,.env.*,*.env}.{example,sample,template,dist}',
   '{example,sample,template}.env',
   'id_*.pub',
+  ...NOT_CLIENT_SETTINGS,
 ];
+
+/** A translation such as `locales/en/credentials.json`. Right under `locales`, it may be a translation service's key. */
+const TRANSLATION =
+  /(?<=\/(?:locales?|i18n|translations)\/[a-z]{2}(?:[-_][a-z\d]{2,4}){0,2})\/(?:credentials|secrets)\.json$/;
+
+/** A package named `kubeconfig`, on the way to a source file. The folder's other files may be clusters' credentials. */
+const KUBECONFIG_PACKAGE = /\/kubeconfig(?=\/.*\.(?:go|py|rs|rb|java|[cm]?[jt]sx?)$)/gs;
 
 const EXECUTABLE_CONFIG = [
   '{.git,.hg,.gitconfig,.husky,.githooks,.pre-commit-config.yaml,lefthook.yml,.lefthook.yml}',
@@ -102,13 +116,19 @@ function prefilterFor(patterns: string[]): RegExp {
 const secretPrefilter = lazy(() => prefilterFor(SECRETS.flatMap(expandBraces)));
 const secret = compile(SECRETS, '(?:/|$)');
 const notSecret = compile(NOT_SECRETS, '$');
+const notClientSettings = compile(NOT_CLIENT_SETTINGS, '$');
 const remoteRecord = compile(REMOTE_RECORDS, '(?:/|$)');
 const executableConfig = compile(EXECUTABLE_CONFIG, '(?:/|$)');
 const parentOfGuarded = compile([...SECRETS, ...EXECUTABLE_CONFIG].flatMap(parentsOf), '$');
 
 export function isSecret(folded: string): boolean {
   if (!mayBeSecret(folded)) return false;
-  return withOriginals(folded).some((name) => secret.test(name) && secret.test(name.replace(notSecret, '')));
+  return withOriginals(folded).some((name) => secret.test(name) && secret.test(withoutHarmless(name)));
+}
+
+/** The rest of the path is still judged: nothing in `.aws` is harmless. */
+function withoutHarmless(folded: string): string {
+  return folded.replace(KUBECONFIG_PACKAGE, '').replace(TRANSLATION, '').replace(notSecret, '');
 }
 
 /** Whether the folder's own path affects which names in it are secret, as `.docker` does for `config.json`. */
@@ -126,7 +146,7 @@ export function isRemoteRecord(folded: string): boolean {
 }
 
 export function isExecutableConfig(folded: string): boolean {
-  return executableConfig.test(folded);
+  return executableConfig.test(folded) && executableConfig.test(folded.replace(notClientSettings, ''));
 }
 
 /** Such as `.claude`: an ordinary name, but some names in it are guarded. */

@@ -16,7 +16,9 @@ describe('secrets', () => {
       tls.key site.pem .aws/credentials .config/gcloud/x .docker/config.json .npmrc .git-credentials terraform.tfstate
       .cargo/credentials.toml .mcp.json .vscode/mcp.json .cursor/mcp.json claude_desktop_config.json .claude.json
       .claude/settings.local.json .codex/config.toml .git/config .git/FETCH_HEAD .git/logs/HEAD
-      bare.git/config .gitconfig .hg/hgrc`),
+      bare.git/config .gitconfig .hg/hgrc kubeconfig/prod kubeconfig/prod.yaml kubeconfig/.env.ts .kube/kubeconfig/a.go
+      mcp.json.bak mcp.json.bak.md mcp.json.md/a .ssh/mcp.json.md locales/credentials.json locales/sync/credentials.json
+      .aws/locales/en/credentials.json locales/en/client_secret.json`),
   )('%s is hidden, and the refusal names --allow', async (name) => {
     const { fails } = folderWith({ [name]: 'SECRET' });
     expect(await fails('read_file', { path: name })).toMatch(/is hidden.*--allow/);
@@ -26,7 +28,8 @@ describe('secrets', () => {
 
   test.each(
     words(`.env.example .env.local.sample env.ts environment.md id_rsa.pub keys.md src/credentials/index.ts .gitignore
-      .github/workflows/ci.yml package.json .claude/worktrees/a/src/b.ts src/hooks/use.ts`),
+      .github/workflows/ci.yml package.json .claude/worktrees/a/src/b.ts src/hooks/use.ts pkg/kubeconfig/load.go
+      docs/mcp.json.md .mcp.json.example locales/en/credentials.json i18n/pt-BR/secrets.json`),
   )('%s is an ordinary file', async (name) => {
     const { ok } = folderWith();
     await ok('write_file', { path: name, content: 'text' });
@@ -45,6 +48,11 @@ describe('secrets', () => {
     await ok('move_file', { source: 'app', destination: 'moved' });
     expect(await fails('move_file', { source: '.docker', destination: 'docker' })).toMatch(/is hidden.*--allow/);
     expect(Object.keys(contents())).toEqual(['.docker/config.json', 'moved/.env']);
+  });
+
+  test('cannot be moved to where they would pass for a translation', async () => {
+    const { fails } = folderWith({ 'app/en/credentials.json': 'SECRET' });
+    expect(await fails('move_file', { source: 'app', destination: 'locales' })).toContain('is hidden');
   });
 
   test('are left out of a copy of their folder, which says so', async () => {
