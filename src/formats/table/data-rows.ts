@@ -132,10 +132,10 @@ export class DataRows {
   }
 
   get sums(): RunningSums {
-    const sums = this.columns.map(({ stats }): [number, number] => [
-      stats.numbers[0].roughSum,
-      stats.numbers[1].roughSum,
-    ]);
+    const sums = this.columns.map(({ stats }): [number, number] => {
+      const [point, comma] = stats.numbers;
+      return [point.count < comma.count ? NaN : point.roughSum, comma.count < point.count ? NaN : comma.roughSum];
+    });
     return { rows: this.rowCount, sums };
   }
 

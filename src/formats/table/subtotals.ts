@@ -1,7 +1,7 @@
 import type { Decimal } from './decimal.js';
 import { figuresOf, hasFigures, looksLikeTotal, type ParsedRow } from './parsed-row.js';
 import { rowName } from './remarks.js';
-import { sumsAmong, type Figures, type RunningSums } from './totals.js';
+import { groupSums, sumsAmong, type Figures, type RunningSums } from './totals.js';
 
 /** The columns at the left, where a subtotal leaves empty what the rows of its group fill. */
 export const KEY_COLUMNS = 8;
@@ -30,12 +30,16 @@ interface Checkpoint {
   after: RunningSums;
 }
 
-/** A row that is the sum of the `size` rows above or below it. */
+/** A row that is the sum of its group, the `size` rows above or below it. */
 interface Match {
   row: Checkpoint;
+  /** How many rows come before the group. */
+  start: number;
   size: number;
-  /** The first of its figures that is a sum. */
-  sum: number;
+  /** The columns in which it has a sum. */
+  columns: number[];
+  /** Whether those are all the columns in which the group has amounts. */
+  isComplete: boolean;
   /** Whether a sum reaches `MIN_TELLING_SUM`. */
   isTelling: boolean;
   /** Whether it is the exact sum of several rows, and has `MIN_PROVING_DIGITS`. */
@@ -51,6 +55,8 @@ export class SubtotalFinder {
   /** How many of `#rows` are the table's first rows, with none missing. */
   #leading = 0;
   #cells = 0;
+  /** For each column, how many of `#rows` have each value. */
+  readonly #tallies: Map<number, number>[] = [];
 
   /** Whether `add` must get the next row. */
   wants(hasEmptyKey: boolean): boolean {
@@ -60,9 +66,15 @@ export class SubtotalFinder {
   add(parsed: ParsedRow, emptyKeys: boolean[], before: RunningSums, after: RunningSums): void {
     this.#cells += after.sums.length;
     if (!hasFigures(parsed)) return;
+    const figures = figuresOf(parsed);
+    for (const [column, number] of figures.entries()) {
+      if (!number) continue;
+      const tally = (this.#tallies[column] ??= new Map<number, number>());
+      tally.set(valueOf(number), (tally.get(valueOf(number)) ?? 0) + 1);
+    }
     this.#rows.push({
       name: rowName(parsed.row),
-      figures: figuresOf(parsed),
+      figures,
       emptyKeys,
       isUnlabelled: parsed.isUnlabelled,
       isNoted: looksLikeTotal(parsed),
@@ -96,8 +108,10 @@ export class SubtotalFinder {
   suspects(end: RunningSums, hasLabels: boolean): string[] {
     const found = new Set(hasLabels ? this.#chain(end) : []);
     const searched = this.wants(true) ? end.rows : (this.#rows.at(-1)?.after.rows ?? 0);
-    const isConvincing = (matches: Match[], candidates: Checkpoint[]): boolean =>
-      isPattern(matches, candidates) && (matches.some(({ isProof }) => isProof) || coversMost(matches, searched));
+    const isConvincing = (matches: Match[], candidates: Checkpoint[]): boolean => {
+      const isFluke = matches.length === 1 && candidates.length > 1;
+      return isPattern(matches, candidates) && (this.#hasProof(matches) || (coversMost(matches, searched) && !isFluke));
+    };
     for (let key = 0; key < KEY_COLUMNS; key++) {
       // Subtotals all leave the same column empty.
       const alike = this.#rows.filter(({ emptyKeys }) => emptyKeys[key]);
@@ -117,14 +131,40 @@ export class SubtotalFinder {
     const rows = this.#rows.slice(0, this.#leading);
     const chains = [2, 1].flatMap((minSize) => [chainOfFooters(rows, minSize), chainOfHeads(rows, minSize)]);
     const convincing = chains.find((chain) => {
-      if (!chain.some(({ isTelling }) => isTelling)) return false;
-      if (chain.length === 1) return chain[0]!.size > 2 && chain[0]!.size + 1 === end.rows;
-      // The same sum each time is a scale that repeats, such as doses of 10, 20 and 30.
-      if (chain.every(({ sum }) => sum === chain[0]!.sum)) return false;
-      return chain.filter(({ size }) => size > 1).length > 1 && coversMost(chain, rows.length);
+      const groups = chain.filter(({ size }) => size > 1);
+      const isWhole = chain.length === 1 && chain[0]!.size > 2 && chain[0]!.size + 1 === end.rows;
+      const isRegular = isWhole || (groups.length > 1 && coversMost(chain, rows.length));
+      if (!isRegular || !chain.some(({ isTelling }) => isTelling) || isScale(chain, rows)) return false;
+      // Small amounts often add up in one column of several, or to an amount that other rows have too.
+      const isUnlikely =
+        chain.every(({ isComplete }) => isComplete) || groups.filter((match) => this.#isUnique(match)).length > 1;
+      return isUnlikely || this.#hasProof(chain);
     });
     return convincing?.map(({ row }) => row) ?? [];
   }
+
+  /** Whether a sum is no accident. Prices from a short list have many digits too, but they recur. */
+  #hasProof(matches: Match[]): boolean {
+    return matches.some((match) => match.isProof && this.#isUnique(match));
+  }
+
+  /** Whether it has a sum that no other row has in that column. */
+  #isUnique({ row, columns }: Match): boolean {
+    return columns.some((column) => this.#tallies[column]!.get(valueOf(row.figures[column])) === 1);
+  }
+}
+
+/** Whether a column runs through the same steps in every group, such as doses of 10, 20 and 30. */
+function isScale(matches: Match[], rows: Checkpoint[]): boolean {
+  if (matches.length < 2) return false;
+  const stepsOf = ({ start, size }: Match, column: number): number[] =>
+    rows
+      .filter(({ before }) => before.rows >= start && before.rows < start + size)
+      .map(({ figures }) => valueOf(figures[column]));
+  return matches[0]!.columns.some((column) => {
+    const steps = stepsOf(matches[0]!, column);
+    return new Set(steps).size > 1 && matches.every((match) => String(stepsOf(match, column)) === String(steps));
+  });
 }
 
 /** Whether at least half of the `candidates` match, and not all by repeating a single row. */
@@ -148,12 +188,18 @@ function matchOf(row: Checkpoint, from: RunningSums, to: RunningSums, slack?: nu
   const others = row.figures.filter(isAmount).length - sums.length;
   if (!isProof && (slack ? others >= sums.length : others > sums.length)) return undefined;
   const isTelling = sums.some(({ units }) => Math.abs(Number(units)) >= MIN_TELLING_SUM);
-  return { row, size, sum: sums[0]!.value, isTelling, isProof };
+  const columns = sums.map((sum) => row.figures.findIndex((number) => number?.point === sum || number?.comma === sum));
+  const isComplete = to.sums.every((_, at) => columns.includes(at) || !groupSums(from, to, at).some(Boolean));
+  return { row, start: from.rows, size, columns, isComplete, isTelling, isProof };
 }
 
 /** As opposed to an empty cell, a zero or a rate. */
 function isAmount(number: Figures[number]): boolean {
-  return number !== undefined && number.unit !== '%' && (number.point ?? number.comma)!.value !== 0;
+  return number !== undefined && number.unit !== '%' && valueOf(number) !== 0;
+}
+
+function valueOf(number: Figures[number]): number {
+  return (number?.point ?? number?.comma)?.value ?? 0;
 }
 
 /** The candidates that sum the rows since the candidate before. */

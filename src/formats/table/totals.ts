@@ -16,7 +16,7 @@ export type TotalLabel = 'bare' | 'named';
 /** A row's numbers, by column. */
 export type Figures = (NumberReadings | undefined)[];
 
-/** Each column's sum so far, with a decimal point and with a decimal comma. */
+/** Each column's sum so far, with a decimal point and with a decimal comma. NaN for a mark that reads fewer of its cells. */
 export interface RunningSums {
   rows: number;
   sums: [point: number, comma: number][];
@@ -69,8 +69,9 @@ export function sumsAmong(figures: Figures, start: RunningSums, end: RunningSums
   let others = 0;
   for (const [column, number] of figures.entries()) {
     if (!number || (number.point ?? number.comma)!.value === 0) continue;
+    const sums = groupSums(start, end, column);
     const match = [number.point, number.comma].find((reading, variant) => {
-      const sum = (end.sums[column]?.[variant] ?? 0) - (start.sums[column]?.[variant] ?? 0);
+      const sum = sums[variant]!;
       // A total may be rounded to fewer digits than its parts.
       return reading && Math.abs(reading.value - sum) <= 0.5 / 10 ** reading.scale + Math.abs(sum) * slack;
     });
@@ -78,4 +79,9 @@ export function sumsAmong(figures: Figures, start: RunningSums, end: RunningSums
     else if (number.unit !== '%') others++;
   }
   return matches.length * 2 >= others ? matches : [];
+}
+
+/** A column's sums from `start` to `end`, with each decimal mark. */
+export function groupSums(start: RunningSums, end: RunningSums, column: number): number[] {
+  return [0, 1].map((variant) => (end.sums[column]?.[variant] ?? 0) - (start.sums[column]?.[variant] ?? 0));
 }

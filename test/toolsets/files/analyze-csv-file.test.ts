@@ -244,6 +244,8 @@ describe('rows', () => {
       ['one sum among amounts that repeat', 'N,a,10 ,,10 S,b,20 ,,20 W,c,5 W,d,15 ,,20', 100, '3, 5, 8'],
       ['an exact sum early in the table', 'N,a,1.25 N,b,2 N,,3.25 S,c,1 S,d,5 S,e,9 S,f,2', 23.5, '4'],
       ["the group's name alone", 'N,a,10 N,b,20 N,,30 S,c,3 S,d,4 S,,7', 74, '4, 7'],
+      ['groups that are all alike', 'N,a,10 N,b,20 N,,30 S,a,10 S,b,20 S,,30', 120, '4, 7'],
+      ['full rows with equal sums', 'N,a,10 N,b,20 N,all,30 S,c,13 S,d,17 S,all,30', 120, '4, 7'],
       ['the same above the group', 'N,,30 ,a,10 ,b,20 S,,7 ,c,7', 74, '2, 5'],
       ['full rows under their groups', 'N,a,10 N,b,20 N,all,30 S,c,3 S,d,4 S,all,7', 74, '4, 7'],
       ['full rows above their groups', 'N,all,30 N,a,10 N,b,20 W,all,5 W,e,5 S,all,7 S,c,3 S,d,4', 84, '2, 5, 7'],
@@ -259,7 +261,21 @@ describe('rows', () => {
       ['N,a,10 N,b,20 ,,33 S,c,4 ,,90 W,d,8 W,e,1', 166],
       ['N,a,2 N,b,3 N,,5 S,c,1 S,d,7 S,e,9 S,f,2', 29],
       ['N,a,10 N,b,20 N,c,30 S,a,10 S,b,20 S,c,30', 120],
+      ['N,a,30 S,b,50 W,c,20 N,,100 S,,80', 280],
+      ['N,a,2.5 S,b,10 W,,12.5 N,c,4 S,d,12.5 W,e,9 N,f,1', 51.5],
+      ['N,a,10 S,b,9.99 W,c,5 N,d,5', 29.99],
+      ['N,a,4.99 S,b,5 W,c,5 ,,10', 24.99],
     ])('%s adds up by chance, and gets no note', async (lines, sum) => expect(await read(lines)).toEqual([sum]));
+
+    test.each([
+      ['a scale with its cost', 'N,4,1 N,8,2 N,12,3 S,12.5,1 S,25,2 S,37.5,3'],
+      ['a scale with scores', 'N,3,3 N,2,5 N,1,9 S,3,9 S,2,3 S,1,9 E,3,8 E,2,1 E,1,7 W,3,2 W,2,2 W,1,9'],
+      ['a scale with ids', 'N,1,5 N,1,10 N,1,15 S,2,5 S,2,10 S,2,15 E,3,5 E,3,10 E,3,15'],
+      ['debits and credits', 'a,60, b,,70 c,,20 d,20, e,10, f,40, g,80, h,90, i,,90'],
+    ])('a table of %s gets no note', async (_, lines) => {
+      const { rows, notes } = await analyze(`who,x,y\n${lines.replaceAll(' ', '\n')}\n`);
+      expect([rows, notes]).toEqual([lines.split(' ').length, undefined]);
+    });
 
     test('one small count in three that adds up gets no note', async () => {
       const result = await analyze('who,a,b,c\nAnn,2,4,1\nBob,3,4,6\n,5,1,2\nCy,1,1,1\n');
