@@ -87,6 +87,7 @@ export class CsvSource implements RowSource {
         const lines = pending + added.slice(0, cut) + (lacksEnding ? '\n' : '');
         this.#dialect ??= sniffDialect(lines);
         const { batch, length, strayQuoteRow, openQuoteRow } = tokenize(lines, this.#dialect, rowsBefore + 1);
+        if (strayQuoteRow !== undefined && (batch.firstCells[1] ?? 1) === 1) this.#refuseSpaces(lines);
         // Continuing would merge rows.
         const badRow = strayQuoteRow ?? (more ? undefined : openQuoteRow);
         if (badRow !== undefined)
@@ -109,6 +110,19 @@ export class CsvSource implements RowSource {
     const other = OTHER_FORMATS.find(({ start }) => start.test(text.slice(0, 1000)));
     if (other)
       throw new ToolError('unsupported', `${quote(this.#source.shown)} is ${other.name}, not CSV.`, other.hint);
+  }
+
+  /** Where spaces separate quoted values, the quotes only seem to be out of place. */
+  #refuseSpaces(lines: string): void {
+    const tabbed = lines.replace(/ +/g, '\t');
+    const { batch, strayQuoteRow } = tokenize(tabbed, TSV, 1);
+    const halfOfRows = Math.min(batch.numbers.length, SAMPLE_ROWS) / 2;
+    if (strayQuoteRow !== undefined || scoreOf(TSV, tabbed) <= halfOfRows) return;
+    throw new ToolError(
+      'unsupported',
+      `${quote(this.#source.shown)} seems to separate its values with spaces, not with commas, semicolons, tabs or bars.`,
+      'read_file shows it. For figures, the user must save it with one of those.',
+    );
   }
 
   /** Each chunk is held until the next arrives, to tell which is the last. */

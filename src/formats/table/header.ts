@@ -112,7 +112,8 @@ function isSubheader(upper: TableRow, lower: TableRow, body: TableRow[]): boolea
   const others = [...upper.cells.keys()].filter((index) => upper.cells[index] && !grouped.has(index));
   const isOwnName = (index: number): boolean => lower.cells[index] === upper.cells[index];
   const isRecordText = (index: number): boolean => !!lower.cells[index] && !isOwnName(index) && !isAboveFigure(index);
-  if (continuesDown(upper, lower) && !others.some(isRecordText)) return true;
+  const endsInGroup = lower.cells.length > upper.cells.length;
+  if (continuesDown(upper, lower) && (endsInGroup || !others.some(isRecordText))) return true;
   return others.some((index) => isOwnName(index) && !recurs(lower, index, body));
 }
 

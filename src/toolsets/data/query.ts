@@ -2,6 +2,7 @@ import path from 'node:path';
 import { PassThrough } from 'node:stream';
 import { ToolError } from '../../core/errors.js';
 import type { CallContext } from '../../core/operation.js';
+import { quote } from '../../core/text.js';
 import { stageRows } from '../../formats/table/staging.js';
 import type { Value } from '../../formats/table/table.js';
 import type { ResultSet, SqlQuery } from '../../sql/driver.js';
@@ -123,6 +124,25 @@ function withQuery<T>(
     .catch((error: unknown) => {
       // The notes say why a column that was to be summed is text.
       if (!(error instanceof ToolError) || error.code !== 'failed' || !error.hint) throw error;
-      throw new ToolError(error.code, error.message, [error.hint, ...notesOf(loaded, context)].join(' '));
+      const causes = error.message.includes('VARCHAR') ? loaded.flatMap((table) => untypedCause(table, sql)) : [];
+      throw new ToolError(
+        error.code,
+        [...causes, error.message].join(' '),
+        [error.hint, ...notesOf(loaded, context)].join(' '),
+      );
     });
+}
+
+/** Why columns that the statement may take for numbers or dates are text, if it is that they have no values. */
+function untypedCause({ name, rowCount, untyped }: NamedTable, sql: string): string[] {
+  if (rowCount === 0 && untyped.length > 0)
+    return [`The table ${quote(name)} has no rows, so its columns are taken as text.`];
+  const words = (text: string): string =>
+    ` ${text
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}_]+/gu, ' ')
+      .trim()} `;
+  return untyped
+    .filter((column) => words(sql).includes(words(column)))
+    .map((column) => `Column ${quote(column)} of ${quote(name)} is empty in every row, so it is taken as text.`);
 }

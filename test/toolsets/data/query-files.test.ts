@@ -70,6 +70,16 @@ describe('formats', () => {
     expect(rowsOf(await query({ path: 'a.csv', headerRows: 2 }, 'select "Name Last" from t'))).toEqual(['Lee', 'Ray']);
   });
 
+  test('a sum over a column with no values fails with that cause', async () => {
+    const { query, refusal } = await serve({ 'none.csv': 'item,n\n', 'blank.csv': 'item,n\ntea,\njam,\n' });
+    expect(await refusal('none.csv', 'select sum(n) from t')).toMatch(/^The table "t" has no rows/);
+    expect(rowsOf(await query('none.csv', 'select count(*) from t'))).toEqual(['0']);
+    for (const table of ['blank.csv', { path: '.', glob: '*.csv' }]) {
+      expect(await refusal(table, 'select sum(N) from t')).toMatch(/^Column "n" of "t" is empty in every row/);
+    }
+    expect(await refusal('blank.csv', 'select min(item), sum(item) from t')).toMatch(/^Binder Error/);
+  });
+
   test('a sheet is chosen by name, and joins a CSV', async () => {
     const book = xlsx({
       Notes: [['x'], ['y']],

@@ -150,6 +150,7 @@ describe('rows', () => {
       ['Name,Place,Place,Sum\n,Street,City,', 'Name,Place Street,Place City,Sum'],
       ['Name,Place,,Sum\n,Street,City,EUR', 'Name,Place Street,Place City,Sum EUR'],
       ['First name,Last name,City,Sum\nfirst_name,last_name,city,amt', 'First name,Last name,City,Sum'],
+      ['Name,Home,Trip,\n,street,City,Sum', 'Name,Home street,Trip City,Trip Sum'],
       ['First,Last,City,Sum\n,,,EUR', 'First,Last,City,Sum'],
     ])('%j reads as a clean file does, and a note says how to keep the row', async (header, names) => {
       const result = await analyze(`${header}\n${PEOPLE}`);
@@ -553,6 +554,11 @@ test('an old encoding is refused until it is named', async () => {
 test.each([
   ['an unclosed quote', 'a,b\n1,2\n3,"x\n4,y\n', /Row 3 .* not closed/],
   ['an undoubled quote', 'a,b\n1,"5" nail"\n2,"x"\n', /Row 2 .* not doubled/],
+  ['a quoted name with more after it', 'full name,age\n"Big" Bob,5\nAnn Lee,6\n', /Row 2 .* not doubled/],
+  ['a quotation in a single column', 'remark\n"Hi" he said\nno\nnot at all\n', /Row 2 .* not doubled/],
+  ['quoted values between spaces', '"name" "city" "n"\n"Lee, Ann" "Rome" 5\n"Bob" "Oslo" 6\n', /values with spaces/],
+  ['some quoted values between spaces', 'name city n\n"Ann Lee" Rome 5\nBob "New York" 6\n', /values with spaces/],
+  ["R's table with row names", '"a" "b"\n"1" "x" 5\n"2" "y" 6\n', /values with spaces/],
   ['an endless row', `a,b\n1,${'x'.repeat(2e6)}`, /Row 2 .* limit of 1 MB/],
   ['too many columns', 'a,'.repeat(20_000), /limit of 16,384 columns/],
   ['a PDF', pdf([['x']]), /Only CSV, TSV.* XLSX/],

@@ -26,6 +26,8 @@ export interface LoadedTable extends StoredTable {
   /** The currency or other unit of each column that has one. */
   units: Map<string, string>;
   fileCount: number;
+  /** The names of the columns that are text for want of any value. */
+  untyped: string[];
 }
 
 type LoadParts = (parts: Part[], signal: AbortSignal, isGuess: boolean) => Promise<LoadResult>;
@@ -81,7 +83,14 @@ export function loadTable(
       const notes = attribute(await notesOn(loaded, staged, folder, context), fileNames);
       const file = temp.newPath('.duckdb');
       renameSync(loaded.file, file);
-      return { ...loaded, file, notes, units: unitsOf(parts), fileCount: files.length };
+      return {
+        ...loaded,
+        file,
+        notes,
+        units: unitsOf(parts),
+        fileCount: files.length,
+        untyped: untypedColumns(loaded, staged),
+      };
     } catch (error) {
       await guess.cancel();
       // DuckDB's CSV parser may refuse what ours takes. It is then given our rows instead.
@@ -121,6 +130,12 @@ async function notesOn(
 function unitsOf(parts: Part[]): Map<string, string> {
   const columns = parts.flatMap((part) => ('columns' in part ? part.columns : []));
   return new Map(columns.flatMap(({ name, unit }) => (unit ? [[name, unit] as const] : [])));
+}
+
+function untypedColumns({ columns, rowCount }: StoredTable, staged: StagedFile[]): string[] {
+  const isEmpty = (name: string): boolean =>
+    rowCount === 0 || staged.every(({ emptyColumns }) => emptyColumns?.includes(name));
+  return columns.filter(({ name, type }) => type === 'VARCHAR' && isEmpty(name)).map(({ name }) => name);
 }
 
 function requireAllRows(stored: StoredTable, staged: StagedFile[], { path: { shown } }: TableSource): void {

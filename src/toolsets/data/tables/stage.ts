@@ -22,6 +22,8 @@ export interface StagedFile extends Pick<Table, 'variants' | 'ambiguous'> {
   notes: string[];
   /** How many rows DuckDB must find, where they have been counted. */
   rowCount?: number;
+  /** The names of the columns with no values, where that is known. */
+  emptyColumns?: string[];
 }
 
 interface StageOptions extends TableOptions {
@@ -100,7 +102,8 @@ async function stageTable(
   if (part !== guess && part.format === 'csv') await stageCopy(source, staged, context);
   const { columns, notes, rowCount, variants, ambiguous } = table;
   const onColumns = columns.flatMap(({ name, notes }) => notes.map((note) => `Column ${quote(name)}: ${note}`));
-  return { part, notes: [...notes, ...onColumns], rowCount, variants, ambiguous };
+  const emptyColumns = columns.filter(({ type }) => type === 'empty').map(({ name }) => name);
+  return { part, notes: [...notes, ...onColumns], rowCount, emptyColumns, variants, ambiguous };
 }
 
 function stagedColumn(column: Column): StagedColumn {
