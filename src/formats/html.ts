@@ -26,7 +26,8 @@ const OPENINGS = new Map(Object.entries({ msqrt: '√(', mroot: 'root(', mfenced
 const MAX_SPAN = 1000;
 /** The parser's time grows with the square of the depth. Tags that are never closed can reach thousands. */
 const MAX_DEPTH = 10_000;
-const MAX_LIST_INDENTS = 8;
+/** Of lists, and of quotations. */
+const MAX_INDENTS = 8;
 /** How far into a page its `<meta charset>` is looked for. */
 const MAX_CHARSET_OFFSET = 4096;
 
@@ -40,6 +41,8 @@ interface OpenElement {
   preformatted: boolean;
   depth: number;
   tableDepth: number;
+  /** How many quotations it lies in, within its table. */
+  quoteDepth?: number;
   list?: { depth: number; next: number; style?: string };
   children: number;
   /** Written where the element ends. */
@@ -89,6 +92,10 @@ function startElement(out: TextBuilder, name: string, attributes: Attributes, pa
   element.unshown ||= UNSHOWN.has(name);
   if (element.unshown) return element;
   if (isBlock(element)) out.endParagraph();
+  // A quoted table is marked by the row, and not in each cell.
+  if (name === 'table') element.quoteDepth = 0;
+  else if (isQuotation(element)) element.quoteDepth = (parent.quoteDepth ?? 0) + 1;
+  out.prefix = quoteMarks(element);
 
   const operators = MATH_OPERATORS.get(parent.name);
   if (operators && parent.children++ > 0) out.write(operators[parent.children - 2] ?? '', format);
@@ -117,6 +124,7 @@ function endElement(out: TextBuilder, element: OpenElement, parent: OpenElement)
   out.write(closing, format);
   if (SPACED.has(name)) out.writeCollapsed(' ', format);
   if (isBlock(element)) out.endParagraph();
+  out.prefix = quoteMarks(parent);
   if (/^(li|h[1-6])$/.test(name)) out.label = '';
   const span = (value?: string): number => Math.min(Math.max(parseInt(value ?? '') || 1, 1), MAX_SPAN);
   if (name === 'td' || name === 'th') out.endCell(span(attributes.colspan), span(attributes.rowspan));
@@ -126,6 +134,15 @@ function endElement(out: TextBuilder, element: OpenElement, parent: OpenElement)
 
 function isBlock({ name, attributes: { style = '' } }: OpenElement): boolean {
   return BLOCKS.has(name) || (!/^t[dh]$/.test(name) && /display:\s*(block|flex|grid)/i.test(style));
+}
+
+/** Gmail also indents the sender's own text with this element, and then turns its border off. */
+function isQuotation({ name, attributes: { style = '', type } }: OpenElement): boolean {
+  return name === 'blockquote' && (type === 'cite' || /border-left/i.test(style) || !/border:\s*none/i.test(style));
+}
+
+function quoteMarks({ quoteDepth = 0 }: OpenElement): string {
+  return '> '.repeat(Math.min(quoteDepth, MAX_INDENTS));
 }
 
 /** Only the `style` attribute counts: style sheets are not applied. */
@@ -142,7 +159,7 @@ function formatOf(name: string, { href = '', style = '', hidden }: Attributes, i
 }
 
 function itemLabel({ list = { depth: 0, next: 1 }, attributes }: OpenElement): string {
-  const indent = '  '.repeat(Math.min(list.depth, MAX_LIST_INDENTS));
+  const indent = '  '.repeat(Math.min(list.depth, MAX_INDENTS));
   if (list.style === undefined) return `${indent}- `;
   const number = Number(attributes.value ?? list.next);
   list.next = number + 1;

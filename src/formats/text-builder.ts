@@ -52,6 +52,8 @@ export function commentMark(text: string | undefined, author: string | undefined
 export class TextBuilder {
   /** Goes before the next paragraph that has text: a heading's `#`, or a list item's number. */
   label = '';
+  /** Goes before each line from now on: the `> ` of a quotation. */
+  prefix = '';
   #spans: Span[] = [];
   #cellCount = 0;
   readonly #frames = [newFrame()];
@@ -71,7 +73,7 @@ export class TextBuilder {
     const text = joinSpans(this.#spans).trimEnd();
     this.#spans = [];
     if (!text) return;
-    this.#frames.at(-1)!.lines.push(this.label + text);
+    this.#addLines(this.label + text);
     this.label = '';
   }
 
@@ -82,7 +84,7 @@ export class TextBuilder {
     while (this.#frames.length > wanted) {
       this.endRow();
       const { rows } = this.#frames.pop()!;
-      for (const cells of alignColumns(rows)) this.#frames.at(-1)!.lines.push(rowText(cells));
+      for (const cells of alignColumns(rows)) this.#addLines(rowText(cells));
     }
   }
 
@@ -119,6 +121,11 @@ export class TextBuilder {
     this.endParagraph();
     this.setTableDepth(0);
     return this.#frames[0]!.lines.filter(Boolean).join('\n');
+  }
+
+  #addLines(text: string): void {
+    const { prefix } = this;
+    this.#frames.at(-1)!.lines.push(prefix && text ? prefix + text.replaceAll('\n', `\n${prefix}`) : text);
   }
 }
 

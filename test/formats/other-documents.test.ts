@@ -290,6 +290,27 @@ describe('mail', () => {
     expect(await refusal('a.eml', eml, { entry: '.env' })).not.toContain('KEY');
   });
 
+  test.each(['; charset="windows-1252"', '; charset=iso-8859-1', ''])(
+    'an EML of text/plain%s keeps € and dashes',
+    async (charset) => {
+      const headers = ['Subject: =?windows-1252?Q?=80500?=', 'Content-Transfer-Encoding: quoted-printable'];
+      const sent = mail(...headers, `Content-Type: text/plain${charset}`, '', 'We can=92t pay =80500 for 10=9620');
+      expect(await read('a.eml', sent)).toBe('Subject: €500\n\nWe can’t pay €500 for 10–20');
+    },
+  );
+
+  test.each([
+    ['<blockquote type="cite">500?<br>Today?</blockquote>No.', '> 500?\n> Today?\nNo.'],
+    ['<blockquote><p>b</p><blockquote><li>c</li></blockquote>d</blockquote>e', '> b\n> > - c\n> d\ne'],
+    ['<blockquote><table><tr><td>a<td>b</table></blockquote><table><tr><td>c<td>d</table>', '> | a | b |\n| c | d |'],
+    ['<table><tr><td>No.<blockquote>500?</blockquote></table>', 'No.\n> 500?'],
+    ['<blockquote style="margin:0 0 0 40px;border:none">Indented</blockquote>', 'Indented'],
+  ])("quoted words are told from the sender's own in %s", async (html, text) => {
+    expect(await read('a.eml', mail('Subject: Re', 'Content-Type: text/html', '', html))).toBe(
+      `Subject: Re\n\n${text}`,
+    );
+  });
+
   test('a signed MSG lists the attachments inside its signature', async () => {
     const msg = compoundFile({
       '__properties_version1.0': Buffer.alloc(32),

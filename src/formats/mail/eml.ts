@@ -1,6 +1,10 @@
+import { TextDecoder } from '@exodus/bytes/encoding.js';
 import PostalMime, { decodeWords, type Email } from 'postal-mime';
 import { encryptedError, type DocumentEntry, type DocumentPart, type InputFile } from '../format.js';
 import { messageText, type Header } from './message.js';
+
+// postal-mime decodes with the global class, and Node's own takes windows-1252 for Latin-1, which has no € or ’.
+globalThis.TextDecoder = TextDecoder;
 
 const HEADERS = ['From', 'Sender', 'Reply-To', 'To', 'Cc', 'Bcc', 'Date', 'Subject'];
 const ENCRYPTED = /^(multipart\/encrypted|application\/(x-)?pkcs7-mime(?!.*signed-data))/is;
