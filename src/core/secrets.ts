@@ -22,6 +22,8 @@ const PATH_NAME = /(DIR|DIRECTORY|FOLDER|FILE|ROOT|HOME|^PATH)$/i;
 /** The password runs to the last `@`, as people often leave it unencoded. */
 const URL_PASSWORD = /:\/\/[^\s/:]*:(?!\d+\/)(\S{1,1000})@/;
 const WEBHOOK_URL = /^https?:\/\/(\S*\W)?(web)?hooks?\w?[./]\S/i;
+/** `Bearer TOKEN`, with any scheme, and perhaps after the header's name. */
+const AFTER_SCHEME = /^\s*(?:[\w-]+:(?!\/) *(?:[\w-]+ +)?|[\w-]+ +)(\S+)\s*$/;
 /** `name=value`, as in a query string or a connection string. */
 const SETTING = /(?<![\w-])([\w-]+)=([^\s&;]+)/g;
 const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i;
@@ -69,10 +71,11 @@ export function looksSecret(value: string): boolean {
   return passwordsIn(value).length > 0 || value.split(/[^\w+/=-]/).some(looksRandom);
 }
 
-/** The parts of a URL or a connection string that are secret alone too, as an error may repeat one without the rest. */
+/** The parts of a URL, header or connection string that are secret alone too, as an error may repeat only one. */
 export function secretParts(value: string): string[] {
   const inPath = /^https?:\/\/[^/]+\/(.*)/i.exec(value)?.[1]?.split(/[/?&=#]/) ?? [];
-  return [...passwordsIn(value), ...inPath.filter(looksRandom)]
+  return [...passwordsIn(value), ...inPath.filter(looksRandom), ...(AFTER_SCHEME.exec(value)?.slice(1) ?? [])]
+    .map((part) => part.replace(/^(["'])(.*)\1,?$/, '$2'))
     .flatMap((part) => [part, unescape(part)])
     .filter((part) => part.length >= MIN_SECRET_LENGTH);
 }

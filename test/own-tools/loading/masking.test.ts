@@ -184,6 +184,11 @@ describe('by its name and value alone, a variable', () => {
     expect(shown('V', `https://chat.test/send/${token}`, `Cannot POST /send/${token}`)).toBe('Cannot POST /send/${V}');
   });
 
+  test.each([`Bearer ${WORD}`, `Authorization: Token ${WORD}`, `X-Api-Key: ${WORD}`])(
+    'is masked where only the token of %j is repeated',
+    (value) => expect(shown('AUTH', value, `No token ${WORD}`)).toBe('No token ${AUTH}'),
+  );
+
   test('is masked if it is a random key of 32 characters or more', () => {
     const encoding = fc.constantFrom('hex', 'base64', 'base64url');
     const property = fc.property(fc.nat(), encoding, fc.integer({ min: 32, max: 80 }), (...key) => {
