@@ -170,6 +170,8 @@ test('returns an empty reply, another charset, an image and binary data for what
   expect((await get(200, Buffer.from([0x80, 0xe9]), { 'content-type': 'text/plain; charset=windows-1252' })).text).toBe(
     '€é',
   );
+  const feed = '<?xml version="1.0" encoding="ISO-8859-1"?><a>é</a>';
+  expect((await get(200, Buffer.from(feed, 'latin1'), { 'content-type': 'text/xml' })).text).toBe(feed);
   expect(await get(200, PNG)).toEqual({ type: 'image', mimeType: 'image/png', data: PNG.toString('base64') });
   expect((await get(200, Buffer.alloc(9), { 'content-type': 'application/zip' })).text).toBe(
     '[9 B of application/zip]',

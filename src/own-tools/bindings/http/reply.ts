@@ -16,6 +16,9 @@ const FAILURE_BYTES = 4000;
 const SHOWN_HEADERS =
   /^(link|(operation-)?location|retry-after|content-range|(x-)?((\w+-)?total(-?(count|pages|items|records|results|entries))?|(page|item|record|result)s?-count|next-(page|cursor)|has-more|pagination(-[\w-]+)?))$/;
 
+/** It counts where the header names no charset (RFC 7303). One that is legible as ASCII cannot be UTF-16. */
+const XML_ENCODING = /^<\?xml[^>]* encoding=["'](?!utf-16|unicode)([\w-]+)/i;
+
 /** Converts a response to the tool's result. */
 export async function readReply(response: HttpResponse, rules: ReplyRules, call: RunningCall): Promise<Output> {
   const status = statusOf(response);
@@ -63,7 +66,7 @@ function shownHeaders({ headers }: HttpResponse): string[] {
 
 function contentOf({ headers, body }: HttpResponse): { found: DetectedFormat; type: string; charset?: string } {
   const type = headers['content-type'] ?? 'binary data';
-  const charset = /charset="?([\w-]+)/i.exec(type)?.[1];
+  const charset = (/charset="?([\w-]+)/i.exec(type) ?? XML_ENCODING.exec(body.toString('latin1', 0, 100)))?.[1];
   return { found: detectFormat(body, '', charset), type, charset };
 }
 
