@@ -5,7 +5,7 @@ import { limits } from '../core/limits.js';
 import type { ResolvedPath } from '../core/paths.js';
 import type { Content } from '../core/result.js';
 import { quote } from '../core/text.js';
-import { stampOf } from '../workspace/open.js';
+import { clockTickLeftMs, stampOf } from '../workspace/open.js';
 import { Workspace } from '../workspace/workspace.js';
 import type { Member } from './archives/members.js';
 import { cleanEntryName, gunzippedNames } from './archives/names.js';
@@ -45,9 +45,10 @@ export function readContents(
     // By its name alone, so that the error does not tell whether it exists.
     if (options.entry) workspace.requireVisibleMember(file.real, options.entry, `The entry ${quote(options.entry)}`);
   }
-  return withFile(file, workspace, (source, stats) =>
-    read({ file, version: () => stampOf(stats), source, name: file.real, options, page, host }),
-  );
+  return withFile(file, workspace, (source, stats) => {
+    const version = clockTickLeftMs(stats) > 0 ? undefined : () => stampOf(stats);
+    return read({ file, version, source, name: file.real, options, page, host });
+  });
 }
 
 /** The content blocks of a tool result. */

@@ -82,9 +82,9 @@ async function extractText(reading: Reading, format: DocumentFormat): Promise<Do
   const { pages, sheet, formulas } = options;
   const wanted = { format: format.name, pages, sheet, formulas, encoding: format.textFile && options.encoding };
   const cache = host.service(RecentDocuments);
-  const key = JSON.stringify([source.shown, reading.version(), wanted]);
+  const key = JSON.stringify([source.shown, reading.version?.(), wanted]);
   const extracted = cache.get(key) ?? (await extract(host, source, 'text', wanted, page));
-  cache.set(key, extracted);
+  if (reading.version) cache.set(key, extracted);
   return extracted;
 }
 

@@ -19,8 +19,8 @@ export interface ReadOptions extends LineRange, PartOptions {
 export interface Reading {
   /** The file on disk. */
   file: ResolvedPath;
-  /** Changes whenever that file does. */
-  version: () => string;
+  /** Changes whenever that file does. Absent if the file was written too recently for that. */
+  version?: () => string;
   /** Where `source` lies in that file, if it is a member or an attachment. */
   entry?: string;
   /** Whether `source` was unpacked from gzip. */

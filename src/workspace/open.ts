@@ -1,8 +1,12 @@
 import { closeSync, constants, fstatSync, lstatSync, openSync, type Stats } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolError } from '../core/errors.js';
 import type { ResolvedPath } from '../core/paths.js';
 import { quote } from '../core/text.js';
 import { fileError, type Visibility } from './file-error.js';
+
+/** The resolution of a file's times. One in whole seconds may be on FAT. */
+const [CLOCK_TICK_MS, FAT_TICK_MS] = [20, 2000];
 
 interface OpenFile {
   /** The caller closes it. */
@@ -44,4 +48,18 @@ export function typeOf(stats: Stats): 'file' | 'folder' | 'link' | 'FIFO' | 'soc
 /** Differs whenever the file has been written or replaced, to the resolution of its times. */
 export function stampOf({ dev, ino, size, mtimeMs, ctimeMs }: Stats): string {
   return [dev, ino, size, mtimeMs, ctimeMs].join();
+}
+
+/** How much longer a write could leave the file's stamp as it is. What is read until then must not be cached. */
+export function clockTickLeftMs({ mtimeMs, ctimeMs }: Stats): number {
+  const leftOf = (time: number): number =>
+    (time % 1000 === 0 ? FAT_TICK_MS : CLOCK_TICK_MS) - Math.abs(Date.now() - time);
+  return Math.max(0, leftOf(mtimeMs), leftOf(ctimeMs));
+}
+
+/** Waits until a further write would change the file's stamp. */
+export async function outwaitClockTick(stats: Stats, signal: AbortSignal): Promise<void> {
+  const leftMs = clockTickLeftMs(stats);
+  if (leftMs > 0) await sleep(leftMs);
+  signal.throwIfAborted();
 }

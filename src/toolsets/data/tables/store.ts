@@ -1,10 +1,10 @@
-import { closeSync, lstatSync, statSync } from 'node:fs';
+import { closeSync, lstatSync, statSync, type Stats } from 'node:fs';
 import { attempt, ToolError } from '../../../core/errors.js';
 import type { Host } from '../../../core/host.js';
 import type { CallContext } from '../../../core/operation.js';
 import type { ResolvedPath } from '../../../core/paths.js';
 import { quote } from '../../../core/text.js';
-import { openForReading, stampOf } from '../../../workspace/open.js';
+import { openForReading, outwaitClockTick, stampOf } from '../../../workspace/open.js';
 import { Workspace } from '../../../workspace/workspace.js';
 import { matchFiles, type SourceFile } from './folder.js';
 import { loadTable, type LoadedTable, type TableSource } from './load-table.js';
@@ -47,11 +47,13 @@ export class TableStore {
   async #acquire(key: string, source: TableSource, context: CallContext): Promise<LoadedTable & { release(): void }> {
     const workspace = this.#host.service(Workspace);
     const { files, notes } = await filesOf(source, workspace, context.signal);
-    const sources = files.map(({ key, file }) => `${key} ${sourceVersion(file, workspace)}`).join();
-    const versionOf = ({ file }: LoadedTable): string => `${sources} ${fileVersion(file)}`;
+    const stats = files.flatMap(({ file }) => sourceStats(file, workspace));
+    const sources = [...files.map(({ key }) => key), ...stats.map(stampOf)].join();
+    const versionOf = ({ file }: LoadedTable): string => [sources, ...statsIfAny(file).map(stampOf)].join();
     let entry = this.#entries.get(key);
     if (!entry || entry.version !== versionOf(entry.table)) {
       this.#evict(key);
+      for (const each of stats) await outwaitClockTick(each, context.signal);
       const table = await loadTable(files, source, context);
       entry = { table, version: versionOf(table), users: 0 };
     }
@@ -91,14 +93,14 @@ async function filesOf(
 }
 
 /** The file is opened, so that a kept table is refused wherever its file now would be. */
-function sourceVersion(file: ResolvedPath, workspace: Workspace): string {
+function sourceStats(file: ResolvedPath, workspace: Workspace): Stats[] {
   const { fd, stats } = openForReading(file, workspace);
   closeSync(fd);
   // SQLite's latest changes may be in its write-ahead log alone.
-  return `${stampOf(stats)} ${fileVersion(`${file.real}-wal`)}`;
+  return [stats, ...statsIfAny(`${file.real}-wal`)];
 }
 
-function fileVersion(real: string): string {
+function statsIfAny(real: string): Stats[] {
   const stats = attempt(() => lstatSync(real, { throwIfNoEntry: false }));
-  return stats ? stampOf(stats) : '';
+  return stats ? [stats] : [];
 }

@@ -8,11 +8,12 @@ import { withFile, type ByteSource } from '../../../../formats/byte-source.js';
 import { extract, extractParts } from '../../../../formats/extract/extractor.js';
 import type { ExtractedDocument } from '../../../../formats/extract/jobs.js';
 import { formatByName } from '../../../../formats/registry.js';
+import { outwaitClockTick } from '../../../../workspace/open.js';
 import { Workspace } from '../../../../workspace/workspace.js';
 import type { FileSearch, FoundDocument } from '../search-target.js';
 import { searchableText } from './searchable-text.js';
 import { summaryLine, type Failure, type Summary } from './summary.js';
-import { entryName, outwaitClockTick, TextCache } from './text-cache.js';
+import { entryName, TextCache } from './text-cache.js';
 
 /** A document that timed out may only have met a busy machine. */
 const RETRY_SLOW_AFTER_MS = 3600_000;

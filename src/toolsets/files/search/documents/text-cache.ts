@@ -3,7 +3,6 @@ import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, type Stats } from
 import { readdir, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Pacer } from '../../../../core/concurrency.js';
 import { attempt, messageOf } from '../../../../core/errors.js';
 import type { Host } from '../../../../core/host.js';
@@ -17,8 +16,6 @@ const SLACK_BYTES = MAX_CACHE_BYTES / 16;
 const BLOCK_BYTES = 4096;
 const DAY_MS = 24 * 3600_000;
 const RETENTION_DAYS = 30;
-/** The resolution of a file's times. One in whole seconds may be on FAT. */
-const [CLOCK_TICK_MS, FAT_TICK_MS] = [20, 2000];
 
 /** An entry, or one that is being written. The folder may hold a user's files too, if the state folder is shared. */
 const OWN_NAME = /^[\da-f]{32}(\.[\da-f-]{36})?$/;
@@ -29,14 +26,6 @@ const OWN_NAME = /^[\da-f]{32}(\.[\da-f-]{36})?$/;
  */
 export function entryName(real: string, stats: Stats, encoding?: string): string {
   return hash('sha256', [startedBuild, real, stampOf(stats), encoding].join('\0')).slice(0, 32);
-}
-
-/** Waits until a further write would change the file's times, and so its entry's name. */
-export async function outwaitClockTick({ mtimeMs, ctimeMs }: Stats, signal: AbortSignal): Promise<void> {
-  const tickMs = mtimeMs % 1000 === 0 ? FAT_TICK_MS : CLOCK_TICK_MS;
-  const ageMs = Math.min(...[mtimeMs, ctimeMs].map((time) => Math.abs(Date.now() - time)));
-  if (ageMs < tickMs) await sleep(tickMs - ageMs);
-  signal.throwIfAborted();
 }
 
 /**
