@@ -21,6 +21,22 @@ describe('replace_in_files', () => {
     expect(place.contents()).toEqual({ ...files, 'a.md': '$1 and $1\n', 'in/b.md': 'Acme, $1' });
   });
 
+  test.each(['NFC', 'NFD'])('replaces both forms of an accent, given in %s, and no other letter', async (form) => {
+    const nfd = (text) => text.normalize('NFD');
+    const place = use({ a: `Lê, ${nfd('Lê')}`, b: nfd('Lê\r\n'), c: 'Lế' });
+    expect(await replace(place, 'Lê'.normalize(form), 'Lê Anh')).toMatch(/^Made 3 replacements in 2 files/);
+    expect(place.contents()).toEqual({ a: 'Lê Anh, Lê Anh', b: 'Lê Anh\r\n', c: 'Lế' });
+  });
+
+  test('leaves a letter that only begins as the wanted one does, and converts a form on request', async () => {
+    const nfd = (text) => text.normalize('NFD');
+    const place = use({ a: nfd('Lê Lế 가 각'), b: nfd('é') });
+    await replace(place, 'Lê', '1');
+    await replace(place, '가', '2');
+    await replace(place, nfd('é'), 'é');
+    expect(place.contents()).toEqual({ a: nfd('1 Lế 2 각'), b: 'é' });
+  });
+
   test.each([false, true])('keeps encodings, marks and line endings (regex: %s)', async (regex) => {
     const forms = (text) => ({
       lf: Buffer.from(text),

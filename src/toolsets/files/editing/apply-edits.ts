@@ -1,5 +1,6 @@
 import type { Pacer } from '../../../core/concurrency.js';
 import { findMatches, growthOf, type Edit, type EditMatch } from './matches.js';
+import { otherForms, respellings } from './unicode-forms.js';
 
 // Edits work on UTF-8 bytes: what lies outside a match is copied, and never turned into text and back.
 
@@ -36,10 +37,16 @@ export async function applyEdits(original: Buffer, edits: Edit[], pacer: Pacer):
   let edited: Edited = { text: original, spans: [], replacements: 0 };
   // Double buffering: each edit writes over the text from two edits before, so a long list of edits allocates twice.
   const outputs: Buffer[] = [];
+  let passes = 0;
+  const apply = (matches: Iterable<EditMatch>): Promise<Edited> =>
+    splice(edited, matches, (outputs[passes++ % 2] ??= Buffer.allocUnsafe(edited.text.length + HEADROOM_BYTES)), pacer);
   for (const [index, edit] of edits.entries()) {
-    const matches = await findMatches(edited.text, edit, `edits[${index}].oldText`, pacer);
-    const output = (outputs[index % 2] ??= Buffer.allocUnsafe(edited.text.length + HEADROOM_BYTES));
-    edited = await splice(edited, matches, output, pacer);
+    const name = `edits[${index}].oldText`;
+    for (const form of otherForms(edit)) {
+      const matches = await respellings(edited.text, form, edit.oldText, name, pacer);
+      if (matches) edited = { ...(await apply(matches)), replacements: edited.replacements };
+    }
+    edited = await apply(await findMatches(edited.text, edit, name, pacer));
   }
   return edited;
 }

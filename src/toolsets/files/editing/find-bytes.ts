@@ -1,7 +1,7 @@
 import type { Pacer } from '../../../core/concurrency.js';
 
 /** `Buffer.indexOf` is linear up to this length of needle. Beyond it, repetitive text makes it quadratic. */
-const MAX_NATIVE_NEEDLE = 250;
+export const MAX_NATIVE_NEEDLE = 250;
 const SLICE_BYTES = 256 * 1024;
 
 interface FindOptions {

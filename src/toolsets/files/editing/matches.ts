@@ -3,7 +3,7 @@ import { ToolError } from '../../../core/errors.js';
 import { limits } from '../../../core/limits.js';
 import { count, formatBytes } from '../../../core/text.js';
 import { utf8 } from './encode.js';
-import { findBytes } from './find-bytes.js';
+import { findBytes, MAX_NATIVE_NEEDLE } from './find-bytes.js';
 import { CR, endingFinder, toLf, withEndingsOf } from './lines.js';
 import { foundMoreThanOnce, MAX_LINES_NAMED, notFound } from './match-errors.js';
 import { viewWithLf, type SearchView } from './search-view.js';
@@ -60,6 +60,11 @@ export async function findMatches(text: Buffer, edit: Edit, name: string, pacer:
     }
   }
   return matches();
+}
+
+/** A quick test to make before `findMatches`, which is slow when it finds nothing, as it looks for near misses. */
+export function mayHold(text: Buffer, wanted: string): boolean {
+  return wanted.split(/\r?\n/).every((line) => text.includes(utf8(line).subarray(0, MAX_NATIVE_NEEDLE)));
 }
 
 /** Gives `newText` the line endings of each match. The last result is cached, as most matches have the same ones. */

@@ -7,6 +7,8 @@ import { entryFile } from '../../../system/install.js';
 import { MemoryLimitError, ThreadPool } from '../../../system/thread-pool.js';
 import { applyEdits } from '../editing/apply-edits.js';
 import { utf8 } from '../editing/encode.js';
+import { mayHold } from '../editing/matches.js';
+import { otherForms } from '../editing/unicode-forms.js';
 import { Pattern } from './pattern.js';
 import type { ReplaceReply, ReplaceRequest } from './replace.entry.js';
 
@@ -19,18 +21,18 @@ export type Replacer = (text: Buffer) => Promise<{ text: Buffer; replacements: n
 
 export function replacerFor(args: ReplaceInFilesArgs, context: CallContext): Replacer {
   // Refuses half a surrogate pair before any file is read.
-  utf8(args.newText);
+  [args.oldText, args.newText].forEach(utf8);
   return (args.regex ? regexReplacer : literalReplacer)(args, context);
 }
 
 /** The rules are those of edit_file. */
 function literalReplacer({ oldText, newText }: ReplaceInFilesArgs, { signal }: CallContext): Replacer {
-  const lines = oldText.split(/\r?\n/).map(utf8);
+  const edit = { oldText, newText, replaceAll: true };
+  const forms = [oldText, ...otherForms(edit)];
   return async (text) => {
-    // An edit that finds nothing looks for near misses, which is slow.
-    if (!lines.every((line) => text.includes(line))) return undefined;
+    if (!forms.some((form) => mayHold(text, form))) return undefined;
     try {
-      const edited = await applyEdits(text, [{ oldText, newText, replaceAll: true }], new Pacer(signal));
+      const edited = await applyEdits(text, [edit], new Pacer(signal));
       // A copy, as the edit's buffer has room to spare, and thousands of these are kept.
       return edited.text.equals(text) ? undefined : { ...edited, text: Buffer.from(edited.text) };
     } catch (error) {
