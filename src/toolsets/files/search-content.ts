@@ -46,6 +46,9 @@ export default async function searchContent(args: SearchContentArgs, context: Ca
     ...omissions(search.scope, search.only === undefined && !args.includeIgnored),
     ...search.unsearched.notes(search.scope),
     ...encodingHints(search, page),
+    ...(page.lines.some((line) => line.includes('\r'))
+      ? ['A line that holds a carriage return with no line feed counts as one line, and ^ and $ do not match there.']
+      : []),
   ];
   const rest = page.left.gap ? () => 'The search is not finished.' : page.rest;
   return pageText({ ...page, rest, notes }, context);
@@ -80,7 +83,12 @@ function encodingHints({ query: { pattern, encoding } }: FileSearch, { lines }: 
   if (lines.some((line) => line.includes('\uFFFD'))) {
     return [`\uFFFD can stand for bytes that are not valid ${encoding ?? 'utf-8'}: try another encoding.`];
   }
-  return !encoding && /\P{ASCII}/u.test(pattern) ? ['For files in windows-1252 or the like, give encoding.'] : [];
+  if (!/\P{ASCII}/u.test(pattern)) return [];
+  return [
+    encoding && encoding !== 'utf-8'
+      ? 'For files in utf-8, search without encoding too.'
+      : 'For files in windows-1252 or the like, give encoding.',
+  ];
 }
 
 /** Calls `onFile` for each text file and document that matches, in no order. A document comes with its `matches`. */

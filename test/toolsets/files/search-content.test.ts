@@ -95,6 +95,13 @@ describe('files as people have them', () => {
     expect(await lines({ pattern: 'K[ö]ln' })).toEqual(['a', '1:Köln']);
   });
 
+  test('says that a named encoding misses UTF-8 files, and that a lone CR ends no line', async () => {
+    const { search } = within({ a: 'café', b: 'one\rtwo\r', c: 'three\r\n' });
+    expect(await search({ pattern: 'café', encoding: 'latin1' })).toContain('search without encoding');
+    expect(await search({ pattern: 'two' })).toContain('carriage return');
+    expect(await search({ pattern: 'three' })).not.toContain('carriage return');
+  });
+
   test('a legacy encoding that was not named is pointed out', async () => {
     const { search } = within({ a: legacy });
     expect(await search({ pattern: 'costs' })).toMatch(/not valid utf-8.*encoding/);
