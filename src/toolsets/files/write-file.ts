@@ -5,16 +5,18 @@ import { runChange, undoNote, withDiff } from '../../workspace/changes/report.js
 import { write } from './editing/write.js';
 
 export default async function writeFile(args: WriteFileArgs, context: CallContext): Promise<string> {
-  const { path, append, dryRun } = args;
-  const [{ bytes, oldBytes, diff, notes = [] }, warnings] = await runChange(context, [path], args, (change) =>
+  const { path, dryRun } = args;
+  const [{ bytes, oldBytes, appended, diff, notes = [] }, warnings] = await runChange(context, [path], args, (change) =>
     write(change, path, args, context),
   );
   const size = formatBytes(bytes);
   if (oldBytes === undefined)
     return [`${dryRun ? 'Would create' : 'Created'} ${path.shown} (${size}).`, ...notes].join(' ');
   const note = undoNote(args) + warnings;
-  if (append && notes.length === 0)
-    return `${dryRun ? 'Would append' : 'Appended'} ${size} to ${path.shown}.${args.permanent ? note : warnings}`;
+  if (appended) {
+    const summary = `${dryRun ? 'Would append' : 'Appended'} ${size} to ${path.shown}.`;
+    return [summary + (args.permanent ? note : warnings), ...notes].join(' ');
+  }
   const summary = `${dryRun ? 'Would overwrite' : 'Overwrote'} ${path.shown} (${size}, was ${formatBytes(oldBytes)}).`;
   return withDiff([summary + note, ...notes].join(' '), diff ?? [], context.maxBytes);
 }

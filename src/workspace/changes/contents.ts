@@ -51,13 +51,13 @@ export async function requireWritable(change: Change, target: ResolvedPath, stat
   return scanTree(target.real, stats);
 }
 
-/** As much of a file as fits in `bytes`. */
-export async function readStart(change: Change, file: ResolvedPath, bytes: Buffer): Promise<Buffer> {
+/** As much of a file as fits in `bytes`, from `position` on. */
+export async function readStart(change: Change, file: ResolvedPath, bytes: Buffer, position = 0): Promise<Buffer> {
   // Whether it may be changed is checked apart from this.
   const { fd } = openForReading(new ResolvedPath(file.real, file.shown, 'read'), change.fence);
   try {
     for (let done = 0, got; done < bytes.length; done += got) {
-      const args = [fd, bytes, done, bytes.length - done, done] as const;
+      const args = [fd, bytes, done, bytes.length - done, position + done] as const;
       got = bytes.length <= SYNC_BYTES ? fs.readSync(...args) : (await read(...args)).bytesRead;
       if (got === 0) return bytes.subarray(0, done);
     }

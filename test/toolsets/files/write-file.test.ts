@@ -44,6 +44,33 @@ describe('write_file', () => {
     expect(readFileSync(at(name), 'latin1')).toBe(text);
   });
 
+  test.each([
+    ['a.csv', 'n,m\r\n1,2', '3,4', 'n,m\r\n1,2\r\n3,4', 'one goes first'],
+    ['a.JSONL', '{}', '{}\n', '{}\n{}\n', 'one goes first'],
+    ['a.tsv', utf16('\ufeffn\r\n1'), '2', utf16('\ufeffn\r\n1\r\n2'), 'one goes first'],
+    ['a.txt', 'to be ', 'continued', 'to be continued', 'the text continues it'],
+    ['a.csv', 'n\n1', '\n2', 'n\n1\n2', ''],
+    ['a.csv', 'n\n1\n', '2', 'n\n1\n2', ''],
+    ['a.tsv', utf16('\ufeffn\n'), '1', utf16('\ufeffn\n1'), ''],
+    ['a.csv', '\ufeff', 'n', '\ufeffn', ''],
+  ])('an append to %s, holding %j, spoils no record', async (path, before, content, after, note) => {
+    const { at, ok } = folderWith({ [path]: before });
+    const said = await ok('write_file', { path, content, append: true });
+    expect(/no line break, so (.*)\./.exec(said)?.[1] ?? '').toBe(note);
+    expect(readFileSync(at(path))).toEqual(Buffer.from(after));
+    await ok('restore_file', { path });
+    expect(readFileSync(at(path))).toEqual(Buffer.from(before));
+  });
+
+  test('an older encoding is not mixed into a UTF-8 file', async () => {
+    const { fails, contents } = folderWith({ a: 'café: tea' });
+    const [path, encoding] = ['a', 'windows-1252'];
+    expect(await fails('write_file', { path, encoding, content: '€', append: true })).toContain('is in utf-8');
+    const edits = [{ oldText: 'tea', newText: 'thé' }];
+    expect(await fails('edit_file', { path, encoding, edits })).toContain('is in utf-8');
+    expect(contents()).toEqual({ a: 'café: tea' });
+  });
+
   test.each(['1', ''])('appends to a log of %j that its program still has open', async (log) => {
     const { at, ok, contents } = folderWith({ log });
     const fd = openSync(at('log'), 'a');

@@ -12,7 +12,7 @@ import { findWritable, readStart, writeContents } from '../../../workspace/chang
 import { missing } from '../../../workspace/file-error.js';
 import { applyEdits, type EditedBytes, type EditOptions } from './apply-edits.js';
 import { diffAround } from './diff.js';
-import { requireText, transcode } from './encode.js';
+import { requireOneEncoding, requireText, transcode } from './encode.js';
 
 const UTF_8: Encoding = { name: 'utf-8', bomBytes: 0 };
 
@@ -62,6 +62,7 @@ async function editPlainText(
   const bom = bytes.subarray(0, encoding.bomBytes);
   const body = encoding.name === 'utf-8' ? [after] : await transcode(after, UTF_8, encoding, target.shown, pacer);
   const edited = await concat(bom.length > 0 ? [bom, ...body] : body, pacer);
+  requireOneEncoding(target, bytes, edited, encoding);
   return { bytes: edited, replacements, diff: lazy(() => diffAround(before, after, spans, diffBytes)) };
 }
 

@@ -1,3 +1,4 @@
+import { isAscii, isUtf8 } from 'node:buffer';
 import type { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
 import type { ResolvedPath } from '../../../core/paths.js';
@@ -61,4 +62,14 @@ export function requireText({ real, shown }: ResolvedPath, start: Buffer, { name
   let hint = found.kind === 'binary' ? 'If it is UTF-16 text, name that in "encoding".' : 'Write to another path.';
   if (found.kind === 'document' && found.format.name === 'XLSX') hint = 'edit_spreadsheet sets its cells.';
   throw new ToolError('unsupported', `${quote(shown)} is ${what}, which writing text would ruin.`, hint);
+}
+
+/** Almost any bytes decode in an older encoding, so naming one for a UTF-8 file would leave it in two. */
+export function requireOneEncoding({ shown }: ResolvedPath, old: Buffer, written: Buffer, { name }: Encoding): void {
+  if (name.startsWith('utf-') || isAscii(old) || !isUtf8(old) || isUtf8(written)) return;
+  throw new ToolError(
+    'invalid_arguments',
+    `${quote(shown)} is in utf-8, and text in ${name} would garble it.`,
+    'Leave "encoding" out.',
+  );
 }

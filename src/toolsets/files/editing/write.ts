@@ -1,4 +1,3 @@
-import { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
 import type { CallContext } from '../../../core/operation.js';
 import type { ResolvedPath } from '../../../core/paths.js';
@@ -7,14 +6,13 @@ import { asBuffer, sourceInMemory } from '../../../formats/byte-source.js';
 import { binaryFormatByName, detectFormat, extensionOf, SNIFF_BYTES } from '../../../formats/registry.js';
 import { decoderFor, encodingOf, type Encoding } from '../../../formats/text/decode.js';
 import type { Change } from '../../../workspace/changes/change.js';
-import { appendContents, findWritable, readStart, writeContents } from '../../../workspace/changes/contents.js';
+import { findWritable, readStart, writeContents } from '../../../workspace/changes/contents.js';
 import type { Tree } from '../../../workspace/tree.js';
+import { append } from './append.js';
 import { hunksBetween } from './diff.js';
-import { encode, requireText, SLICE_BYTES, utf8 } from './encode.js';
+import { encode, requireText, utf8 } from './encode.js';
 
 const BOM = '\ufeff';
-/** How much of a file is checked to be in the encoding of the appended text. */
-const MAX_CHECKED_BYTES = 16 * 1024 * 1024;
 const MAX_PREVIEW_BYTES = 256 * 1024;
 
 /** Office's, OpenDocument's and iWork's binary formats that the registry does not list. */
@@ -31,9 +29,10 @@ export interface Written {
   bytes: number;
   /** The size of the file that was there, if one was. */
   oldBytes: number | undefined;
+  appended?: boolean;
   /** In a dry run over a text that is short enough. */
   diff?: string[];
-  /** For a document: what it holds, and what could not be carried over. */
+  /** What a document holds and could not carry over, or how an append met the last line. */
   notes?: string[];
 }
 
@@ -66,7 +65,8 @@ export async function write(
   // Without a byte order mark, readers could not tell that a new file is UTF-16.
   const needsBom = start.length === 0 ? encoding.name.startsWith('utf-16') : encoding.bomBytes > 0 && !options.append;
   const text = needsBom && !options.content.startsWith(BOM) ? BOM + options.content : options.content;
-  if (old && options.append) return append(change, target, old, text, encoding);
+  if (old && options.append)
+    return { ...(await append(change, target, old, start, text, encoding)), oldBytes: old.bytes, appended: true };
   const bytes = await encode(text, encoding);
   await writeContents(change, target, old, bytes);
   const diff = change.dryRun && old ? await preview(change, target, old, text, encoding) : undefined;
@@ -93,28 +93,6 @@ function requireTextName({ real, shown }: ResolvedPath, content: string): void {
     `${quote(shown)} would not open, as a ${extension} file cannot be made from text.`,
     `End the name in ${advice}, or use a text ending such as .md, .html or .csv. The user can convert that file.`,
   );
-}
-
-async function append(
-  change: Change,
-  target: ResolvedPath,
-  old: Tree,
-  text: string,
-  encoding: Encoding,
-): Promise<Written> {
-  const bytes = await encode(text, encoding);
-  // ASCII is the same in most encodings. For other text, check that the file would not end up in mixed encodings.
-  if (Buffer.byteLength(text) !== text.length) {
-    const start = await readStart(change, target, Buffer.allocUnsafe(Math.min(old.bytes, MAX_CHECKED_BYTES)));
-    const decode = decoderFor(encoding, () => quote(target.shown));
-    const pacer = new Pacer(change.signal);
-    for (let at = 0; at < start.length; at += SLICE_BYTES) {
-      decode(start.subarray(at, at + SLICE_BYTES), at + SLICE_BYTES < old.bytes);
-      if (pacer.isDue) await pacer.pause();
-    }
-  }
-  await appendContents(change, target, old, bytes);
-  return { bytes: bytes.length, oldBytes: old.bytes };
 }
 
 async function preview(
