@@ -70,7 +70,8 @@ export interface TextEdit {
   length: number;
   /** In ascending order. */
   replacements: TextReplacement[];
-  trackChanges: boolean;
+  /** If absent, the document's own setting decides. */
+  trackChanges?: boolean;
 }
 
 /** Offsets are in UTF-16 units. */
@@ -84,6 +85,8 @@ export interface EditedDocument {
   bytes: Uint8Array;
   /** How it reads now, in UTF-8. */
   text: Uint8Array;
+  /** Sentences on what the text does not show. */
+  notes: string[];
 }
 
 /** Counted from 1, and inclusive. `last` may be `Infinity`. */

@@ -170,6 +170,24 @@ test('replaceAll reaches notes, comments and every copy of a header, and no othe
   expect(Object.entries(membersOf(bytes())).filter(([name, data]) => !data.equals(members[name]))).toHaveLength(5);
 });
 
+test.each([
+  ['30 days', p('30\u00a0days'), '"30\\u00a0days"'],
+  ['Müller', p('Mu\u0308ller'), '"Mu\\u0308ller"'],
+  ['payment', p('pay\u00adment'), '"pay\\u00adment"'],
+  ['30 days', p(by('ins', run('30')) + run(' days')), '"[inserted by Ann: 30] days"'],
+])('replaceAll of %s names a line that it leaves and a search finds', async (oldText, other, quoted) => {
+  write(p(oldText) + other);
+  const result = await edit(oldText, 'x', { replaceAll: true });
+  expect(result).toContain(`: line 2. Match it as it is stored. The first such line begins ${quoted}.`);
+});
+
+test('replaceAll does not name what it wrote, or what a later edit replaced', async () => {
+  write(p('30 days') + p('30\u00a0days'));
+  expect(await edit('30 days', '30\u00a0days', { replaceAll: true, dryRun: true })).not.toContain('is left');
+  const edits = ['30 days', '30\u00a0days'].map((oldText) => ({ oldText, newText: '60 days', replaceAll: true }));
+  expect(await server.ok('edit_file', { path: 'a.docx', edits })).not.toContain('is left');
+});
+
 test('the diff shows the new numbers, a dry run changes nothing, and an edit can be undone', async () => {
   write(item('Scope') + item('Fees'));
   const original = bytes();
@@ -241,8 +259,28 @@ describe('tracked changes', () => {
 
   test('a document that allows only tracked changes takes them', async () => {
     write(p('a'), { settings: part('settings', '<w:documentProtection w:edit="trackedChanges" w:enforcement="1"/>') });
-    expect(await edit('a', 'b', { outcome: 'fails' })).toContain('Set "trackChanges": true');
+    expect(await edit('a', 'b', { trackChanges: false, outcome: 'fails' })).toContain('Set "trackChanges": true');
     expect(await edit('a', 'b', { trackChanges: true })).toContain('Made 1 tracked replacement');
+    expect(await edit(': b', ': c')).toContain('so the edit is tracked');
+  });
+
+  test.each([
+    ['<w:trackRevisions/>', undefined, true],
+    ['<w:trackRevisions/>', false, false],
+    [set('trackRevisions', 'false'), undefined, false],
+  ])('with the setting %s and trackChanges %s, an edit is tracked: %s', async (setting, trackChanges, isTracked) => {
+    write(p('30'), { settings: part('settings', setting) });
+    expect((await edit('30', '60', { trackChanges })).includes('has Track Changes on')).toBe(isTracked);
+    expect(await read()).toBe(isTracked ? '[deleted by Pegboard: 30][inserted by Pegboard: 60]' : '60');
+  });
+
+  test('a comment is changed only untracked', async () => {
+    write(p(run('a') + inRun('<w:commentReference w:id="1"/>')), {
+      comments: part('comments', `<w:comment w:id="1" w:author="Ann">${p('Why?')}</w:comment>`),
+      settings: part('settings', '<w:trackRevisions/>'),
+    });
+    expect(await edit('Why', 'How', { outcome: 'fails' })).toMatch(/tracks no changes.*"trackChanges": false/);
+    expect(await edit('Why', 'How', { trackChanges: false })).toContain('How?');
   });
 
   test('a text file has none', async () => {

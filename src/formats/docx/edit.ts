@@ -18,6 +18,7 @@ import type { OfficeFile } from '../office/office.js';
 import { CHARACTERS } from './story.js';
 
 const AUTHOR = 'Pegboard';
+const UNTRACKED = 'Change it in a call of its own, with "trackChanges": false';
 /** The properties that are one paragraph's or run's own history, or a section's, and so are not copied. */
 const NOT_COPIED = /^(sectPr|pPrChange|rPrChange|numberingChange|ins|del|moveFrom|moveTo)$/;
 /** The ends of bookmarks and editable ranges. They may stand between paragraphs, and outlive a removed one. */
@@ -34,17 +35,18 @@ const ANCHORED: [RegExp, string][] = [
 ];
 
 export const editText: DocumentEditor['editText'] = (file, format, edit) =>
-  editOfficeText(file, format, edit, { requireUnprotected, textOf, lockOf, removalLockOf, isSetApart, createWriter });
+  editOfficeText(file, format, edit, { prepare, textOf, lockOf, removalLockOf, isSetApart, createWriter });
 
-async function requireUnprotected(file: OfficeFile, shown: string, trackChanges: boolean): Promise<void> {
+async function prepare(file: OfficeFile, shown: string, trackChanges: boolean | undefined): Promise<boolean> {
   const settings = await file.related((await file.main()).relationships, 'settings');
   const { hash, hashValue } = settings?.child('writeProtection')?.attributes ?? {};
   if (hash ?? hashValue) throw protectedError(shown, 'write-protected with a password');
   const { edit = 'none', enforcement } = settings?.child('documentProtection')?.attributes ?? {};
-  if (!isOn(enforcement) || edit === 'none') return;
+  if (!isOn(enforcement) || edit === 'none') return trackChanges ?? settings?.flag('trackRevisions') ?? false;
   if (edit !== 'trackedChanges') throw protectedError(shown, 'protected against editing');
-  if (!trackChanges)
+  if (trackChanges === false)
     throw new ToolError('denied', `${quote(shown)} allows only tracked changes.`, 'Set "trackChanges": true.');
+  return true;
 }
 
 function textOf(node: LocatedElement): string | undefined {
@@ -57,8 +59,9 @@ function lockOf(node: LocatedElement, trackChanges: boolean): string | undefined
     const properties = outer.name === 'tr' ? outer.child('trPr') : name === 'tc' ? outer.child('tcPr') : undefined;
     if (name === 'del' || name === 'moveFrom' || properties?.child('del') || properties?.child('cellDel'))
       return 'is already deleted, by a tracked change';
-    if (trackChanges && name === 'comment') return 'is in a comment, where Word tracks no changes';
-    if (trackChanges && !outer.prefix) return 'is in XML without a namespace prefix, where changes cannot be tracked';
+    if (trackChanges && name === 'comment') return `is in a comment, where Word tracks no changes. ${UNTRACKED}`;
+    if (trackChanges && !outer.prefix)
+      return `is in XML without a namespace prefix, where changes cannot be tracked. ${UNTRACKED}`;
     const lock = name === 'sdt' ? controlLockOf(outer.child('sdtPr')) : undefined;
     if (lock) return lock;
   }

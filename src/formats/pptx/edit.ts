@@ -14,13 +14,14 @@ const LINK = /^hlink/;
 const ANIMATED = 'in a shape whose animation counts its paragraphs';
 
 export const editText: DocumentEditor['editText'] = (file, format, edit) =>
-  editOfficeText(file, format, edit, { requireUnprotected, textOf, lockOf, removalLockOf, isSetApart, createWriter });
+  editOfficeText(file, format, edit, { prepare, textOf, lockOf, removalLockOf, isSetApart, createWriter });
 
-async function requireUnprotected(file: OfficeFile, shown: string, trackChanges: boolean): Promise<void> {
+async function prepare(file: OfficeFile, shown: string, trackChanges: boolean | undefined): Promise<boolean> {
   if (trackChanges)
     throw new ToolError('invalid_arguments', 'A PPTX file has no tracked changes.', 'Leave "trackChanges" out.');
   const presentation = parseXml(await file.xml((await file.main()).part));
   if (presentation.child('modifyVerifier')) throw protectedError(shown, 'write-protected with a password');
+  return false;
 }
 
 function textOf(node: LocatedElement): string | undefined {

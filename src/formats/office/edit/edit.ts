@@ -32,7 +32,7 @@ export async function editOfficeText(
   const file = await OfficeFile.open(input.bytes, shown);
   await requireUnsigned(file, shown);
   await requireNotFinal(file, shown);
-  await markup.requireUnprotected(file, shown, edit.trackChanges);
+  const tracks = await markup.prepare(file, shown, edit.trackChanges);
   for (const { text } of edit.replacements) {
     const character = NOT_IN_XML.exec(text)?.[0];
     if (character) throw refusal(character, 'is a control character, which an Office file cannot hold');
@@ -45,7 +45,8 @@ export async function editOfficeText(
   const document = new LocatedText(tagged, sourceMap, parts, markup);
   if (document.text.length !== edit.length)
     throw new ToolError('unsupported', `The text of ${quote(shown)} cannot be traced to where it is stored.`);
-  const plan = new Plan(document, markup, edit.trackChanges);
+  const plan = new Plan(document, markup, tracks);
+  if (tracks && !edit.trackChanges) plan.notes.add('The document has Track Changes on, so the edit is tracked.');
   planReplacements(plan, edit.replacements);
 
   const write = async (trackChanges: boolean): Promise<EditedDocument> => {
@@ -57,11 +58,11 @@ export async function editOfficeText(
       if (xml) changes.set(part, Buffer.from(xml));
     }
     const bytes = await rewritePackage(input.bytes, changes);
-    return { bytes, text: (await documentText({ ...input, bytes }, format, {})).text };
+    return { bytes, text: (await documentText({ ...input, bytes }, format, {})).text, notes: [...plan.notes] };
   };
-  const edited = await write(edit.trackChanges);
+  const edited = await write(tracks);
   // Tracked changes add marks of their own, so the check is of the text as it reads once they are accepted.
-  if (plan.expectations.length > 0) requireExpected(plan, edit, edit.trackChanges ? await write(false) : edited);
+  if (plan.expectations.length > 0) requireExpected(plan, edit, tracks ? await write(false) : edited);
   return edited;
 }
 

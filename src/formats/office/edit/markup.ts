@@ -22,8 +22,8 @@ export interface NewParagraph {
 
 /** What an edit needs to know of a format's XML. */
 export interface Markup {
-  /** Throws if the file's author has protected it from such an edit. */
-  requireUnprotected(file: OfficeFile, shown: string, trackChanges: boolean): Promise<void>;
+  /** Whether the edit is to be tracked. Throws if the file's author has protected it from such an edit. */
+  prepare(file: OfficeFile, shown: string, trackChanges: boolean | undefined): Promise<boolean>;
   /** The text of an element that holds some, such as `t` or `br`. */
   textOf(node: LocatedElement): string | undefined;
   /** Why a text element or a paragraph cannot be changed, as a predicate: `is deleted text`. */

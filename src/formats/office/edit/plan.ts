@@ -18,6 +18,8 @@ class ParagraphPlan {
 export class Plan {
   /** Lines that depend on computed marks, such as list numbers. Each has the error to throw if the result lacks it. */
   readonly expectations: { line: string; error: ToolError }[] = [];
+  /** What the result should say beside the diff. */
+  readonly notes = new Set<string>();
   readonly #paragraphs = new Map<LocatedParagraph, ParagraphPlan>();
   readonly #locks = new Map<LocatedElement, string | undefined>();
 

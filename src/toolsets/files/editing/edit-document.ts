@@ -9,13 +9,14 @@ import type { DocumentFormat, TextReplacement } from '../../../formats/format.js
 import { applyEdits, MAX_SPANS, type EditedBytes, type EditOptions, type Span } from './apply-edits.js';
 import { diffAround, diffOfFewChanges } from './diff.js';
 import { toLf } from './lines.js';
+import { lookalikeNotes } from './lookalikes.js';
 
 /** Edits a document's text as `read_file` gives it, by the rules for any text. A worker then changes the file to match. */
 export async function editDocument(
   bytes: Buffer,
   { shown }: ResolvedPath,
   format: DocumentFormat,
-  { edits, trackChanges = false, diffBytes }: EditOptions,
+  { edits, trackChanges, diffBytes }: EditOptions,
   { host, signal }: CallContext,
 ): Promise<EditedBytes | undefined> {
   const source = sourceInMemory(bytes, shown);
@@ -33,8 +34,9 @@ export async function editDocument(
   // The document may read otherwise than was asked: its lists renumber, and tracked changes are marked.
   const actual = after.equals(asked) ? undefined : diffOfFewChanges(text, after.toString());
   const diff = actual ?? diffAround(before, asked, spans, diffBytes);
-  const note = actual || after.equals(asked) ? undefined : 'The diff leaves out new list numbers and marks.';
-  return { bytes: asBuffer(edited.bytes), replacements, diff: () => diff, note };
+  const notes = [...edited.notes, ...lookalikeNotes(asked.toString(), edits)];
+  if (!actual && !after.equals(asked)) notes.push('The diff leaves out new list numbers and marks.');
+  return { bytes: asBuffer(edited.bytes), replacements, diff: () => diff, note: notes.join(' ') };
 }
 
 /** Spans are ranges of bytes in the new text, and replacements are ranges of UTF-16 units in the old one. */

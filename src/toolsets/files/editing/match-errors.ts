@@ -63,9 +63,9 @@ function collapseWhitespace(text: string): string {
 }
 
 /** A JSON string, with unusual whitespace and combining accents escaped too. */
-function escapeInvisible(text: string): string {
+export function escapeInvisible(text: string): string {
   const escape = (mark: string): string => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(text).replace(/[^\S ]|[\u0300-\u036f]/g, escape);
+  return JSON.stringify(text).replace(/[^\S ]|[\u0300-\u036f]|[\u00ad\u200b\u2011]/g, escape);
 }
 
 /** Compares only the passages that hold some part of `wanted`, so that a long file costs little. */
