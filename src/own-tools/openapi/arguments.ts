@@ -4,6 +4,17 @@ import { UnsupportedFeature } from './document.js';
 import { argumentSchema, mergeAllOf, typesOf } from './schemas.js';
 import { joinSentences, plainText } from './text.js';
 
+/** What both a placeholder and every client take as an argument's name. */
+const VALID_NAME = /^\w[\w.-]{0,63}$/;
+/** Signs that make a filter of a name, as in `DateSent<`. Dropping one would change what the name means. */
+const OPERATORS = new Map([
+  ['<=', 'lte'],
+  ['>=', 'gte'],
+  ['<', 'lt'],
+  ['>', 'gt'],
+  ['!', 'not'],
+]);
+
 export interface RequestInput {
   /** The name in the API, which may differ from the argument's. */
   name: string;
@@ -32,8 +43,14 @@ export class ToolArguments {
   /** Gives the value of an input that is not the model's to fill in, or null if that input is not to be sent. */
   readonly presetOf: (input: RequestInput) => string | null | undefined;
 
-  constructor(presetOf: ToolArguments['presetOf']) {
+  /** The names that the API gives the inputs so far. */
+  readonly apiNames = new Set<string>();
+  readonly #reserved: Set<string>;
+
+  /** A name in `reserved` goes only to an input that the API calls so. */
+  constructor(presetOf: ToolArguments['presetOf'], reserved = new Set<string>()) {
     this.presetOf = presetOf;
+    this.#reserved = reserved;
   }
 
   /** Sets the input's preset value in `fields`. Returns false if it has none, and so needs an argument. */
@@ -84,15 +101,18 @@ export class ToolArguments {
   }
 
   #declare({ name, location, required }: Omit<RequestInput, 'schema'>, schema: Schema, input?: RequestInput): string {
-    const plain =
-      name
-        .replace(/[^\w.-]+/g, '_')
-        .replace(/^[_.-]+|_+$/g, '')
-        .slice(0, 50) || location;
+    const isValid = VALID_NAME.test(name);
+    const plain = isValid ? name : cleaned(name) || location;
+    const isTaken = (one: string): boolean =>
+      this.#properties.has(one) || one in Object.prototype || (one !== name && this.#reserved.has(one));
     let unique = plain;
-    for (let tries = 1; this.#properties.has(unique) || unique in Object.prototype; tries++) {
-      unique = `${location}_${plain}${tries > 1 ? `_${tries}` : ''}`;
+    for (let tries = 1; isTaken(unique); tries++) {
+      unique = `${location}_${plain.slice(0, 50)}${tries > 1 ? `_${tries}` : ''}`;
     }
+    // `page_size` is plainly `page[size]`, unless it has a rival.
+    if (!isValid && (unique !== plain || /[^\w.[\]$ -]|^-/.test(name)))
+      schema.description = joinSentences(`Sent as "${plainText(name, 100)}".`, schema.description ?? '');
+    this.apiNames.add(name);
     this.#properties.set(unique, schema);
     if (required) this.#required.add(unique);
     if (input) this.inputs.set(unique, input);
@@ -117,4 +137,12 @@ export class ToolArguments {
       additionalProperties: false,
     };
   }
+}
+
+function cleaned(name: string): string {
+  return name
+    .replace(/[<>]=?|!/g, (sign) => ` ${OPERATORS.get(sign)} `)
+    .replace(/[^\w.-]+/g, '_')
+    .replace(/^[_.-]+|_+$/g, '')
+    .slice(0, 50);
 }

@@ -53,7 +53,13 @@ function toolFor(operation: ApiOperation, api: ApiOptions, saves: boolean): Impo
   const { name, method, definition } = operation;
   const credentials = credentialsOf(operation, api);
   const fixedHeaders = { ...credentials.headers, ...api.headers };
-  const args = new ToolArguments((input) => presetOf(input, operation, { ...credentials, headers: fixedHeaders }, api));
+  const preset: ToolArguments['presetOf'] = (input) =>
+    presetOf(input, operation, { ...credentials, headers: fixedHeaders }, api);
+  // A first pass finds the API's own names, so that no cleaned name takes one that comes later.
+  const draft = new ToolArguments(preset);
+  addParameters(operation, draft);
+  addBody(operation, draft);
+  const args = new ToolArguments(preset, draft.apiNames);
   const { path, ...parameters } = addParameters(operation, args);
   const { headers: bodyHeaders, ...body } = addBody(operation, args);
   const onlySaves = saves && method === 'GET';
