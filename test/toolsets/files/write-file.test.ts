@@ -46,6 +46,7 @@ describe('write_file', () => {
 
   test.each([
     ['a.csv', 'n,m\r\n1,2', '3,4', 'n,m\r\n1,2\r\n3,4', 'one goes first'],
+    ['a.csv', 'n\r1', '2', 'n\r1\r2', 'one goes first'],
     ['a.JSONL', '{}', '{}\n', '{}\n{}\n', 'one goes first'],
     ['a.tsv', utf16('\ufeffn\r\n1'), '2', utf16('\ufeffn\r\n1\r\n2'), 'one goes first'],
     ['a.txt', 'to be ', 'continued', 'to be continued', 'the text continues it'],

@@ -24,7 +24,7 @@ export async function append(
   const notes: string[] = [];
   let lineBreak = '';
   if (/^[^\r\n]/.test(text) && (await endsInsideLine(change, target, old, encoding))) {
-    if (RECORD_FILE.test(target.real)) lineBreak = start.includes(await encode('\r\n', encoding)) ? '\r\n' : '\n';
+    if (RECORD_FILE.test(target.real)) lineBreak = await lineBreakOf(start, encoding);
     notes.push(`The last line had no line break, so ${lineBreak ? 'one goes first' : 'the text continues it'}.`);
   }
   const bytes = await encode(lineBreak + text, encoding);
@@ -40,6 +40,11 @@ async function endsInsideLine(change: Change, target: ResolvedPath, old: Tree, e
   if (position < encoding.bomBytes) return false;
   const last = await readStart(change, target, Buffer.allocUnsafe(lf.length), position);
   return !last.equals(lf) && !last.equals(cr);
+}
+
+async function lineBreakOf(start: Buffer, encoding: Encoding): Promise<string> {
+  for (const ending of ['\r\n', '\n', '\r']) if (start.includes(await encode(ending, encoding))) return ending;
+  return '\n';
 }
 
 /** Refuses to leave the file in mixed encodings. */
