@@ -156,6 +156,116 @@ describe('the XML after an edit', () => {
   });
 });
 
+describe('raised and lowered text within a word', () => {
+  const scripted = (text) =>
+    text
+      .split(/([{<].*?[}>])/)
+      .filter(Boolean)
+      .map((piece) => {
+        const script = { '{': 'superscript', '<': 'subscript' }[piece[0]];
+        return script ? run(piece.slice(1, -1), set('vertAlign', script)) : run(piece);
+      });
+  const plain = (text) => text.replace(/[{}<>]/g, '');
+  const shown = () =>
+    body()
+      .replace(/<w:del .*?<\/w:del>/g, '')
+      .replace(
+        /"(super|sub)script".*?preserve">(.*?)</g,
+        (_, kind, text) => `>${kind === 'sub' ? `‹${text}›` : `{${text}}`}<`,
+      )
+      .replace(/<[^>]*>/g, '')
+      .replace(/‹(.*?)›/g, '<$1>');
+
+  test.each([
+    ['On 1{st} March', 'On 2{nd} March'],
+    ['On 1{st} March', 'On 15 March'],
+    ['On 1{st} March', 'On 21{st} April'],
+    ['On 1{st} March', 'On first March'],
+    ['On 1{st} March', 'On 2{nd}/3 March'],
+    ['On 4{th}', 'On 4 May'],
+    ['On 4{th}', 'On 3{rd} May'],
+    ['1{st}-2{nd}', '3{rd}/4{th}'],
+    ['Le XIX{e} siècle', 'Le XX{e} siècle'],
+    ['Acme{®} sells', 'Acme Ltd sells'],
+    ['Add H<2>O now', 'Add Helium now'],
+    ['Add CO<2> now', 'Add CH<4> now'],
+  ])('%s becomes %s', async (before, after) => {
+    for (const trackChanges of [false, true]) {
+      write(p(scripted(before).join('')));
+      await edit(plain(before), plain(after), { trackChanges });
+      expect(shown()).toBe(after);
+    }
+  });
+});
+
+describe('paragraphs that change places', () => {
+  const marked = (id, content) =>
+    `<w:bookmarkStart w:id="${id}" w:name="_Ref${id}"/>${content}<w:bookmarkEnd w:id="${id}"/>`;
+  const fees = (days = 30) => item(marked(1, run('Fees.', BOLD) + run(` Pay within ${days} days.`)));
+  const law = (land = 'Irish') => item(marked(2, run('Law.', BOLD) + run(` It is ${land} law that applies.`)));
+  const [FEES, LAW] = ['Fees. Pay within 30 days.', 'Law. It is Irish law that applies.'];
+  const SEE = p(run('See ') + field('REF _Ref1 \\r \\h', '1'));
+  const numbered = (...lines) => lines.map((line, at) => `${at + 1}. ${line}`).join('\n');
+
+  test('take their bookmarks and formatting along, in any order', async () => {
+    const clauses = { [FEES]: fees(), [LAW]: law(), Term: item(run('Term', BOLD)), Scope: item('Scope') };
+    const texts = Object.keys(clauses);
+    const orders = (rest) =>
+      rest.length ? rest.flatMap((one) => orders(rest.filter((x) => x !== one)).map((more) => [one, ...more])) : [[]];
+    for (const order of orders(texts).slice(1)) {
+      write(Object.values(clauses).join('') + SEE);
+      expect(await edit(numbered(...texts), numbered(...order))).toContain('show their old numbers until');
+      expect(body()).toBe(order.map((text) => clauses[text]).join('') + SEE);
+    }
+  });
+
+  test('may be reworded as they move', async () => {
+    write(fees() + law());
+    await edit(numbered(FEES, LAW), numbered(LAW.replace('Irish', 'Dutch'), FEES.replace('30', '45')));
+    expect(body()).toBe(law('Dutch') + fees(45));
+  });
+
+  test('may move by two edits, and two tables stay apart', async () => {
+    const [one, two] = [table(row('a')), table(row('b'))];
+    const note = p(run('Note: ', BOLD) + link('site'));
+    write(one + note + two + p('End'));
+    const line = 'Note: site <https://example.com/>';
+    const edits = [
+      { oldText: `${line}\n`, newText: '' },
+      { oldText: 'End', newText: `End\n${line}` },
+    ];
+    await server.ok('edit_file', { path: 'a.docx', edits });
+    expect(body()).toBe(`${one}<w:p/>${two}${p('End')}${note}`);
+  });
+
+  test.each([
+    ['tracked', fees(), true],
+    ['whose bookmark ends elsewhere', fees().replace('<w:bookmarkEnd w:id="1"/>', ''), false],
+  ])('a move of the target of a cross-reference is refused: %s', async (_, first, trackChanges) => {
+    write(first + law() + SEE);
+    const result = await edit(numbered(FEES, LAW), numbered(LAW, FEES), { trackChanges, outcome: 'fails' });
+    expect(result).toContain('bookmark "_Ref1" would not move');
+    expect(result.includes('"trackChanges": false')).toBe(trackChanges);
+  });
+
+  test('a tracked move says that formatting is lost', async () => {
+    write(fees() + law());
+    expect(await edit(numbered(FEES, LAW), numbered(LAW, FEES), { trackChanges: true })).toContain(
+      `"1. ${FEES}" is typed anew`,
+    );
+  });
+
+  test.each([
+    [`1. ${FEES}\n`, '', true],
+    [FEES, 'Nothing is owed', true],
+    ['30', '45', false],
+    [`2. ${LAW}\n`, '', false],
+  ])('replacing %j by %j names a target that is gone: %s', async (oldText, newText, isNamed) => {
+    write(fees() + law() + SEE);
+    expect((await edit(oldText, newText)).includes(`Cross-references to "${FEES}" (bookmark _Ref1)`)).toBe(isNamed);
+  });
+});
+
 test('replaceAll reaches notes, comments and every copy of a header, and no other part changes', async () => {
   const commented = `<w:commentRangeStart w:id="1"/>${run('annex')}<w:commentRangeEnd w:id="1"/>`;
   write(p(commented + inRun('<w:commentReference w:id="1"/>') + NOTE), {
@@ -172,13 +282,18 @@ test('replaceAll reaches notes, comments and every copy of a header, and no othe
 
 test.each([
   ['30 days', p('30\u00a0days'), '"30\\u00a0days"'],
-  ['Müller', p('Mu\u0308ller'), '"Mu\\u0308ller"'],
   ['payment', p('pay\u00adment'), '"pay\\u00adment"'],
   ['30 days', p(by('ins', run('30')) + run(' days')), '"[inserted by Ann: 30] days"'],
 ])('replaceAll of %s names a line that it leaves and a search finds', async (oldText, other, quoted) => {
   write(p(oldText) + other);
   const result = await edit(oldText, 'x', { replaceAll: true });
   expect(result).toContain(`: line 2. Match it as it is stored. The first such line begins ${quoted}.`);
+});
+
+test('replaceAll replaces decomposed accents too', async () => {
+  write(p('Müller') + p('Mu\u0308ller'));
+  await edit('Müller', 'Meier', { replaceAll: true });
+  expect(await read()).toBe('Meier\nMeier');
 });
 
 test('replaceAll does not name what it wrote, or what a later edit replaced', async () => {

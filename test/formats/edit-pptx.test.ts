@@ -56,6 +56,12 @@ test.each([
         p('Two', '<a:pPr marL="457300" lvl="1"><a:buChar char="•"/></a:pPr>'),
     ),
   ],
+  [
+    'bullets that change places keep their formatting',
+    shape(bullet(run('One', BOLD) + run(' more')) + bullet('Two')),
+    ['- One more\n- Two', '- Two\n- One more'],
+    shape(bullet('Two') + bullet(run('One', BOLD) + run(' more'))),
+  ],
   ['a bullet is removed', shape(bullet('One') + bullet('Two')), ['- One\n', ''], shape(bullet('Two'))],
   ['a shape keeps one paragraph', title('Plan') + shape(p('One')), ['\nOne', ''], title('Plan') + shape('<a:p></a:p>')],
   ['a line goes with its break', shape(p(`${run('One')}<a:br/>${run('Two')}`)), ['\nTwo', ''], shape(p('One'))],

@@ -1,6 +1,7 @@
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
 import type { DocumentEditor } from '../format.js';
+import { bookmarksBefore } from '../office/edit/bookmarks.js';
 import { editOfficeText } from '../office/edit/edit.js';
 import {
   mainRunProperties,
@@ -35,7 +36,7 @@ const ANCHORED: [RegExp, string][] = [
 ];
 
 export const editText: DocumentEditor['editText'] = (file, format, edit) =>
-  editOfficeText(file, format, edit, { prepare, textOf, lockOf, removalLockOf, isSetApart, createWriter });
+  editOfficeText(file, format, edit, { prepare, textOf, lockOf, removalLockOf, canMove, isSetApart, createWriter });
 
 async function prepare(file: OfficeFile, shown: string, trackChanges: boolean | undefined): Promise<boolean> {
   const settings = await file.related((await file.main()).relationships, 'settings');
@@ -80,6 +81,20 @@ function removalLockOf(paragraph: LocatedElement): string | undefined {
   const inside = paragraph.allDescendants();
   const reason = ANCHORED.find(([names]) => inside.some(({ name }) => names.test(name)))?.[1];
   return reason && `is a paragraph that ${reason}`;
+}
+
+/** Not if it ends a section, holds a text box, or has only one end of a bookmark, a comment's range or a field. */
+function canMove(paragraph: LocatedElement): boolean {
+  const unpaired = new Set<string>();
+  let openFields = 0;
+  for (const { name, attributes } of paragraph.allDescendants()) {
+    if (name === 'sectPr' || name === 'p') return false;
+    const range = /^(.+)(Start|End)$/.exec(name)?.[1];
+    if (range && !unpaired.delete(range + attributes.id)) unpaired.add(range + attributes.id);
+    if (attributes.fldCharType === 'begin') openFields++;
+    if (attributes.fldCharType === 'end' && --openFields < 0) return false;
+  }
+  return unpaired.size + openFields + bookmarksBefore(paragraph).length === 0;
 }
 
 function isSetApart(leaf: LocatedElement): boolean {

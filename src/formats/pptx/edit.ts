@@ -14,7 +14,7 @@ const LINK = /^hlink/;
 const ANIMATED = 'in a shape whose animation counts its paragraphs';
 
 export const editText: DocumentEditor['editText'] = (file, format, edit) =>
-  editOfficeText(file, format, edit, { prepare, textOf, lockOf, removalLockOf, isSetApart, createWriter });
+  editOfficeText(file, format, edit, { prepare, textOf, lockOf, removalLockOf, canMove, isSetApart, createWriter });
 
 async function prepare(file: OfficeFile, shown: string, trackChanges: boolean | undefined): Promise<boolean> {
   if (trackChanges)
@@ -35,6 +35,10 @@ function lockOf(node: LocatedElement): string | undefined {
 function removalLockOf(paragraph: LocatedElement): string | undefined {
   if (paragraph.allDescendants().some(({ name }) => name === 'm')) return 'is a paragraph that holds an equation';
   return isAnimatedByParagraph(paragraph) ? `is a paragraph ${ANIMATED}` : undefined;
+}
+
+function canMove(paragraph: LocatedElement): boolean {
+  return !isAnimatedByParagraph(paragraph);
 }
 
 function isSetApart(leaf: LocatedElement): boolean {

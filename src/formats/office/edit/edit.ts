@@ -51,7 +51,7 @@ export async function editOfficeText(
 
   const write = async (trackChanges: boolean): Promise<EditedDocument> => {
     const patch = new XmlPatch();
-    plan.write(markup.createWriter(patch, trackChanges, [...parts.values()]));
+    plan.write(markup.createWriter(patch, trackChanges, document.parts), patch);
     const changes = new Map<string, Buffer>();
     for (const [part, root] of document.roots) {
       const xml = patch.renderPart(root);

@@ -1,9 +1,11 @@
 import type { ToolError } from '../../../core/errors.js';
 import type { TextReplacement } from '../../format.js';
+import { noteCrossReferences } from './bookmarks.js';
 import { commonEnds } from './diff.js';
 import { slicePassage, type Passage } from './located-text.js';
 import { refusal } from './markup.js';
-import { addLine, LIST_LABEL } from './new-lines.js';
+import { findMoves, isMixed, placeFor, wholeParagraph, type LineChange } from './moves.js';
+import { addLine, kindOf, LIST_LABEL, misreading } from './new-lines.js';
 import { pairLines, type Pair } from './pair-lines.js';
 import type { Plan } from './plan.js';
 import { acrossCells, bordersIn, isRow, planRow } from './table-rows.js';
@@ -15,6 +17,12 @@ const FORMAT_MARK = /\[(inserted[^:]*|hidden|white text): | <[^>]*>|~~|[\]^_()]/
 /** Whole lines of the reader's text, and what they become. */
 interface Block extends TextRange {
   text: string;
+  match: TextRange;
+}
+
+interface Change extends LineChange {
+  /** How `line` is to read, with any bracket that closes after it. */
+  asked?: string;
   match: TextRange;
 }
 
@@ -35,10 +43,13 @@ export function planReplacements(plan: Plan, replacements: TextReplacement[]): v
       [last.to, last.match.to] = [end, to];
     } else blocks.push({ from: start, to: end, text: whole.slice(start, from) + text, match: { from, to } });
   }
-  for (const block of blocks) planBlock(plan, { ...block, text: block.text + whole.slice(block.match.to, block.to) });
+  planChanges(
+    plan,
+    blocks.flatMap((block) => changesOf(plan, { ...block, text: block.text + whole.slice(block.match.to, block.to) })),
+  );
 }
 
-function planBlock(plan: Plan, { from, to, text, match }: Block): void {
+function changesOf(plan: Plan, { from, to, text, match }: Block): Change[] {
   const olds: Passage[] = [];
   for (let at = from; at <= to; at += olds.at(-1)!.text.length + 1) olds.push(plan.document.lineAt(at));
   const asked = text.split('\n');
@@ -56,22 +67,44 @@ function planBlock(plan: Plan, { from, to, text, match }: Block): void {
   let previous = from > 0 ? plan.document.lineAt(from - 1) : undefined;
   const following = to < plan.document.text.length ? plan.document.lineAt(to + 1) : undefined;
   let passed = 0;
-  for (const { old, index } of pairs) {
-    const line = index === undefined ? '' : lines[index]!;
-    const expect = (error: ToolError): void => void plan.expectations.push({ line: asked[index!]!, error });
-    if (!old) {
-      // An empty paragraph would not show in the text, and a blank line is how Markdown separates paragraphs.
-      if (line.trim()) expect(addLine(plan, line, previous, olds[passed] ?? following));
-      continue;
-    }
-    previous = olds[passed++];
-    if (index !== undefined && line === old.text) continue;
-    if (!line) removeLine(plan, old);
-    else {
+  return pairs.flatMap(({ old, index }) => {
+    if (old) previous = olds[passed++];
+    const change = { old, match, previous, next: olds[passed] ?? following };
+    if (index === undefined) return change;
+    return lines[index] === old?.text ? [] : { ...change, line: lines[index], asked: asked[index] };
+  });
+}
+
+function planChanges(plan: Plan, changes: Change[]): void {
+  const moves = findMoves(plan, changes);
+  const sources = new Set(moves.values());
+  let renumbers = false;
+  for (const change of changes) {
+    const { old, line = '', asked, match, previous, next } = change;
+    const expect = (error: ToolError): void => void plan.expectations.push({ line: asked!, error });
+    const source = moves.get(change)?.old;
+    if (old && line && !source && !sources.has(change)) {
       const mark = isRow(plan, old) ? planRow(plan, old, line, match) : planLine(plan, old, line, match);
       if (mark) expect(markRefusal(mark));
+      continue;
     }
+    renumbers ||= [line, old?.text ?? ''].some((text) => /\w/.test(kindOf(text)));
+    // A tracked move is a deletion and an insertion.
+    if (old && (plan.trackChanges || !sources.has(change))) removeLine(plan, old);
+    if (source && !plan.trackChanges) expect(moveLine(plan, source, change));
+    // An empty paragraph would not show in the text, and a blank line is how Markdown separates paragraphs.
+    else if (line.trim()) expect(addLine(plan, line, previous, next, source));
   }
+  noteCrossReferences(plan, renumbers);
+}
+
+/** Moves a line's paragraph with all that it holds. Returns the error to throw if it then reads otherwise than asked. */
+function moveLine(plan: Plan, old: Passage, to: LineChange): ToolError {
+  const paragraph = wholeParagraph(old)!;
+  const { origin, side } = placeFor(paragraph, to)!;
+  planLine(plan, old, to.line!, { from: old.at, to: old.at + old.text.length });
+  plan.moveParagraph(paragraph, origin.paragraph, side);
+  return misreading(to.line!);
 }
 
 /** Like `planWords`, but a changed list number is not written. It is returned as a touched mark, to be checked later. */
@@ -90,8 +123,6 @@ function isBoxed({ origins }: Passage): boolean {
 
 /** To split or join paragraphs, text is deleted in one and typed in another, which would lose its own formatting. */
 function requireNoMovedFormatting(pairs: Pair[], lines: string[]): void {
-  const isMixed = ({ origins }: Passage): boolean =>
-    new Set(origins.flatMap((origin) => (origin ? (origin.leaf.parent!.child('rPr')?.xml ?? '') : []))).size > 1;
   const core = (text: string): string => text.replace(LIST_LABEL, '').trim();
   for (const [position, { old, index }] of pairs.entries()) {
     if (old && index !== undefined) continue;

@@ -51,6 +51,11 @@ export class LocatedText {
     this.#markup = markup;
   }
 
+  /** The XML of all parts with text. */
+  get parts(): string[] {
+    return [...this.#xml.values()];
+  }
+
   /** The name and root element of each part that has been parsed. */
   get roots(): [string, LocatedElement][] {
     return [...this.#elements].map(([part, [root]]) => [part, root!]);

@@ -30,6 +30,8 @@ export interface Markup {
   lockOf(node: LocatedElement, trackChanges: boolean): string | undefined;
   /** Why a paragraph cannot be removed, in the same form. */
   removalLockOf(paragraph: LocatedElement): string | undefined;
+  /** Whether a paragraph's XML can stand elsewhere among its siblings as it is. */
+  canMove(paragraph: LocatedElement): boolean;
   /** Whether a text element is a link or is raised or lowered, which words that are added beside it should not be. */
   isSetApart(leaf: LocatedElement): boolean;
   /** `parts` has the XML of all parts with text. */
@@ -48,8 +50,13 @@ export interface MarkupWriter {
 
 /** `predicate` goes on from the quoted text: `is a list number`. */
 export function refusal(text: string, predicate: string, hint?: string): ToolError {
+  return new ToolError('unsupported', `Nothing was changed: ${startOf(text)} ${predicate}.`, hint);
+}
+
+/** The start of a text, in quotes. */
+export function startOf(text: string): string {
   const start = text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH).toWellFormed()}…` : text;
-  return new ToolError('unsupported', `Nothing was changed: ${quote(start.trim() || start)} ${predicate}.`, hint);
+  return quote(start.trim() || start);
 }
 
 export function protectedError(shown: string, how: string): ToolError {

@@ -20,17 +20,23 @@ interface Model {
   kind: string;
 }
 
+/** A side of the paragraph of `origin`, which is in the line `from`. */
+export interface Place {
+  origin: Origin;
+  from: Passage;
+  side: 'before' | 'after';
+}
+
 /** The state of `modelsAround` for each line, so that many new lines at one place share one search. */
 const searches = new WeakMap<Passage, { found: Model[]; rest: Iterator<Passage, void> }>();
 
 /**
- * Plans a line between two others, as a paragraph that is formatted like the nearest one of its kind. Returns the error
- * to throw if the edited document turns out not to read as `line` there.
+ * Plans a line between two others, as a paragraph that is formatted like the nearest one of its kind, or as `like`.
+ * Returns the error to throw if the edited document turns out not to read as `line` there.
  */
-export function addLine(plan: Plan, line: string, previous?: Passage, next?: Passage): ToolError {
+export function addLine(plan: Plan, line: string, previous?: Passage, next?: Passage, like?: Passage): ToolError {
   const [last, first] = [previous?.origins.findLast(Boolean), next?.origins.find(Boolean)];
-  const hint = 'Begin it as a paragraph of its kind nearby begins, with the number that it will get.';
-  const error = refusal(line, 'would not read like that as a new paragraph there', hint);
+  const error = misreading(line);
   if (/^\|.*\|$/.test(line.trim())) throw refusal(line, 'would be a new table row, and rows cannot be added');
 
   const lineBreak = previous && plan.document.originAt(previous.at + previous.text.length);
@@ -38,18 +44,12 @@ export function addLine(plan: Plan, line: string, previous?: Passage, next?: Pas
     plan.insert(lineBreak, 'after', `${line}\n`);
     return error;
   }
-  const isEnclosed = ({ leaf }: Origin): boolean => leaf.ancestors().some(({ name }) => ENCLOSING.test(name));
-  const closes = last && isEnclosed(last) && !previous!.origins.at(-1) && /[|\]]$/.test(previous!.text);
-  const opens = first && isEnclosed(first) && !next!.origins[0] && /^[|[]/.test(next!.text);
-  const places = [
-    ...(last && !closes ? [{ origin: last, from: previous!, side: 'after' as const }] : []),
-    ...(first && !opens ? [{ origin: first, from: next!, side: 'before' as const }] : []),
-  ];
+  const places = placesBetween(previous, next);
   if (places.length === 0) throw refusal(line, 'would be a new paragraph with no paragraph of text beside it');
   if (last?.lock && last.lock === first?.lock) throw refusal(line, `would stand in text that ${last.lock}`);
 
   for (const { origin, from, side } of places) {
-    const added = likeNearest(plan, line, from, origin);
+    const added = likeNearest(plan, line, like ?? from, origin);
     if (!added) continue;
     plan.addParagraph(origin.paragraph, side, added);
     return error;
@@ -62,6 +62,24 @@ export function addLine(plan: Plan, line: string, previous?: Passage, next?: Pas
   if (/^#+ /.test(line)) throw refusal(line, 'would be a heading, and there is none of that level nearby to copy');
   plan.addParagraph(places[0]!.origin.paragraph, places[0]!.side, { text: line });
   return error;
+}
+
+/** The error for a line that reads otherwise in its new place. */
+export function misreading(line: string): ToolError {
+  const hint = 'Begin it as a paragraph of its kind nearby begins, with the number that it will get.';
+  return refusal(line, 'would not read like that as a new paragraph there', hint);
+}
+
+/** Where a paragraph can go, to be read between two lines. */
+export function placesBetween(previous?: Passage, next?: Passage): Place[] {
+  const [last, first] = [previous?.origins.findLast(Boolean), next?.origins.find(Boolean)];
+  const isEnclosed = ({ leaf }: Origin): boolean => leaf.ancestors().some(({ name }) => ENCLOSING.test(name));
+  const closes = last && isEnclosed(last) && !previous!.origins.at(-1) && /[|\]]$/.test(previous!.text);
+  const opens = first && isEnclosed(first) && !next!.origins[0] && /^[|[]/.test(next!.text);
+  return [
+    ...(last && !closes ? [{ origin: last, from: previous!, side: 'after' as const }] : []),
+    ...(first && !opens ? [{ origin: first, from: next!, side: 'before' as const }] : []),
+  ];
 }
 
 /** The line without its computed label, and the nearest paragraph beside `anchor` that begins in the same way. */
@@ -105,7 +123,7 @@ function* modelsAround(plan: Plan, from: Passage): Generator<Model> {
   }
 }
 
-function kindOf(line: string): string {
+export function kindOf(line: string): string {
   return shapeOf(LIST_LABEL.exec(line)![0]);
 }
 

@@ -3,7 +3,7 @@ import type { Passage } from './located-text.js';
 import { LIST_LABEL } from './new-lines.js';
 
 /** Beyond this many pairs of an old and a new line, they are paired in order. */
-const MAX_COMPARISONS = 40_000;
+export const MAX_COMPARISONS = 40_000;
 
 /** An old line and the index of the line that it becomes. A new line has no `old`, and a removed one no `index`. */
 export interface Pair {
@@ -37,20 +37,26 @@ export function pairLines(olds: Passage[], lines: string[]): Pair[] {
   return pairs;
 }
 
+export function wordsOf(text: string): Set<string> {
+  return new Set(text.match(/[\p{L}\p{N}]+|\S/gu));
+}
+
+/** The share of their words that two texts have in common, from 0 to nearly 1. */
+export function similarity(a: Set<string>, b: Set<string>): number {
+  return (2 * [...a].filter((word) => b.has(word)).length) / (a.size + b.size + 1);
+}
+
 /** Pairs each line of the shorter list with one of the longer, in order, so that they share the most words. */
 function pairBySimilarity(olds: Passage[], lines: string[]): Pair[] {
   if (olds.length === lines.length || olds.length * lines.length > MAX_COMPARISONS) {
     const length = Math.max(olds.length, lines.length);
     return Array.from({ length }, (_, at) => ({ old: olds[at], index: at < lines.length ? at : undefined }));
   }
-  const wordsOf = (text: string): Set<string> => new Set(text.match(/[\p{L}\p{N}]+|\S/gu));
   const [oldWords, newWords] = [olds.map(({ text }) => wordsOf(text)), lines.map(wordsOf)];
-  const similarity = (a: Set<string>, b: Set<string>): number =>
-    [...a].filter((word) => b.has(word)).length / (a.size + b.size + 1);
   // The score of the best pairing of the lines from each two positions on. Any pair scores more than none.
   const best = Array.from({ length: olds.length + 1 }, () => new Float64Array(lines.length + 1));
   const paired = (i: number, j: number): number =>
-    (newWords[j]!.size > 0 ? 1 : 0) + similarity(oldWords[i]!, newWords[j]!) + best[i + 1]![j + 1]!;
+    (newWords[j]!.size > 0 ? 1 : 0) + similarity(oldWords[i]!, newWords[j]!) / 2 + best[i + 1]![j + 1]!;
   for (let i = olds.length - 1; i >= 0; i--) {
     for (let j = lines.length - 1; j >= 0; j--)
       best[i]![j] = Math.max(paired(i, j), best[i + 1]![j]!, best[i]![j + 1]!);

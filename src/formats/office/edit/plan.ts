@@ -1,7 +1,12 @@
 import type { ToolError } from '../../../core/errors.js';
+import { groupNeighbours } from '../marks.js';
 import type { LocatedText, LocatedParagraph, Origin } from './located-text.js';
 import { refusal, type Markup, type MarkupWriter, type NewParagraph, type Segment } from './markup.js';
+import type { XmlPatch } from './patch.js';
 import type { LocatedElement } from './tree.js';
+
+/** A new paragraph, or one that moves. */
+type Neighbour = NewParagraph | LocatedParagraph;
 
 /** The changes to one paragraph. Offsets are into its text. */
 class ParagraphPlan {
@@ -10,8 +15,9 @@ class ParagraphPlan {
   readonly inserted = { before: new Map<number, string>(), after: new Map<number, string>() };
   /** Text that goes outside all runs. */
   readonly edges = { start: '', end: '' };
-  readonly neighbours = { before: [] as NewParagraph[], after: [] as NewParagraph[] };
+  readonly neighbours = { before: [] as Neighbour[], after: [] as Neighbour[] };
   isRemoved = false;
+  isMoved = false;
 }
 
 /** What an edit does to each paragraph. It refuses, as they are added, the changes that are not safe. */
@@ -55,6 +61,16 @@ export class Plan {
     this.#unlocked({ paragraph: anchor, leaf: anchor.node }).neighbours[side].push(added);
   }
 
+  moveParagraph(paragraph: LocatedParagraph, anchor: LocatedParagraph, side: 'before' | 'after'): void {
+    this.#unlocked({ paragraph: anchor, leaf: anchor.node }).neighbours[side].push(paragraph);
+    this.#of(paragraph).isMoved = true;
+  }
+
+  /** The paragraphs that lose over half of their text. */
+  mostlyDeleted(): LocatedParagraph[] {
+    return [...this.#paragraphs].flatMap(([one, { deleted }]) => (deleted.size > one.text.length / 2 ? one : []));
+  }
+
   /** Removes a paragraph if none of its text is left. */
   removeIfEmpty(paragraph: LocatedParagraph): void {
     const plan = this.#of(paragraph);
@@ -67,21 +83,32 @@ export class Plan {
     plan.isRemoved = true;
   }
 
-  write(writer: MarkupWriter): void {
+  write(writer: MarkupWriter, patch: XmlPatch): void {
+    const all = [...this.#paragraphs].flatMap(([shown, plan]) =>
+      this.document.withCopies(shown).map((paragraph, copy) => ({ shown, paragraph, copy, plan })),
+    );
+    // The XML of each copy of a paragraph that moves, with its new words.
+    const moved = new Map<Neighbour, string[]>();
+    for (const { shown, paragraph, plan } of all) {
+      const { node } = paragraph;
+      writer.changeText(segmentsOf(paragraph, plan));
+      for (const side of ['start', 'end'] as const) if (plan.edges[side]) writer.addText(node, side, plan.edges[side]);
+      if (plan.isMoved) moved.set(shown, [...(moved.get(shown) ?? []), patch.render(node)]);
+    }
     const removed = new Set<LocatedElement>();
-    for (const [shown, plan] of this.#paragraphs) {
-      for (const paragraph of this.document.withCopies(shown)) {
-        const { node } = paragraph;
-        const { before, after } = plan.neighbours;
-        writer.changeText(segmentsOf(paragraph, plan));
-        for (const side of ['start', 'end'] as const)
-          if (plan.edges[side]) writer.addText(node, side, plan.edges[side]);
-        if (before.length > 0) writer.addParagraphs(node, 'before', before);
-        if (after.length > 0) writer.addParagraphs(node, 'after', after);
-        if (!plan.isRemoved || !(before.length + after.length > 0 || hasNeighbour(node, removed))) continue;
-        writer.removeParagraph(node);
-        removed.add(node);
+    for (const { paragraph, copy, plan } of all) {
+      const { node } = paragraph;
+      for (const side of ['before', 'after'] as const) {
+        for (const group of groupNeighbours(plan.neighbours[side], (one) => moved.has(one))) {
+          if (!moved.has(group[0]!)) writer.addParagraphs(node, side, group);
+          else patch.insert(node, side, group.map((one) => moved.get(one)![copy]).join(''));
+        }
       }
+      if (!plan.isRemoved && !plan.isMoved) continue;
+      const canGo = plan.neighbours.before.length + plan.neighbours.after.length > 0 || hasNeighbour(node, removed);
+      if (plan.isMoved) patch.replace(node, () => (canGo ? '' : `<${node.tag}/>`));
+      else if (canGo) writer.removeParagraph(node);
+      if (canGo) removed.add(node);
     }
   }
 

@@ -10,6 +10,15 @@ const TOKEN = String.raw`(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}
 /** A longer mark is split into tokens like other text, which bounds the size of the pattern that finds tokens. */
 const MAX_MARK_LENGTH = 2000;
 
+/** What is raised or lowered within a word, and has no mark of the reader's: as in 1st, Acme® and CO2. */
+const AFFIXES = [
+  /(?<=\d|\b[IVX]{1,9})(?:st|nd|rd|th|e|er|re|[eè]me|[ºª°])(?!\p{Ll})/gu,
+  /[®™©*†‡]+/g,
+  /(?<=[A-Z][a-z]?)\d\d?(?!\d)/g,
+];
+/** How far those patterns look back. */
+const AFFIX_CONTEXT = 10;
+
 /** What the reader adds to a document's text, by how it looks, and why it cannot be changed. */
 const MARKS: [RegExp, string][] = [
   [/^--- /, 'is a heading that read_file adds, and not in the document'],
@@ -63,7 +72,7 @@ export function planWords(
 ): string | undefined {
   const stretches = stretchesOf(old);
   let touched: string | undefined;
-  for (const hunk of hunksOf(old, stretches, text, match, plan.trackChanges)) {
+  for (const hunk of hunksOf(old, stretches, text, match, plan.trackChanges).flatMap((one) => splitAtAffix(old, one))) {
     const [from, to] = [old.at + hunk.from, old.at + hunk.to];
     const mark = stretches.find(({ at, text, origins }) => !origins[0] && at < to && from < at + text.length);
     const isBetweenMarks = !old.origins[hunk.from - 1] && !old.origins[hunk.from];
@@ -143,6 +152,31 @@ function joinHunks(old: Passage, hunks: Hunk[], joinsWords: boolean): Hunk[] {
     } else joined.push(hunk);
   }
   return joined;
+}
+
+/** Splits a hunk at an affix in a format of its own, so that only a new affix of the same kind takes that format. */
+function splitAtAffix(old: Passage, hunk: Hunk): Hunk[] {
+  const { origins } = old;
+  if (origins.slice(hunk.from, hunk.to).includes(undefined)) return [hunk];
+  const context = old.text.slice(Math.max(0, hunk.from - AFFIX_CONTEXT), hunk.from);
+  const find = (pattern: RegExp, text: string): TextRange[] =>
+    [...(context + text).matchAll(pattern)]
+      .map(({ 0: affix, index }) => ({ from: index - context.length, to: index - context.length + affix.length }))
+      .filter(({ from }) => from >= 0);
+  for (const pattern of AFFIXES) {
+    for (const affix of find(pattern, old.text.slice(hunk.from, hunk.to))) {
+      const [from, to] = [hunk.from + affix.from, hunk.from + affix.to];
+      const isApart = [from, to].every((at) => !looksAlike(origins[at - 1], origins[at]));
+      if (!origins[from - 1] || !isApart) continue;
+      const fresh = find(pattern, hunk.text)[0] ?? { from: hunk.text.length, to: hunk.text.length };
+      return [
+        ...splitAtAffix(old, { from: hunk.from, to: from, text: hunk.text.slice(0, fresh.from) }),
+        { from, to, text: hunk.text.slice(fresh.from, fresh.to) },
+        ...splitAtAffix(old, { from: to, to: hunk.to, text: hunk.text.slice(fresh.to) }),
+      ].filter((part) => part.text !== old.text.slice(part.from, part.to));
+    }
+  }
+  return [hunk];
 }
 
 /** Word also splits runs where the formatting does not change: at a spelling mark, or between editing sessions. */
