@@ -17,9 +17,14 @@ export interface CommandKeys {
   env?: Record<string, string>;
 }
 
-export type HttpFields = Record<string, string | number | boolean | { join: string; with: string }>;
+type Scalar = string | number | boolean;
 
-export type HttpParts = Record<string, string | number | boolean | { file: string; filename?: string; type?: string }>;
+export type HttpFields = Record<string, Scalar | { join: string; with: string } | { json: string } | { each: string }>;
+
+export type HttpParts = Record<
+  string,
+  Scalar | (({ file: string; filename?: string } | { json: string } | { text: string }) & { type?: string })
+>;
 
 export interface OAuth2Spec {
   tokenUrl: string;
@@ -40,6 +45,8 @@ export interface HttpSpec {
   body?: string;
   multipart?: HttpParts;
   bodyFile?: string;
+  optionalBody?: boolean;
+  allowReserved?: string[];
   saveTo?: string;
   oauth2?: OAuth2Spec;
   basicAuth?: { username: string; password?: string };

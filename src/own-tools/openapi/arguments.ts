@@ -24,6 +24,8 @@ export interface RequestInput {
   required: boolean;
   description?: unknown;
   inJson?: boolean;
+  /** Whether characters such as / and : are sent as they are. */
+  allowReserved?: boolean;
   /** The names of the other parameters, or of the body's other members. */
   siblings?: string[];
 }
@@ -89,7 +91,8 @@ export class ToolArguments {
     const isList = typesOf(source).includes('array');
     const description = joinSentences(
       `${isList ? 'The paths of local files' : 'The path of a local file'} to upload${types && ` (${plainText(types, 100)})`}.`,
-      plainText(input.description ?? source.description, 200),
+      plainText(input.description, 200),
+      plainText(source.description, 200),
     );
     const shape = isList ? { type: 'array', items: { type: 'string' } } : { type: 'string' };
     return this.#declare(input, { ...shape, 'x-path': 'read', description });
@@ -125,6 +128,7 @@ export class ToolArguments {
     for (const name of [...this.#properties.keys()].filter((one) => !text.includes(`{{${one}}}`))) {
       this.#properties.delete(name);
       this.#required.delete(name);
+      this.inputs.delete(name);
       this.leftOut.push(`${quote(name)}, because it has no field of its own in the request`);
     }
   }

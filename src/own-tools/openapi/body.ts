@@ -4,10 +4,13 @@ import { literal } from '../placeholders.js';
 import type { RequestInput, ToolArguments } from './arguments.js';
 import { dereferenced, objectOf, stringOf, UnsupportedFeature } from './document.js';
 import type { ApiOperation } from './operations.js';
-import { addFields } from './parameters.js';
+import { addFields, mayBeObject } from './parameters.js';
 import { choicesOf, isBinary, membersOf, mergeAllOf, typesOf } from './schemas.js';
+import { joinSentences } from './text.js';
 
 const JSON_PATCH = /^application\/json-patch\+json/i;
+const JSON_TYPE = /^[^,]*[/+]json\b/i;
+const ONE_TYPE = /^[\w.+-]+\/[\w.+-]+$/;
 const MULTIPART = /^multipart\/form-data/i;
 
 /** The media types that can be sent, best first. */
@@ -38,7 +41,7 @@ const JSON_PATCH_SCHEMA = {
   },
 };
 
-type Body = Pick<HttpSpec, 'json' | 'form' | 'multipart' | 'body' | 'bodyFile' | 'headers'>;
+type Body = Pick<HttpSpec, 'json' | 'form' | 'multipart' | 'body' | 'bodyFile' | 'headers' | 'optionalBody'>;
 
 export function addBody({ method, definition }: ApiOperation, args: ToolArguments): Body {
   const { content, required, description } = dereferenced(definition.requestBody);
@@ -52,17 +55,20 @@ export function addBody({ method, definition }: ApiOperation, args: ToolArgument
   const { kind, type } = chooseType(types, mediaOf);
   const whole = { name: 'body', location: 'body', required: required === true, description, inJson: kind === 'json' };
   const labelled = { headers: { 'Content-Type': literal(type) } };
+  // Many documents omit `required` from an upload, and one without its content could empty what is stored.
+  const upload = { ...whole, required: required !== false };
+  const optional = (isOptional: boolean): Body => (isOptional ? { optionalBody: true } : {});
   if (kind === 'body') {
     const schema = {
       type: 'string',
       description: `Written as ${type}${isBase64(mergeAllOf(mediaOf(type).schema)) ? ', in base64' : ''}.`,
     };
-    return { ...labelled, body: args.add({ ...whole, schema, required: true }) };
+    return { ...labelled, body: args.add({ ...upload, schema }), ...optional(!upload.required) };
   }
   if (kind === 'bodyFile') {
-    const bodyFile = args.addFile({ ...whole, name: 'file', schema: {}, required: true }, types.join(', '));
+    const bodyFile = args.addFile({ ...upload, name: 'file', schema: {} }, types.join(', '));
     // Among several types, the file's name decides.
-    return { ...(types.length === 1 && !type.includes('*') && labelled), bodyFile };
+    return { ...(types.length === 1 && !type.includes('*') && labelled), bodyFile, ...optional(!upload.required) };
   }
 
   const schemaOf = (one: string): unknown => {
@@ -83,27 +89,76 @@ export function addBody({ method, definition }: ApiOperation, args: ToolArgument
 
   const schema = mergeAllOf(schemaOf(type));
   const siblings = Object.keys(objectOf(schema.properties));
-  // Many documents omit `required` from a body that is needed, so only an explicit false frees its members.
   const inputsOf = (object: JsonObject): RequestInput[] =>
     membersOf(object).map((one) => ({
       ...one,
-      required: one.required && required !== false,
+      required: one.required && whole.required,
+      description: one.required && !whole.required ? 'Required if a body is sent.' : undefined,
       location: 'body',
       inJson: whole.inJson,
       siblings,
     }));
+  // Many documents omit `required` from a body that is needed, so an empty one is still sent where it would be valid.
+  const optionalFor = (object: JsonObject): Body =>
+    optional(required === false || (!whole.required && membersOf(object).some((one) => one.required)));
   const encodingOf = (name: string): JsonObject => objectOf(objectOf(mediaOf(type).encoding)[name]);
-  if (kind === 'multipart') return { multipart: addParts(inputsOf(partsSchema(schema)), encodingOf, args) };
+  if (kind === 'multipart') {
+    const parts = partsSchema(schema);
+    return { multipart: addParts(inputsOf(parts), encodingOf, args), ...optionalFor(parts) };
+  }
 
   const headers = kind === 'form' || type.includes('*') || type === 'application/json' ? {} : labelled;
-  if (!hasFixedMembers(schema)) return { ...headers, [kind]: args.add({ ...whole, schema: schemaOf(type) }) };
+  if (!hasFixedMembers(schema)) {
+    const source = kind === 'form' ? withJsonAsText(schema, encodingOf) : schemaOf(type);
+    const isLabelled = kind === 'form' || headers === labelled;
+    return { ...headers, [kind]: args.add({ ...whole, schema: source }), ...optional(isLabelled && !whole.required) };
+  }
   const fields: HttpFields = {};
   for (const input of inputsOf(schema)) {
     if (args.fillPreset(input, fields)) continue;
     if (kind === 'json') fields[input.name] = args.add(input);
-    else args.ifSupported(input, () => Object.assign(fields, addFields(input, encodingOf(input.name), args)));
+    else args.ifSupported(input, () => Object.assign(fields, addFormFields(input, encodingOf(input.name), args)));
   }
-  return { ...headers, [kind]: fields };
+  return { ...headers, [kind]: fields, ...optionalFor(schema) };
+}
+
+/**
+ * Whether a form's field is JSON as a whole, or in each object that it holds, which is OpenAPI's default. A style
+ * overrides both. A string is taken to be JSON already.
+ */
+function jsonFormOf(
+  source: unknown,
+  { contentType, style, explode, allowReserved }: JsonObject,
+): 'json' | 'each' | undefined {
+  const schema = mergeAllOf(source);
+  if ((style ?? explode ?? allowReserved) !== undefined || typesOf(schema).join() === 'string') return undefined;
+  if (JSON_TYPE.test(stringOf(contentType))) return 'json';
+  return mayBeObject(schema.items ?? schema) ? 'each' : undefined;
+}
+
+function addFormFields(input: RequestInput, encoding: JsonObject, args: ToolArguments): HttpFields {
+  const form = jsonFormOf(input.schema, encoding);
+  if (!form)
+    return addFields({ ...writtenAs(input, encoding), allowReserved: encoding.allowReserved === true }, encoding, args);
+  const value = args.add({ ...input, inJson: true });
+  return { [input.name]: form === 'json' ? { json: value } : { each: value } };
+}
+
+/** A form that is one argument sends objects in bracket notation, so the model writes its JSON fields itself. */
+function withJsonAsText(schema: JsonObject, encodingOf: (name: string) => JsonObject): JsonObject {
+  const texts = membersOf(schema).flatMap(({ name, schema: member }): [string, JsonObject][] => {
+    const [form, { description, items }] = [jsonFormOf(member, encodingOf(name)), mergeAllOf(member)];
+    const text = { type: 'string', description: joinSentences('Written as JSON.', stringOf(description)) };
+    return form ? [[name, form === 'each' && items ? { items: text } : text]] : [];
+  });
+  return { ...schema, properties: { ...objectOf(schema.properties), ...Object.fromEntries(texts) } };
+}
+
+/** Tells the model the media type of a text that is not plain. */
+function writtenAs(input: RequestInput, { contentType }: JsonObject): RequestInput {
+  const type = stringOf(contentType);
+  if (/^(text\/plain|$)/i.test(type)) return input;
+  return { ...input, description: joinSentences(stringOf(input.description), `Written as ${type}.`) };
 }
 
 function chooseType(
@@ -160,7 +215,10 @@ function addParts(inputs: RequestInput[], encodingOf: (name: string) => JsonObje
   // Files go last, since a server that streams them must have read the other parts by then.
   for (const input of inputs.filter((one) => !isFilePart(one))) {
     if (args.fillPreset(input, parts)) continue;
-    const { explode, style } = encodingOf(input.name);
+    const encoding = encodingOf(input.name);
+    const { explode, style } = encoding;
+    const type = stringOf(encoding.contentType).split(/[,;]/, 1)[0]!.trim();
+    const form = jsonFormOf(input.schema, encoding);
     const schema = mergeAllOf(input.schema);
     const isList = typesOf(schema).includes('array');
     if (style === 'deepObject' && membersOf(schema).length > 0) {
@@ -169,15 +227,25 @@ function addParts(inputs: RequestInput[], encodingOf: (name: string) => JsonObje
         parts[name] = args.add({ ...member, name, location: 'body', required: input.required && member.required });
       }
     } else if (isList && explode === false && (style ?? 'form') === 'form') {
-      const description = input.description ?? schema.description;
+      const description = joinSentences(stringOf(input.description), stringOf(schema.description));
       parts[input.name] = args.add({ ...input, description, schema: { type: 'string', format: 'comma-separated' } });
+    } else if (form === 'json') {
+      parts[input.name] = { json: args.add({ ...input, inJson: true }), type: literal(type) };
+    } else if (style === undefined && ONE_TYPE.test(type) && type !== 'text/plain') {
+      // Only JSON can be made from an object, so the model writes any other type itself.
+      const text =
+        form && !JSON_TYPE.test(type)
+          ? { ...input, schema: { type: 'string', description: schema.description } }
+          : input;
+      parts[input.name] = { text: args.add(writtenAs(text, encoding)), type };
     } else {
-      parts[isList && style === 'deepObject' ? `${input.name}[]` : input.name] = args.add(input);
+      const name = isList && style === 'deepObject' ? `${input.name}[]` : input.name;
+      parts[name] = args.add({ ...input, inJson: form !== undefined });
     }
   }
   for (const input of inputs.filter(isFilePart)) {
     const type = stringOf(encodingOf(input.name).contentType);
-    parts[input.name] = { file: args.addFile(input, type), ...(/^[\w.+-]+\/[\w.+-]+$/.test(type) && { type }) };
+    parts[input.name] = { file: args.addFile(input, type), ...(ONE_TYPE.test(type) && { type }) };
   }
   return parts;
 }

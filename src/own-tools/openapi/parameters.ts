@@ -9,6 +9,8 @@ import { choicesOf, membersOf, mergeAllOf, typesOf } from './schemas.js';
 export const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 /** OpenAPI says to ignore the first two as parameters, and the rest belong to the connection. */
 const RESERVED_HEADER = /^(accept|content-type|host|content-length|transfer-encoding|connection)$/i;
+/** OpenAPI's keyword, and Azure's and GitHub's for a value that spans several segments of a path. */
+const RESERVED_KEYS = ['allowReserved', 'x-ms-skip-url-encoding', 'x-multi-segment'];
 const SEPARATORS = new Map<unknown, string>([
   ['spaceDelimited', ' '],
   ['pipeDelimited', '|'],
@@ -44,7 +46,8 @@ export function addParameters({ path, definition, pathItem }: ApiOperation, args
   return result;
 }
 
-function inputOf({ name, in: location, schema, content, required, description }: JsonObject): RequestInput {
+function inputOf(parameter: JsonObject): RequestInput {
+  const { name, in: location, schema, content, required, description } = parameter;
   const asText = { type: 'string', description: `Written as ${Object.keys(content ?? {}).join(' or ')}.` };
   return {
     name: stringOf(name),
@@ -52,6 +55,7 @@ function inputOf({ name, in: location, schema, content, required, description }:
     schema: content ? asText : schema === undefined ? { type: 'string' } : schema,
     required: required === true,
     description,
+    allowReserved: keywordOf(location) !== 'header' && RESERVED_KEYS.some((key) => parameter[key] === true),
   };
 }
 
@@ -60,9 +64,17 @@ function fillPath(path: string, declared: Map<string, JsonObject>, args: ToolArg
   if (!path.startsWith('/')) throw new UnsupportedFeature('its path does not begin with a slash');
   const placeholders = new Map<string, string>();
   // Some documents tell two operations on one path apart by a fragment, which is never sent.
-  return path.replace(/#.*/s, '').replace(/\{([^{}]+)\}|[{}]/g, (brace, name?: string) => {
-    if (name === undefined) return encodeURIComponent(brace);
-    const parameter = declared.get(`path ${name}`) ?? { name, in: 'path' };
+  return path.replace(/#.*/s, '').replace(/\{([^{}]+)\}|[{}]/g, (brace, written?: string) => {
+    if (written === undefined) return encodeURIComponent(brace);
+    // Google's {+name} and AWS's {name+} span several segments.
+    const bare = written.replace(/^\+|\+$/g, '');
+    const name = declared.has(`path ${written}`) ? written : bare;
+    const parameter = {
+      name,
+      in: 'path',
+      ...declared.get(`path ${name}`),
+      ...(bare !== written && { allowReserved: true }),
+    };
     const input = simple({ ...inputOf(parameter), required: true }, parameter);
     if (!placeholders.has(name)) placeholders.set(name, args.presetOf(input) ?? args.add(input));
     return placeholders.get(name)!;
@@ -105,7 +117,12 @@ export function addFields(
   return Object.fromEntries(
     members.map((member) => [
       member.name,
-      args.add({ ...member, location: input.location, required: input.required && member.required }),
+      args.add({
+        ...member,
+        location: input.location,
+        allowReserved: input.allowReserved,
+        required: input.required && member.required,
+      }),
     ]),
   );
 }
@@ -114,6 +131,6 @@ function withChoices(schema: JsonObject): JsonObject[] {
   return [schema, ...choicesOf(schema).map((choice) => mergeAllOf(choice))];
 }
 
-function mayBeObject(schema: unknown): boolean {
+export function mayBeObject(schema: unknown): boolean {
   return withChoices(mergeAllOf(schema)).flatMap(typesOf).includes('object');
 }

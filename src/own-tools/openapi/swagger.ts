@@ -30,7 +30,11 @@ export function upgradeSwagger(document: JsonObject): JsonObject {
         produces: typesIn(operation.produces) ?? typesIn(produces),
         paths: { '/': { post: { parameters, responses } } },
       });
-      return { ...operation, parameters: [], ...objectOf(objectOf(objectOf(paths)['/']).post) };
+      const upgraded = objectOf(objectOf(objectOf(paths)['/']).post);
+      // The converter does not make a form required for the sake of its fields.
+      if (parameters.some((one) => one.in === 'formData' && one.required === true))
+        objectOf(upgraded.requestBody).required = true;
+      return { ...operation, parameters: [], ...upgraded };
     } catch (error) {
       const reason =
         error instanceof UnsupportedFeature ? error : new UnsupportedFeature(`it is malformed: ${messageOf(error)}`);
@@ -49,6 +53,7 @@ function upgrade(part: JsonObject): JsonObject {
   const text = JSON.stringify({ swagger: '2.0', ...part }, function (this: unknown, key, value: unknown) {
     if (this === part.securityDefinitions) return value;
     if (key === 'schema' || key === 'items') return { hidden: schemas.push(value) - 1 };
+    if (key === 'x-ms-skip-url-encoding') return value;
     return key.startsWith('x-') || key === 'examples' ? undefined : value;
   });
   const upgraded = JSON.stringify(upgradeFromTwoToThree(JSON.parse(text) as JsonObject));

@@ -80,6 +80,8 @@ function toolFor(operation: ApiOperation, api: ApiOptions, saves: boolean): Impo
     fields: !onlySaves && hasFields(operation) ? args.addOwn('fields', 'reply', FIELDS) : undefined,
   };
   args.dropUnused(http);
+  const allowReserved = [...args.inputs].flatMap(([argument, input]) => (input.allowReserved ? argument : []));
+  if (allowReserved.length > 0) http.allowReserved = allowReserved;
 
   const [summary, details] = [plainText(definition.summary, 200), plainText(definition.description, 600)];
   const description =

@@ -238,7 +238,11 @@ test('unquoted versions and codes in YAML keep their spelling, and numbers their
 
 test('an optional form field that cannot be sent costs only itself, and a missing file is named as it was written', async () => {
   const schema = { properties: { name: { type: 'string' }, meta: { type: 'object' } } };
-  const post = { requestBody: { content: { 'application/x-www-form-urlencoded': { schema } } } };
+  const post = {
+    requestBody: {
+      content: { 'application/x-www-form-urlencoded': { schema, encoding: { meta: { explode: false } } } },
+    },
+  };
   const out = tempFolder();
   const { stdout } = await importTo(out, fileOf(documentOf({ '/a': { post }, '/b': { $ref: 'gone.yaml' } })));
   expect(toolIn(out, 'post_a')['x-tool'].http.form).toEqual({ name: '{{name}}' });

@@ -1,5 +1,5 @@
 import { messageOf } from '../../../core/errors.js';
-import { isObject, type JsonPath } from '../../../core/json.js';
+import type { JsonPath } from '../../../core/json.js';
 import { propertySchema, type Schema } from '../../../core/schema.js';
 import { quote } from '../../../core/text.js';
 import type { Diagnostic } from '../../diagnostics.js';
@@ -7,7 +7,7 @@ import { pathCandidates } from '../../loading/inline-schema.js';
 import { parseTemplate, soleArgument } from '../../placeholders.js';
 import type { Binding, UserTool } from '../binding.js';
 import type { HttpSpec } from '../keys.js';
-import { checkTemplates, forbidOptional, forbidPlaceholders } from '../template-checks.js';
+import { checkTemplates, forbidOptional, forbidPlaceholders, unknownArguments } from '../template-checks.js';
 import { parseUrlTemplate } from './url.js';
 
 type HttpTool = UserTool<{ http: HttpSpec }>;
@@ -26,6 +26,7 @@ export default {
         'An argument cannot be a credential.',
         'Use ${NAME}.',
       ),
+      ...unknownArguments(request.allowReserved ?? [], tool.schema, [...AT, 'allowReserved']),
       ...checkUrl(tool, request.url, ['url']),
       ...checkOAuth2(tool),
       ...checkWholeArguments(tool),
@@ -85,7 +86,7 @@ function checkWholeArguments({ keys: { http }, schema }: HttpTool): Diagnostic[]
     ...Object.entries(http.multipart ?? {}).flatMap(([name, part]) =>
       check(
         ['multipart', name, 'file'],
-        isObject(part) && part.file,
+        typeof part === 'object' && 'file' in part && part.file,
         'an argument with "x-path": "read"',
         isPathOrList,
       ),

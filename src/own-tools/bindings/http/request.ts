@@ -11,11 +11,12 @@ import {
   isComplete,
   parseMembers,
   parseTemplate,
+  placeholdersIn,
   soleArgument,
 } from '../../placeholders.js';
 import type { HttpFields, HttpParts, HttpSpec } from '../keys.js';
 import { stringifyExact, withBigInts } from './int64.js';
-import { encodeComponent, fillUrl, itemsOf, parseUrlTemplate } from './url.js';
+import { encodeComponent, encodeReserved, fillUrl, itemsOf, parseUrlTemplate } from './url.js';
 
 /** `file` is a real path. */
 export interface FilePart {
@@ -50,30 +51,33 @@ export function compileRequest(
   schema: Schema = {},
 ): (args: JsonObject) => BuiltRequest {
   const address = parseUrlTemplate(http.url, variables);
-  const queryFor = compileFields(http.query ?? {}, variables);
   const headers = parseMembers(http.headers, variables);
   const authorization = basicAuthorization(http, variables);
   const stringify = jsonEncoder(schema);
+  const queryFor = compileFields(http.query ?? {}, stringify, variables, http.allowReserved);
   const content = compileBody(http, stringify, variables);
   const uploadFor = compileUpload(http, stringify, variables);
 
   return (args) => {
-    const url = fillUrl(address, args);
+    const url = fillUrl(address, args, http.allowReserved);
     const query = queryFor(args);
     if (query !== '') url.search = url.search ? `${url.search}&${query}` : query;
-    const body = content?.build(args);
-    const own = Object.entries(fillMembers(headers, args, headerText));
+    const [body, upload] = [content?.build(args), uploadFor?.(args)];
+    const isOmitted = http.optionalBody && !body && (!upload || ('parts' in upload && upload.parts.length === 0));
+    const own = Object.entries(fillMembers(headers, args, headerText)).filter(
+      ([name]) => !isOmitted || name.toLowerCase() !== 'content-type',
+    );
     return {
       method: http.method ?? 'GET',
       url,
       headers: {
-        ...(content && body !== undefined && { 'content-type': content.type }),
+        ...(content && body !== undefined && !isOmitted && { 'content-type': content.type }),
         ...(authorization && { authorization }),
         // A token that was read from a file often ends with a line break.
         ...Object.fromEntries(own.map(([name, value]) => [name.toLowerCase(), value.trim()])),
       },
-      body,
-      upload: uploadFor?.(args),
+      body: isOmitted ? undefined : body,
+      upload: isOmitted ? undefined : upload,
     };
   };
 }
@@ -89,15 +93,23 @@ function jsonEncoder(schema: Schema): JsonEncoder {
   };
 }
 
-function compileBody({ json, form, body }: HttpSpec, stringify: JsonEncoder, variables: Variables): Body | undefined {
-  if (form !== undefined) return { type: 'application/x-www-form-urlencoded', build: compileFields(form, variables) };
+function compileBody(
+  { json, form, body, optionalBody, allowReserved }: HttpSpec,
+  stringify: JsonEncoder,
+  variables: Variables,
+): Body | undefined {
+  if (form !== undefined)
+    return {
+      type: 'application/x-www-form-urlencoded',
+      build: compileFields(form, stringify, variables, allowReserved),
+    };
   if (body !== undefined) {
     const template = parseTemplate(body, variables);
     return { type: 'text/plain; charset=utf-8', build: (args) => fill(template, args) };
   }
   if (json === undefined) return undefined;
   const build = compileJson(json, variables);
-  const whenEmpty = typeof json === 'string' ? undefined : Array.isArray(json) ? '[]' : '{}';
+  const whenEmpty = typeof json === 'string' || optionalBody ? undefined : Array.isArray(json) ? '[]' : '{}';
   return {
     type: 'application/json',
     build: (args) => stringify(build, args) ?? whenEmpty,
@@ -128,18 +140,24 @@ function compilePart(
   stringify: JsonEncoder,
   variables: Variables,
 ): (args: JsonObject) => Part[] {
-  const build = compileJson(part, variables);
-  return (args) => {
-    const value = build(args);
-    if (typeof part === 'object') {
-      const { file, filename, type } = (value ?? {}) as JsonObject;
+  if (typeof part === 'object' && 'file' in part) {
+    const build = compileJson(part, variables);
+    return (args) => {
+      const { file, filename, type } = (build(args) ?? {}) as JsonObject;
       const options = { filename: asText(filename) || undefined, type: asText(type) || undefined };
       return itemsOf(file ?? []).map((real) => ({ name, file: real, ...options }));
-    }
-    const items = [value].flat().filter((item) => item !== undefined && item !== null);
-    if (items.some((item) => typeof item === 'object'))
-      return [{ name, text: stringify(build, args)!, type: 'application/json' }];
-    return items.map((item) => ({ name, text: asText(item) }));
+    };
+  }
+  const isJson = typeof part === 'object' && 'json' in part;
+  const build = compileJson(typeof part !== 'object' ? part : 'json' in part ? part.json : part.text, variables);
+  const typeFor = compileJson(typeof part === 'object' ? part.type : undefined, variables);
+  return (args) => {
+    const [value, type] = [build(args), asText(typeFor(args)) || undefined];
+    if (value === undefined || value === null) return [];
+    const items = [value].flat().filter((item) => item !== null);
+    if (isJson || items.some((item) => typeof item === 'object'))
+      return [{ name, text: stringify(build, args)!, type: type ?? 'application/json' }];
+    return items.map((item) => ({ name, text: asText(item), type }));
   };
 }
 
@@ -188,37 +206,74 @@ function textInJson(value: unknown): string {
 }
 
 /** A query string or a form body. */
-function compileFields(fields: HttpFields | string, variables: Variables): (args: JsonObject) => string {
+function compileFields(
+  fields: HttpFields | string,
+  stringify: JsonEncoder,
+  variables: Variables,
+  allowReserved: string[] = [],
+): (args: JsonObject) => string {
+  const encoderFor = (text: unknown): Encode =>
+    placeholdersIn(asText(text)).some((name) => allowReserved.includes(name))
+      ? (one) => encodeReserved(one)
+      : encodeComponent;
   if (typeof fields === 'string') {
-    const build = compileJson(fields, variables);
+    const [build, encode] = [compileJson(fields, variables), encoderFor(fields)];
     return (args) => {
       const whole = build(args) ?? {};
-      if (isObject(whole)) return encodeFields(Object.entries(whole));
+      if (isObject(whole))
+        return Object.entries(whole)
+          .flatMap(([name, value]) => pairsOf(name, value, encode))
+          .join('&');
       throw new ToolError('invalid_arguments', `The form must be an object of fields, not ${quote(whole)}.`);
     };
   }
   const members = Object.entries(fields).map(([name, field]): ((args: JsonObject) => string[]) => {
-    const build = compileJson(typeof field === 'object' ? field.join : field, variables);
-    if (typeof field !== 'object') return (args) => pairsOf(name, build(args), '');
+    const source =
+      typeof field !== 'object' ? field : 'join' in field ? field.join : 'json' in field ? field.json : field.each;
+    const [build, encode] = [compileJson(source, variables), encoderFor(source)];
+    if (typeof field !== 'object') return (args) => pairsOf(name, build(args), encode);
+    if ('json' in field)
+      return (args) =>
+        pairsOf(
+          name,
+          stringify((exact) => build(exact) ?? undefined, args),
+          encode,
+        );
+    if ('each' in field) {
+      const itemsFor = (args: JsonObject): unknown[] => [build(args) ?? []].flat();
+      return (args) =>
+        itemsFor(args).flatMap((item, index) =>
+          pairsOf(
+            name,
+            item && typeof item === 'object' ? stringify((exact) => itemsFor(exact)[index], args) : item,
+            encode,
+          ),
+        );
+    }
     // A plain comma between the items tells them from a comma within one.
     const separator = encodeComponent(field.with).replaceAll('%2C', ',');
     return (args) => {
-      const joined = itemsOf(build(args)).map(encodeComponent).join(separator);
+      const joined = itemsOf(build(args))
+        .map((item) => encode(item).replaceAll(',', '%2C'))
+        .join(separator);
       return joined === '' ? [] : [`${encodeComponent(name)}=${joined}`];
     };
   });
   return (args) => members.flatMap((pairsFor) => pairsFor(args)).join('&');
 }
 
-/** An array of primitives repeats its name. Nested values use bracket notation, as in `a[b][]`. */
-function encodeFields(fields: [string, unknown][]): string {
-  return fields.flatMap(([name, value]) => pairsOf(name, value, '')).join('&');
-}
+type Encode = (text: string) => string;
 
-function pairsOf(name: string, value: unknown, itemSuffix: string): string[] {
+/** An array of primitives repeats its name. Nested values use bracket notation, as in `a[b][]`. */
+function pairsOf(name: string, value: unknown, encode: Encode, itemSuffix = ''): string[] {
   if (value === undefined || value === null) return [];
-  if (typeof value !== 'object') return [`${encodeComponent(name)}=${encodeComponent(asText(value))}`];
+  if (typeof value !== 'object') return [`${encodeComponent(name)}=${encode(asText(value))}`];
   return Object.entries(value).flatMap(([key, member]) =>
-    pairsOf(Array.isArray(value) && typeof member !== 'object' ? name + itemSuffix : `${name}[${key}]`, member, '[]'),
+    pairsOf(
+      Array.isArray(value) && typeof member !== 'object' ? name + itemSuffix : `${name}[${key}]`,
+      member,
+      encode,
+      '[]',
+    ),
   );
 }

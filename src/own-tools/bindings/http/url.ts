@@ -7,6 +7,12 @@ import { argumentValue, asText, parseTemplate, type Template } from '../../place
 /** An empty, `.` or `..` path segment, which URL parsers and servers normalise away. */
 const DOT_SEGMENT = /^(\.|%2e){0,2}$/i;
 
+/** The escapes that `allowReserved` undoes. The other reserved characters would end or split the value. */
+const RESERVED = {
+  path: /%(2[146-9A-CF]|3[ABD]|40|25(?=[\dA-Fa-f]{2}))/g,
+  query: /%(2[147-9ACF]|3[ABF]|40|25(?=[\dA-Fa-f]{2}))/g,
+};
+
 /** A URL's template, whose origin is fixed before its first placeholder. */
 export function parseUrlTemplate(text: string, variables: Pick<Variables, 'value'>): Template {
   const parts: Template = [];
@@ -26,15 +32,27 @@ export function parseUrlTemplate(text: string, variables: Pick<Variables, 'value
   return parts;
 }
 
-export function fillUrl(template: Template, args: JsonObject): URL {
+export function fillUrl(template: Template, args: JsonObject, allowReserved: string[] = []): URL {
   let url = '';
-  const inPath: [name: string, segment: number][] = [];
+  const inPath: [name: string, first: number, end: number][] = [];
   const segments = (): string[] => url.split(/[?#]/, 1)[0]!.split(/[/\\]/);
   for (const part of template) {
-    if (typeof part === 'object' && !/[?#]/.test(url)) inPath.push([part.argument, segments().length - 1]);
-    url += typeof part === 'string' ? part : itemsOf(argumentValue(args, part.argument)).map(encodeComponent).join(',');
+    if (typeof part === 'string') {
+      url += part;
+      continue;
+    }
+    const [place, first] = [/[?#]/.test(url) ? 'query' : 'path', segments().length - 1] as const;
+    const encode = (text: string): string =>
+      allowReserved.includes(part.argument) ? encodeReserved(text, place) : encodeStrictly(text);
+    url += itemsOf(argumentValue(args, part.argument)).map(encode).join(',');
+    if (place === 'path') inPath.push([part.argument, first, segments().length]);
   }
-  const [name] = inPath.find(([, segment]) => DOT_SEGMENT.test(segments()[segment]!)) ?? [];
+  const [name] =
+    inPath.find(([, first, end]) =>
+      segments()
+        .slice(first, end)
+        .some((one) => DOT_SEGMENT.test(one)),
+    ) ?? [];
   if (name === undefined) return new URL(url);
   throw new ToolError(
     'invalid_arguments',
@@ -49,4 +67,14 @@ export function itemsOf(value: unknown): string[] {
 export function encodeComponent(text: string): string {
   if (text.isWellFormed()) return encodeURIComponent(text);
   throw new ToolError('invalid_arguments', 'An argument holds half a character, which a URL cannot carry.');
+}
+
+/** RFC 6570's simple expansion. `encodeURIComponent` leaves five reserved characters, which OData's paths give a meaning. */
+function encodeStrictly(text: string): string {
+  return encodeComponent(text).replace(/[!'()*]/g, (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`);
+}
+
+/** RFC 6570's reserved expansion, as OpenAPI's `allowReserved` has it. */
+export function encodeReserved(text: string, place: keyof typeof RESERVED = 'query'): string {
+  return encodeComponent(text).replace(RESERVED[place], (escape) => decodeURIComponent(escape));
 }
