@@ -80,8 +80,7 @@ function serverArguments({ settings, flags }: InstallOptions): string[] {
   return [
     ...settings.folders.map(existingFolder),
     ...each('tools', settings.toolFolders.map(existingFolder)),
-    ...each('log-file', flags.list('log-file').map(absolute)),
-    ...each('audit-log', flags.list('audit-log').map(absolute)),
+    ...['log-file', 'audit-log'].flatMap((flag) => each(flag, flags.list(flag).filter(Boolean).map(absolute))),
     ...['toolsets', 'disable', 'allow', 'deny', 'max-result-bytes'].flatMap((flag) => each(flag, flags.list(flag))),
     ...['trust-database', 'database-timeout'].flatMap((flag) => each(flag, flags.list(flag))),
     ...['read-only', 'git-hooks'].filter((flag) => flags.isOn(flag)).map((flag) => `--${flag}`),

@@ -3,13 +3,15 @@ import { ToolError } from '../../core/errors.js';
 import type { Environment } from '../../core/host.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import { isSecureUrl } from '../../mcp/http/options.js';
+import { withCatalog } from '../assemble.js';
 import { chooseLocation, clientIds, findClient, type SettingsLocation } from '../clients/clients.js';
 import { buildEntry, variablesOf, variableWarnings } from '../clients/entry.js';
 import { buildRemoteEntry, readServerUrl } from '../clients/remote.js';
 import { SettingsFile } from '../clients/settings-file.js';
 import { stableServer } from '../clients/stable-paths.js';
 import type { Command } from '../command.js';
-import { UsageError, type FlagValues } from '../flags.js';
+import { launchOf, ownArgumentsStart } from '../doctor/launch.js';
+import { parseFlags, UsageError, type FlagValues } from '../flags.js';
 import { readSettings, settingFlags } from '../settings.js';
 import { paint, print } from '../terminal.js';
 
@@ -60,7 +62,7 @@ export default {
       throw new ToolError('failed', file.rejection, 'The file is untouched. Put that right, and try again.');
     }
     const plan = flags.text('url') === undefined ? planLocal : planRemote;
-    const { entry, warnings, prepare, check } = plan({ location, folders, flags, env }, file.entry);
+    const { entry, warnings, prepare, check } = await plan({ location, folders, flags, env }, file.entry);
     for (const warning of warnings) print(paint('yellow', warning));
     const shown = JSON.stringify(withoutValues(entry), null, 2);
     if (flags.isOn('dry-run')) {
@@ -83,13 +85,14 @@ export default {
   },
 } satisfies Command;
 
-function planLocal({ location, folders, flags, env }: Request, old: JsonObject | undefined): Plan {
+async function planLocal({ location, folders, flags, env }: Request, old: JsonObject | undefined): Promise<Plan> {
   const stray = ['token-variable', 'oauth'].find((flag) => flags.list(flag).length > 0);
   if (stray) throw new UsageError(`--${stray} needs --url.`);
   const settings = readSettings(folders, flags, env);
   const server = stableServer(env);
   const options = { location, settings, flags, env, server: server.file };
   const entry = buildEntry(options, old);
+  await checkStart(location, entry, env, flags.isOn('dry-run'));
   const warnings = variableWarnings(options, entry);
   if (settings.folders.length === 0 && settings.toolsets.includes('files')) {
     warnings.push(
@@ -105,6 +108,21 @@ function planLocal({ location, folders, flags, env }: Request, old: JsonObject |
     return tryDatabases(settings, location.shared ? env : { ...env, ...variablesOf(entry) });
   }
   return { entry, warnings, prepare: server.copyFromCache, check };
+}
+
+/** Throws what the server would throw if the client started `entry`. */
+async function checkStart(
+  location: SettingsLocation,
+  entry: JsonObject,
+  env: Environment,
+  dryRun: boolean,
+): Promise<void> {
+  const launch = launchOf(location, entry, env);
+  const serverEnv = { ...env, ...launch.env };
+  const { flags, positionals } = parseFlags(launch.args.slice(ownArgumentsStart(launch)), settingFlags, serverEnv);
+  const settings = readSettings(positionals, flags, serverEnv);
+  // Opening the audit log creates it.
+  await withCatalog(dryRun ? { ...settings, auditLog: undefined } : settings, serverEnv, { live: false }, () => {});
 }
 
 function planRemote({ location: { client }, folders, flags, env }: Request, old: JsonObject | undefined): Plan {
