@@ -68,6 +68,57 @@ test.each([
   },
 );
 
+test("a second install leaves Codex's entry where it is, with each comment at its key", async () => {
+  const toml = (command, args) => `# Above
+[mcp_servers.pegboard] # Header
+command = ${command} # Command
+${args}
+# Slow disk
+tool_timeout_sec = 60.0 # Seconds
+
+[mcp_servers.pegboard.env]
+KEY = '#1' # Key
+
+# Next
+[other]
+text = """
+[mcp_servers.pegboard]
+"""
+`;
+  const file = '.codex/config.toml';
+  const { home, pegboard, read } = machine({ [file]: toml('"#old"', 'args = [\n  "a#b", # First\n  # "c",\n]') });
+  await pegboard('install', 'codex', 'notes');
+  const { command } = parseToml(read(file)).mcp_servers.pegboard;
+  expect(read(file)).toBe(toml(`"${command}"`, `# First\n# "c",\nargs = [ "${serverFile}", "${home}/notes" ]`));
+});
+
+test.each([
+  [
+    'cursor',
+    '.cursor/mcp.json',
+    `{ "mcpServers": { // note 1
+      "pegboard": { // note 2
+        "command" /* note 3 */ : "old", // note 4
+        "args": ["a", // note 5
+          /* note 6 */ "//b"],
+        "env": { "KEY": "1" // note 7
+        }, "timeout": 5 /* note 8 */ } // note 9
+    } }`,
+  ],
+  [
+    'codex',
+    '.codex/config.toml',
+    '[mcp_servers.pegboard] # note 1\r\n# note 2\r\ncommand = "old" # note 3\r\nenv = { A = "1", B = "2" } # note 4',
+  ],
+])("no comment in %s's entry is lost, whichever keys come and go", async (client, file, text) => {
+  const { pegboard, read } = machine({ [file]: text });
+  for (const args of [['notes', '--env', 'NEW=1'], ['--url', 'https://mcp.invalid'], ['.']]) {
+    expect((await pegboard('install', client, ...args)).code).toBe(0);
+    const notes = read(file).match(/note \d/g);
+    expect(notes.sort()).toEqual(text.match(/note \d/g));
+  }
+});
+
 test('removing an entry keeps every comment and every other entry, wherever it stands', () => {
   const gap = fc.constantFrom('', ' ', '\n  ', ' // note, too\n', '/* a, b */');
   const layouts = fc.tuple(
@@ -108,6 +159,31 @@ test('a dry run, or a folder that is missing, writes nothing', async () => {
     stderr: expect.stringContaining('no folder'),
   });
   expect(existsSync(`${home}/.cursor`)).toBe(false);
+});
+
+test.each([
+  [['--disable', 'gret'], 'Did you mean "greet"?'],
+  [['--disable', 'gret', '--dry-run'], 'Did you mean "greet"?'],
+  [['--audit-log', 'missing/audit.jsonl'], 'cannot be opened'],
+  [['--env', 'PEGBOARD_MAX_RESULT_BYTES=1'], 'takes a whole number'],
+])('%j, with which the server would not start, is refused', async (flags, message) => {
+  const { home, pegboard } = machine();
+  const { code, stderr } = await pegboard('install', 'cursor', 'notes', ...flags);
+  expect([code > 0, stderr]).toEqual([true, expect.stringContaining(message)]);
+  expect(existsSync(`${home}/.cursor`)).toBe(false);
+});
+
+test("one of the user's own tools can be disabled, and a dry run makes no audit log", async () => {
+  const tool = {
+    description: 'Runs.',
+    type: 'object',
+    'x-tool': { effect: 'read', http: { url: 'http://127.0.0.1:1/' } },
+  };
+  const { home, pegboard } = machine({ 'tools/mine.json': tool });
+  const flags = ['--tools', 'tools', '--disable', 'mine', '--audit-log', 'audit.jsonl'];
+  expect((await pegboard('install', 'cursor', ...flags, '--dry-run')).code).toBe(0);
+  expect(existsSync(`${home}/audit.jsonl`)).toBe(false);
+  expect((await pegboard('install', 'cursor', ...flags)).code).toBe(0);
 });
 
 test('what the user added to the entry stays, and a linked file stays linked', async () => {
@@ -272,7 +348,7 @@ describe('--url', () => {
     await pegboard('install', 'cursor', '--url', 'https://other.invalid', '--oauth');
     expect(entry()).toEqual({ url: 'https://other.invalid/mcp', timeout: 5 });
     await pegboard('install', 'cursor');
-    expect(Object.keys(entry())).toEqual(['timeout', 'command', 'args']);
+    expect(Object.keys(entry())).toEqual(['command', 'args', 'timeout']);
   });
 
   test.each([

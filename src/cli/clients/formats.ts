@@ -1,15 +1,18 @@
 import {
   applyEdits,
   findNodeAtLocation,
+  getNodeValue,
   modify,
   parse,
   parseTree,
   printParseErrorCode,
   visit,
+  type Edit,
+  type JSONPath,
+  type Node,
   type ParseError,
 } from 'jsonc-parser';
-import { parse as parseToml, stringify as stringifyToml, TomlError } from 'smol-toml';
-import type { JsonObject } from '../../core/json.js';
+import { isObject, type JsonObject } from '../../core/json.js';
 import { lineAt } from '../../own-tools/diagnostics.js';
 
 export const SERVER_NAME = 'pegboard';
@@ -21,6 +24,7 @@ export const BOM = '\ufeff';
 export interface SettingsFormat {
   /** Throws `SettingsSyntaxError`. */
   parse(text: string): unknown;
+  /** Keeps every comment, those in the entry that it replaces too. */
   add(text: string, key: string, entry: JsonObject): string;
   remove(text: string, key: string): string;
 }
@@ -34,7 +38,7 @@ export class SettingsSyntaxError extends Error {
   }
 }
 
-function lineEndOf(text: string): string {
+export function lineEndOf(text: string): string {
   return text.includes('\r\n') ? '\r\n' : '\n';
 }
 
@@ -65,60 +69,62 @@ export const jsonFormat: SettingsFormat = {
 
   add(text, key, entry) {
     const eol = lineEndOf(text);
-    const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
-    const formattingOptions = { eol, insertSpaces: !indent.includes('\t'), tabSize: indent.length };
     const start = parseTree(text, [], LENIENT) ? text : `${text}${text.trim() ? eol : ''}{}${eol}`;
-    // Insert first, so that the entry cannot separate another entry from its trailing comment.
-    return applyEdits(
-      start,
-      modify(start, [key, SERVER_NAME], entry, { formattingOptions, getInsertionIndex: () => 0 }),
-    );
+    return withValue(start, [key, SERVER_NAME], entry);
   },
 
-  /** Not jsonc-parser's `modify`, which also deletes the comments of neighbouring entries. */
-  remove(text, key) {
-    const property = findNodeAtLocation(parseTree(text, [], LENIENT)!, [key, SERVER_NAME])!.parent!;
-    const servers = property.parent!;
-    const end = property.offset + property.length;
-    const commas: number[] = [];
-    visit(text, { onSeparator: (mark, offset) => void (mark === ',' && commas.push(offset)) }, LENIENT);
-    const comma =
-      commas.find((offset) => offset >= end && offset < servers.offset + servers.length) ??
-      commas.findLast((offset) => offset < property.offset && offset > servers.offset);
-    const before = text.slice(0, property.offset);
-    // Remove the preceding line break only if nothing follows on this line: a `//` comment above would swallow it.
-    const start = /^,?[ \t]*\r?\n/.test(text.slice(end)) ? before.replace(/\r?\n[ \t]*$/, '').length : before.length;
-    return applyEdits(text, [
-      { offset: start, length: end - start, content: '' },
-      ...(comma === undefined ? [] : [{ offset: comma, length: 1, content: '' }]),
-    ]);
-  },
+  remove: (text, key) => withoutProperty(text, [key, SERVER_NAME]),
 };
 
-export const tomlFormat: SettingsFormat = {
-  parse(text) {
-    try {
-      return parseToml(text, { integersAsBigInt: 'asNeeded' });
-    } catch (error) {
-      // The rest of its message quotes the file, which may hold secrets.
-      throw error instanceof TomlError ? new SettingsSyntaxError(error.line, error.message.split('\n')[0]!) : error;
-    }
-  },
+function nodeAt(text: string, at: JSONPath): Node | undefined {
+  return findNodeAtLocation(parseTree(text, [], LENIENT)!, at);
+}
 
-  add(text, key, entry) {
-    const rest = tomlFormat.remove(text, key).trimEnd();
-    const table = stringifyToml({ [key]: { [SERVER_NAME]: entry } }).trimEnd();
-    return rest + `${rest ? '\n\n' : ''}${table}\n`.replaceAll('\n', lineEndOf(text));
-  },
+/** Rewrites only the properties that differ, so that the others keep their comments and layout. */
+function withValue(text: string, at: JSONPath, value: unknown): string {
+  const node = nodeAt(text, at);
+  const old: unknown = node && getNodeValue(node);
+  if (JSON.stringify(old) === JSON.stringify(value)) return text;
+  if (isObject(old) && isObject(value)) {
+    const names = Object.keys({ ...old, ...value });
+    return names.reduceRight((edited, name) => withValue(edited, [...at, name], value[name]), text);
+  }
+  const start = node ? withCommentsAbove(text, node.parent!) : text;
+  if (value === undefined) return withoutProperty(start, at);
+  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
+  const formattingOptions = { eol: lineEndOf(text), insertSpaces: !indent.includes('\t'), tabSize: indent.length };
+  // Insert first, so that a new property cannot separate another from its trailing comment.
+  return applyEdits(start, modify(start, at, value, { formattingOptions, getInsertionIndex: () => 0 }));
+}
 
-  /** Removes the lines of the entry's tables, except comments. No TOML library edits in place. */
-  remove(text, key) {
-    const ours = new RegExp(`^\\s*\\[\\s*["']?${key}["']?\\s*\\.\\s*["']?${SERVER_NAME}["']?\\s*[.\\]]`);
-    let inside = false;
-    const kept = text.split(/(?<=\n)/).filter((line) => {
-      if (/^\s*\[/.test(line)) inside = ours.test(line);
-      return !inside || /^\s*#/.test(line);
-    });
-    return inside ? kept.join('').replace(/(\r?\n)\s*$/, '$1') : kept.join('');
-  },
-};
+/** Moves the comments inside a property to the lines before it, where they outlive its value. */
+function withCommentsAbove(text: string, property: Node): string {
+  const inside: Edit[] = [];
+  const onComment = (offset: number, length: number): void => {
+    if (offset > property.offset && offset < property.offset + property.length)
+      inside.push({ offset, length, content: '' });
+  };
+  visit(text, { onComment }, LENIENT);
+  const newLine = lineEndOf(text) + /^[ \t]*/.exec(text.slice(text.lastIndexOf('\n', property.offset) + 1))![0];
+  const content = inside.map(({ offset, length }) => text.slice(offset, offset + length) + newLine).join('');
+  return applyEdits(text, [{ offset: property.offset, length: 0, content }, ...inside]);
+}
+
+/** Not jsonc-parser's `modify`, which also deletes the comments of neighbouring properties. */
+function withoutProperty(text: string, at: JSONPath): string {
+  const property = nodeAt(text, at)!.parent!;
+  const object = property.parent!;
+  const end = property.offset + property.length;
+  const commas: number[] = [];
+  visit(text, { onSeparator: (mark, offset) => void (mark === ',' && commas.push(offset)) }, LENIENT);
+  const comma =
+    commas.find((offset) => offset >= end && offset < object.offset + object.length) ??
+    commas.findLast((offset) => offset < property.offset && offset > object.offset);
+  const before = text.slice(0, property.offset);
+  // Remove the preceding line break only if nothing follows on this line: a `//` comment above would swallow it.
+  const start = /^,?[ \t]*\r?\n/.test(text.slice(end)) ? before.replace(/\r?\n[ \t]*$/, '').length : before.length;
+  return applyEdits(text, [
+    { offset: start, length: end - start, content: '' },
+    ...(comma === undefined ? [] : [{ offset: comma, length: 1, content: '' }]),
+  ]);
+}

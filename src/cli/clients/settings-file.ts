@@ -9,15 +9,8 @@ import { lineAt } from '../../own-tools/diagnostics.js';
 import { replaceFile } from '../../workspace/durable-writes.js';
 import { stateFolder } from '../../workspace/locations.js';
 import type { SettingsLocation } from './clients.js';
-import {
-  BOM,
-  jsonFormat,
-  lineWith,
-  SERVER_NAME,
-  SettingsSyntaxError,
-  tomlFormat,
-  type SettingsFormat,
-} from './formats.js';
+import { BOM, jsonFormat, lineWith, SERVER_NAME, SettingsSyntaxError, type SettingsFormat } from './formats.js';
+import { tomlFormat } from './toml-format.js';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
