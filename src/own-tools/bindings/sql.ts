@@ -1,6 +1,14 @@
 import { didYouMean, quote } from '../../core/text.js';
 import { Variables } from '../../core/variables.js';
-import { bindNamed, isPositional, parseNamed, renderSql, type NamedSql, type SqlDialect } from '../../sql/statement.js';
+import {
+  bindNamed,
+  isPositional,
+  parseNamed,
+  renderSql,
+  withFractions,
+  type NamedSql,
+  type SqlDialect,
+} from '../../sql/statement.js';
 import { parseDatabaseUrl } from '../../sql/url.js';
 import { warning, type Diagnostic } from '../diagnostics.js';
 import { cutText, fits } from '../long-results/cut.js';
@@ -48,7 +56,9 @@ export default {
     ]);
     const database = host.service(Databases).get(keys.sql.database);
     const parsed = parseNamed(keys.sql.statement, database.dialect);
-    const sql: NamedSql = { ...parsed, pieces: parsed.pieces.map((piece) => variables.expand(piece)) };
+    const expanded: NamedSql = { ...parsed, pieces: parsed.pieces.map((piece) => variables.expand(piece)) };
+    const numbers = parsed.names.filter((name) => isNumber(schema.properties?.[name]?.type));
+    const sql = withFractions(expanded, numbers, database.dialect);
     const access = keys.effect === 'read' ? 'read' : 'write';
     const pages = access === 'read' && schema.properties?.offset?.type === 'integer';
     return {
@@ -74,6 +84,16 @@ export default {
     };
   },
 } satisfies Binding<SqlKeys>;
+
+/** Whether a schema's `type` is `number`, with or without `null`. */
+function isNumber(type: unknown): boolean {
+  return (
+    [type]
+      .flat()
+      .filter((name) => name !== 'null')
+      .join() === 'number'
+  );
+}
 
 /** Without a usable URL the statement is still checked, as standard SQL. */
 function dialectOf({ keys, host }: UserTool<SqlKeys>): SqlDialect {

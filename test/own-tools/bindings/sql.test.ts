@@ -16,6 +16,7 @@ const tool = (effect, statement, properties = {}, more = {}) => ({
 });
 const text = { type: 'string', description: 'Text.' };
 const integer = { type: 'integer', description: 'A number.' };
+const number = { type: 'number', description: 'A number.' };
 
 const IN_LIST = {
   sqlite: 'in (select value from json_each(:ids))',
@@ -43,6 +44,12 @@ for (const dialect of dialects) {
         'endless.json': tool('write', 'insert into bulk select a.id, a.label from big a, big b, big c'),
         'lying.json': tool('read', 'delete from orders'),
         'pages.json': tool('read', 'select id from big order by id', { offset: integer }),
+        'share.json': tool('read', 'select total_cents / nullif(:n, 0) as part from orders where id = :id limit :n', {
+          n: number,
+          id: number,
+        }),
+        'whole.json': tool('read', 'select total_cents / :n as part from orders where id = 1', { n: integer }),
+        'label.json': tool('write', "insert into bulk values (-1, :n), (-2, '/')", { n: number }),
         'listed.json': tool('read', `select id from orders where id ${IN_LIST[dialect]} order by id`, {
           ids: { type: 'array' },
         }),
@@ -66,6 +73,18 @@ for (const dialect of dialects) {
       const body = "\\'); drop table notes; -- :id ? $1 ${HOME} {{id}}";
       await server.ok('add', { id: 1, other: 2, body });
       expect(await database.sql('select body from notes where id = 1')).toEqual([[body]]);
+    });
+
+    test('a number divides as a fraction even if it is whole, and an integer as in the engine', async () => {
+      const part = async (name, args) => Number((await server.ok(name, args)).split('\n')[1]);
+      expect(await part('share', { n: 4, id: 1 })).toBe(1062.5);
+      expect(await part('whole', { n: 4 })).toBe(dialect === 'mysql' ? 1062.5 : 1062);
+    });
+
+    test('a whole number that is stored as text gains no decimal point', async () => {
+      await server.ok('label', { n: 5 });
+      expect(await database.sql('select label from bulk where id = -1')).toEqual([['5']]);
+      await database.sql('delete from bulk');
     });
 
     test('a list can be an argument', async () => {
