@@ -3,19 +3,31 @@ import type { CallContext } from '../../core/operation.js';
 import { quote } from '../../core/text.js';
 import type { GitDiffArgs } from '../../generated/git.js';
 import { Workspace } from '../../workspace/workspace.js';
+import { rawDiff } from './commit/staging.js';
 import { LinePager } from './output/line-pager.js';
 import { addPatch } from './output/patch.js';
+import type { ByteString } from './plumbing/bytes.js';
 import type { DiffCommand, Git } from './plumbing/git.js';
 import { atHead, rangeOf } from './plumbing/revisions.js';
 import { openRepository } from './repository/open.js';
-import { refuseMissing } from './repository/repository.js';
+import { refuseMissing, type Repository } from './repository/repository.js';
 
 export default async function gitDiff(args: GitDiffArgs, context: CallContext): Promise<string> {
   const { path, revision, staged, summary, offset } = args;
   const repository = await openRepository(path, context);
-  const { git, emptyTree } = repository;
+  const { git, view, emptyTree } = repository;
   const pager = new LinePager(offset, context);
-  const add = (command: DiffCommand): Promise<void> => addPatch(command, summary, repository, pager);
+  const add = async (command: DiffCommand): Promise<void> => {
+    const readsWorkTree = command[0] === 'diff-index' && !staged;
+    const [patched, inIndex] = await Promise.all([
+      addPatch(command, summary, repository, pager),
+      readsWorkTree ? stagedNames(command.at(-1)!, repository) : [],
+    ]);
+    // These are as in the commit again, so the patch lacks them, but a commit of the index would have them.
+    const onlyStaged = inIndex.filter((name) => !patched.has(name));
+    if (onlyStaged.length > 0)
+      pager.add(`[Staged, but undone in the work tree: ${view.list(onlyStaged)}. "staged": true shows that.]`);
+  };
   if (revision) await add(await comparison(revision, staged, git));
   else
     await atHead(
@@ -29,6 +41,13 @@ export default async function gitDiff(args: GitDiffArgs, context: CallContext): 
 
 function changesSince(commit: string, staged: boolean): DiffCommand {
   return ['diff-index', ...(staged ? ['--cached'] : []), commit];
+}
+
+async function stagedNames(commit: string, { git, view, scope }: Repository): Promise<ByteString[]> {
+  const operands = ['--cached', '--ita-invisible-in-index', commit, ...view.pathspecs(scope.real)];
+  return (await rawDiff(git, ['diff-index', ...operands]))
+    .filter(({ status }) => status !== 'U')
+    .map(({ name }) => name);
 }
 
 async function comparison(revision: string, staged: boolean, git: Git): Promise<DiffCommand> {

@@ -28,6 +28,33 @@ test('a folder outside any repository is named as such, even if it looks like a 
   expect(await bare.fails('git_log')).toContain('is not in a git repository');
 });
 
+test('a rename is one under either name, and under a folder that it leaves or enters', async () => {
+  const text = 'one\ntwo\nthree\nfour\n';
+  const repo = setup.repository({ 'a/old.txt': text, 'b/other.txt': 'x\n', 'c.txt': 'x\n' });
+  repo.git('mv', 'a/old.txt', 'b/new.txt');
+  repo.write({ 'b/new.txt': `${text}five\n`, 'c.txt': 'y\n' });
+  const renamed = 'renamed: a/old.txt -> b/new.txt (+1 -0)';
+  const at = (name) => ({ path: path.join(repo.root, name), summary: true });
+  expect(await repo.ok('git_diff', at('b'))).toBe(renamed);
+  repo.git('commit', '-am', 'Rename');
+  for (const name of ['b/new.txt', 'a/old.txt', 'b'])
+    expect((await repo.ok('git_show', at(name))).match(/^\w+: .*\)$/gm)).toEqual([renamed]);
+});
+
+test('a diff names what is staged but undone in the work tree', async () => {
+  const repo = setup.repository({ 'a.txt': 'one\n', 'b.txt': 'one\n' });
+  repo.write({ 'a.txt': 'two\n', 'new.txt': 'new\n' });
+  repo.git('add', '.');
+  repo.write({ 'a.txt': 'one\n' });
+  rmSync(path.join(repo.root, 'new.txt'));
+  const note = '[Staged, but undone in the work tree: "a.txt", "new.txt". "staged": true shows that.]';
+  expect(await repo.ok('git_diff')).toBe(note);
+  expect(await repo.ok('git_diff', { staged: true })).toContain('-one\n+two');
+  repo.write({ 'b.txt': 'two\n' });
+  repo.git('add', 'b.txt');
+  expect(await repo.ok('git_diff', { summary: true })).toBe(`modified: b.txt (+1 -1)\n${note}`);
+});
+
 test('status and diff tell staged from unstaged, and know renames and names in any script', async () => {
   const repo = setup.repository({
     'old name.txt': 'same\n',

@@ -1,5 +1,8 @@
+import path from 'node:path';
 import type { CallContext } from '../../../core/operation.js';
 import { count, pageOfLines } from '../../../core/text.js';
+import { isInside } from '../../../workspace/paths.js';
+import { parseRawLine } from '../history/log.js';
 import { toDisplayText, unquote, type ByteString } from '../plumbing/bytes.js';
 import { SUBMODULE_COMMITS_ONLY, type DiffCommand } from '../plumbing/git.js';
 import type { FileView } from '../repository/file-view.js';
@@ -41,27 +44,34 @@ interface Change {
 /**
  * Adds a diff command's patch for the call's scope to `pager`, or with `summary` one line per file. Git prints the
  * `--raw` file list first. A file's patch is shown only if its header matches a listed change whose paths are all
- * visible. `interceptLine` sees each line first, and returns true to consume it.
+ * visible. `interceptLine` sees each line first, and returns true to consume it. Returns the names in the patch, as far
+ * as it was read.
  */
 export async function addPatch(
   [command, ...operands]: DiffCommand,
   summary: boolean,
-  { git, view, scope }: Repository,
+  repository: Repository,
   pager: LinePager,
   interceptLine?: (line: ByteString) => boolean,
-): Promise<void> {
+): Promise<Set<ByteString>> {
+  const { git, view, scope } = repository;
+  const compared = await withRenames([command, ...operands], repository);
+  const isInScope = (name: ByteString): boolean => compared === scope.real || isInside(scope.real, view.realOf(name));
+  const patched = new Set<ByteString>();
   const changes = new Map<ByteString, Change>();
   let filePatch: FilePatch | undefined;
   const begin = (header: ByteString): void => {
     const change = changes.get(header);
     filePatch?.end();
     filePatch = undefined;
+    if (change && !change.names.some(isInScope)) return;
+    for (const name of change?.names ?? []) patched.add(name);
     if (change?.names.every((name) => view.isVisible(name))) filePatch = new FilePatch(change, summary, view, pager);
     else view.withhold(header);
   };
 
   const options = [...PATCH_OPTIONS, SUBMODULE_COMMITS_ONLY, `--unified=${summary ? 0 : 3}`];
-  await git.forEachRecord([command, ...options, ...operands, ...view.pathspecs(scope.real)], '\n', (line) => {
+  await git.forEachRecord([command, ...options, ...operands, ...view.pathspecs(compared)], '\n', (line) => {
     if (interceptLine?.(line)) return pager.isFull ? 'stop' : undefined;
     if (line.startsWith(':')) recordRawLine(line, changes);
     else if (line.startsWith('diff ') || line.startsWith('* Unmerged path ')) begin(line);
@@ -70,6 +80,32 @@ export async function addPatch(
   });
   filePatch?.end();
   pager.addAll(view.withheldNote);
+  return patched;
+}
+
+/**
+ * The call's scope, widened to hold the other name of each file that was renamed into or out of it. Git pairs only the
+ * names within a pathspec, and would show such a file as added or deleted.
+ */
+async function withRenames(
+  [command, ...operands]: DiffCommand,
+  { git, view, scope, root }: Repository,
+): Promise<string> {
+  const namesIn = async (real: string, options: string[]): Promise<string[][]> => {
+    const found: string[][] = [];
+    const args = [command, '--raw', '-r', SUBMODULE_COMMITS_ONLY, ...options, ...operands, ...view.pathspecs(real)];
+    await git.forEachRecord(args, '\n', (line) => {
+      if (line.startsWith(':')) found.push(parseRawLine(line).names.map((name) => view.realOf(name)));
+    });
+    return found;
+  };
+  let widened = scope.real;
+  if (widened === root || (await namesIn(widened, ['--diff-filter=AD'])).length === 0) return widened;
+  for (const pair of await namesIn(root, ['--find-renames', '--diff-filter=R'])) {
+    if (!pair.some((real) => isInside(scope.real, real)) || !pair.every((real) => view.allows(real))) continue;
+    while (!pair.every((real) => isInside(widened, real))) widened = path.dirname(widened);
+  }
+  return widened;
 }
 
 /** Parses a `--raw` line, and stores the change under the header that its patch will have. */

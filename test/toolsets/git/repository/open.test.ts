@@ -22,7 +22,7 @@ async function known(prepare) {
   return repo;
 }
 
-test('besides reading the layout, a reading tool runs git once', async () => {
+test('besides reading the layout, a reading tool runs git once, and a diff once more for the index', async () => {
   const git = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
   const { program, runs } = tripwire(`exec ${git} "$@"`);
   const bin = tempFolder();
@@ -36,7 +36,13 @@ test('besides reading the layout, a reading tool runs git once', async () => {
     .slice(first.length)
     .match(/(?<=^ran )\S+/gm);
   const readsLayout = (command) => command === 'config' || command === 'rev-parse';
-  expect(commands.filter((one) => !readsLayout(one))).toEqual(['status', 'diff-index', 'log', 'diff-tree']);
+  expect(commands.filter((one) => !readsLayout(one))).toEqual([
+    'status',
+    'diff-index',
+    'diff-index',
+    'log',
+    'diff-tree',
+  ]);
   expect(commands.filter(readsLayout)).toHaveLength(4);
 });
 
