@@ -163,6 +163,30 @@ describe('with one server', () => {
     expect(contents()).toEqual({ a: 'own' });
   });
 
+  test.each([
+    ['nothing', () => {}],
+    ['a new file', (at) => writeFileSync(at('d/theirs'), 'own')],
+    ['an edit', (at) => writeFileSync(at('d/b'), 'own')],
+    ['a deletion', (at) => rmSync(at('d/b'))],
+  ])("restore_file on a folder looks past the caller's own changes in it, and finds %s", async (what, work) => {
+    for (const remake of [
+      (ok) => ok('write_file', { path: 'd/b', content: 'B' }),
+      (ok) => ok('copy_file', { source: 'other', destination: 'd' }),
+    ]) {
+      const { ok, at } = inFolder({ 'd/a': 'A', 'other/b': 'B', in: 'I' });
+      await ok('delete_file', { path: 'd', recursive: true });
+      await remake(ok);
+      work(at);
+      await ok('write_file', { path: 'd/new/c', content: 'one' });
+      await ok('write_file', { path: 'd/new/c', content: 'two', append: true });
+      await ok('move_file', { source: 'in', destination: 'd/in' });
+      await ok('write_file', { path: 'd/in', content: 'three' });
+      await ok('move_file', { source: 'd/in', destination: 'out' });
+      await ok('delete_file', { path: 'd/new', recursive: true });
+      expect((await ok('restore_file', { path: 'd' })).includes("someone else's later work")).toBe(what !== 'nothing');
+    }
+  });
+
   test("loses no edit that a move's fingerprint misses, and restore_file tells of it", async () => {
     const large = (start) => start + 'x'.repeat(100_000);
     const { ok, at, contents, undoAll } = inFolder({ a: large('old'), b: 'B', 'c/d': 'D', 'e/f': 'F' });

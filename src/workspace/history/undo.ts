@@ -1,4 +1,3 @@
-import path from 'node:path';
 import { Pacer } from '../../core/concurrency.js';
 import { attempt, messageOf, ToolError } from '../../core/errors.js';
 import { ResolvedPath } from '../../core/paths.js';
@@ -11,10 +10,10 @@ import type { Route } from '../changes/transfer.js';
 import { fileError } from '../file-error.js';
 import { foldPath } from '../paths.js';
 import type { Version } from '../store/layout.js';
-import { metadataOf } from '../store/versions.js';
 import { forEachConcurrently, inodeOf } from '../tree.js';
 import { Entry, entryBefore, fingerprintOf, isAsLeft } from './fingerprint.js';
 import type { Step } from './journal.js';
+import { Preview } from './preview.js';
 
 const MAX_GROUP_STEPS = 256;
 
@@ -77,41 +76,6 @@ async function swapsToHold(change: Change, steps: Step[], overwrite: boolean): P
   const reasons: Held = new Map(left.map(({ step, why }) => [step, why]));
   const stuck = left.flatMap(({ step }) => (step.parked === 'path' && unparking.get(step.path)) || []);
   return new Map(stuck.map((step) => [step, reasons.get(step) ?? 'linked']));
-}
-
-/** The disk as it would be after the steps that a dry run has taken back so far. */
-class Preview {
-  readonly #roots = new Map<string, Entry>();
-  readonly #hardLinks = new Map<string, Entry>();
-
-  at(real: string): Entry {
-    const folder = path.dirname(real);
-    if (folder !== real) return this.at(folder).child(path.basename(real));
-    if (!this.#roots.has(real)) this.#roots.set(real, new Entry(real, undefined, this.#hardLinks));
-    return this.#roots.get(real)!;
-  }
-
-  undo({ path: real, from }: Step, version: Version | undefined): void {
-    const entry = this.at(real);
-    if (!version) {
-      this.set(real, new Entry());
-      if (from !== undefined) this.set(from, entry);
-    } else if (version.kind !== 'removed' && entry.stats?.isFile()) {
-      // In place, so that the file's other names change with it.
-      const { file, size } = entryBefore(version, entry);
-      Object.assign(entry, { file, size });
-    } else {
-      this.set(real, new Entry(version.file, undefined, this.#hardLinks));
-      for (const [subpath, otherName] of Object.entries(metadataOf(version).links ?? {})) {
-        const other = this.at(otherName);
-        if (other.stats?.isFile()) this.set(real + subpath, other);
-      }
-    }
-  }
-
-  set(real: string, entry: Entry): void {
-    this.at(path.dirname(real)).set(path.basename(real), entry);
-  }
 }
 
 class Undo {
