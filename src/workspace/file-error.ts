@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import path from 'node:path';
 import { getSystemErrorMap } from 'node:util';
-import { ToolError, type ErrorCode } from '../core/errors.js';
+import { attempt, ToolError, type ErrorCode } from '../core/errors.js';
 import type { ResolvedPath } from '../core/paths.js';
 import { nearest, quote } from '../core/text.js';
 import { entriesIfFew } from './paths.js';
@@ -58,7 +58,19 @@ export function missing(file: ResolvedPath, view: Visibility): ToolError {
   // existing key, so that the error does not reveal which keys exist.
   if (file.access === 'entry' && view.isHidden(file.real)) return hiddenError(quote(file.shown));
   const meant = similarPath(file.real, view);
+  const misread = misreadPart(file.real) ?? (meant && misreadPart(meant));
+  if (misread) {
+    const message = `${quote(file.shown)} cannot be found. The name of ${quote(misread)} is not valid UTF-8, so no tool can open it.`;
+    return new ToolError('not_found', message, 'The user must rename it.');
+  }
   return new ToolError('not_found', `${quote(file.shown)} does not exist.`, meant && `Did you mean ${quote(meant)}?`);
+}
+
+/** The part of `real` that its folder lists, with U+FFFD for bytes that are not UTF-8, but does not have by that name. */
+function misreadPart(real: string): string | undefined {
+  if (!real.includes('\ufffd') || attempt(() => lstatSync(real))) return undefined;
+  const folder = path.dirname(real);
+  return entriesIfFew(folder)?.some(({ name }) => name === path.basename(real)) ? real : misreadPart(folder);
 }
 
 /** An existing path that is spelled like `real`, for a "Did you mean" hint. */

@@ -42,7 +42,11 @@ export async function scanTree(real: string, stats: Stats, signal?: AbortSignal)
     for (const name of readdirSync(real + folder.subpath)) {
       const subpath = folder.subpath + path.sep + name;
       const found = lstatSync(real + subpath, { throwIfNoEntry: false });
-      if (!found) throw new ToolError('conflict', 'The folder is changing, or holds a name that is not valid UTF-8.');
+      if (!found && name.includes('\ufffd')) {
+        const hint = 'The user must rename it. Listings show it with \ufffd.';
+        throw new ToolError('unsupported', 'The folder holds a name that is not valid UTF-8.', hint);
+      }
+      if (!found) throw new ToolError('conflict', 'The folder is changing.', 'Try again.');
       entries.push(entryAt(real, subpath, found));
       if (pacer.isDue) await pacer.pause();
     }

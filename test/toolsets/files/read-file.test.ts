@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { execFileSync } from 'node:child_process';
-import { closeSync, openSync, writeSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, writeFileSync, writeSync } from 'node:fs';
 import path from 'node:path';
 import { tempFolder, writeFiles } from '../../support/folders.js';
 import { connect, nextArguments } from '../../support/server.js';
@@ -192,3 +192,17 @@ test.each([
 test('a character that is cut short before the end of the file is refused', async () => {
   expect(await read(Buffer.from('one\ncafé\n', 'latin1'), {}, 'fails')).toMatch(/^Line 2 .* not valid utf-8/);
 });
+
+(process.platform === 'linux' ? test : test.skip)(
+  'for a name that is not UTF-8, the user is asked to act',
+  async () => {
+    mkdirSync(Buffer.from(`${folder}/latin/d\xe9r`, 'latin1'), { recursive: true });
+    writeFileSync(Buffer.from(`${folder}/latin/caf\xe9.txt`, 'latin1'), '');
+    const advice = /not valid UTF-8.* The user must rename it\./;
+    for (const name of ['caf\ufffd.txt', 'cafe.txt', 'd\ufffdr/a.txt'])
+      expect(await server.fails('read_file', { path: `latin/${name}` })).toMatch(advice);
+    expect(await server.fails('delete_file', { path: 'latin', recursive: true })).toMatch(advice);
+    writeFiles(folder, { 'real/caf\ufffd.txt': '' });
+    expect(await server.fails('read_file', { path: 'real/cafe.txt' })).toContain('Did you mean');
+  },
+);
