@@ -37,11 +37,7 @@ export function forecastOption({ place, days, units }: GetForecastResult): EChar
       ? hours.map(({ time }) => `${dayLabel(time)}\n${time.slice(11, 16)}`)
       : days.map(({ date, condition }) => `${dayLabel(date)}\n${condition ?? ''}`);
   return {
-    title: {
-      text: [...new Set([place.name, place.region, place.country])].filter(Boolean).join(', '),
-      left: 'center',
-      top: 8,
-    },
+    title: { text: place.label, left: 'center', top: 8 },
     legend: { bottom: 4 },
     tooltip: { trigger: 'axis', confine: true },
     grid: { top: 64, right: 56, bottom: 88, left: 56 },

@@ -5,6 +5,7 @@ import type { Reply } from '../../core/result.js';
 import type { GetForecastArgs, GetForecastResult } from '../../generated/weather.js';
 import { addDays, checkOrder, hourOf, offsetOf, parseDate } from './dates.js';
 import { findPlace } from './places/find.js';
+import { placeLabel } from './places/table.js';
 import { WeatherProviders } from './providers/configured.js';
 import { UNITS, unitsNamed, type ForecastDay, type UnitLabels } from './providers/provider.js';
 import {
@@ -41,7 +42,8 @@ export default async function getForecast(
 
   // Some clients show the model only the data, where the field's name alone would mislead on a snowy day.
   const units = { ...UNITS[system], snowfall: SNOW_UNITS[system], rain_chance_percent: '% chance of rain or snow' };
-  const frame = { place: placeData(choice), units, ...(notes.length > 0 && { notes }), ...creditData(report) };
+  const place = { ...placeData(choice), label: placeLabel(choice.place) };
+  const frame = { place, units, ...(notes.length > 0 && { notes }), ...creditData(report) };
   const page = { maxBytes, nextPart: (changes: JsonObject) => nextPart({ ...changes, days: undefined, end: last }) };
   return pageOfDays(page, frame, days, (shown) =>
     describeReport(

@@ -26,6 +26,11 @@ test('the tools take at most 10,000 bytes of the list', async () => {
   expect(Buffer.byteLength(JSON.stringify(tools))).toBeLessThanOrEqual(10_000);
 });
 
+test("a forecast's data, which titles its chart, names the place as its text does", async () => {
+  const { text, data } = await server.call('get_forecast', { city: 'Zurich' });
+  expect([text.split(':')[0], data.place.label]).toEqual(['Zürich, Switzerland', 'Zürich, Switzerland']);
+});
+
 describe('get_weather', () => {
   test('a place in the table takes one request, and the result names it', async () => {
     const { text, data } = await server.call('get_weather', { city: 'toronto' });
