@@ -15,6 +15,8 @@ const FIGURE = /^[-+(\s\p{Sc}]*\d[-\d\s.,/]*[%)\p{Sc}]?$/u;
 const MAX_FIGURE_LENGTH = 39;
 /** Excel's General format shows a longer number with an exponent. */
 const MAX_GENERAL_LENGTH = 11;
+/** A trailing zero, or the digits of a long whole number. */
+const HIDDEN_BY_GENERAL = /\.\d*0$|^-?\d+$/;
 /** More decimals than this come from a calculation, and get the General format. */
 const MAX_FIXED_DECIMALS = 6;
 
@@ -60,17 +62,29 @@ function kindOf(value: string): string {
 function columnTypeOf(values: string[]): Omit<NewColumn, 'name'> {
   // 12345 beside 00501 is a postal code too, and must sort and match like it.
   const hasCodes = values.some((value) => CODE.test(value));
-  const numbers = values.filter((value) => NUMBER.test(value) && !(hasCodes && /^\d+$/.test(value)));
+  const isOutline = isDottedNumbering(values);
+  const isCode = (value: string): boolean => (isOutline ? NUMBER.test(value) : hasCodes && /^\d+$/.test(value));
+  const numbers = values.filter((value) => NUMBER.test(value) && !isCode(value));
   const hasDates = values.some((value) => isoMilliseconds(value) !== undefined);
   const timeFormat = values.some((value) => kindOf(value) === 'timestamp') ? DATE_FORMATS.timestamp : undefined;
   return {
     kindOf(value) {
-      const kind = hasCodes && /^\d+$/.test(value) ? 'text' : kindOf(value);
+      const kind = isCode(value) ? 'text' : kindOf(value);
       // A column has one format, and that of numbers would hide the time.
       return kind === 'timestamp' && numbers.length > 0 ? 'text' : kind;
     },
     numberFormat: numbers.length === 0 ? timeFormat : hasDates ? undefined : numberFormatOf(numbers),
+    formatOf: (value) =>
+      NUMBER.test(value) && !isCode(value) && HIDDEN_BY_GENERAL.test(value) ? numberFormatOf([value]) : undefined,
   };
+}
+
+/** Whether 1.10 stands beside 1.1 or 1.9, as among versions and clauses. As a number, it would equal 1.1. */
+function isDottedNumbering(values: string[]): boolean {
+  // Amounts give themselves away by a sign or by cents such as .05.
+  if (values.some((value) => /^-\d|^\d+\.0\d/.test(value))) return false;
+  const tenths = new Set(values.filter((value) => /^\d+\.10$/.test(value)).map((value) => value.slice(0, -2)));
+  return values.some((value) => /\.[19]$/.test(value) && tenths.has(value.slice(0, -1)));
 }
 
 /** Shows the numbers as they were typed, if all have as many decimals. General would show 1.50 as 1.5, and a long one with an exponent. */

@@ -24,6 +24,8 @@ export interface NewColumn {
   /** Any kind but `number`, `boolean`, `date` and `timestamp` is written as text, and text is never a formula. */
   kindOf: (value: string) => string;
   numberFormat?: string;
+  /** The format of one cell, in a column without a `numberFormat`. */
+  formatOf?: (value: string) => string | undefined;
 }
 
 export interface NewSheet {
@@ -56,6 +58,9 @@ export async function* writeWorkbook(
     for (let batch: Row[] | undefined = first; batch; batch = (await batches.next()).value as Row[] | undefined) {
       if ((written += batch.length) > maxRows) throw tooLarge(count(maxRows, 'row'));
       for (const row of batch) {
+        // The library has formats only for columns, and looks them up as it takes each row.
+        for (const [at, { numberFormat, formatOf }] of columns.entries())
+          layout[at]!.numFmt = numberFormat ?? formatOf?.(row[at] ?? '');
         yield row.map((value, at) => (value === null ? null : cellOf(value, columns[at]!, warnings)));
         if (pacer.isDue) await pacer.pause();
       }

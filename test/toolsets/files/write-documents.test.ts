@@ -102,6 +102,24 @@ describe('an .xlsx from CSV', () => {
     },
   );
 
+  test('shows trailing zeros as typed, and keeps versions apart', async () => {
+    const { at, ok } = folderWith();
+    const content = 'price,clause,version\n1.10,1.1,3.9\n2.5,1.10,3.10\n3.000,2,3.11\n4,2.1,3.12';
+    expect(await ok('write_file', { path: 'a.xlsx', content })).toContain('are text (8 cells, such as "1.1")');
+    expect(await ok('read_file', { path: 'a.xlsx' })).toContain('3: 2.5,1.10,3.10');
+    const styles = partOf(at('a.xlsx'), 'xl/styles.xml');
+    const ids = [.../<cellXfs.*<\/cellXfs>/s.exec(styles)[0].matchAll(/numFmtId="(\d+)"/g)].map(([, id]) => id);
+    const codeOf = (id) =>
+      ({ 0: 'General', 2: '0.00' })[id] ?? new RegExp(`"${id}" formatCode="(.*?)"`).exec(styles)[1];
+    const cells = partOf(at('a.xlsx'), 'xl/worksheets/sheet1.xml').matchAll(/<c r="A\d"(?: s="(\d+)")?><v>/g);
+    expect([...cells].map(([, style = 0]) => codeOf(ids[style]))).toEqual(['0.00', 'General', '0.000', 'General']);
+  });
+
+  test('takes 1.10 beside 1.9 for an amount if another has cents', async () => {
+    const { ok } = folderWith();
+    expect(await ok('write_file', { path: 'a.xlsx', content: 'price\n1.10\n1.9\n2.05' })).not.toContain('are text');
+  });
+
   test('types a first row that is no header', async () => {
     const { at, ok } = folderWith();
     await ok('write_file', { path: 'a.xlsx', content: 'apples,3,2024-01-02 09:30\n\npears,4' });
