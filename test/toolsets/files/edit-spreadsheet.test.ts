@@ -340,7 +340,86 @@ describe('saved results', () => {
   });
 });
 
+describe('a cell with a link', () => {
+  const linked = (text, target, links = '<hyperlink ref="A1" r:id="r0" display="old"/>') =>
+    xlsx(
+      { S: grid([[text, text]], `<hyperlinks>${links}</hyperlinks>`) },
+      { parts: { 'xl/_rels/s0.xml.rels': relations([['hyperlink', `${target}" TargetMode="External`]]) } },
+    );
+
+  test.each([
+    ['a@old.example', 'mailto:a@old.example', 'b@new.example', 'mailto:b@new.example', 'leads to the new address: A1'],
+    ['Shop', 'https://old.example/', 'https://new.example/?a&b', 'https://new.example/?a&amp;b', 'new address: A1'],
+    ['Shop', 'https://old.example/', 'Store', 'https://old.example/', 'stays: A1 to "https://old.example/"'],
+    ['old.example', 'https://old.example/', 'none', undefined, 'is removed: A1'],
+    ['Shop', 'https://old.example/', null, undefined, 'is removed: A1'],
+  ])('%s (%s) set to %j leads to %s', async (text, target, value, newTarget, note) => {
+    const { result, parts, xml } = await edited(linked(text, target), set({ A1: value }));
+    expect(result).toContain(note);
+    expect(/Target="(.*?)"/.exec(parts['xl/_rels/s0.xml.rels'])?.[1]).toBe(newTarget);
+    expect(xml.includes('<hyperlink')).toBe(newTarget !== undefined);
+  });
+
+  test.each([
+    ['<hyperlink ref="A1:B1" r:id="r0"/>', 'The old link stays: A1'],
+    ['<hyperlink ref="A1" r:id="r0"/><hyperlink ref="B1" r:id="r0"/>', 'The old link is removed: A1'],
+  ])('leaves the link of another cell alone: %s', async (links, note) => {
+    const { result, read } = await edited(
+      linked('Shop', 'https://old.example/', links),
+      set({ A1: 'www.new.example' }),
+    );
+    expect(result).toContain(note);
+    expect(await read()).toContain(',Shop <https://old.example/>');
+  });
+});
+
+test('numeric text becomes a number among numbers, and other figures are named', async () => {
+  const bytes = xlsx({
+    S: grid([
+      ['Sum', 'Code', 'New'],
+      [5, '10'],
+      [6, '11'],
+      [7, '12'],
+    ]),
+  });
+  const args = { ...set({ A2: '1200', A3: '1,200', A4: '007', B2: '13', C2: '14' }), appendRows: [['-2.5', '15']] };
+  const { result, xml } = await edited(bytes, args);
+  expect([...xml.matchAll(/<c r="(\w+)"><v>(.*?)</g)].map(([, ...cell]) => cell.join())).toEqual([
+    'A2,1200',
+    'A5,-2.5',
+  ]);
+  expect(result).toContain('as their column has numbers: A5, A2.');
+  expect(result).toContain('which sums skip: A3, A4, C2.');
+});
+
 describe('appending rows', () => {
+  const offset = [
+    [null, 'Item', 'Qty'],
+    [null, 'a', 1],
+  ];
+  test.each([
+    [['b', 2], '3: ,b,2', 'begin in column B, where the data begins'],
+    [[null, 'b', 2], '3: ,b,2', 'B3: (empty)'],
+    [['x', 'b', 2], '3: x,b,2', 'begin in column A, not in column B'],
+  ])('puts %j under data that begins in column B', async (row, line, note) => {
+    const { result, read } = await edited(xlsx({ S: grid(offset) }), { appendRows: [row] });
+    expect(result).toContain(note);
+    expect(await read()).toContain(line);
+  });
+
+  test('begins in the first column of a table, even under a title in column A', async () => {
+    const columns = '<tableColumns><tableColumn name="Item"/><tableColumn name="Qty"/></tableColumns>';
+    const parts = {
+      'xl/_rels/s0.xml.rels': relations([['table', 't.xml']]),
+      'xl/t.xml': `<table ${MAIN} name="T" ref="B2:C3">${columns}</table>`,
+    };
+    const { result, read } = await edited(xlsx({ S: grid([['Title'], ...offset]) }, { parts }), {
+      appendRows: [['b', 2]],
+    });
+    expect(result).toContain('grows to B2:C4');
+    expect(await read()).toContain('4: ,b,2');
+  });
+
   test('grows a table, with the styles and calculated columns of the row above', async () => {
     const bytes = withTable(ITEMS, { others: { F: grid([['=ROWS(T[Item])', '=SUM(S!B2:B3)']]) } });
     const { result, parts, read } = await edited(bytes, {

@@ -1,7 +1,7 @@
 import { ToolError } from '../../../core/errors.js';
 import { count, quote } from '../../../core/text.js';
 import { parseTree } from '../../office/edit/tree.js';
-import { MAX_COLUMNS, MAX_ROWS, overlaps, rangeName, rangeOf, type CellRange } from '../../sheets/sheet.js';
+import { columnName, MAX_COLUMNS, MAX_ROWS, overlaps, rangeName, rangeOf, type CellRange } from '../../sheets/sheet.js';
 import { shiftFormula } from '../formulas.js';
 import { precedentsOf } from './precedents.js';
 import type { SavedResults } from './results.js';
@@ -23,13 +23,14 @@ export interface Appended {
  * ends there grows, fills its calculated columns, and keeps its totals row last.
  */
 export async function appendRows(
-  rows: Value[][],
+  given: Value[][],
   book: Workbook,
   results: SavedResults,
   parts: PartEdits,
 ): Promise<Appended> {
   const worksheet = book.sheets[book.target]!.worksheet!;
-  const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
+  const { rows, note } = alignRows(given, book);
+  const width = widthOf(rows);
   const touched = [...book.tables.values()].filter(
     ({ sheet, range }) =>
       sheet === book.target &&
@@ -68,7 +69,29 @@ export async function appendRows(
     );
     return { ...table.range, firstRow: lastRow - table.totalsRows + 1 };
   });
-  return { writes, range, grown, notes };
+  return { writes, range, grown, notes: note ? [note, ...notes] : notes };
+}
+
+function widthOf(rows: Value[][]): number {
+  return rows.reduce((most, row) => Math.max(most, row.length), 0);
+}
+
+/** Rows that would begin left of the data, and that fit its columns, were counted from its first column. */
+function alignRows(rows: Value[][], book: Workbook): { rows: Value[][]; note?: string } {
+  const worksheet = book.sheets[book.target]!.worksheet!;
+  const { lastRow } = worksheet;
+  const [table] = [...book.tables.values()]
+    .filter(({ sheet, range }) => sheet === book.target && range.firstRow <= lastRow && range.lastRow >= lastRow)
+    .sort((a, b) => a.range.firstColumn - b.range.firstColumn);
+  const { firstColumn, lastColumn } = table?.range ?? worksheet;
+  const isLeft = rows.some((row) => row.slice(0, firstColumn).some((value) => (value ?? '') !== ''));
+  const isInUse = [...worksheet.cells(lastRow)].some(([column, cell]) => column < firstColumn && holdsSomething(cell));
+  if (lastRow === 0 || !isLeft || isInUse) return { rows };
+  const start = `column ${columnName(firstColumn)}, where ${table ? `the table ${quote(table.name)}` : 'the data'} begins`;
+  if (firstColumn + widthOf(rows) > lastColumn + 1)
+    return { rows, note: `The new rows begin in column A, not in ${start}. A null skips a column.` };
+  const padding = Array<Value>(firstColumn).fill(null);
+  return { rows: rows.map((row) => [...padding, ...row]), note: `The new rows begin in ${start}.` };
 }
 
 /** The cells of `rows`, put under row `above`, with its styles and the formulas of its tables' calculated columns. */

@@ -8,7 +8,9 @@ import { cellName, rangeAt } from '../../sheets/sheet.js';
 import { appendRows } from './append.js';
 import { removeFromCalcChain } from './calc-chain.js';
 import { staleAfter } from './dependents.js';
+import { updateLinks } from './links.js';
 import { storedFormula } from './new-formula.js';
+import { typeNumericText } from './numeric-text.js';
 import { describeWrites, notesOn } from './report.js';
 import { SavedResults } from './results.js';
 import { PartEdits } from './part-edits.js';
@@ -51,6 +53,7 @@ export async function editWorkbook(input: InputFile, request: SheetEdit): Promis
   const appended = request.appendRows?.length ? await appendRows(request.appendRows, book, results, parts) : undefined;
   const writes = addCells(appended?.writes ?? new Map<number, Write>(), request.cells ?? [], book, worksheet);
   requireWritable(writes, book, results.pivotRanges);
+  const numberNotes = await typeNumericText(writes, appended ? appended.range.firstRow - 1 : worksheet.lastRow, book);
 
   const replaced = new Map(
     worksheet.formulas
@@ -91,7 +94,8 @@ export async function editWorkbook(input: InputFile, request: SheetEdit): Promis
   );
 
   const lines = await describeWrites(described, replaced, book);
-  const notes = notesOn(changed, stale, remaining, appended, book);
+  const linkNotes = await updateLinks(writes, book, parts);
+  const notes = [...notesOn(changed, stale, remaining, appended, book), ...numberNotes, ...linkNotes];
   return { bytes: await rewritePackage(input.bytes, parts.toChanges()), sheet, cells: changed.length, lines, notes };
 }
 

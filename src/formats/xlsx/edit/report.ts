@@ -1,6 +1,6 @@
 import { listOfFirst, quote } from '../../../core/text.js';
 import { printNumber } from '../../sheets/print.js';
-import { cellName, type CellRange } from '../../sheets/sheet.js';
+import { cellName, type Cell, type CellRange } from '../../sheets/sheet.js';
 import { isoMilliseconds, serialOf, withoutFunctionPrefixes } from '../../sheets/values.js';
 import { readRows } from '../cells.js';
 import type { Appended } from './append.js';
@@ -10,7 +10,7 @@ import type { StoredFormula } from './worksheet.js';
 import { cellKey, type Write } from './writes.js';
 
 /** How many cells, tables or charts one note names. */
-const MAX_NAMES = 10;
+export const MAX_NAMES = 10;
 
 /** A line such as `B2: 1 → 2` for each write. `written` has each cell's new XML, and `replaced` is by `cellKey`. */
 export async function describeWrites(
@@ -37,12 +37,18 @@ function printFormula(text: string, isArray: boolean): string {
 }
 
 /** As `read_file` reads it, but with text in quotes, so that its type shows. */
-async function printValue(xml: string | undefined, { context }: Workbook): Promise<string> {
+async function printValue(xml: string | undefined, book: Workbook): Promise<string> {
+  const cell = await readCell(xml, book);
+  if (!cell) return '(empty)';
+  return cell.kind === 'number' ? printNumber(cell) : cell.kind === 'text' ? quote(cell.text) : cell.text;
+}
+
+export async function readCell(xml: string | undefined, { context }: Workbook): Promise<Cell | undefined> {
   for await (const [row] of readRows([`<row>${xml ?? ''}</row>`], context, false)) {
     const cell = row?.cells.find(Boolean);
-    if (cell) return cell.kind === 'number' ? printNumber(cell) : cell.kind === 'text' ? quote(cell.text) : cell.text;
+    if (cell) return cell;
   }
-  return '(empty)';
+  return undefined;
 }
 
 /** What the edit did beyond its own cells. `stale` are those of `all` the saved results that depend on the change. */

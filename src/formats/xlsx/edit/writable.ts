@@ -58,7 +58,7 @@ export function requireWritable(writes: Writes, book: Workbook, pivotRanges: Cel
 }
 
 /** Goes through whichever is smaller, as there may be many of both ranges and writes. */
-function writesIn(writes: Writes, range: CellRange): Write[] {
+export function writesIn(writes: Writes, range: CellRange): Write[] {
   if (cellCount(range) > writes.size)
     return [...writes.values()].filter(({ row, column }) => contains(range, row, column));
   const found: Write[] = [];
