@@ -60,24 +60,6 @@ export function parseNamed(sql: string, dialect: SqlDialect): NamedSql {
   };
 }
 
-/**
- * In a statement that divides, casts the arguments in `names` to a type with fractions. SQLite and PostgreSQL would take
- * a whole value for an integer, and drop the remainder. Elsewhere a cast only harms: as text, 5 would become "5.0". So
- * an argument that is only compared is not cast either.
- */
-export function withFractions(sql: NamedSql, names: string[], dialect: SqlDialect): NamedSql {
-  const divides = [...tokensOf(sql.pieces.join(' '), dialect)].some(({ text }) => text === '/');
-  if (dialect === 'mysql' || !divides) return sql;
-  const pieces = [...sql.pieces];
-  for (const [at, name] of sql.names.entries()) {
-    const isCompared = /[=<>]\s*$/.test(pieces[at]!) && !/^\s*[-+*/%]/.test(pieces[at + 1]!);
-    if (isCompared || !names.includes(name)) continue;
-    pieces[at] += 'cast(';
-    pieces[at + 1] = ` as ${dialect === 'sqlite' ? 'real' : 'numeric'})${pieces[at + 1]}`;
-  }
-  return { ...sql, pieces };
-}
-
 /** An absent argument is NULL. */
 export function bindNamed({ pieces, names, stacked }: NamedSql, args: JsonObject): Statement {
   const distinct = [...new Set(names)];

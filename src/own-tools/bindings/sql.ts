@@ -1,14 +1,7 @@
 import { didYouMean, quote } from '../../core/text.js';
 import { Variables } from '../../core/variables.js';
-import {
-  bindNamed,
-  isPositional,
-  parseNamed,
-  renderSql,
-  withFractions,
-  type NamedSql,
-  type SqlDialect,
-} from '../../sql/statement.js';
+import { withFractions } from '../../sql/fractions.js';
+import { bindNamed, isPositional, parseNamed, renderSql, type NamedSql, type SqlDialect } from '../../sql/statement.js';
 import { parseDatabaseUrl } from '../../sql/url.js';
 import { warning, type Diagnostic } from '../diagnostics.js';
 import { cutText, fits } from '../long-results/cut.js';

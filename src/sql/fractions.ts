@@ -1,0 +1,49 @@
+import { tokensOf, type NamedSql, type SqlDialect } from './statement.js';
+
+// A level of parentheses is outlined in a character for each token: "x" for a name or a value, "g" for a group in
+// parentheses, and "@" for the argument or the group that holds it.
+const OPERAND = '[xg](?:[.:]+x|g)*';
+const IN_DIVISION = new RegExp(`/-?(?:${OPERAND}[*%/])*x?@|@(?:[*%/]${OPERAND})*/`);
+/** An argument in a condition, a subquery or a concatenation is not what a division around it divides. */
+const IS_NO_FIGURE = /^([=<>|]|select|when)$/i;
+
+/**
+ * Casts those of the arguments in `names` that take part in a division to a type with fractions. SQLite and PostgreSQL
+ * would take a whole value for an integer, and drop the remainder. Elsewhere a cast harms: as text, 5 would become "5.0".
+ */
+export function withFractions(sql: NamedSql, names: string[], dialect: SqlDialect): NamedSql {
+  if (dialect === 'mysql') return sql;
+  const tokens = sql.pieces.map((piece) => [...Array.from(tokensOf(piece, dialect), ({ text }) => text), 'argument']);
+  const pieces = [...sql.pieces];
+  for (const [at, name] of sql.names.entries()) {
+    const [before, after] = [tokens.slice(0, at + 1), tokens.slice(at + 1)].map((side) => side.flat().slice(0, -1));
+    if (!names.includes(name) || !isDivided(before!.reverse(), after!)) continue;
+    pieces[at] += 'cast(';
+    pieces[at + 1] = ` as ${dialect === 'sqlite' ? 'real' : 'numeric'})${pieces[at + 1]}`;
+  }
+  return { ...sql, pieces };
+}
+
+/** Takes the tokens on each side of an argument, nearest first, and looks outwards from level to level. */
+function isDivided(before: string[], after: string[]): boolean {
+  while (before.length > 0) {
+    const [left, right] = [takeLevel(before, ')', '(').reverse(), takeLevel(after, '(', ')')];
+    if (IN_DIVISION.test(`${outline(left)}@${outline(right)}`)) return true;
+    if ([...left, ...right].some((token) => IS_NO_FIGURE.test(token))) break;
+  }
+  return false;
+}
+
+/** Removes the tokens up to the parenthesis that ends this level, and returns them with each group as `()`. */
+function takeLevel(tokens: string[], opening: string, closing: string): string[] {
+  const level: string[] = [];
+  for (let token; (token = tokens.shift()) !== undefined && token !== closing;) {
+    if (token === opening) takeLevel(tokens, opening, closing);
+    level.push(token === opening ? '()' : token);
+  }
+  return level;
+}
+
+function outline(tokens: string[]): string {
+  return tokens.map((token) => (token === '()' ? 'g' : /^[-+*/%.:,=<>|]$/.test(token) ? token : 'x')).join('');
+}

@@ -1,0 +1,29 @@
+import { expect, test } from '@jest/globals';
+import { withFractions } from '../../src/sql/fractions.js';
+import { parseNamed } from '../../src/sql/statement.js';
+
+const isCast = (sql) => withFractions(parseNamed(sql, 'postgres'), ['n'], 'postgres').pieces.join().includes('cast(');
+
+test.each([
+  'select a / :n',
+  'select :n / 2',
+  'select a / -:n',
+  'select t.a * :n * t.b / 100',
+  'select sum(a) / count(*) * :n',
+  'select a / (1 + :n)',
+  'select (:n + :other) / 2',
+  'select a / nullif(coalesce(:n, 1), 0)',
+  'select 1 from t where a > :n /* half */ / 2',
+])('a number is cast in %s', (sql) => expect(isCast(sql)).toBe(true));
+
+test.each([
+  'select round(a / b, :n)',
+  'select a / b + :n',
+  'select a / b from t limit :n',
+  'select a / b from t where day > current_date - :n',
+  "select a / b, 'No. ' || :n",
+  'select count(*) filter (where id = :n) / 2',
+  'select (select sum(a) from t limit :n) / 2',
+  "insert into t values (:n, '/', a / 2)",
+  'select :other / 2, :n',
+])('a number is left as it is in %s', (sql) => expect(isCast(sql)).toBe(false));
