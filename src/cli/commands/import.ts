@@ -6,6 +6,7 @@ import { toolListing } from '../../mcp/listings.js';
 import { shellQuote } from '../../own-tools/bindings/command/argv.js';
 import { localPath } from '../../own-tools/local-path.js';
 import { authChoices, isBaseUrl, takesPassword, type ApiOptions } from '../../own-tools/openapi/access.js';
+import { resolveDiscriminators } from '../../own-tools/openapi/discriminators.js';
 import { isSwagger, objectOf, readDocument, stringOf, UnsupportedFeature } from '../../own-tools/openapi/document.js';
 import { operationsOf, selectOperations, tagsOf, type ApiOperation } from '../../own-tools/openapi/operations.js';
 import { HEADER_NAME } from '../../own-tools/openapi/parameters.js';
@@ -70,6 +71,7 @@ export default {
     const document = isSwagger(source)
       ? (await import('../../own-tools/openapi/swagger.js')).upgradeSwagger(source)
       : source;
+    resolveDiscriminators(document);
     const namePrefix = flags.text('prefix') ?? '';
     const all = operationsOf(document, namePrefix, builtinToolNames());
     if (all.length === 0) throw new ToolError('not_found', `${file} has no operations.`, brokenRefs[0]);

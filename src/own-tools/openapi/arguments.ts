@@ -1,7 +1,8 @@
 import type { Schema } from '../../core/schema.js';
 import { quote } from '../../core/text.js';
 import { UnsupportedFeature } from './document.js';
-import { argumentSchema, mergeAllOf, typesOf } from './schemas.js';
+import { mergeAllOf, typesOf } from './merge.js';
+import { argumentSchema } from './schemas.js';
 import { joinSentences, plainText } from './text.js';
 
 /** What both a placeholder and every client take as an argument's name. */

@@ -5,8 +5,9 @@ import type { RequestInput, ToolArguments } from './arguments.js';
 import { dereferenced, objectOf, stringOf, UnsupportedFeature } from './document.js';
 import type { ApiOperation } from './operations.js';
 import { addFields, mayBeObject } from './parameters.js';
-import { choicesOf, isBinary, membersOf, mergeAllOf, typesOf } from './schemas.js';
+import { choicesOf, isBinary, membersOf, mergeAllOf, typesOf } from './merge.js';
 import { joinSentences } from './text.js';
+import { addsMembers, unionOf } from './variants.js';
 
 const JSON_PATCH = /^application\/json-patch\+json/i;
 const JSON_TYPE = /^[^,]*[/+]json\b/i;
@@ -87,7 +88,7 @@ export function addBody({ method, definition }: ApiOperation, args: ToolArgument
     return { headers: { 'Content-Type': args.addOwn('content_type', 'header', choice) }, json };
   }
 
-  const schema = mergeAllOf(schemaOf(type));
+  const { schema, isComplete } = unionOf(schemaOf(type));
   const siblings = Object.keys(objectOf(schema.properties));
   const inputsOf = (object: JsonObject): RequestInput[] =>
     membersOf(object).map((one) => ({
@@ -103,12 +104,13 @@ export function addBody({ method, definition }: ApiOperation, args: ToolArgument
     optional(required === false || (!whole.required && membersOf(object).some((one) => one.required)));
   const encodingOf = (name: string): JsonObject => objectOf(objectOf(mediaOf(type).encoding)[name]);
   if (kind === 'multipart') {
-    const parts = partsSchema(schema);
+    const parts = partsSchema(schema, schemaOf(type));
     return { multipart: addParts(inputsOf(parts), encodingOf, args), ...optionalFor(parts) };
   }
 
   const headers = kind === 'form' || type.includes('*') || type === 'application/json' ? {} : labelled;
-  if (!hasFixedMembers(schema)) {
+  // Models fill in an argument for each member better than one object, but only an object shows JSON's variants.
+  if (!isComplete || (kind === 'json' && addsMembers(schemaOf(type)))) {
     const source = kind === 'form' ? withJsonAsText(schema, encodingOf) : schemaOf(type);
     const isLabelled = kind === 'form' || headers === labelled;
     return { ...headers, [kind]: args.add({ ...whole, schema: source }), ...optional(isLabelled && !whole.required) };
@@ -167,7 +169,9 @@ function chooseType(
 ): { kind: (typeof KINDS)[number][0]; type: string } {
   const schemaOf = (type: string): JsonObject => mergeAllOf(mediaOf(type).schema);
   // Only a multipart body can carry a file beside other fields.
-  const upload = types.find((type) => MULTIPART.test(type) && membersOf(schemaOf(type)).some(isFilePart));
+  const upload = types.find(
+    (type) => MULTIPART.test(type) && membersOf(unionOf(mediaOf(type).schema).schema).some(isFilePart),
+  );
   if (upload) return { kind: 'multipart', type: upload };
 
   const [best] = KINDS.flatMap(([kind, pattern]) =>
@@ -200,13 +204,11 @@ function holdsFiles(source: unknown): boolean {
   );
 }
 
-/** An object with a member for each part that the body may have, in any of its variants. */
-function partsSchema(schema: JsonObject): JsonObject {
-  const variants = [...choicesOf(schema).map((choice) => mergeAllOf(choice)), schema];
-  const properties = Object.fromEntries(variants.flatMap((one) => Object.entries(objectOf(one.properties))));
-  if (Object.keys(properties).length > 0) return { properties, required: schema.required };
+/** An object with a member for each part that the body may have. */
+function partsSchema(union: JsonObject, source: unknown): JsonObject {
+  if (membersOf(union).length > 0) return union;
   // Documents such as Jira's describe only the file, which by convention is the part "file".
-  if (holdsFiles(schema)) return { properties: { file: schema }, required: ['file'] };
+  if (holdsFiles(source)) return { properties: { file: source }, required: ['file'] };
   throw new UnsupportedFeature('its multipart body does not name its parts');
 }
 
@@ -248,13 +250,4 @@ function addParts(inputs: RequestInput[], encodingOf: (name: string) => JsonObje
     parts[input.name] = { file: args.addFile(input, type), ...(ONE_TYPE.test(type) && { type }) };
   }
   return parts;
-}
-
-/** If so, each member becomes its own argument, which models fill in better than one nested object. */
-function hasFixedMembers(schema: JsonObject): boolean {
-  const members = objectOf(schema.properties);
-  const addsMembers = (choice: unknown): boolean =>
-    Object.keys(objectOf(mergeAllOf(choice).properties)).some((name) => !Object.hasOwn(members, name));
-  if (schema.additionalProperties || schema.patternProperties || choicesOf(schema).some(addsMembers)) return false;
-  return Object.keys(members).length > 0 || schema.additionalProperties === false;
 }

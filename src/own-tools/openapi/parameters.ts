@@ -4,7 +4,7 @@ import type { HttpFields } from '../bindings/keys.js';
 import type { RequestInput, ToolArguments } from './arguments.js';
 import { dereferenced, keywordOf, listOf, stringOf, UnsupportedFeature } from './document.js';
 import type { ApiOperation } from './operations.js';
-import { choicesOf, membersOf, mergeAllOf, typesOf } from './schemas.js';
+import { choicesOf, membersOf, mergeAllOf, typesOf } from './merge.js';
 
 export const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 /** OpenAPI says to ignore the first two as parameters, and the rest belong to the connection. */

@@ -1,6 +1,7 @@
 // The tool that gives a model, on request, what the listing of the other tools leaves out.
 import { isObject, parseExactJson, type JsonObject } from '../../core/json.js';
 import { SUPPORT_FOLDER } from '../starters.js';
+import { discriminatorOf, identityOf } from './discriminators.js';
 import { listOf, objectOf } from './document.js';
 import type { ApiOperation } from './operations.js';
 import type { ImportFolder } from './save.js';
@@ -79,8 +80,6 @@ export function referenceTool(
 /** The documentation of each tool, and of each schema that one of them leads to, by name. */
 function referenceEntries(tools: ImportedTool[], document: JsonObject): [string, unknown][] {
   const components = Object.entries(objectOf(objectOf(document.components).schemas));
-  // A $ref with sibling keywords is a copy of its target, but shares the target's `properties`.
-  const identityOf = (schema: JsonObject): unknown => (isObject(schema.properties) ? schema.properties : schema);
   const componentNames = new Map(components.map(([name, schema]) => [identityOf(objectOf(schema)), name]));
   const named = new Map<unknown, { name: string; schema: JsonObject }>();
   const taken = new Set(tools.map(({ name }) => name));
@@ -117,7 +116,9 @@ function referenceEntries(tools: ImportedTool[], document: JsonObject): [string,
     }
     const members = Object.entries(objectOf(schema.properties)).filter(([, one]) => objectOf(one).readOnly !== true);
     if (members.length > 0) result.properties = Object.fromEntries(members.map(([name, one]) => [name, nested(one)]));
-    return result;
+    const { propertyName, subtypes = [] } = discriminatorOf(schema) ?? {};
+    const mapping = Object.fromEntries(subtypes.map((one) => [one.value, nested(one.schema)]));
+    return subtypes.length > 0 ? { ...result, discriminator: { propertyName, mapping } } : result;
   }
 
   const entries = tools.map(({ name, file, documentation, inputs }): [string, unknown] => {

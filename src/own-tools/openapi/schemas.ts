@@ -1,9 +1,10 @@
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { Schema } from '../../core/schema.js';
-import { dereferenced, listOf, numberOf, objectOf, stringOf } from './document.js';
+import { listOf, numberOf, stringOf } from './document.js';
+import { membersOf, mergeAllOf, typesOf } from './merge.js';
 import { joinSentences, plainText } from './text.js';
+import { mergeVariant, openChoicesOf } from './variants.js';
 
-const TYPE = /^(string|number|integer|boolean|array|object)$/;
 const MAX_DEPTH = 6;
 /** An argument's schema is cut to fewer levels until it has fewer subschemas than this. */
 const MAX_SCHEMAS = 100;
@@ -13,61 +14,26 @@ const DIGITS: Schema = { type: 'string', pattern: '^-?\\d+$' };
 
 const isPlain = (value: unknown): boolean => value === null || typeof value !== 'object';
 
-/** A schema with its `allOf` merged into it. */
-export function mergeAllOf(source: unknown, seen = new Set<unknown>()): JsonObject {
-  if (seen.has(source)) return {};
-  seen.add(source);
-  const { allOf, ...rest } = dereferenced(source);
-  return [...listOf(allOf).map((part) => mergeAllOf(part, seen)), rest].reduce((all, part) => {
-    const properties = new Map(Object.entries(objectOf(all.properties)));
-    for (const [name, member] of Object.entries(objectOf(part.properties))) {
-      properties.set(name, properties.has(name) ? { allOf: [properties.get(name), member] } : member);
-    }
-    return {
-      ...all,
-      ...part,
-      ...(properties.size > 0 && { properties: Object.fromEntries(properties) }),
-      required: [...listOf(all.required), ...listOf(part.required)],
-    };
-  }, {});
-}
-
-/** The members of an object that a request may hold. */
-export function membersOf(schema: JsonObject): { name: string; schema: unknown; required: boolean }[] {
-  return Object.entries(objectOf(schema.properties))
-    .filter(([name, member]) => name !== '__proto__' && mergeAllOf(member).readOnly !== true)
-    .map(([name, member]) => ({ name, schema: member, required: listOf(schema.required).includes(name) }));
-}
-
-export function typesOf(schema: JsonObject): string[] {
-  const implied = schema.properties ? 'object' : schema.items ? 'array' : '';
-  return [...new Set([schema.type ?? implied].flat().map(stringOf))].filter((type) => TYPE.test(type));
-}
-
-/** Whether the value is the bytes of a file, as Swagger 2.0, OpenAPI 3.0 or OpenAPI 3.1 says it. */
-export function isBinary({ type, format, contentMediaType, contentEncoding }: JsonObject): boolean {
-  if (type === 'file' || format === 'binary') return true;
-  return typeof contentMediaType === 'string' && !contentEncoding && !/^text\/|json/.test(contentMediaType);
-}
-
-export function choicesOf(schema: JsonObject): unknown[] {
-  return listOf(schema.oneOf ?? schema.anyOf);
-}
-
 /**
  * Converts an OpenAPI schema to one that every client accepts. It may be looser than the original, never stricter: the
  * API does the final validation. `inJson` says whether the value is sent as JSON, or as text, which has no null.
  */
 export function argumentSchema(source: unknown, inJson: boolean): { schema: Schema; isCut: boolean } {
-  for (let depth = MAX_DEPTH; ; depth--) {
-    const conversion = { inJson, budget: MAX_SCHEMAS, ancestors: new Set(), isCut: false };
+  const attempt = (depth: number, listsVariants: boolean): ReturnType<typeof argumentSchema> | undefined => {
+    const conversion = { inJson, listsVariants, budget: MAX_SCHEMAS, ancestors: new Set(), isCut: false };
     const schema = convert(source, depth, conversion);
-    if (conversion.budget > 0 || depth === 0) return { schema, isCut: conversion.isCut };
-  }
+    return conversion.budget > 0 || depth === 0 ? { schema, isCut: conversion.isCut } : undefined;
+  };
+  let result;
+  for (let depth = MAX_DEPTH; !result && depth >= 2; depth--) result = attempt(depth, true);
+  for (let depth = MAX_DEPTH; !result; depth--) result = attempt(depth, false);
+  return result;
 }
 
 interface Conversion {
   inJson: boolean;
+  /** Whether an object with members of its own is repeated for each of its variants, which takes much room. */
+  listsVariants: boolean;
   budget: number;
   /** The schemas that enclose the current one, to detect cycles. */
   ancestors: Set<unknown>;
@@ -77,29 +43,53 @@ interface Conversion {
 
 function convert(source: unknown, depth: number, conversion: Conversion): Schema {
   const { inJson, ancestors } = conversion;
-  const schema = mergeAllOf(source);
+  const schema = mergeVariant(source);
+  const description = describe(schema);
+  // A choice that only adds a rule, such as "one of these two members", is left to the API.
+  const branches = openChoicesOf(source);
+  const hasVariants =
+    !schema.items &&
+    branches.some((one) => !schema.properties || mergeAllOf(one).properties || openChoicesOf(one).length > 0);
   const descends = --conversion.budget > 0 && depth > 0 && !ancestors.has(source);
   const inner = (part: unknown): Schema => convert(part, depth - 1, conversion);
   if (descends) ancestors.add(source);
-  else if (!ancestors.has(source) && (schema.properties || schema.items || choicesOf(schema).length > 0))
-    conversion.isCut = true;
+  else if (!ancestors.has(source) && (schema.properties || schema.items || hasVariants)) conversion.isCut = true;
 
-  let shapes = typesOf(schema).flatMap((type) => shapesOf(type, schema, descends ? inner : undefined));
-  // A choice that only adds a rule, such as "one of these two members", is left to the API.
-  const choices = descends ? choicesOf(schema).map(inner) : [];
-  const isTyped = choices.length > 0 && choices.every((choice) => choice.type ?? choice.anyOf ?? choice.enum);
-  if (isTyped && !schema.properties && !schema.items) shapes = choices.filter(({ type }) => inJson || type !== 'null');
+  const listsVariants = descends && hasVariants && (conversion.listsVariants || !schema.properties);
+  const omitsVariants = descends && hasVariants && !listsVariants;
+  conversion.isCut ||= omitsVariants;
+  const variants = (listsVariants ? branches : []).map((branch) =>
+    convert({ allOf: [source, branch] }, schema.properties ? depth : depth - 1, conversion),
+  );
+  const isTyped = variants.length > 0 && variants.every((one) => one.type ?? one.anyOf ?? one.enum);
+  let shapes = isTyped
+    ? distinct(variants, description).filter(({ type }) => inJson || type !== 'null')
+    : typesOf(schema).flatMap((type) => shapesOf(type, schema, descends ? inner : undefined));
   if (descends) ancestors.delete(source);
 
   shapes = enumOf(schema) ?? shapes;
   const isOnlyNull = schema.type === 'null';
   const mayBeNull = (schema.nullable ?? schema['x-nullable']) === true || listOf(schema.type).includes('null');
-  if (isOnlyNull || (inJson && mayBeNull && shapes.length > 0)) shapes.push({ type: 'null' });
+  const lacksNull = shapes.length > 0 && !shapes.some(({ type }) => type === 'null');
+  if (isOnlyNull || (inJson && mayBeNull && lacksNull)) shapes.push({ type: 'null' });
 
   // The format tells the http binding to send a string of digits as a number.
   const format = inJson && shapes.includes(DIGITS) && { format: 'int64' };
-  const description = describe(schema);
-  return { ...(shapes.length > 1 ? { anyOf: shapes } : shapes[0]), ...format, ...(description && { description }) };
+  const text = joinSentences(description, omitsVariants ? 'Its variants have more members.' : '');
+  return { ...(shapes.length > 1 ? { anyOf: shapes } : shapes[0]), ...format, ...(text && { description: text }) };
+}
+
+/** Variants as one flat list, without repeats or the `shared` description, and with plain enums of a type joined. */
+function distinct(variants: Schema[], shared: string): Schema[] {
+  const found = new Map<string, Schema>();
+  for (const { description, ...rest } of variants) {
+    const variant: Schema = { ...rest, ...(description && description !== shared && { description }) };
+    for (const one of Object.keys(variant).join() === 'anyOf' ? variant.anyOf! : [variant]) {
+      const key = JSON.stringify({ ...one, enum: one.enum && [] });
+      found.set(key, one.enum ? { ...one, enum: [...new Set([...(found.get(key)?.enum ?? []), ...one.enum])] } : one);
+    }
+  }
+  return [...found.values()];
 }
 
 function enumOf(schema: JsonObject): Schema[] | undefined {

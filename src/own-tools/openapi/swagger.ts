@@ -44,7 +44,8 @@ export function upgradeSwagger(document: JsonObject): JsonObject {
   const paths = mapValues(document.paths, ({ parameters, ...operations }) =>
     mapValues(operations, (operation) => upgradeOperation(operation, parameters)),
   );
-  return { info, servers, security, paths, components: { ...objectOf(components), schemas: definitions } };
+  // A discriminator's mapping may point into `definitions`.
+  return { info, servers, security, paths, definitions, components: { ...objectOf(components), schemas: definitions } };
 }
 
 /** The converter cannot walk cycles, so it sees a number in place of each schema, and no extension or example. */

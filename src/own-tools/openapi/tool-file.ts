@@ -9,7 +9,7 @@ import { addBody } from './body.js';
 import { objectOf, stringOf, UnsupportedFeature } from './document.js';
 import type { ApiOperation } from './operations.js';
 import { addParameters } from './parameters.js';
-import { isBinary } from './schemas.js';
+import { isBinary } from './merge.js';
 import { joinSentences, plainText } from './text.js';
 
 const JSON_TYPE = /[/+]json\b|^\*\/\*$/i;

@@ -1,4 +1,4 @@
-import { isObject } from '../../../core/json.js';
+import { isObject, type JsonObject } from '../../../core/json.js';
 import { propertySchema, type Schema } from '../../../core/schema.js';
 
 const DIGITS = /^-?\d{1,20}$/;
@@ -20,12 +20,14 @@ export function withBigInts(value: unknown, schemas: unknown[]): unknown {
     );
   }
   if (!isObject(value)) return value;
+  // Another variant may give a member of the same name another type.
+  const fitting = forms.filter((form) => !isOtherVariant(form, value));
   return Object.fromEntries(
     Object.entries(value).map(([name, member]) => [
       name,
       withBigInts(
         member,
-        forms.flatMap((form) => memberSchemas(form, name)),
+        fitting.flatMap((form) => memberSchemas(form, name)),
       ),
     ]),
   );
@@ -44,6 +46,12 @@ export function stringifyExact(value: unknown): string {
 function formsOf(schema: unknown): Schema[] {
   if (!isObject(schema)) return [];
   return [schema, ...[schema.anyOf, schema.oneOf, schema.allOf].flat().flatMap(formsOf)];
+}
+
+function isOtherVariant({ properties = {}, required = [] }: Schema, value: JsonObject): boolean {
+  const rulesOut = ([name, member]: [string, Schema]): boolean =>
+    typeof value[name] === 'string' && member.enum?.includes(value[name]) === false;
+  return required.some((name) => !Object.hasOwn(value, name)) || Object.entries(properties).some(rulesOut);
 }
 
 function memberSchemas(schema: Schema, name: string): unknown[] {
