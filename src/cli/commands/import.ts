@@ -5,13 +5,14 @@ import { count, formatBytes, quote } from '../../core/text.js';
 import { toolListing } from '../../mcp/listings.js';
 import { shellQuote } from '../../own-tools/bindings/command/argv.js';
 import { localPath } from '../../own-tools/local-path.js';
-import { authChoices, isBaseUrl, takesPassword, type ApiOptions } from '../../own-tools/openapi/access.js';
+import { authChoices, takesPassword, type ApiOptions } from '../../own-tools/openapi/access.js';
 import { resolveDiscriminators } from '../../own-tools/openapi/discriminators.js';
 import { isSwagger, objectOf, readDocument, stringOf, UnsupportedFeature } from '../../own-tools/openapi/document.js';
 import { operationsOf, selectOperations, tagsOf, type ApiOperation } from '../../own-tools/openapi/operations.js';
 import { HEADER_NAME } from '../../own-tools/openapi/parameters.js';
 import { referenceName, referenceTool } from '../../own-tools/openapi/reference.js';
 import { ImportFolder, type SaveResult } from '../../own-tools/openapi/save.js';
+import { isBaseUrl, mainServerOf, serverNotes } from '../../own-tools/openapi/servers.js';
 import { identifyService } from '../../own-tools/openapi/service.js';
 import { shortenToFit } from '../../own-tools/openapi/shorten.js';
 import { toolsFor, type ImportedTool } from '../../own-tools/openapi/tool-file.js';
@@ -42,7 +43,7 @@ export default {
     full: { help: 'Do not shorten descriptions and schemas, however large the import.' },
     deprecated: { help: 'Import deprecated operations too.' },
     prefix: { value: 'WORD', help: "Begin each tool's name with this." },
-    'base-url': { value: 'URL', help: "Where the API is. Default: the document's first server." },
+    'base-url': { value: 'URL', help: "Where the API is, path included. Default: the document's first server." },
     'env-prefix': {
       value: 'NAME',
       help: 'Begin the names of its variables with this. Default: OPENAPI_, the title and a hash.',
@@ -88,8 +89,9 @@ export default {
 
     const folderPath = localPath('.', out);
     const folder = new ImportFolder(folderPath, stringOf(objectOf(document.info).title));
-    const service = identifyService(all, folder.existing, { document, namePrefix, ...access });
-    const api = { document, ...access, ...service, takesPassword: takesPassword(all) };
+    const mainServer = mainServerOf(document, all);
+    const service = identifyService(all, folder.existing, { document, mainServer, namePrefix, ...access });
+    const api = { document, mainServer, ...access, ...service, takesPassword: takesPassword(all) };
     const schemes = authChoices(all[0]!, api);
     const { tools, skipped } = convert(chosen, flags.isOn('deprecated'), api);
     const gaps = [...section('These $refs cannot be followed:', brokenRefs), ...section('Skipped:', skipped)];
@@ -108,12 +110,14 @@ export default {
     const imported = reference ? [...listed, reference.tool] : listed;
     const saved = folder.save(imported, reference?.supportFiles ?? {}, service, flags.isOn('overwrite'));
 
+    const isImported = ({ name }: ApiOperation): boolean => tools.some((tool) => tool.name === name);
     const size = `They take ${formatBytes(listingBytes(imported))} of tools/list`;
     const shortened = `, shortened from ${formatBytes(listingBytes(tools))}. ${describer} gives a model the rest`;
     const summary = [
       ...formatGaps(imported, saved),
       `${formatSaved(saved, folderPath)}\n${size}${listed === tools ? '' : shortened}.${imported.length > MANY_TOOLS ? `\n${TOO_MANY}` : ''}`,
       ...section('They read these environment variables:', variablesOf(imported)),
+      ...section('Check where the requests go:', serverNotes(chosen.filter(isImported), api)),
       ...section('--auth chooses among these schemes:', access.auth === undefined ? schemes : []),
       `Next:\n  pegboard check ${shellQuote(folderPath)}`,
     ];

@@ -8,6 +8,7 @@ import type { RequestInput } from './arguments.js';
 import { keywordOf, listOf, objectOf, stringOf, UnsupportedFeature } from './document.js';
 import type { ApiOperation } from './operations.js';
 import { HEADER_NAME } from './parameters.js';
+import { serverOf, type ServerOptions } from './servers.js';
 import { plainText, snakeCase } from './text.js';
 
 /** Names, in snake case, that mean a credential in a query or a header. */
@@ -30,14 +31,12 @@ const SIGN_IN_PATH =
 /** Other ways to pass the token that the Authorization header carries. */
 const BEARER_ALIAS = /^((access|oauth)_)?token$/;
 
-export interface ApiOptions {
+export interface ApiOptions extends ServerOptions {
   document: JsonObject;
   /** What the name of each environment variable begins with. */
   envPrefix: string;
   /** The variables that this API's tools from an earlier import read. */
   variablesInUse: Set<string>;
-  /** Overrides the document's `servers`. */
-  baseUrl?: string;
   /** From `--auth`: the name or the kind of a security scheme. */
   auth?: string;
   /** From `--header`, sent with every request. */
@@ -56,24 +55,6 @@ interface SignIn {
   credentials: Credentials;
   /** Lower is better. A query string comes last, since servers and proxies log it. */
   rank: number;
-}
-
-/** The operation's server, or nothing if the document names no absolute URL. */
-export function serverOf(
-  { definition, pathItem }: ApiOperation,
-  { document, baseUrl }: Pick<ApiOptions, 'document' | 'baseUrl'>,
-): string {
-  const [server] = [definition, pathItem, document].flatMap(({ servers }) => listOf(servers));
-  const { url, variables } = objectOf(server);
-  const filled = stringOf(url).replace(/\{([^{}]+)\}/g, (_, name: string) =>
-    stringOf(objectOf(objectOf(variables)[name]).default),
-  );
-  const known = baseUrl ?? filled;
-  return isBaseUrl(known) ? new URL(known).href.replace(/\/+$/, '') : '';
-}
-
-export function isBaseUrl(text: string): boolean {
-  return /^https?:\/\/[^/?#{}][^?#{}]*$/i.test(text) && URL.canParse(text);
 }
 
 /** A reference to one of the API's environment variables. */

@@ -96,7 +96,8 @@ function outcomeOf(present: ExistingTool, tool: ImportedTool, service: Service, 
 
   const [before, after] = [targetOf(present.keys.http), targetOf(http)];
   if (!before || !after) return 'taken';
-  const isSameRequest = before.server === after.server && before.route === after.route;
+  const isSameRequest =
+    before.ending === after.ending && before.server === after.server && before.route === after.route;
   if (before.envPrefix === service.earlierPrefix) return ifAllowed(isSameRequest && present.isPristine);
   return isSameRequest && before.envPrefix === after.envPrefix ? ifAllowed(present.isPristine) : 'taken';
 }

@@ -1,9 +1,10 @@
 // Tells one service's tools from another's in a folder. A title cannot: frameworks give every service the same one.
 import { findStrings, type JsonObject } from '../../core/json.js';
 import { variablesIn } from '../../core/variables.js';
-import { serverOf, type ApiOptions } from './access.js';
+import type { ApiOptions } from './access.js';
 import { keywordOf, listOf, objectOf, stringOf } from './document.js';
 import type { ApiOperation } from './operations.js';
+import { baseUrlOf, nominalServerOf } from './servers.js';
 import { shortHash, snakeCase } from './text.js';
 
 const FILLER = /^(the|api|rest|openapi|swagger|s|v?\d*)$/;
@@ -15,6 +16,8 @@ const LOOPBACK = /^https?:\/\/(localhost|127(\.\d+)+|0\.0\.0\.0|\[::1\])([:/]|$)
 /** Where an imported tool sends its requests. */
 export interface Target {
   envPrefix: string;
+  /** The ending of its base URL's variable. */
+  ending: string;
   /** The default of its base URL's variable. */
   server: string;
   /** The method and the path, without the names of its placeholders. */
@@ -39,8 +42,9 @@ export interface Service extends Pick<ApiOptions, 'envPrefix' | 'variablesInUse'
 
 export function targetOf(http: unknown): Target | undefined {
   const { url, method = 'GET' } = objectOf(http);
-  const [, envPrefix, server = '', path = ''] = /^\$\{(\w+)_BASE_URL(?::-([^}]*))?\}(.*)$/s.exec(stringOf(url)) ?? [];
-  return envPrefix === undefined ? undefined : { envPrefix, server, route: routeOf(stringOf(method), path) };
+  const [, envPrefix, ending = '', server = '', path = ''] =
+    /^\$\{(\w+?)_(BASE_URL\w*)(?::-([^}]*))?\}(.*)$/s.exec(stringOf(url)) ?? [];
+  return envPrefix === undefined ? undefined : { envPrefix, ending, server, route: routeOf(stringOf(method), path) };
 }
 
 function isPublic(server: string): boolean {
@@ -59,7 +63,7 @@ function routeOf(method: string, path: string): string {
 export function identifyService(
   operations: ApiOperation[],
   existing: ExistingTool[],
-  api: Pick<ApiOptions, 'document' | 'baseUrl'> & { namePrefix: string; envPrefix?: string },
+  api: Pick<ApiOptions, 'document' | 'baseUrl' | 'mainServer'> & { namePrefix: string; envPrefix?: string },
 ): Service {
   const title = keywordOf(objectOf(api.document.info).title);
   const words = snakeCase(title)
@@ -71,9 +75,17 @@ export function identifyService(
   const shownTitle = isStockTitle ? '' : byTitle;
 
   const targets = new Map(
-    operations.map((one) => [one.name, { server: serverOf(one, api), route: routeOf(one.method, one.path) }]),
+    operations.map((one) => [one.name, { server: nominalServerOf(one, api), route: routeOf(one.method, one.path) }]),
   );
   const servers = new Set([...targets.values()].map(({ server }) => server));
+  // A tool for an operation with its own server is written in other terms than those.
+  const written = new Map(
+    operations.map((one) => {
+      const { fallback, offset } = baseUrlOf(one, api);
+      return [one.name, { server: fallback, route: routeOf(one.method, offset + one.path) }];
+    }),
+  );
+  const knownServers = new Set([...servers, ...[...written.values()].map(({ server }) => server)]);
   const origins = [...new Set([...servers].filter(isPublic).map((server) => new URL(server).origin))].sort();
   // A server's origin outlasts new versions of the document. Without one, only its routes tell a service apart.
   const identity = !isStockTitle && origins.length > 0 ? origins : [title, listOf(api.document.servers), [...targets]];
@@ -91,9 +103,9 @@ export function identifyService(
     // Version 0.1.0 named the variables after the title alone.
     const hasOurPrefix = [hashed(0), prefixOf(byTitle)].includes(prefix);
     const hasTitle = hasOurPrefix || tools.some(({ isPristine }) => isPristine);
-    if (!hasTitle || tools.some(({ isPristine, server }) => isPristine && !servers.has(server))) return false;
-    const same = tools.filter(
-      ({ name, server, route }) => targets.get(name)?.server === server && targets.get(name)?.route === route,
+    if (!hasTitle || tools.some(({ isPristine, server }) => isPristine && !knownServers.has(server))) return false;
+    const same = tools.filter(({ name, server, route }) =>
+      [targets.get(name), written.get(name)].some((one) => one?.server === server && one.route === route),
     );
     const hasPublicServer = tools.some(({ server }) => servers.has(server) && isPublic(server));
     if (!isStockTitle && hasPublicServer && (same.length > 0 || (api.namePrefix ? prefix === hashed(0) : hasOurPrefix)))

@@ -9,14 +9,12 @@ import { dereferenced, listOf, objectOf, stringOf, UnsupportedFeature } from './
  */
 export function upgradeSwagger(document: JsonObject): JsonObject {
   const { info, host, basePath, schemes, consumes, produces, security, securityDefinitions, definitions } = document;
-  // The converter would take the first scheme, or else http, and so send credentials in the clear.
+  // The first scheme is often http, which would send credentials in the clear.
   const isHttpOnly = listOf(schemes).includes('http') && !listOf(schemes).includes('https');
-  const { servers, components } = upgrade({
-    host,
-    basePath,
-    schemes: [isHttpOnly ? 'http' : 'https'],
-    securityDefinitions,
-  });
+  const origin = stringOf(host).replace(/^(?!$|https?:\/\/)/, isHttpOnly ? 'http://' : 'https://');
+  const url = `${origin}/${stringOf(basePath).replace(/^\/+/, '')}`;
+  const servers = host || basePath ? [{ url: basePath ? url : origin }] : undefined;
+  const { components } = upgrade({ securityDefinitions });
 
   const upgradeOperation = (operation: JsonObject, shared: unknown): JsonObject => {
     try {

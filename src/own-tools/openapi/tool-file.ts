@@ -1,15 +1,17 @@
-import type { JsonObject } from '../../core/json.js';
+import { findStrings, type JsonObject } from '../../core/json.js';
 import type { Effect } from '../../core/operation.js';
 import type { Schema } from '../../core/schema.js';
+import { variablesIn } from '../../core/variables.js';
 import type { HttpSpec } from '../bindings/keys.js';
 import { SUPPORT_FOLDER } from '../starters.js';
-import { credentialsOf, presetOf, serverOf, variable, type ApiOptions } from './access.js';
+import { credentialsOf, presetOf, variable, type ApiOptions } from './access.js';
 import { ToolArguments, type RequestInput } from './arguments.js';
 import { addBody } from './body.js';
 import { objectOf, stringOf, UnsupportedFeature } from './document.js';
 import type { ApiOperation } from './operations.js';
 import { addParameters } from './parameters.js';
 import { isBinary } from './merge.js';
+import { baseUrlOf } from './servers.js';
 import { joinSentences, plainText } from './text.js';
 
 const JSON_TYPE = /[/+]json\b|^\*\/\*$/i;
@@ -24,7 +26,7 @@ const SAVE_TO: Schema = { type: 'string', 'x-path': 'write', description: 'The l
 
 export interface ImportedTool {
   name: string;
-  file: Schema & { 'x-tool': { effect: Effect; http?: HttpSpec; module?: string } };
+  file: Schema & { 'x-tool': { effect: Effect; http?: HttpSpec; module?: string; mask?: Record<string, boolean> } };
   /** All that the document says of the operation. */
   documentation: string;
   /** What each argument stands for in the document. */
@@ -63,9 +65,10 @@ function toolFor(operation: ApiOperation, api: ApiOptions, saves: boolean): Impo
   const { path, ...parameters } = addParameters(operation, args);
   const { headers: bodyHeaders, ...body } = addBody(operation, args);
   const onlySaves = saves && method === 'GET';
+  const base = baseUrlOf(operation, api);
   const http: HttpSpec = {
     method,
-    url: variable(api, 'BASE_URL', serverOf(operation, api)) + path,
+    url: variable(api, base.ending, base.fallback) + base.offset + path,
     headers: unlessEmpty({
       ...(!onlySaves && acceptOf(definition)),
       ...bodyHeaders,
@@ -82,6 +85,8 @@ function toolFor(operation: ApiOperation, api: ApiOptions, saves: boolean): Impo
   args.dropUnused(http);
   const allowReserved = [...args.inputs].flatMap(([argument, input]) => (input.allowReserved ? argument : []));
   if (allowReserved.length > 0) http.allowReserved = allowReserved;
+  // A key in the query is recognised as a secret only beside the main base URL's variable.
+  const keys = base.ending === 'BASE_URL' ? [] : findStrings(http.query, []).flatMap(([text]) => variablesIn(text));
 
   const [summary, details] = [plainText(definition.summary, 200), plainText(definition.description, 600)];
   const description =
@@ -94,7 +99,7 @@ function toolFor(operation: ApiOperation, api: ApiOptions, saves: boolean): Impo
       $schema: `./${SUPPORT_FOLDER}/tool.json`,
       description: onlySaves ? `Save to a file: ${description}` : description,
       ...args.schema,
-      'x-tool': { effect, http },
+      'x-tool': { effect, http, mask: unlessEmpty(Object.fromEntries(keys.map((key) => [key, true]))) },
     },
     documentation: joinSentences(`${method} ${operation.path}`, summary, stringOf(definition.description)),
     inputs: args.inputs,
