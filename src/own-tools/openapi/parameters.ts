@@ -9,8 +9,8 @@ import { choicesOf, membersOf, mergeAllOf, typesOf } from './merge.js';
 export const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 /** OpenAPI says to ignore the first two as parameters, and the rest belong to the connection. */
 const RESERVED_HEADER = /^(accept|content-type|host|content-length|transfer-encoding|connection)$/i;
-/** OpenAPI's keyword, and Azure's and GitHub's for a value that spans several segments of a path. */
-const RESERVED_KEYS = ['allowReserved', 'x-ms-skip-url-encoding', 'x-multi-segment'];
+/** OpenAPI's keyword, and Azure's for a value that spans several segments of a path. */
+const RESERVED_KEYS = ['allowReserved', 'x-ms-skip-url-encoding'];
 const SEPARATORS = new Map<unknown, string>([
   ['spaceDelimited', ' '],
   ['pipeDelimited', '|'],
