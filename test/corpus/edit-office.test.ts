@@ -68,7 +68,7 @@ const WITHOUT_TEXT = ['mam-empty.docx', 'mam-tiny-picture.docx'];
   ])(
     'a %s has that one change and no other',
     async (_, source, extension, filter) => {
-      const all = await editAll(filesIn(source, extension), 'edited-');
+      const all = await editAll(filesIn(source, extension), 'edited-', { trackChanges: false });
       const edited = all.filter(({ copy }) => copy);
       expect(all.filter(({ copy }) => !copy).map(({ file }) => path.basename(file))).toEqual(
         extension === '.docx' ? WITHOUT_TEXT : [],
