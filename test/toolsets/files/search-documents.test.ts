@@ -128,6 +128,19 @@ describe('marks', () => {
     for (const pattern of ['90 days of notice', '90\u00A0days']) expect(await lines({ pattern })).toHaveLength(2);
   });
 
+  test('a typed quote finds a curly one, and a quote alone only itself', async () => {
+    const { lines } = await serve({ 'a.docx': word('60 days’ notice (the “Term”).'), 'b.md': 'It isn’t "b"' });
+    for (const query of [
+      { pattern: "days' notice" },
+      { pattern: "[Dd]ays\\' notice" },
+      { pattern: '(the "Term").', literal: true },
+      { pattern: 'days’ notice' },
+    ])
+      expect(await lines(query)).toEqual(['a.docx', '1:60 days’ notice (the “Term”).']);
+    for (const pattern of ["isn't", '"']) expect(await lines({ pattern })).toEqual(['b.md', '1:It isn’t "b"']);
+    for (const pattern of ["'", "days[x'] notice"]) expect(await lines({ pattern })).toEqual(['No matches.']);
+  });
+
   test("a workbook's names and cells match, but not its sizes, row numbers or legend", async () => {
     const { lines } = await serve({ 'a.xlsx': xlsx({ Budget: [['rent'], ['tax']] }, { hidden: ['Budget'] }) });
     for (const pattern of ['row', 'hidden', 'CSV', '2', 'A1'])

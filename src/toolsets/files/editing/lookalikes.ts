@@ -1,5 +1,6 @@
 import { listOfFirst, quote } from '../../../core/text.js';
 import { readingsOf } from '../search/documents/readings.js';
+import { withStraightQuotes } from '../search/spellings.js';
 import { escapeInvisible, MAX_LINES_NAMED } from './match-errors.js';
 import type { Edit } from './matches.js';
 
@@ -23,10 +24,10 @@ export function lookalikeNotes(edited: string, edits: Edit[]): string[] {
     if (!wanted || left.length === 0) return [];
     const numbers = left.slice(0, MAX_LINES_NAMED).map((at) => `line ${at + 1}`);
     const first = escapeInvisible(lines[left[0]!]!.slice(0, MAX_QUOTED_LENGTH));
-    return `${quote(oldText)} is left where a space, hyphen or accent is stored otherwise, or a mark cuts it: ${listOfFirst(numbers, left.length)}. Match it as it is stored. The first such line begins ${first}.`;
+    return `${quote(oldText)} is left where a space, hyphen, quote or accent is stored otherwise, or a mark cuts it: ${listOfFirst(numbers, left.length)}. Match it as it is stored. The first such line begins ${first}.`;
   });
 }
 
 function typedReadings(line: string): string[] {
-  return readingsOf(line).map((reading) => reading.normalize());
+  return readingsOf(line).map((reading) => withStraightQuotes(reading.normalize()));
 }

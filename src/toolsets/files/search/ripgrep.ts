@@ -7,6 +7,7 @@ import type { Host } from '../../../core/host.js';
 import { clipBytes } from '../../../core/text.js';
 import { runProcess, type ProcessOptions } from '../../../system/process/run.js';
 import { runSpooled } from '../../../system/process/spool.js';
+import { spellingsOf } from './spellings.js';
 
 export interface SearchQuery {
   pattern: string;
@@ -62,10 +63,9 @@ export async function runRipgrep(
   const args = [
     ...BASE_FLAGS,
     ...flags,
-    ...(literal ? ['--fixed-strings'] : []),
     ...(ignoreCase ? ['--ignore-case'] : []),
     ...(encoding ? [`--encoding=${encoding}`] : []),
-    ...unicodeFormsOf(pattern, literal).flatMap((form) => ['--regexp', form]),
+    ...spellingsOf(pattern, literal).flatMap((form) => ['--regexp', form]),
     ...['--', ...keys.map((key) => `./${key}`), ...(command.stdin ? ['-'] : [])],
   ];
   const messages = new StderrParser();
@@ -112,15 +112,6 @@ export function takeBatch(keys: string[]): string[] {
   let characters = 0;
   const firstOver = keys.findIndex((key) => (characters += key.length + '"./" '.length) > MAX_BATCH_CHARACTERS);
   return keys.splice(0, firstOver === -1 ? keys.length : Math.max(1, firstOver));
-}
-
-/**
- * The pattern in NFC and NFD, as text from macOS may be decomposed. Not for a regex with a class or a repeated
- * non-ASCII character, whose meaning decomposing would change.
- */
-function unicodeFormsOf(pattern: string, literal = false): string[] {
-  if (!literal && /\[|\P{ASCII}[?*+{]/u.test(pattern)) return [pattern];
-  return [...new Set([pattern, pattern.normalize('NFC'), pattern.normalize('NFD')])];
 }
 
 /** `@vscode/ripgrep` exports this path, but as an ES module, and starting Node's ESM loader would slow the first search. */
