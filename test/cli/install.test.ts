@@ -68,6 +68,26 @@ test.each([
   },
 );
 
+test('a second install lifts no restriction unasked, and names what it drops', async () => {
+  const { home, pegboard, read } = machine({ 'tools/': '' });
+  const guards = ['--read-only', '--deny', 'private/**', '--disable', 'greet'];
+  await pegboard('install', 'cursor', 'notes', ...guards);
+  const before = read('.cursor/mcp.json');
+  const refused = await pegboard('install', 'cursor', 'notes', '--tools', 'tools');
+  expect(refused).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("--read-only --deny 'private/**' --disable greet"),
+  });
+  expect(read('.cursor/mcp.json')).toBe(before);
+  expect((await pegboard('install', 'cursor', '--tools', 'tools', ...guards)).stdout).toContain(
+    `lacks the folder ${home}/notes.`,
+  );
+  expect((await pegboard('install', 'cursor', 'notes', '--overwrite')).stdout).toMatch(
+    /lacks --read-only, .* the tools in /,
+  );
+  expect(JSON.parse(read('.cursor/mcp.json')).mcpServers.pegboard.args).toEqual([serverFile, `${home}/notes`]);
+});
+
 test("a second install leaves Codex's entry where it is, with each comment at its key", async () => {
   const toml = (command, args) => `# Above
 [mcp_servers.pegboard] # Header

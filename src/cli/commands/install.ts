@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ToolError } from '../../core/errors.js';
-import type { Environment } from '../../core/host.js';
+import type { Environment, Settings } from '../../core/host.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import { isSecureUrl } from '../../mcp/http/options.js';
 import { withCatalog } from '../assemble.js';
 import { chooseLocation, clientIds, findClient, type SettingsLocation } from '../clients/clients.js';
+import { droppedGuards, droppedSources } from '../clients/dropped.js';
 import { buildEntry, variablesOf, variableWarnings } from '../clients/entry.js';
 import { buildRemoteEntry, readServerUrl } from '../clients/remote.js';
 import { SettingsFile } from '../clients/settings-file.js';
@@ -45,6 +46,7 @@ export default {
       help: `With --url: where the client finds the token. Default: ${TOKEN_VARIABLE}.`,
     },
     oauth: { help: 'With --url: send no token, and let the client sign in.' },
+    overwrite: { help: 'Drop the --read-only, --deny, --disable and --audit-log that the entry has now.' },
     'dry-run': { help: 'Show the entry, and change nothing.' },
     ...settingFlags,
   },
@@ -85,15 +87,23 @@ export default {
   },
 } satisfies Command;
 
-async function planLocal({ location, folders, flags, env }: Request, old: JsonObject | undefined): Promise<Plan> {
+async function planLocal(request: Request, old: JsonObject | undefined): Promise<Plan> {
+  const { location, folders, flags, env } = request;
   const stray = ['token-variable', 'oauth'].find((flag) => flags.list(flag).length > 0);
   if (stray) throw new UsageError(`--${stray} needs --url.`);
   const settings = readSettings(folders, flags, env);
   const server = stableServer(env);
   const options = { location, settings, flags, env, server: server.file };
   const entry = buildEntry(options, old);
-  await checkStart(location, entry, env, flags.isOn('dry-run'));
-  const warnings = variableWarnings(options, entry);
+  const [next, serverEnv] = startOf(location, entry, env);
+  const warnings = [...(old ? compareWithOld(request, old, next) : []), ...variableWarnings(options, entry)];
+  // Throws what the server would. Opening the audit log creates it, which a dry run must not.
+  await withCatalog(
+    flags.isOn('dry-run') ? { ...next, auditLog: undefined } : next,
+    serverEnv,
+    { live: false },
+    () => {},
+  );
   if (settings.folders.length === 0 && settings.toolsets.includes('files')) {
     warnings.push(
       location.client.lacksRoots
@@ -110,19 +120,33 @@ async function planLocal({ location, folders, flags, env }: Request, old: JsonOb
   return { entry, warnings, prepare: server.copyFromCache, check };
 }
 
-/** Throws what the server would throw if the client started `entry`. */
-async function checkStart(
-  location: SettingsLocation,
-  entry: JsonObject,
-  env: Environment,
-  dryRun: boolean,
-): Promise<void> {
+/** What the server would get if the client started `entry`. Throws where it would refuse its flags. */
+function startOf(location: SettingsLocation, entry: JsonObject, env: Environment): [Settings, Environment] {
   const launch = launchOf(location, entry, env);
   const serverEnv = { ...env, ...launch.env };
   const { flags, positionals } = parseFlags(launch.args.slice(ownArgumentsStart(launch)), settingFlags, serverEnv);
-  const settings = readSettings(positionals, flags, serverEnv);
-  // Opening the audit log creates it.
-  await withCatalog(dryRun ? { ...settings, auditLog: undefined } : settings, serverEnv, { live: false }, () => {});
+  return [readSettings(positionals, flags, serverEnv), serverEnv];
+}
+
+/** Warnings on what the old entry has and `next` lacks. Refuses to lift a restriction unless asked to. */
+function compareWithOld({ location, flags, env }: Request, old: JsonObject, next: Settings): string[] {
+  let before: Settings;
+  try {
+    [before] = startOf(location, old, env);
+  } catch {
+    // Installing again is how a broken entry is mended.
+    return ['The old entry could not start, and its flags are not kept.'];
+  }
+  const guards = droppedGuards(before, next);
+  if (guards.length > 0 && !flags.isOn('overwrite')) {
+    throw new ToolError(
+      'conflict',
+      `Nothing was changed, as the entry would lose ${guards.join(' ')}.`,
+      'Give those flags again, or drop them with --overwrite.',
+    );
+  }
+  const dropped = [...guards, ...droppedSources(before, next)];
+  return dropped.length > 0 ? [`The new entry replaces the old one, and lacks ${dropped.join(', ')}.`] : [];
 }
 
 function planRemote({ location: { client }, folders, flags, env }: Request, old: JsonObject | undefined): Plan {

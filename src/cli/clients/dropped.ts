@@ -1,0 +1,24 @@
+import type { Settings } from '../../core/host.js';
+
+/** The flags of `old` that hold the server back, and that `next` lacks. */
+export function droppedGuards(old: Settings, next: Settings): string[] {
+  return [
+    ...(old.readOnly && !next.readOnly ? ['--read-only'] : []),
+    ...missing(old.deny, next.deny).map((glob) => `--deny '${glob}'`),
+    ...missing(old.disabled, next.disabled).map((tool) => `--disable ${tool}`),
+    ...(old.auditLog && !next.auditLog ? [`--audit-log '${old.auditLog}'`] : []),
+  ];
+}
+
+/** What `old` offers, and `next` does not. A database goes by its name, as its URL may hold a password. */
+export function droppedSources(old: Settings, next: Settings): string[] {
+  return [
+    ...missing(old.folders, next.folders).map((folder) => `the folder ${folder}`),
+    ...missing(old.toolFolders, next.toolFolders).map((folder) => `the tools in ${folder}`),
+    ...missing([...old.databases.keys()], [...next.databases.keys()]).map((name) => `the database ${name}`),
+  ];
+}
+
+function missing(old: readonly string[], next: readonly string[]): string[] {
+  return old.filter((one) => !next.includes(one));
+}
