@@ -452,6 +452,49 @@ describe('appending rows', () => {
       'leave them out: A3.',
     );
   });
+
+  const dated = (amount, ...more) => ['<c @ s="1"><v>45000</v></c>', 'Shell', amount, ...more];
+  const ledger = [['Date', 'Vendor', 'Amount'], dated(1), dated(2)];
+  const total = ['Total', null, '=SUM(C2:C3)'];
+  const entry = { appendRows: [['2025-04-02', 'Shell', '3']] };
+  const summary = grid([['=SUMIF(S!B2:B3,"Shell",S!C2:C3)', '=SUM(S!C:C)', '=SUM(S!C1:C2)']]);
+
+  test.each([
+    ['a total', [total], 4, 'C4, F!A1'],
+    ['blank rows and a total', [[], [], total], 6, 'C6, F!A1'],
+    ['a total that covers a blank row', [[], ['Sum', null, '=SUM(C2:C4)']], 5, 'C5, F!A1'],
+    ['a total in another column', [['Sum', '=SUM(C2:C3)']], 4, 'B4, F!A1'],
+    ['a total that was typed in', [['Total', null, 3]], 4, 'F!A1'],
+    ['a total and tax', [total, ['Tax', null, '=C4*0.2'], ['Due', null, '=C4+C5']], 4, 'C4, F!A1'],
+    ['a total and an average', [total, ['Mean', null, '=AVERAGE(C2:C3)']], 4, 'C4, F!A1, C5'],
+    ['a total and a row appended earlier', [total, dated(5)], 4, 'C4, F!A1'],
+    ['a blank row and a note', [[], ['In euros']], undefined, 'F!A1'],
+  ])('below %s, follows the last row of data and names what ends there', async (_, footer, totalsRow, names) => {
+    const { result } = await edited(xlsx({ S: grid([...ledger, ...footer]), F: summary }), entry);
+    expect(result).toMatch(/→ 2025-04-02\n.*"Shell"\n.*→ 3$/);
+    expect(result).toContain(`leave them out: ${names}.`);
+    expect(/below the totals in row (\d+)/.exec(result)?.[1]).toBe(totalsRow?.toString());
+  });
+
+  test('names a defined name, and stops naming a total once it is corrected as advised', async () => {
+    const after = '<definedNames><definedName name="Amounts">S!$C$2:$C$3</definedName></definedNames>';
+    const bytes = xlsx({ S: grid([...ledger, total]) }, { after });
+    expect((await edited(bytes, entry)).result).toMatch(
+      /out: the name "Amounts", C4\.\n.*second range that skips row 4/,
+    );
+    const corrected = xlsx({ S: grid([...ledger, ['Total', null, '=SUM(C2:C3,C5:C99)']]) });
+    expect((await edited(corrected, entry)).result).not.toContain('leave them out');
+  });
+
+  test.each([
+    ['a running total', [ledger[0], dated(1, '=SUM(C$2:C2)'), dated(2, '=SUM(C$2:C3)'), dated(2, '=SUM(C$2:C4)')]],
+    ['a counter', [ledger[0], dated(1, '=MAX(D$1:D1)+1'), dated(2, '=MAX(D$1:D2)+1'), dated(2, '=MAX(D$1:D3)+1')]],
+    ['the total of an earlier list', [...ledger, total, [], ...ledger]],
+    ['a sum beside the last row', [...ledger, dated(3, null, '=SUM(E2:E3)')]],
+    ['a vendor named Total', [...ledger, ['Total', 'fuel', 3]]],
+  ])('does not take %s for the totals of the new rows', async (_, rows) => {
+    expect((await edited(xlsx({ S: grid(rows) }), entry)).result).not.toMatch(/below the totals|leave them out/);
+  });
 });
 
 describe('refusals', () => {

@@ -3,6 +3,7 @@ import { count, quote } from '../../../core/text.js';
 import { parseTree } from '../../office/edit/tree.js';
 import { columnName, MAX_COLUMNS, MAX_ROWS, overlaps, rangeName, rangeOf, type CellRange } from '../../sheets/sheet.js';
 import { shiftFormula } from '../formulas.js';
+import { findFooter, type Footer } from './footer.js';
 import { precedentsOf } from './precedents.js';
 import type { SavedResults } from './results.js';
 import type { PartEdits } from './part-edits.js';
@@ -13,14 +14,15 @@ import { cellKey, type Value, type Writes } from './writes.js';
 export interface Appended {
   writes: Writes;
   range: CellRange;
+  footer: Footer;
   /** The rows that tables gained. */
   grown: CellRange[];
   notes: string[];
 }
 
 /**
- * Puts rows below the last one that holds something, from column A and in the styles of the row above. A table that
- * ends there grows, fills its calculated columns, and keeps its totals row last.
+ * Puts rows below the last one that holds something, from column A and in the styles of the last row of data. A
+ * table that ends there grows, fills its calculated columns, and keeps its totals row last.
  */
 export async function appendRows(
   given: Value[][],
@@ -48,7 +50,8 @@ export async function appendRows(
       `A sheet holds at most ${count(MAX_ROWS, 'row')} and ${count(MAX_COLUMNS, 'column')}.`,
     );
 
-  const writes = newRows(rows, worksheet, above, tables);
+  const footer = totalled ? { dataEnd: above, modelRow: above } : await findFooter(book);
+  const writes = newRows(rows, worksheet, above, footer.modelRow, tables);
   if (totalled) {
     await requireMovableTotals(totalled, rows.length, book, results);
     moveTotals(writes, worksheet, above + 1, range.lastRow + 1);
@@ -69,7 +72,7 @@ export async function appendRows(
     );
     return { ...table.range, firstRow: lastRow - table.totalsRows + 1 };
   });
-  return { writes, range, grown, notes: note ? [note, ...notes] : notes };
+  return { writes, range, footer, grown, notes: note ? [note, ...notes] : notes };
 }
 
 function widthOf(rows: Value[][]): number {
@@ -94,14 +97,14 @@ function alignRows(rows: Value[][], book: Workbook): { rows: Value[][]; note?: s
   return { rows: rows.map((row) => [...padding, ...row]), note: `The new rows begin in ${start}.` };
 }
 
-/** The cells of `rows`, put under row `above`, with its styles and the formulas of its tables' calculated columns. */
-function newRows(rows: Value[][], worksheet: Worksheet, above: number, tables: BookTable[]): Writes {
+/** The cells of `rows`, put under row `above`, with the styles of row `model` and the tables' calculated columns. */
+function newRows(rows: Value[][], worksheet: Worksheet, above: number, model: number, tables: BookTable[]): Writes {
   const displacesTotals = tables.some(({ totalsRows }) => totalsRows > 0);
   const writes: Writes = new Map();
   // A header's styles are not copied.
   const followsHeader =
-    above <= worksheet.firstRow || tables.some((table) => above < table.range.firstRow + table.headerRows);
-  const cellsAbove = worksheet.cells(followsHeader ? 0 : above);
+    model <= worksheet.firstRow || tables.some((table) => above < table.range.firstRow + table.headerRows);
+  const modelCells = worksheet.cells(followsHeader ? 0 : model);
   const calculated = worksheet.formulas.filter(
     ({ row, column }) =>
       row === above && tables.some(({ columns, range }) => columns[column - range.firstColumn]?.isCalculated),
@@ -109,11 +112,11 @@ function newRows(rows: Value[][], worksheet: Worksheet, above: number, tables: B
   for (const [offset, values] of rows.entries()) {
     const row = above + 1 + offset;
     const displaced = displacesTotals && offset === 0 ? worksheet.cells(row) : undefined;
-    for (const column of new Set([...values.keys(), ...cellsAbove.keys(), ...(displaced?.keys() ?? [])])) {
+    for (const column of new Set([...values.keys(), ...modelCells.keys(), ...(displaced?.keys() ?? [])])) {
       // A cell that was formatted in advance keeps its style.
       const own = displaced ? 0 : worksheet.styleAt(row, column);
       const style =
-        cellsAbove.has(column) && !(own && worksheet.cells(row).has(column)) ? worksheet.styleAt(above, column) : own;
+        modelCells.has(column) && !(own && worksheet.cells(row).has(column)) ? worksheet.styleAt(model, column) : own;
       writes.set(cellKey(row, column), { row, column, style, value: values[column] });
     }
     for (const { column, text, type } of calculated) {

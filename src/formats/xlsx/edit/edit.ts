@@ -13,6 +13,7 @@ import { storedFormula } from './new-formula.js';
 import { typeNumericText } from './numeric-text.js';
 import { describeWrites, notesOn } from './report.js';
 import { SavedResults } from './results.js';
+import { notesOnShortRanges } from './short-ranges.js';
 import { PartEdits } from './part-edits.js';
 import { openWorkbook, type Workbook } from './workbook.js';
 import type { StoredFormula, Worksheet } from './worksheet.js';
@@ -53,7 +54,7 @@ export async function editWorkbook(input: InputFile, request: SheetEdit): Promis
   const appended = request.appendRows?.length ? await appendRows(request.appendRows, book, results, parts) : undefined;
   const writes = addCells(appended?.writes ?? new Map<number, Write>(), request.cells ?? [], book, worksheet);
   requireWritable(writes, book, results.pivotRanges);
-  const numberNotes = await typeNumericText(writes, appended ? appended.range.firstRow - 1 : worksheet.lastRow, book);
+  const numberNotes = await typeNumericText(writes, appended?.footer.modelRow ?? worksheet.lastRow, book);
 
   const replaced = new Map(
     worksheet.formulas
@@ -95,7 +96,8 @@ export async function editWorkbook(input: InputFile, request: SheetEdit): Promis
 
   const lines = await describeWrites(described, replaced, book);
   const linkNotes = await updateLinks(writes, book, parts);
-  const notes = [...notesOn(changed, stale, remaining, appended, book), ...numberNotes, ...linkNotes];
+  const appendNotes = appended ? [...appended.notes, ...notesOnShortRanges(appended, changed, remaining, book)] : [];
+  const notes = [...appendNotes, ...notesOn(changed, stale, appended, book), ...numberNotes, ...linkNotes];
   return { bytes: await rewritePackage(input.bytes, parts.toChanges()), sheet, cells: changed.length, lines, notes };
 }
 

@@ -1,6 +1,6 @@
 import { listOfFirst, quote } from '../../../core/text.js';
 import { printNumber } from '../../sheets/print.js';
-import { cellName, type Cell, type CellRange } from '../../sheets/sheet.js';
+import { cellName, type Cell } from '../../sheets/sheet.js';
 import { isoMilliseconds, serialOf, withoutFunctionPrefixes } from '../../sheets/values.js';
 import { readRows } from '../cells.js';
 import type { Appended } from './append.js';
@@ -51,15 +51,14 @@ export async function readCell(xml: string | undefined, { context }: Workbook): 
   return undefined;
 }
 
-/** What the edit did beyond its own cells. `stale` are those of `all` the saved results that depend on the change. */
+/** What the edit did beyond its own cells. `stale` are the saved results that depend on the change. */
 export function notesOn(
   changed: Write[],
   stale: SavedResult[],
-  all: SavedResult[],
   appended: Appended | undefined,
   book: Workbook,
 ): string[] {
-  const notes = [...(appended?.notes ?? [])];
+  const notes: string[] = [];
   const note = (items: { name: string }[], sentence: (list: string) => string): void => {
     const names = [...new Set(items.map(({ name }) => name))];
     if (names.length > 0) notes.push(sentence(listOfFirst(names.slice(0, MAX_NAMES), names.length)));
@@ -87,11 +86,6 @@ export function notesOn(
     (list) =>
       `Titles and text boxes that show a changed cell keep their link to it, but read_file shows them empty until a spreadsheet program saves the file: ${list}.`,
   );
-  if (appended)
-    note(
-      endingAbove(appended.range, book.target, all),
-      (list) => `These read ranges that end above the new rows, and so leave them out: ${list}.`,
-    );
   const { worksheet } = book.sheets[book.target]!;
   // The cells of a totals row that moves down are not replaced.
   const totals = changed.some(({ isTotal }) => isTotal) ? appended!.range.firstRow : 0;
@@ -110,17 +104,4 @@ export function notesOn(
     (list) => `Stored as text, as the cell has no date format or the date is too early: ${list}.`,
   );
   return notes;
-}
-
-/** The totals, charts and pivot tables whose ranges end just short of new rows, and so leave them out. */
-function endingAbove(added: CellRange, sheet: number, results: SavedResult[]): SavedResult[] {
-  const above = added.firstRow - 1;
-  return results.filter(({ at, reads }) =>
-    reads?.some((area) => {
-      if (area.sheet !== sheet || area.firstRow === area.lastRow || area.firstColumn > added.lastColumn) return false;
-      const isInLastRow = at.sheet === sheet && at.row === above;
-      // A total at the foot of its column, but not a running total beside it.
-      return isInLastRow ? area.lastRow < above && area.firstColumn === at.column : area.lastRow === above;
-    }),
-  );
 }
