@@ -149,6 +149,30 @@ test.each([
   expect((await server.ok('search_files', { path: folder, details: true })).split('\t').at(-1)).toBe(detail);
 });
 
+test('sortBy gives the newest or largest files of a tree first, and parts hold each once', async () => {
+  // Each time is shared by two files, and the newest come last by name.
+  const names = Array.from({ length: 30 }, (_, index) => `d${Math.floor(index / 10)}/f${10 + index}.txt`);
+  const folder = tempFolder({
+    ...Object.fromEntries(names.map((name) => [name, ''])),
+    'd1/f25.txt': 'large',
+    '.env': '',
+  });
+  names.forEach((name, index) => utimesSync(path.join(folder, name), 0, 1e9 + Math.floor(index / 2)));
+  const newest = names.map((_, index) => names[(29 - index) ^ 1]);
+  const own = await connect([folder]);
+  const paths = (part) => part.match(/^d\d\/[^\t]*(?=\t)/gm);
+  const sorted = (args) => own.ok('search_files', { sortBy: 'modified', ...args });
+
+  const first = await sorted({});
+  expect(paths(first)).toEqual(newest.slice(0, 20));
+  expect(first).toMatch(/10 more matches.*\n\[Folders are left out/);
+  const parts = await allParts(own, 'search_files', { sortBy: 'modified', pattern: '*.txt', limit: 7 });
+  expect(parts.flatMap(paths)).toEqual(newest);
+  expect(paths(await sorted({ modifiedAfter: '2001-09-09T01:46:53Z' }))).toEqual(newest.slice(0, 2));
+  expect(paths(await sorted({ pattern: 'd1*/' }))).toEqual(['d1/']);
+  expect(paths(await sorted({ sortBy: 'size', limit: 1 }))).toEqual(['d1/f25.txt']);
+});
+
 test.each(['yesterday', '03/04/2025', '2025-02-30', '2025-01-01T25:00'])('%j is not a time', async (modifiedAfter) => {
   expect(await server.fails('search_files', { modifiedAfter })).toMatch(/"modifiedAfter".*YYYY-MM-DD/);
 });

@@ -111,8 +111,7 @@ export async function listFolder(
   const first = new TopK<FolderEntry>(limit);
   await readFolder(folder.real, '', pacer, (entry) => {
     if (wanted?.(entry) === false || hides(entry.name)) return;
-    // Prefixed with its rank, a key serves as a cursor for this sort order too.
-    if (sortBy !== 'name') entry.key = `${TOP_RANK - measure(statsOf(folder, entry), sortBy)}/${entry.key}`;
+    if (sortBy !== 'name') entry.key = rankedKey(entry.key, statsOf(folder, entry), sortBy);
     if (entry.key > after) first.add(entry);
   }).catch((error: unknown) => {
     throw folderError(error, folder, workspace);
@@ -132,7 +131,8 @@ function statsOf(folder: ResolvedPath, { name }: FolderEntry): Stats | undefined
   return attempt(() => lstatSync(withSeparator(folder.real) + name));
 }
 
-function measure(stats: Stats | undefined, sortBy: 'size' | 'modified'): number {
-  if (sortBy === 'modified') return Math.floor(stats?.mtimeMs ?? 0);
-  return stats?.isFile() ? stats.size : -1;
+/** Prefixed with its rank, a key sorts the largest or newest first, and serves as a cursor for that order. */
+export function rankedKey(key: string, stats: Stats | undefined, sortBy: 'size' | 'modified'): string {
+  const size = stats?.isFile() ? stats.size : -1;
+  return `${TOP_RANK - (sortBy === 'size' ? size : Math.floor(stats?.mtimeMs ?? 0))}/${key}`;
 }

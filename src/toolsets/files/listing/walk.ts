@@ -17,13 +17,15 @@ interface WalkOptions {
    * Called before a folder is opened, to end the walk. Another walk resumes there with that folder's key as `after`.
    */
   stopsAt?: (folder: string) => boolean;
+  /** Takes each wanted entry in place of the result, so that a whole tree need not be held in memory. */
+  take?: (entry: FolderEntry) => void;
 }
 
 /** The first wanted entries of a scope, in the order of their keys. It follows no link, and stops when it has enough. */
 export async function walk(
   scope: Scope,
   pacer: Pacer,
-  { limit, after = '', depth = Infinity, wanted = () => true, stopsAt }: WalkOptions,
+  { limit, after = '', depth = Infinity, wanted = () => true, stopsAt, take }: WalkOptions,
 ): Promise<FolderEntry[]> {
   const found: FolderEntry[] = [];
 
@@ -46,7 +48,10 @@ export async function walk(
     const batch = await nextBatch(folder, from);
     for (const entry of batch.items()) {
       const { key } = entry;
-      if (key > after && wanted(entry) && found.push(entry) >= limit) return true;
+      if (key > after && wanted(entry)) {
+        if (take) take(entry);
+        else if (found.push(entry) >= limit) return true;
+      }
       const opens = entry.kind === 'folder' && level < depth;
       if (opens && ((key > after && stopsAt?.(key)) || (await visit(key, level + 1)))) return true;
       from = key;
