@@ -3,6 +3,7 @@ import { count, quote } from '../../core/text.js';
 import type { NewDocument } from '../format.js';
 import { columnName, MAX_DIGITS } from '../sheets/sheet.js';
 import { isoMilliseconds } from '../sheets/values.js';
+import { isDottedNumbering } from '../table/numbering.js';
 import { parseCsv } from './parse-csv.js';
 import { DATE_FORMATS, writeWorkbook, type NewColumn } from './workbook.js';
 
@@ -77,14 +78,6 @@ function columnTypeOf(values: string[]): Omit<NewColumn, 'name'> {
     formatOf: (value) =>
       NUMBER.test(value) && !isCode(value) && HIDDEN_BY_GENERAL.test(value) ? numberFormatOf([value]) : undefined,
   };
-}
-
-/** Whether 1.10 stands beside 1.1 or 1.9, as among versions and clauses. As a number, it would equal 1.1. */
-function isDottedNumbering(values: string[]): boolean {
-  // Amounts give themselves away by a sign or by cents such as .05.
-  if (values.some((value) => /^-\d|^\d+\.0\d/.test(value))) return false;
-  const tenths = new Set(values.filter((value) => /^\d+\.10$/.test(value)).map((value) => value.slice(0, -2)));
-  return values.some((value) => /\.[19]$/.test(value) && tenths.has(value.slice(0, -1)));
 }
 
 /** Shows the numbers as they were typed, if all have as many decimals. General would show 1.50 as 1.5, and a long one with an exponent. */

@@ -2,8 +2,10 @@ import { count, quote } from '../../core/text.js';
 import type { Cell } from './cell.js';
 import type { ColumnScanner } from './column-scanner.js';
 import type { ColumnStats, Range } from './column-stats.js';
+import { isCurrency } from './currency.js';
 import { formatDate, formatExactDate, fromDayNumber } from './dates.js';
 import { formatDecimal, withDigits, type Decimal } from './decimal.js';
+import { isDottedNumbering, possibleNumbering } from './numbering.js';
 import { textAt, type RowBatch } from './rows.js';
 import type { Shape } from './shapes.js';
 import type { Column, Value, Variant, Variants } from './table.js';
@@ -40,22 +42,21 @@ type Typing = TypeFields<Column> & {
 };
 type TypeFields<Each> = Each extends Column ? Omit<Each, 'name' | 'empty' | 'notes'> : never;
 
-/** Settles a scanned column's type, figures and notes, and how its cells convert to values. */
+const AS_TYPED: Typing = { type: 'text', notes: [], isStandard: true, convert: ({ text }) => text };
+
+/** Settles a scanned column's type, figures and notes, and how its cells convert to values. `isText` forces text. */
 export function typeColumn(
   scanner: ColumnScanner,
   name: string,
   rows: number,
   conventions: TableConventions,
+  isText: boolean,
 ): TypedColumn {
   const { stats } = scanner;
-  const { type } = stats;
-  const { notes, convert, convertShaped, isStandard, ambiguous, ...typed } =
-    type === 'number'
-      ? asNumbers(stats, scanner.hasDateName, conventions)
-      : type === 'date'
-        ? asDates(stats, conventions)
-        : asText(stats, type, conventions);
-  const empty = rows - stats.values - (type === 'text' ? stats.placeholders : 0);
+  const { notes, convert, convertShaped, isStandard, ambiguous, ...typed } = isText
+    ? AS_TYPED
+    : typingOf(scanner, name, conventions);
+  const empty = rows - stats.values - (typed.type === 'text' ? stats.placeholders : 0);
   const column = {
     name,
     empty,
@@ -63,7 +64,7 @@ export function typeColumn(
     ...tallyOf(scanner, convert),
     notes: notes.filter((note) => typeof note === 'string'),
   };
-  if (type === 'text' && !stats.hasMixedUnits) return { column, isStandard, valueOf: textAt };
+  if (convert === AS_TYPED.convert) return { column, isStandard, valueOf: textAt };
   const valueOf = (batch: RowBatch, at: number): Value => {
     const shape = convertShaped && scanner.shapeOf(batch, at);
     if (shape) return convertShaped(shape);
@@ -71,6 +72,32 @@ export function typeColumn(
     return (cell.value ??= convert(cell));
   };
   return { column, isStandard, ambiguous, valueOf };
+}
+
+function typingOf(scanner: ColumnScanner, name: string, conventions: TableConventions): Typing {
+  const { stats } = scanner;
+  const { type } = stats;
+  if (type === 'date') return asDates(stats, name, conventions);
+  if (stats.hasMixedUnits || (type === 'number' && hasPartialMark(stats)))
+    return asMarkedNumbers(stats, name, conventions);
+  if (type !== 'number') return asText(stats, type, conventions);
+  const { variant } = decimalMark(stats, conventions);
+  const mayBeNumbering = variant === 0 && stats.units.size === 0 && stats.numbers[0].sum.total.scale > 1;
+  const cells = (mayBeNumbering && scanner.distinctCells) || [];
+  const spellings = cells.filter((cell) => cell.count > 0).map(({ text }) => text);
+  if (isDottedNumbering(spellings)) return asNumbering(stats, name);
+  const numbers = asNumbers(scanner, name, conventions);
+  const doubtful = possibleNumbering(spellings);
+  if (doubtful) {
+    const note = `${doubtful} is read as the number ${Number(doubtful)}. If these are versions or clause numbers, ${textAdvice(name)}`;
+    numbers.notes.push(note);
+  }
+  return numbers;
+}
+
+/** Whether only some numbers have a word such as `CR` or `k`. Accountants write a currency or `%` on some rows only. */
+function hasPartialMark({ units: [unit], unitless }: ColumnStats): boolean {
+  return unit !== undefined && unitless > 0 && unit !== '%' && (unit === '¢' || !isCurrency(unit));
 }
 
 /** Counts by value, so that `5` and `5.00` are one. */
@@ -104,17 +131,15 @@ function decimalMark(
   return { variant, doubt };
 }
 
-function asNumbers(stats: ColumnStats, hasDateName: boolean, conventions: TableConventions): Typing {
+function asNumbers({ stats, hasDateName }: ColumnScanner, name: string, conventions: TableConventions): Typing {
   const { variant, doubt } = decimalMark(stats, conventions);
   const range = stats.numbers[variant];
   const { min, max } = range;
   const [unit] = stats.units;
-  const { scale } = range.sum.total;
-  const precision = BigInt(Math.trunc(Math.max(-min, max))).toString().length + scale;
   const notes = [
     doubt,
-    misfitNote(stats, range, 'numbers'),
-    unit === '%' && stats.unitless > 0 && `No % sign on ${count(stats.unitless, 'value')}: 5 counts as 5% does.`,
+    misfitNote(stats, range, 'numbers', name),
+    unit !== undefined && stats.unitless > 0 && unitlessNote(unit, stats.unitless, name),
     hasDateName &&
       min > LIKELY_DAY_NUMBERS.min &&
       max < LIKELY_DAY_NUMBERS.max &&
@@ -123,7 +148,8 @@ function asNumbers(stats: ColumnStats, hasDateName: boolean, conventions: TableC
   return {
     type: 'number',
     ...range.figures,
-    ...(precision <= MAX_PRECISION && { decimal: { precision, scale } }),
+    decimal: decimalTypeOf(stats, variant),
+    misfits: stats.values - range.count,
     ...(unit && { unit }),
     notes,
     isStandard: isAllStandard(stats, range) && (variant === 0 || !stats.numbersDiffer),
@@ -136,7 +162,47 @@ function asNumbers(stats: ColumnStats, hasDateName: boolean, conventions: TableC
   };
 }
 
-function asDates(stats: ColumnStats, { dates }: TableConventions): Typing {
+/** The digits that hold every number exactly, unless they are more than SQL has. */
+function decimalTypeOf(stats: ColumnStats, variant: Variant): { precision: number; scale: number } | undefined {
+  const { min, max, sum } = stats.numbers[variant];
+  const { scale } = sum.total;
+  const precision = BigInt(Math.trunc(Math.max(-min, max))).toString().length + scale;
+  return precision <= MAX_PRECISION ? { precision, scale } : undefined;
+}
+
+function unitlessNote(unit: string, unitless: number, name: string): string {
+  const reading = unit === '%' ? 'a percentage too: 0.5 means 0.5%, not 50%' : `an amount in ${unit} too`;
+  return `A number with no ${unit} (${count(unitless, 'value')}) is taken as ${reading}. ${textAdvice(name)}`;
+}
+
+/** Numbers that cannot be added up as they stand. Each gets a standard spelling, so that one cast reads them all. */
+function asMarkedNumbers(stats: ColumnStats, name: string, conventions: TableConventions): Typing {
+  const { variant, doubt } = decimalMark(stats, conventions);
+  const units = [...stats.units].map(quote).join(' and ');
+  const cause = stats.hasMixedUnits
+    ? `Numbers in different units, such as ${units}`
+    : `Only some numbers are marked ${units}, which may change their meaning`;
+  const column = sqlName(name);
+  const cast = castOf(`split_part(${column}, ' ', 1)`, stats, variant);
+  const notes = [
+    `${cause}, so it is text and has no figures. Each value is rewritten as a plain number, a space and any mark: in SQL, ${cast} is the number. ${textAdvice(name)}`,
+    doubt && `Can be read two ways. Its values take a decimal ${variant ? 'comma' : 'point'}.`,
+  ];
+  const convert = (cell: Cell): Value => {
+    const reading = readingOf(cell, variant);
+    // The zero of 4.10 stays, as it may be a version.
+    return reading ? `${formatDecimal(reading, true)} ${cell.number!.unit}`.trim() : cell.text;
+  };
+  return { type: 'text', notes, isStandard: false, convert };
+}
+
+function asNumbering(stats: ColumnStats, name: string): Typing {
+  const column = sqlName(name);
+  const note = `Text as typed, with no figures, as it looks like versions or clause numbers, where .10 is not .1. In SQL, try_cast(string_split(${column}, '.') as int[]) sorts them. If they are amounts, use ${castOf(column, stats, 0)}.`;
+  return { ...AS_TYPED, isNumbering: true, notes: [note] };
+}
+
+function asDates(stats: ColumnStats, name: string, { dates }: TableConventions): Typing {
   const known = stats.bestVariant('date') ?? (stats.datesDiffer ? dates : 0);
   const variant = known ?? 0;
   const [hasTime, zoned] = [stats.hasTime, stats.zoned];
@@ -152,7 +218,8 @@ function asDates(stats: ColumnStats, { dates }: TableConventions): Typing {
     hasTime,
     zoned,
     ...(known !== undefined && { earliest, latest }),
-    notes: [known === undefined && doubt(), misfitNote(stats, range, 'dates')],
+    misfits: stats.values - range.count,
+    notes: [known === undefined && doubt(), misfitNote(stats, range, 'dates', name)],
     isStandard: isAllStandard(stats, range),
     ambiguous: known === undefined ? 'dates' : undefined,
     convert: ({ date, text }) => {
@@ -167,35 +234,42 @@ function asText(stats: ColumnStats, type: 'boolean' | 'text' | 'empty', conventi
     const convert = ({ kind, text }: Cell): Value => (kind === 'boolean' ? String(/^[ty]/i.test(text)) : null);
     return { type, notes: [], isStandard: stats.isStandard && stats.placeholders === 0, convert };
   }
-  const { variant, doubt } = decimalMark(stats, conventions);
-  if (stats.hasMixedUnits) {
-    const units = [...stats.units].map(quote).join(' and ');
-    const notes = [
-      `Numbers in different units, such as ${units}, so it is text and has no figures. Each value is a number, a space and its unit.`,
-      doubt && `Can be read two ways. Its values take a decimal ${variant ? 'comma' : 'point'}.`,
-    ];
-    const convert = (cell: Cell): Value => {
-      const number = numberIn(cell, variant);
-      return number === null ? cell.text : `${number} ${cell.number!.unit}`.trim();
-    };
-    return { type, notes, isStandard: false, convert };
-  }
+  const { variant } = decimalMark(stats, conventions);
   const { count: numbers, misfit } = stats.numbers[variant];
   const whyText =
     !stats.hasCode &&
     misfit &&
     numbers * 10 >= stats.values &&
     `Text with no figures, as it has only ${count(numbers, 'number')} among ${count(stats.values, 'value')}. The first that is none is ${quote(misfit.text)} in row ${misfit.row}.`;
-  return { type, notes: [whyText], isStandard: true, convert: ({ text }) => text };
+  return { ...AS_TYPED, type, notes: [whyText] };
 }
 
 function isAllStandard(stats: ColumnStats, { misfit }: Range): boolean {
   return stats.isStandard && !misfit && stats.placeholders === 0;
 }
 
-function misfitNote(stats: ColumnStats, { count: read, misfit }: Range, kind: string): string | undefined {
+function misfitNote(
+  stats: ColumnStats,
+  { count: read, misfit }: Range,
+  kind: string,
+  name: string,
+): string | undefined {
   if (!misfit) return undefined;
-  return `The figures leave out ${count(stats.values - read, 'value')} that cannot be read like the other ${kind}, first ${quote(misfit.text)} in row ${misfit.row}.`;
+  return `The figures leave out ${count(stats.values - read, 'value')} that cannot be read like the other ${kind}, first ${quote(misfit.text)} in row ${misfit.row}. Such values are NULL in SQL. ${textAdvice(name)}`;
+}
+
+function textAdvice(name: string): string {
+  return `"text": [${JSON.stringify(name)}] reads the column as typed.`;
+}
+
+function sqlName(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+/** SQL that makes a number of `text`, with every digit that the column's numbers have. */
+function castOf(text: string, stats: ColumnStats, variant: Variant): string {
+  const decimal = decimalTypeOf(stats, variant);
+  return `try_cast(${text} as ${decimal ? `decimal(${MAX_PRECISION}, ${decimal.scale})` : 'double'})`;
 }
 
 function readingOf({ number }: Cell, variant: Variant): Decimal | undefined {

@@ -14,8 +14,8 @@ export function areAmounts(values: string[]): boolean {
   return values.every((value) => isCurrency(readNumber(value.trim())?.unit ?? ''));
 }
 
-function isCurrency(text: string): boolean {
-  return CURRENCY_CODES.has(text) || /^[A-Z]{0,2}\p{Sc}$/u.test(text);
+export function isCurrency(text: string): boolean {
+  return CURRENCY_CODES.has(text) || /^(?:[A-Z]{0,2}\p{Sc}|kr\.?|Fr\.|zł|Kč)$/u.test(text);
 }
 
 export function mixedCurrencyNote(name: string, distinct: number): string {

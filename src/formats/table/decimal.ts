@@ -25,13 +25,13 @@ export function withDigits(like: Decimal, digits: number): Decimal {
   return { value: units / POWERS_OF_TEN[like.scale]!, units, scale: like.scale };
 }
 
-/** With no exponent, and no zeros at the end of its fraction, so that equal numbers are spelled alike. */
-export function formatDecimal({ units, scale }: Decimal): string {
+/** With no exponent. Unless it `keepsZeros`, none end its fraction, so that equal numbers are spelled alike. */
+export function formatDecimal({ units, scale }: Decimal, keepsZeros = false): string {
   if (scale === 0) return String(units);
   const digits = String(units < 0 ? -units : units).padStart(scale + 1, '0');
   const point = digits.length - scale;
   let end = digits.length;
-  while (end > point && digits[end - 1] === '0') end--;
+  while (!keepsZeros && end > point && digits[end - 1] === '0') end--;
   return `${units < 0 ? '-' : ''}${digits.slice(0, point)}${end > point ? '.' : ''}${digits.slice(point, end)}`;
 }
 

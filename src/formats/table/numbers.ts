@@ -63,8 +63,10 @@ function readPlain(cell: string): NumberReadings | undefined {
 }
 
 function readFormatted(cell: string): NumberReadings | undefined {
-  // NFKC turns no-break spaces and full-width digits into plain ones.
-  const parts = FORMATTED.exec(/^[ -~€£]*$/.test(cell) ? cell : cell.normalize('NFKC').replace('−', '-'))?.groups;
+  const isPlainText = /^[ -~€£]*$/.test(cell);
+  // NFKC turns no-break spaces and full-width digits into plain ones, but would make 121 of 12 with the footnote ¹.
+  if (!isPlainText && /\p{No}/u.test(cell)) return undefined;
+  const parts = FORMATTED.exec(isPlainText ? cell : cell.normalize('NFKC').replace('−', '-'))?.groups;
   if (!parts) return undefined;
   const { open, sign, before = '', lateSign, digits = '', exponent = '', minus, after = '', close } = parts;
   if (Boolean(open || lateSign === '(') !== Boolean(close) || isCode(digits)) return undefined;

@@ -1,5 +1,6 @@
 import { Pacer } from '../../core/concurrency.js';
 import { ToolError } from '../../core/errors.js';
+import { quote } from '../../core/text.js';
 import { typeColumn, type TableConventions, type TypedColumn } from './column-type.js';
 import { mixedCurrencyNote, namesCurrencies } from './currency.js';
 import { sortRows, type Layout } from './layout.js';
@@ -14,7 +15,7 @@ interface ScannedTable extends Table {
 /** Reads every row, to find the table among them and its columns' types. */
 export async function scanTable(
   source: RowSource,
-  { headerRow, headerRows, variants: given }: TableOptions,
+  { headerRow, headerRows, text = [], variants: given }: TableOptions,
   signal: AbortSignal,
 ): Promise<ScannedTable> {
   const pacer = new Pacer(signal);
@@ -34,9 +35,11 @@ export async function scanTable(
     likelyDecimals: source.suggestsDecimalComma ? 1 : 0,
     dates: variants.dates ?? given?.dates,
   };
-  const typed = await typeColumns(layout, conventions, pacer);
+  const typed = await typeColumns(layout, conventions, text, pacer);
   const columns = [...typed.values()].map(({ column }) => column);
   const notes = remarks.notes(body.nextTable);
+  const unknown = text.filter((wanted) => !columns.some(({ name }) => isSameName(name, wanted)));
+  if (unknown.length > 0) notes.push(`Ignored in "text", as no column has the name: ${unknown.map(quote).join(', ')}.`);
   const hasHeader = names.length > 0;
   if (!hasHeader && body.data.rowCount > 0 && headerRow === undefined)
     notes.push('The first row looks like data, and is counted. If it is the header, give its number as "headerRow".');
@@ -61,6 +64,7 @@ export async function scanTable(
 async function typeColumns(
   { names, body }: Layout,
   conventions: TableConventions,
+  text: string[],
   pacer: Pacer,
 ): Promise<Map<number, TypedColumn>> {
   const typed = new Map<number, TypedColumn>();
@@ -68,12 +72,15 @@ async function typeColumns(
   for (const [index, scanner] of body.data.columns.entries()) {
     if (pacer.isDue) await pacer.pause();
     if (!names[index] && scanner.stats.type === 'empty') continue;
-    typed.set(
-      index,
-      typeColumn(scanner, uniqueName(names[index] || `column ${index + 1}`), body.data.rowCount, conventions),
-    );
+    const name = uniqueName(names[index] || `column ${index + 1}`);
+    const isText = text.some((wanted) => isSameName(name, wanted));
+    typed.set(index, typeColumn(scanner, name, body.data.rowCount, conventions, isText));
   }
   return typed;
+}
+
+function isSameName(a: string, b: string): boolean {
+  return a.toLowerCase() === b.toLowerCase();
 }
 
 /** Numbers a name that recurs, as `Total 2`, avoiding the `header`'s other names. SQL ignores letter case. */

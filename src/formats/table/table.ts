@@ -21,6 +21,8 @@ export interface TableOptions {
   headerRow?: number;
   /** How many rows the header has, not counting empty ones. Left out, that is judged. */
   headerRows?: number;
+  /** The names of the columns to read as they are typed, in any letter case. */
+  text?: string[];
   /** The variants of related tables, used where this table's own values are ambiguous. */
   variants?: Variants;
 }
@@ -58,6 +60,10 @@ export type Column = {
   empty: number;
   /** Sentences for the caller: values that do not fit, two possible readings, mixed currencies. */
   notes: string[];
+  /** How many cells do not fit its type, and so are `null`. */
+  misfits?: number;
+  /** Whether it is text because it holds versions or clause numbers, such as 3.9 and 3.10. */
+  isNumbering?: boolean;
   /** How many different values it has, and the commonest. Absent if there are too many to count. */
   tally?: { distinct: number; commonest: [value: string, count: number][] };
   /** Set in place of `tally`: it has more spellings than this. */

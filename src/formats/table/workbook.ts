@@ -148,8 +148,9 @@ function textOf(cell: Cell | undefined): string {
   if (!cell) return '';
   // Its formula shows in the note on values that do not fit, where an empty cell would pass in silence.
   if (cell.kind === 'unsaved') return cell.formula ?? '=';
-  const unit = cell.kind === 'number' && (cell.currency ?? cell.unit);
-  return unit ? `${cell.text} ${unit}` : cell.text;
+  if (cell.kind !== 'number' || !(cell.prefix ?? cell.currency ?? cell.unit)) return cell.text;
+  // All that the number's format adds to it, as in ~$5k, counts as its unit.
+  return `${cell.text} ${[cell.prefix?.trim(), cell.currency, cell.unit].join('')}`;
 }
 
 /** A label merged down several rows belongs to each. A number does not: it would be summed more than once. */

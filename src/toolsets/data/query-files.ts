@@ -39,7 +39,7 @@ async function describe(tables: NamedTable[], offset: number, context: CallConte
     const files = fileCount > 1 ? ` from ${count(fileCount, 'file')}` : '';
     lines.push(`${identifier(name)}: ${count(rowCount, 'row')}${files}. Columns, with their types and first values:`);
     for (const [index, column] of columns.entries()) {
-      const unit = units.has(column.name) && column.type !== 'VARCHAR' ? ` in ${units.get(column.name)}` : '';
+      const unit = units.has(column.name) ? ` in ${units.get(column.name)}` : '';
       const samples = rows.map((row) => truncate(row[index]!, SAMPLE_LENGTH));
       lines.push(formatRow([column.name, column.type + unit, ...samples]));
     }

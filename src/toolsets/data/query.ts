@@ -12,7 +12,7 @@ import type { ResultBatch } from '../../sql/duckdb/query.js';
 import type { FileQuery } from '../../sql/duckdb/sandbox.js';
 import type { ResultColumn } from '../../sql/duckdb/values.js';
 import type { TableSource } from './tables/load-table.js';
-import { notesOf, withTables, type NamedTable } from './tables/named-tables.js';
+import { lossesOf, notesOf, withTables, type NamedTable } from './tables/named-tables.js';
 import { TempFolder } from './tables/temp-folder.js';
 
 /** The whole result of a statement. */
@@ -20,6 +20,8 @@ export interface QueryResult {
   columns: ResultColumn[];
   /** What the reading of the tables left out or found doubtful. Every tool shows them. */
   notes: string[];
+  /** What a file of the result would lack. */
+  losses?: string[];
   /** Batches of rows, to be read once. Values are spelled as `exactText` describes, and nested ones as JSON. */
   rows: AsyncIterable<Value[][]>;
 }
@@ -56,7 +58,7 @@ export function withQueryResult<T>(
       }
       try {
         const { columns } = (await iterator.next()).value as ResultBatch;
-        return await use({ columns, notes: notesOf(tables, context), rows: rows() });
+        return await use({ columns, notes: notesOf(tables, context), losses: lossesOf(tables), rows: rows() });
       } finally {
         finished.abort(new ToolError('cancelled', 'The rest of the result was not needed.'));
         await running;
@@ -75,7 +77,7 @@ export function withParquetFile<T>(
   return withTables(sources, context, (tables) =>
     withQuery(tables, sql, context, async (query) => {
       const written = await context.host.service(DuckDb).run('queryToParquet', query, context.signal);
-      return use({ ...written, notes: notesOf(tables, context) });
+      return use({ ...written, notes: [...lossesOf(tables), ...notesOf(tables, context)] });
     }),
   );
 }

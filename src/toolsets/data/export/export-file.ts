@@ -74,7 +74,7 @@ export async function withExportFile<T>(
         createWriteStream(made.file),
         { signal },
       );
-      made.notes.push(...result.notes);
+      made.notes.push(...((!args.chart && result.losses) || []), ...result.notes);
     });
     return use(made);
   });

@@ -23,8 +23,10 @@ export interface TableSource extends TableOptions {
 export interface LoadedTable extends StoredTable {
   /** What the reading left out, or found doubtful. */
   notes: string[];
-  /** The currency or other unit of each column that has one. */
+  /** The currency or other unit of each column of numbers that has one. */
   units: Map<string, string>;
+  /** For each column that has any, how many cells do not fit its type and are NULL. */
+  misfits: Map<string, number>;
   fileCount: number;
   /** The names of the columns that are text for want of any value. */
   untyped: string[];
@@ -62,7 +64,7 @@ export function loadTable(
   context: CallContext,
   allowPlain = true,
 ): Promise<LoadedTable> {
-  const { glob, sheet, headerRow, headerRows, encoding } = source;
+  const { glob, sheet, headerRow, headerRows, encoding, text } = source;
   const fileNames = glob === undefined ? undefined : files.map(({ key }) => key);
   const temp = context.host.service(TempFolder);
   return temp.withFolder(async (folder) => {
@@ -73,7 +75,7 @@ export function loadTable(
     try {
       staged = await stageFiles(
         files,
-        { sheet, headerRow, headerRows, encoding, allowPlain, onGuess },
+        { sheet, headerRow, headerRows, encoding, text, allowPlain, onGuess },
         folder,
         context,
       );
@@ -87,7 +89,8 @@ export function loadTable(
         ...loaded,
         file,
         notes,
-        units: unitsOf(parts),
+        units: unitsOf(loaded, parts),
+        misfits: misfitsOf(staged),
         fileCount: files.length,
         untyped: untypedColumns(loaded, staged),
       };
@@ -127,14 +130,24 @@ async function notesOn(
   return [...notes, ...onText.map((text) => ({ text })), ...onReading];
 }
 
-function unitsOf(parts: Part[]): Map<string, string> {
-  const columns = parts.flatMap((part) => ('columns' in part ? part.columns : []));
-  return new Map(columns.flatMap(({ name, unit }) => (unit ? [[name, unit] as const] : [])));
+function unitsOf(stored: StoredTable, parts: Part[]): Map<string, string> {
+  const staged = parts.flatMap((part) => ('columns' in part ? part.columns : []));
+  const units = new Map(staged.flatMap(({ name, unit }) => (unit ? [[name.toLowerCase(), unit] as const] : [])));
+  // A column that a folder's files made text has its units in its values.
+  const numbers = stored.columns.filter(({ name, type }) => type !== 'VARCHAR' && units.has(name.toLowerCase()));
+  return new Map(numbers.map(({ name }) => [name, units.get(name.toLowerCase())!]));
+}
+
+function misfitsOf(staged: StagedFile[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const { name, misfits } of staged.flatMap(({ columns }) => columns ?? []))
+    if (misfits) counts.set(name, (counts.get(name) ?? 0) + misfits);
+  return counts;
 }
 
 function untypedColumns({ columns, rowCount }: StoredTable, staged: StagedFile[]): string[] {
   const isEmpty = (name: string): boolean =>
-    rowCount === 0 || staged.every(({ emptyColumns }) => emptyColumns?.includes(name));
+    rowCount === 0 || staged.every((file) => file.columns?.some((each) => each.name === name && each.type === 'empty'));
   return columns.filter(({ name, type }) => type === 'VARCHAR' && isEmpty(name)).map(({ name }) => name);
 }
 

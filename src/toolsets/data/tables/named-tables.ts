@@ -1,9 +1,11 @@
 import path from 'node:path';
 import { ToolError } from '../../../core/errors.js';
 import type { CallContext } from '../../../core/operation.js';
-import { count, quote } from '../../../core/text.js';
+import { count, listOfFirst, quote } from '../../../core/text.js';
 import type { LoadedTable, TableSource } from './load-table.js';
 import { TableStore } from './store.js';
+
+const MAX_LOSSES_NAMED = 8;
 
 export type NamedTable = LoadedTable & { name: string };
 
@@ -28,11 +30,34 @@ export async function withTables<T>(
 
 /** The tables' notes, as many as fit in a quarter of a result. */
 export function notesOf(tables: NamedTable[], { maxBytes }: CallContext): string[] {
-  const all = tables.flatMap(({ name, notes }) => notes.map((note) => (tables.length > 1 ? `${name}: ${note}` : note)));
+  const all = tables.flatMap(({ name, notes, units }) =>
+    [...notes, ...unitsNote(units)].map((note) => (tables.length > 1 ? `${name}: ${note}` : note)),
+  );
   let room = maxBytes / 4;
   const shown = all.filter((note) => (room -= Buffer.byteLength(note) + 1) >= 0);
   if (shown.length === all.length) return all;
   return [...shown, `query_files without "sql" shows ${count(all.length - shown.length, 'more note')} on the reading.`];
+}
+
+function unitsNote(units: Map<string, string>): string[] {
+  const columns = new Map<string, string[]>();
+  for (const [name, unit] of units) columns.set(unit, [...(columns.get(unit) ?? []), quote(name)]);
+  const lists = [...columns].map(([unit, names]) => `${unit} in ${names.join(', ')}`);
+  return lists.length > 0 ? [`Units: ${lists.join('; ')}.`] : [];
+}
+
+/** What the tables' files hold and their typed columns do not, for a tool that writes a result to a file. */
+export function lossesOf(tables: NamedTable[]): string[] {
+  const losses = tables.flatMap(({ name: table, misfits, units }) => {
+    const column = (name: string): string => quote(name) + (tables.length > 1 ? ` in ${table}` : '');
+    return [
+      ...[...misfits].map(([name, cells]) => `${count(cells, 'value')} of ${column(name)} (left empty)`),
+      ...[...units].map(([name, unit]) => `the ${quote(unit)} of ${column(name)}`),
+    ];
+  });
+  if (losses.length === 0) return [];
+  const named = listOfFirst(losses.slice(0, MAX_LOSSES_NAMED), losses.length);
+  return [`The new file lacks ${named}. To export a column as typed, name it in its table's "text".`];
 }
 
 /** A table with no name takes that of its file, made into one that needs no quotes. */

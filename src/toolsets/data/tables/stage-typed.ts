@@ -47,12 +47,13 @@ export async function stageTypedFile(
 /** Notes on the options that such a format has no use for. */
 export function unusedOptions(
   format: Part['format'],
-  { sheet, headerRow, headerRows, encoding }: TableOptions,
+  { sheet, headerRow, headerRows, encoding, text }: TableOptions,
 ): string[] {
   const unused = {
     sheet: format === 'sqlite' ? undefined : sheet,
     headerRow,
     headerRows,
+    text,
     encoding: format === 'json' ? undefined : encoding,
   };
   return Object.entries(unused).flatMap(([name, value]) =>

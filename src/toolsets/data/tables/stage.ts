@@ -22,8 +22,8 @@ export interface StagedFile extends Pick<Table, 'variants' | 'ambiguous'> {
   notes: string[];
   /** How many rows DuckDB must find, where they have been counted. */
   rowCount?: number;
-  /** The names of the columns with no values, where that is known. */
-  emptyColumns?: string[];
+  /** Set for delimited text and sheets. */
+  columns?: Column[];
 }
 
 interface StageOptions extends TableOptions {
@@ -40,8 +40,8 @@ export async function stageFiles(
   folder: string,
   context: CallContext,
 ): Promise<StagedFile[]> {
-  const stage = (index: number, variants?: Variants): Promise<StagedFile> =>
-    stageFile(files[index]!.file, { ...options, variants }, path.join(folder, `part${index}`), context);
+  const stage = (index: number, more?: TableOptions): Promise<StagedFile> =>
+    stageFile(files[index]!.file, { ...options, ...more }, path.join(folder, `part${index}`), context);
   const staged: StagedFile[] = [];
   for (const index of files.keys()) staged.push(await stage(index));
 
@@ -50,11 +50,17 @@ export async function stageFiles(
     decimals: unanimous(staged.map(({ variants }) => variants?.decimals)),
     dates: unanimous(staged.map(({ variants }) => variants?.dates)),
   };
-  for (const [index, { ambiguous }] of staged.entries()) {
+  // So is one with numbers where another has versions, as its 3.1 would become the text 3.10.
+  const allColumns = staged.flatMap(({ columns }) => columns ?? []);
+  const numbering = new Set(allColumns.flatMap(({ name, isNumbering }) => (isNumbering ? name.toLowerCase() : [])));
+  for (const [index, { ambiguous, columns = [] }] of staged.entries()) {
     const settled = new Set(ambiguous?.filter((kind) => shared[kind] !== undefined));
-    if (settled.size === 0) continue;
-    staged[index] = await stage(index, shared);
-    staged[index].notes.push(`Its ${[...settled].join(' and ')} can be read two ways, and follow the other files.`);
+    const versions = columns.filter(({ name, type }) => type === 'number' && numbering.has(name.toLowerCase()));
+    if (settled.size === 0 && versions.length === 0) continue;
+    const text = [...(options.text ?? []), ...versions.map(({ name }) => name)];
+    staged[index] = await stage(index, { variants: shared, text });
+    if (settled.size > 0)
+      staged[index].notes.push(`Its ${[...settled].join(' and ')} can be read two ways, and follow the other files.`);
   }
   return staged;
 }
@@ -102,8 +108,7 @@ async function stageTable(
   if (part !== guess && part.format === 'csv') await stageCopy(source, staged, context);
   const { columns, notes, rowCount, variants, ambiguous } = table;
   const onColumns = columns.flatMap(({ name, notes }) => notes.map((note) => `Column ${quote(name)}: ${note}`));
-  const emptyColumns = columns.filter(({ type }) => type === 'empty').map(({ name }) => name);
-  return { part, notes: [...notes, ...onColumns], rowCount, emptyColumns, variants, ambiguous };
+  return { part, notes: [...notes, ...onColumns], rowCount, columns, variants, ambiguous };
 }
 
 function stagedColumn(column: Column): StagedColumn {

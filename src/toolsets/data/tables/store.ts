@@ -35,8 +35,8 @@ export class TableStore {
 
   /** The table's file stays until `release` is called. Its sources pass the fence anew each time. */
   async acquire(source: TableSource, context: CallContext): Promise<LoadedTable & { release(): void }> {
-    const { path: named, glob, sheet, headerRow, headerRows, encoding } = source;
-    const key = JSON.stringify([named.real, named.shown, glob, sheet, headerRow, headerRows, encoding]);
+    const { path: named, glob, sheet, headerRow, headerRows, encoding, text } = source;
+    const key = JSON.stringify([named.real, named.shown, glob, sheet, headerRow, headerRows, encoding, text]);
     while (this.#loading.has(key)) await this.#loading.get(key);
     const acquiring = this.#acquire(key, source, context);
     const forget = (): unknown => this.#loading.delete(key);

@@ -1,0 +1,97 @@
+import { describe, expect, test } from '@jest/globals';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { tempFolder } from '../../support/folders.js';
+import { connect } from '../../support/server.js';
+
+const csvOf = (cells) => `item,v\n${cells.map((cell, at) => `item ${at},"${cell}"`).join('\n')}\n`;
+const rowsOf = (text) => text.split('\n').slice(1, -1);
+
+/** A server on a table `t`, whose column `v` has the cells. */
+async function serve(cells) {
+  const folder = tempFolder({ 't.csv': csvOf(cells) });
+  const { ok, call } = await connect([folder]);
+  const tables = (more) => [{ path: 't.csv', ...more }];
+  return {
+    column: async (more) => (await call('analyze_csv_file', { path: 't.csv', ...more })).data.columns[1],
+    query: (sql, more) => ok('query_files', { tables: tables(more), sql }),
+    save: (name, more) => ok('export_query', { path: name, tables: tables(more), sql: 'from t' }),
+    saved: (name) => JSON.parse(readFileSync(path.join(folder, name), 'utf8')).map(({ v }) => v),
+  };
+}
+
+describe('a mark on only some numbers', () => {
+  test('makes text, and the note gives a cast that reads every number', async () => {
+    const { column, query } = await serve(['1,100.00', '40.00 CR', '(10.00)']);
+    const { type, note } = await column();
+    expect(type).toBe('text');
+    const [cast] = /try_cast.*\)\)/.exec(note);
+    expect(rowsOf(await query(`select sum(${cast} * if(v like '% CR', -1, 1)) from t`))).toEqual(['1050.00']);
+  });
+
+  test.each([
+    [['4.10', '20.04 LTS', '20.10']],
+    [['900', '5 k', '700']],
+    [['1.20', '50 p', '3']],
+    [['12', '14 est', '15']],
+  ])('is kept in an export of %j', async (cells) => {
+    const { save, saved } = await serve(cells);
+    expect(await save('o.json')).toMatch(/Only some numbers are marked/);
+    expect(saved('o.json')).toEqual(cells);
+  });
+
+  test.each([
+    [['$100.00', '40.00', '15.00'], /no \$ \(2 values\) is taken as an amount in \$/],
+    [['100 kr', '40', '15'], /no kr \(2 values\)/],
+    [['100%', '40', '15'], /0\.5 means 0\.5%/],
+  ])('leaves %j numbers, with a note', async (cells, note) => {
+    expect(await (await serve(cells)).column()).toMatchObject({ sum: 155, note: expect.stringMatching(note) });
+  });
+
+  test.each(['12A', '<5', '~5', '12¹', '5*'])('%s is left out by name, and "text" reads it', async (cell) => {
+    const { column, save, saved } = await serve(['12', cell, '14']);
+    expect(await column()).toMatchObject({ sum: 26, note: expect.stringContaining('"text": ["v"]') });
+    expect(await save('a.json')).toContain('The new file lacks 1 value of "v" (left empty).');
+    expect(await save('b.json', { text: ['V'] })).not.toContain('lacks');
+    expect(saved('b.json')).toEqual(['12', cell, '14']);
+  });
+});
+
+test('a unit on every number is told by a query, and by an export that lacks it', async () => {
+  const { query, save, saved } = await serve(['5 kg', '0', '7 kg']);
+  expect(await query('select sum(v) from t')).toMatch(/\n12\n.*Units: kg in "v"/);
+  expect(await save('a.parquet')).toContain('The new file lacks the "kg" of "v".');
+  await save('a.json', { text: ['v'] });
+  expect(saved('a.json')).toEqual(['5 kg', '0', '7 kg']);
+});
+
+test('a name in "text" that no column has is pointed out', async () => {
+  expect(await (await serve(['1', '2'])).query('from t', { text: ['w'] })).toMatch(/no column has the name: "w"/);
+});
+
+describe('versions', () => {
+  test('stay apart, and the note says how to sort them', async () => {
+    const { column, query } = await serve(['3.9', '3.10', '3.1']);
+    const { distinct, note } = await column();
+    expect(distinct).toBe(3);
+    const [order] = /try_cast.*?\[\]\)/.exec(note);
+    expect(rowsOf(await query(`select v from t order by ${order}`))).toEqual(['"3.1"', '"3.9"', '"3.10"']);
+  });
+
+  test.each([[['3.2', '3.20']], [['3.8', '3.10', '3.12']]])('%j, which may be amounts, get a note', async (cells) => {
+    const { column } = await serve(cells);
+    expect(await column()).toMatchObject({ type: 'number', note: expect.stringMatching(/If these are versions/) });
+    expect(await column({ text: ['v'] })).toMatchObject({ type: 'text', distinct: cells.length });
+  });
+
+  test.each([[['1.10', '1.90', '2.50']], [['1.10', '1.9', '2.05']]])('%j are amounts', async (cells) => {
+    const { type, note } = await (await serve(cells)).column();
+    expect([type, note]).toEqual(['number', undefined]);
+  });
+
+  test('in one file of a folder are read as typed in the others', async () => {
+    const { ok } = await connect([tempFolder({ 'a.csv': csvOf(['3.9', '3.10']), 'b.csv': csvOf(['3.1', '3.25']) })]);
+    const tables = [{ name: 't', path: '.', glob: '*.csv' }];
+    expect(rowsOf(await ok('query_files', { tables, sql: 'select count(distinct v) from t' }))).toEqual(['4']);
+  });
+});
