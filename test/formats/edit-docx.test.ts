@@ -225,6 +225,23 @@ describe('paragraphs that change places', () => {
     expect(body()).toBe(law('Dutch') + fees(45));
   });
 
+  test('stay where they are if only their values are swapped', async () => {
+    const addresses = ['12 High Street, Leeds LS1 4AB', '7 Mill Lane, York YO1 9ZZ'];
+    const texts = ([first, second]) => [
+      `Notices to the Buyer go to ${first}.`,
+      `Notices to the Seller go to ${second}.`,
+    ];
+    const clauses = (order) =>
+      texts(order)
+        .map((text, at) => item(marked(at + 1, run(text))))
+        .join('') + SEE;
+    const [before, after] = [addresses, addresses.toReversed()].map((order) => numbered(...texts(order)));
+    write(clauses(addresses));
+    await edit(before, after);
+    expect(body()).toBe(clauses(addresses.toReversed()));
+    expect(await edit(after, before, { trackChanges: true })).not.toContain('typed anew');
+  });
+
   test('may move by two edits, and two tables stay apart', async () => {
     const [one, two] = [table(row('a')), table(row('b'))];
     const note = p(run('Note: ', BOLD) + link('site'));

@@ -1,5 +1,6 @@
 import { quote } from '../../../core/text.js';
 import { referencedBookmark } from './bookmarks.js';
+import { commonEnds } from './diff.js';
 import type { LocatedParagraph, Origin, Passage } from './located-text.js';
 import { refusal, startOf } from './markup.js';
 import { kindOf, LIST_LABEL, placesBetween, type Place } from './new-lines.js';
@@ -65,6 +66,7 @@ function matchTexts<Change extends LineChange>(changes: Change[]): Map<Change, C
     return { key, words: wordsOf(key) };
   };
   const scoreOf = (a: Wording, b: Wording): number => (a.key === b.key ? 1 : similarity(a.words, b.words));
+  const openingOf = (a: Wording, b: Wording): number => commonEnds(a.key, b.key)[0];
   const all = changes
     .map((change) => ({ change, was: textOf(change.old?.text), is: textOf(change.line) }))
     .filter(({ was, is }) => was.key !== is.key)
@@ -78,7 +80,9 @@ function matchTexts<Change extends LineChange>(changes: Change[]): Map<Change, C
       const [score, own] = [scoreOf(from.was, to.is), Math.max(from.own, to.own)];
       // A line that is only reworded stays where it is, unless two trade places.
       const isFree = own < MIN_SIMILARITY || scoreOf(to.was, from.is) > own;
-      return isFree && score >= MIN_SIMILARITY && score > own ? { from: from.change, to: to.change, score } : [];
+      if (!isFree || score < MIN_SIMILARITY || score <= own) return [];
+      // A line is known by its opening words. If it keeps them, only values trade places.
+      return openingOf(from.was, to.is) < openingOf(to.was, to.is) ? [] : { from: from.change, to: to.change, score };
     }),
   );
   const [matches, taken] = [new Map<Change, Change>(), new Set<Change>()];
