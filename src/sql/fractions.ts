@@ -4,8 +4,8 @@ import { tokensOf, type NamedSql, type SqlDialect } from './statement.js';
 // parentheses, and "@" for the argument or the group that holds it.
 const OPERAND = '[xg](?:[.:]+x|g)*';
 const IN_DIVISION = new RegExp(`/-?(?:${OPERAND}[*%/])*x?@|@(?:[*%/]${OPERAND})*/`);
-/** An argument in a condition, a subquery or a concatenation is not what a division around it divides. */
-const IS_NO_FIGURE = /^([=<>|]|select|when)$/i;
+/** An argument in a condition, a subquery, a cast or a concatenation is not what a division around it divides. */
+const IS_NO_FIGURE = /^([=<>|]|select|where|when|in|is|i?like|glob|between|as)$/i;
 
 /**
  * Casts those of the arguments in `names` that take part in a division to a type with fractions. SQLite and PostgreSQL
@@ -29,7 +29,8 @@ function isDivided(before: string[], after: string[]): boolean {
   while (before.length > 0) {
     const [left, right] = [takeLevel(before, ')', '(').reverse(), takeLevel(after, '(', ')')];
     if (IN_DIVISION.test(`${outline(left)}@${outline(right)}`)) return true;
-    if ([...left, ...right].some((token) => IS_NO_FIGURE.test(token))) break;
+    const isCaseResult = /^(then|else)$/i.test(left.at(-1) ?? '') && /^(when|else|end)$/i.test(right[0] ?? '');
+    if (!isCaseResult && [...left, ...right].some((token) => IS_NO_FIGURE.test(token))) break;
   }
   return false;
 }

@@ -2,11 +2,13 @@ import { expect, test } from '@jest/globals';
 import { withFractions } from '../../src/sql/fractions.js';
 import { parseNamed } from '../../src/sql/statement.js';
 
-const isCast = (sql) => withFractions(parseNamed(sql, 'postgres'), ['n'], 'postgres').pieces.join().includes('cast(');
+const isCast = (sql) =>
+  withFractions(parseNamed(sql, 'postgres'), ['n'], 'postgres').pieces.join().includes('as numeric');
 
 test.each([
   'select a / :n',
   'select :n / 2',
+  'select a / (case when b = 0 then 1 else :n end)',
   'select a / -:n',
   'select t.a * :n * t.b / 100',
   'select sum(a) / count(*) * :n',
@@ -26,4 +28,7 @@ test.each([
   'select (select sum(a) from t limit :n) / 2',
   "insert into t values (:n, '/', a / 2)",
   'select :other / 2, :n',
+  'select count(*) filter (where year in (:n)) / count(*)',
+  'select sum(year like :n) / count(*)',
+  'select length(cast(:n as text)) / 2',
 ])('a number is left as it is in %s', (sql) => expect(isCast(sql)).toBe(false));
