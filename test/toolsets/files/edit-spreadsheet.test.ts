@@ -351,7 +351,8 @@ describe('a cell with a link', () => {
     ['a@old.example', 'mailto:a@old.example', 'b@new.example', 'mailto:b@new.example', 'leads to the new address: A1'],
     ['Shop', 'https://old.example/', 'https://new.example/?a&b', 'https://new.example/?a&amp;b', 'new address: A1'],
     ['Shop', 'https://old.example/', 'Store', 'https://old.example/', 'stays: A1 to "https://old.example/"'],
-    ['old.example', 'https://old.example/', 'none', undefined, 'is removed: A1'],
+    ['https://old.example/', 'https://old.example/', 'Website', 'https://old.example/', 'stays: A1'],
+    ['a@old.example', 'https://crm.example/17', 'a@new.example', 'https://crm.example/17', 'stays: A1'],
     ['Shop', 'https://old.example/', null, undefined, 'is removed: A1'],
   ])('%s (%s) set to %j leads to %s', async (text, target, value, newTarget, note) => {
     const { result, parts, xml } = await edited(linked(text, target), set({ A1: value }));
@@ -371,6 +372,11 @@ describe('a cell with a link', () => {
     expect(result).toContain(note);
     expect(await read()).toContain(',Shop <https://old.example/>');
   });
+});
+
+test('"1.10" after 1.9 stays as typed', async () => {
+  const { read } = await edited(xlsx({ S: grid([['Release'], [1.8], [1.9]]) }), { appendRows: [['1.10']] });
+  expect(await read()).toContain('4: 1.10');
 });
 
 test('numeric text becomes a number among numbers, and other figures are named', async () => {
@@ -405,6 +411,11 @@ describe('appending rows', () => {
     const { result, read } = await edited(xlsx({ S: grid(offset) }), { appendRows: [row] });
     expect(result).toContain(note);
     expect(await read()).toContain(line);
+  });
+
+  test('takes a title in column A for no data', async () => {
+    const { read } = await edited(xlsx({ S: grid([['Title'], ...offset]) }), { appendRows: [['b', 2]] });
+    expect(await read()).toContain('4: ,b,2');
   });
 
   test('begins in the first column of a table, even under a title in column A', async () => {

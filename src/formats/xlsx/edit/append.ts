@@ -3,7 +3,7 @@ import { count, quote } from '../../../core/text.js';
 import { parseTree } from '../../office/edit/tree.js';
 import { columnName, MAX_COLUMNS, MAX_ROWS, overlaps, rangeName, rangeOf, type CellRange } from '../../sheets/sheet.js';
 import { shiftFormula } from '../formulas.js';
-import { findFooter, type Footer } from './footer.js';
+import { findFooter, MAX_ROWS_SEARCHED, type Footer } from './footer.js';
 import { precedentsOf } from './precedents.js';
 import type { SavedResults } from './results.js';
 import type { PartEdits } from './part-edits.js';
@@ -21,7 +21,7 @@ export interface Appended {
 }
 
 /**
- * Puts rows below the last one that holds something, from column A and in the styles of the last row of data. A
+ * Puts rows below the last one that holds something, in the columns and styles of the last row of data. A
  * table that ends there grows, fills its calculated columns, and keeps its totals row last.
  */
 export async function appendRows(
@@ -86,7 +86,7 @@ function alignRows(rows: Value[][], book: Workbook): { rows: Value[][]; note?: s
   const [table] = [...book.tables.values()]
     .filter(({ sheet, range }) => sheet === book.target && range.firstRow <= lastRow && range.lastRow >= lastRow)
     .sort((a, b) => a.range.firstColumn - b.range.firstColumn);
-  const { firstColumn, lastColumn } = table?.range ?? worksheet;
+  const { firstColumn, lastColumn } = table?.range ?? dataColumnsOf(worksheet);
   const isLeft = rows.some((row) => row.slice(0, firstColumn).some((value) => (value ?? '') !== ''));
   const isInUse = [...worksheet.cells(lastRow)].some(([column, cell]) => column < firstColumn && holdsSomething(cell));
   if (lastRow === 0 || !isLeft || isInUse) return { rows };
@@ -95,6 +95,16 @@ function alignRows(rows: Value[][], book: Workbook): { rows: Value[][]; note?: s
     return { rows, note: `The new rows begin in column A, not in ${start}. A null skips a column.` };
   const padding = Array<Value>(firstColumn).fill(null);
   return { rows: rows.map((row) => [...padding, ...row]), note: `The new rows begin in ${start}.` };
+}
+
+/** The columns that the last rows fill. A row of one cell may be a title or a note, and counts only if all are such. */
+function dataColumnsOf(worksheet: Worksheet): Pick<CellRange, 'firstColumn' | 'lastColumn'> {
+  const rows = Array.from({ length: Math.min(worksheet.lastRow, MAX_ROWS_SEARCHED) }, (_, above) =>
+    [...worksheet.cells(worksheet.lastRow - above)].flatMap(([column, cell]) => (holdsSomething(cell) ? column : [])),
+  );
+  const wide = rows.filter(({ length }) => length > 1);
+  const columns = [...new Set((wide.length > 0 ? wide : rows).flat())];
+  return { firstColumn: Math.min(...columns), lastColumn: Math.max(...columns) };
 }
 
 /** The cells of `rows`, put under row `above`, with the styles of row `model` and the tables' calculated columns. */

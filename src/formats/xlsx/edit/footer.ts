@@ -13,8 +13,8 @@ export interface Footer {
   totalsRow?: number;
 }
 
-/** How many filled rows at the foot of a sheet are searched for totals. */
-const MAX_ROWS_SEARCHED = 200;
+/** How many rows at the foot of a sheet are looked at to find its data and totals. */
+export const MAX_ROWS_SEARCHED = 200;
 /** How many rows of tax, averages or notes may end a sheet. */
 const MAX_FOOTER_ROWS = 6;
 const TOTAL_LABEL = /^\s*(grand |sub-?)?totals?:?\s*$/i;

@@ -13,7 +13,7 @@ const MAIL_ADDRESS = /^(mailto:)?[\p{L}\p{N}._+'-]+@[\p{L}\p{N}-]+(\.[\p{L}\p{N}
 
 /**
  * Keeps the links of written cells true to their text, and returns notes on them. A link follows a new address, goes
- * with a cleared cell or with the address that it showed, and stays under a new label.
+ * with a cleared cell, and stays under a new label.
  */
 export async function updateLinks(writes: Writes, book: Workbook, parts: PartEdits): Promise<string[]> {
   const { part, worksheet, relationships } = book.sheets[book.target]!;
@@ -39,7 +39,9 @@ export async function updateLinks(writes: Writes, book: Workbook, parts: PartEdi
       if (old ? text === old && !addressOf(text) : isBlank(write)) continue;
       if (text && bare(text) === bare(target)) continue;
       const address = addressOf(text);
-      const isStale = address ?? (isBlank(write) || addressOf(old) !== undefined || bare(old) === bare(target));
+      // Such as a mail address that leads to the person's page.
+      const ledElsewhere = addressOf(old) !== undefined && !bare(target).startsWith(bare(old));
+      const isStale = isBlank(write) || (address !== undefined && !ledElsewhere);
       if (!isStale || cellCount(range) > 1) {
         outcomes.kept.push(`${name} to ${quote(target)}`);
         continue;

@@ -31,7 +31,9 @@ export async function typeNumericText(writes: Writes, lastRow: number, book: Wor
     if (typeof value !== 'string' || !FIGURE.test(value)) continue;
     const model = await nearest(Math.min(row, lastRow), column);
     const isNumber = NUMBER.test(value) && significantDigits(value).length <= MAX_DIGITS;
-    if (model?.kind === 'number' && isNumber) {
+    // After version 1.9, the number 1.10 would be 1.1.
+    const isVersion = value.endsWith('.10') && model?.text === value.replace(/10$/, '9');
+    if (model?.kind === 'number' && isNumber && !isVersion) {
       write.value = Number(value);
       typed.push(cellName(row, column));
     } else if (model?.kind === 'number' || (isNumber && !FIGURE.test(model?.text ?? '')))

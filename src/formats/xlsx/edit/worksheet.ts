@@ -49,9 +49,6 @@ export class Worksheet {
   /** The first and last row with a value or a formula, or 0. */
   firstRow = 0;
   lastRow = 0;
-  /** The first and last column with a value or a formula. */
-  firstColumn = Infinity;
-  lastColumn = -1;
   readonly #xml: string;
   readonly #spans = new Map<number, { start: number; end: number }>();
   readonly #parsed = new Map<number, StoredRow | undefined>();
@@ -84,8 +81,6 @@ export class Worksheet {
     if (!holdsSomething(cell)) return;
     this.firstRow ||= row;
     this.lastRow = Math.max(this.lastRow, row);
-    this.firstColumn = Math.min(this.firstColumn, column);
-    this.lastColumn = Math.max(this.lastColumn, column);
     const formula = cell.child('f');
     if (!formula) return;
     const { t: type, si, ref } = formula.attributes;
