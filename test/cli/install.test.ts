@@ -88,6 +88,15 @@ test('a second install lifts no restriction unasked, and names what it drops', a
   expect(JSON.parse(read('.cursor/mcp.json')).mcpServers.pegboard.args).toEqual([serverFile, `${home}/notes`]);
 });
 
+test('an entry with a value that only its client can fill keeps its restrictions too', async () => {
+  const args = [serverFile, '--read-only', '--max-result-bytes', '${input:bytes}'];
+  const { pegboard } = machine({
+    '.vscode/mcp.json': JSON.stringify({ servers: { pegboard: { command: 'node', args } } }),
+  });
+  expect((await pegboard('install', 'vscode', 'notes')).stderr).toContain('would lose --read-only');
+  expect((await pegboard('install', 'vscode', 'notes', '--read-only')).code).toBe(0);
+});
+
 test("a second install leaves Codex's entry where it is, with each comment at its key", async () => {
   const toml = (command, args) => `# Above
 [mcp_servers.pegboard] # Header

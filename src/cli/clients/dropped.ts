@@ -1,4 +1,5 @@
 import type { Settings } from '../../core/host.js';
+import type { JsonObject } from '../../core/json.js';
 
 /** The flags of `old` that hold the server back, and that `next` lacks. */
 export function droppedGuards(old: Settings, next: Settings): string[] {
@@ -8,6 +9,11 @@ export function droppedGuards(old: Settings, next: Settings): string[] {
     ...missing(old.disabled, next.disabled).map((tool) => `--disable ${tool}`),
     ...(old.auditLog && !next.auditLog ? [`--audit-log '${old.auditLog}'`] : []),
   ];
+}
+
+/** The names alone of such flags, for an entry whose values cannot be read. */
+export function guardFlagsIn({ args }: JsonObject): string[] {
+  return [args].flat().flatMap((arg) => /^--(?:read-only|deny|disable|audit-log)\b/.exec(String(arg))?.[0] ?? []);
 }
 
 /** What `old` offers, and `next` does not. A database goes by its name, as its URL may hold a password. */

@@ -5,7 +5,7 @@ import { isObject, type JsonObject } from '../../core/json.js';
 import { isSecureUrl } from '../../mcp/http/options.js';
 import { withCatalog } from '../assemble.js';
 import { chooseLocation, clientIds, findClient, type SettingsLocation } from '../clients/clients.js';
-import { droppedGuards, droppedSources } from '../clients/dropped.js';
+import { droppedGuards, droppedSources, guardFlagsIn } from '../clients/dropped.js';
 import { buildEntry, variablesOf, variableWarnings } from '../clients/entry.js';
 import { buildRemoteEntry, readServerUrl } from '../clients/remote.js';
 import { SettingsFile } from '../clients/settings-file.js';
@@ -96,7 +96,7 @@ async function planLocal(request: Request, old: JsonObject | undefined): Promise
   const options = { location, settings, flags, env, server: server.file };
   const entry = buildEntry(options, old);
   const [next, serverEnv] = startOf(location, entry, env);
-  const warnings = [...(old ? compareWithOld(request, old, next) : []), ...variableWarnings(options, entry)];
+  const warnings = [...(old ? compareWithOld(request, old, entry, next) : []), ...variableWarnings(options, entry)];
   // Throws what the server would. Opening the audit log creates it, which a dry run must not.
   await withCatalog(
     flags.isOn('dry-run') ? { ...next, auditLog: undefined } : next,
@@ -128,16 +128,26 @@ function startOf(location: SettingsLocation, entry: JsonObject, env: Environment
   return [readSettings(positionals, flags, serverEnv), serverEnv];
 }
 
-/** Warnings on what the old entry has and `next` lacks. Refuses to lift a restriction unless asked to. */
-function compareWithOld({ location, flags, env }: Request, old: JsonObject, next: Settings): string[] {
-  let before: Settings;
+/** A broken entry is no error, as installing again is how it is mended. */
+function settingsIfValid(location: SettingsLocation, entry: JsonObject, env: Environment): Settings | undefined {
   try {
-    [before] = startOf(location, old, env);
+    return startOf(location, entry, env)[0];
   } catch {
-    // Installing again is how a broken entry is mended.
-    return ['The old entry could not start, and its flags are not kept.'];
+    return undefined;
   }
-  const guards = droppedGuards(before, next);
+}
+
+/** Warnings on what the old entry has and `next` lacks. Refuses to lift a restriction unless asked to. */
+function compareWithOld(
+  { location, flags, env }: Request,
+  old: JsonObject,
+  entry: JsonObject,
+  next: Settings,
+): string[] {
+  const before = settingsIfValid(location, old, env);
+  const guards = before
+    ? droppedGuards(before, next)
+    : guardFlagsIn(old).filter((flag) => !guardFlagsIn(entry).includes(flag));
   if (guards.length > 0 && !flags.isOn('overwrite')) {
     throw new ToolError(
       'conflict',
@@ -145,6 +155,7 @@ function compareWithOld({ location, flags, env }: Request, old: JsonObject, next
       'Give those flags again, or drop them with --overwrite.',
     );
   }
+  if (!before) return ['The flags of the old entry could not be read, and are not kept.'];
   const dropped = [...guards, ...droppedSources(before, next)];
   return dropped.length > 0 ? [`The new entry replaces the old one, and lacks ${dropped.join(', ')}.`] : [];
 }
