@@ -31,7 +31,7 @@ export async function workbookFromCsv(csv: string): Promise<NewDocument> {
   for (const row of rows) row.forEach((value, at) => value && values[at]!.push(value));
   const columns = values.map((all, at) => ({
     name: header ? (header[at] ?? '') : columnName(at),
-    ...columnTypeOf(all),
+    ...columnTypeOf(all, header?.[at] ?? ''),
   }));
 
   const split = delimiter === ',' ? '' : `, split at ${quote(delimiter)}`;
@@ -60,10 +60,10 @@ function kindOf(value: string): string {
   return value.includes(':') ? 'timestamp' : 'date';
 }
 
-function columnTypeOf(values: string[]): Omit<NewColumn, 'name'> {
+function columnTypeOf(values: string[], name: string): Omit<NewColumn, 'name'> {
   // 12345 beside 00501 is a postal code too, and must sort and match like it.
   const hasCodes = values.some((value) => CODE.test(value));
-  const isOutline = isDottedNumbering(values);
+  const isOutline = isDottedNumbering(values, name);
   const isCode = (value: string): boolean => (isOutline ? NUMBER.test(value) : hasCodes && /^\d+$/.test(value));
   const numbers = values.filter((value) => NUMBER.test(value) && !isCode(value));
   const hasDates = values.some((value) => isoMilliseconds(value) !== undefined);

@@ -85,7 +85,7 @@ function typingOf(scanner: ColumnScanner, name: string, conventions: TableConven
   const mayBeNumbering = variant === 0 && stats.units.size === 0 && stats.numbers[0].sum.total.scale > 1;
   const cells = (mayBeNumbering && scanner.distinctCells) || [];
   const spellings = cells.filter((cell) => cell.count > 0).map(({ text }) => text);
-  if (isDottedNumbering(spellings)) return asNumbering(stats, name);
+  if (isDottedNumbering(spellings, name)) return asNumbering(stats, name);
   const numbers = asNumbers(scanner, name, conventions);
   const doubtful = possibleNumbering(spellings);
   if (doubtful) {

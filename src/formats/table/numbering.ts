@@ -1,11 +1,20 @@
 /** Amounts give themselves away by a sign, or by cents such as .05. */
 const AMOUNT = /^-\d|^\d+\.0\d/;
+const NUMBERING_NAME =
+  /versi[oó]n|release|clause|section|article|paragraph|chapter|§|(?<!\p{L})(?:v|ver|rev|item|ref|no|nr|id|wbs|step)\.?$/iu;
 
-/** Whether 1.10 stands beside 1.1 or 1.9, as among versions and clauses. As a number, it would equal 1.1. */
-export function isDottedNumbering(values: string[]): boolean {
+/**
+ * Whether a column holds versions or clause numbers, among which 1.10 is not 1.1. Prices are typed as 1.10 beside 1.9
+ * too, so it takes a telling name or a run of three.
+ */
+export function isDottedNumbering(values: string[], name: string): boolean {
   if (values.some((value) => AMOUNT.test(value))) return false;
-  const tenths = new Set(values.filter((value) => /^\d+\.10$/.test(value)).map((value) => value.slice(0, -2)));
-  return values.some((value) => /\.[19]$/.test(value) && tenths.has(value.slice(0, -1)));
+  const all = new Set(values);
+  return values.some((value) => {
+    if (!/^\d+\.10$/.test(value)) return false;
+    const has = (minor: number): boolean => all.has(value.slice(0, -2) + minor);
+    return NUMBERING_NAME.test(name) ? has(1) || has(9) : has(9) && (has(8) || has(11));
+  });
 }
 
 /** A weaker sign of the same: a value such as 3.20, if a shorter one such as 3.2 or 3.8 shows that 0 is no padding. */

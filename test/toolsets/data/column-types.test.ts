@@ -51,7 +51,7 @@ describe('a mark on only some numbers', () => {
   test.each(['12A', '<5', '~5', '12¹', '5*'])('%s is left out by name, and "text" reads it', async (cell) => {
     const { column, save, saved } = await serve(['12', cell, '14']);
     expect(await column()).toMatchObject({ sum: 26, note: expect.stringContaining('"text": ["v"]') });
-    expect(await save('a.json')).toContain('The new file lacks 1 value of "v" (left empty).');
+    expect(await save('a.json')).toContain('the data lacks 1 value of "v" (read as NULL). So does the new file');
     expect(await save('b.json', { text: ['V'] })).not.toContain('lacks');
     expect(saved('b.json')).toEqual(['12', cell, '14']);
   });
@@ -60,7 +60,7 @@ describe('a mark on only some numbers', () => {
 test('a unit on every number is told by a query, and by an export that lacks it', async () => {
   const { query, save, saved } = await serve(['5 kg', '0', '7 kg']);
   expect(await query('select sum(v) from t')).toMatch(/\n12\n.*Units: kg in "v"/);
-  expect(await save('a.parquet')).toContain('The new file lacks the "kg" of "v".');
+  expect(await save('a.parquet')).toContain('the data lacks the "kg" of "v".');
   await save('a.json', { text: ['v'] });
   expect(saved('a.json')).toEqual(['5 kg', '0', '7 kg']);
 });
@@ -87,6 +87,16 @@ describe('versions', () => {
   test.each([[['1.10', '1.90', '2.50']], [['1.10', '1.9', '2.05']]])('%j are amounts', async (cells) => {
     const { type, note } = await (await serve(cells)).column();
     expect([type, note]).toEqual(['number', undefined]);
+  });
+
+  test.each([
+    ['Price', '2.10\n2.9\n4.25\n12', 'number'],
+    ['pH', '7.1\n7.10\n6.5', 'number'],
+    ['Python', '3.9\n3.10\n3.11', 'text'],
+    ['Clause no.', '2.1\n2.10', 'text'],
+  ])('under %s, %j is %s', async (name, cells, type) => {
+    const { call } = await connect([tempFolder({ 't.csv': `${name}\n${cells}` })]);
+    expect((await call('analyze_csv_file', { path: 't.csv' })).data.columns[0].type).toBe(type);
   });
 
   test('in one file of a folder are read as typed in the others', async () => {

@@ -51,13 +51,15 @@ export function lossesOf(tables: NamedTable[]): string[] {
   const losses = tables.flatMap(({ name: table, misfits, units }) => {
     const column = (name: string): string => quote(name) + (tables.length > 1 ? ` in ${table}` : '');
     return [
-      ...[...misfits].map(([name, cells]) => `${count(cells, 'value')} of ${column(name)} (left empty)`),
+      ...[...misfits].map(([name, cells]) => `${count(cells, 'value')} of ${column(name)} (read as NULL)`),
       ...[...units].map(([name, unit]) => `the ${quote(unit)} of ${column(name)}`),
     ];
   });
   if (losses.length === 0) return [];
   const named = listOfFirst(losses.slice(0, MAX_LOSSES_NAMED), losses.length);
-  return [`The new file lacks ${named}. To export a column as typed, name it in its table's "text".`];
+  return [
+    `As read, the data lacks ${named}. So does the new file, if it has those cells. To export a column as typed, name it in its table's "text".`,
+  ];
 }
 
 /** A table with no name takes that of its file, made into one that needs no quotes. */
