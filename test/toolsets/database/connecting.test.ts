@@ -355,7 +355,7 @@ for (const dialect of ['postgres', 'mysql']) {
       expect((await install('--disable', 'query_database')).stdout).not.toMatch(/will refuse|could not be checked/);
 
       const flags = ['--trust-database', 'db', '--database-timeout', '120'];
-      expect((await install(...flags)).stdout).not.toMatch(/will refuse|could not be checked/);
+      expect((await install(...flags, '--overwrite')).stdout).not.toMatch(/will refuse|could not be checked/);
       expect(JSON.parse(readFileSync(`${home}/.cursor/mcp.json`, 'utf8')).mcpServers.pegboard.args.slice(1)).toEqual(
         flags,
       );
