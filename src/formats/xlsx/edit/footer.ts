@@ -1,7 +1,6 @@
 import type { LocatedElement } from '../../office/edit/tree.js';
 import { precedentsOf, type Area } from './precedents.js';
-import { readCell } from './report.js';
-import type { Workbook } from './workbook.js';
+import { readCell, type Workbook } from './workbook.js';
 import { holdsSomething } from './worksheet.js';
 
 /** Where the data of a sheet ends, when totals or notes may lie below it. */

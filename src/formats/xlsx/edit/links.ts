@@ -3,8 +3,8 @@ import { escapeXml, parseTree, type LocatedElement, type Splice } from '../../of
 import { relationshipsPartOf } from '../../office/office.js';
 import { cellCount, cellName, rangeOf } from '../../sheets/sheet.js';
 import type { PartEdits } from './part-edits.js';
-import { MAX_NAMES, readCell } from './report.js';
-import type { Workbook } from './workbook.js';
+import { MAX_NAMES } from './report.js';
+import { readCell, type Workbook } from './workbook.js';
 import { writesIn } from './writable.js';
 import { isBlank, type Writes } from './writes.js';
 

@@ -1,7 +1,7 @@
 import { listOfFirst, significantDigits } from '../../../core/text.js';
 import { cellName, MAX_DIGITS } from '../../sheets/sheet.js';
-import { MAX_NAMES, readCell } from './report.js';
-import type { Workbook } from './workbook.js';
+import { MAX_NAMES } from './report.js';
+import { readCell, type Workbook } from './workbook.js';
 import type { Writes } from './writes.js';
 
 /** No leading zero, which would make it a code. */

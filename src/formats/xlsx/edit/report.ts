@@ -1,11 +1,10 @@
 import { listOfFirst, quote } from '../../../core/text.js';
 import { printNumber } from '../../sheets/print.js';
-import { cellName, type Cell } from '../../sheets/sheet.js';
+import { cellName } from '../../sheets/sheet.js';
 import { isoMilliseconds, serialOf, withoutFunctionPrefixes } from '../../sheets/values.js';
-import { readRows } from '../cells.js';
 import type { Appended } from './append.js';
 import type { SavedResult } from './results.js';
-import type { Workbook } from './workbook.js';
+import { readCell, type Workbook } from './workbook.js';
 import type { StoredFormula } from './worksheet.js';
 import { cellKey, type Write } from './writes.js';
 
@@ -41,14 +40,6 @@ async function printValue(xml: string | undefined, book: Workbook): Promise<stri
   const cell = await readCell(xml, book);
   if (!cell) return '(empty)';
   return cell.kind === 'number' ? printNumber(cell) : cell.kind === 'text' ? quote(cell.text) : cell.text;
-}
-
-export async function readCell(xml: string | undefined, { context }: Workbook): Promise<Cell | undefined> {
-  for await (const [row] of readRows([`<row>${xml ?? ''}</row>`], context, false)) {
-    const cell = row?.cells.find(Boolean);
-    if (cell) return cell;
-  }
-  return undefined;
 }
 
 /** What the edit did beyond its own cells. `stale` are the saved results that depend on the change. */

@@ -5,8 +5,8 @@ import { parseTree, type LocatedElement } from '../../office/edit/tree.js';
 import { parseXml, type XmlElement } from '../../office/element.js';
 import type { Relationship } from '../../office/office.js';
 import { requireUnsigned } from '../../office/rewrite.js';
-import { contains, findSheet, rangeOf, type CellRange } from '../../sheets/sheet.js';
-import { decodeXstring } from '../cells.js';
+import { contains, findSheet, rangeOf, type Cell, type CellRange } from '../../sheets/sheet.js';
+import { decodeXstring, readRows } from '../cells.js';
 import { openPackage, type WorkbookPackage } from '../xlsx.js';
 import { Worksheet } from './worksheet.js';
 
@@ -125,4 +125,13 @@ function tableOf(root: LocatedElement, part: string, sheet: number): BookTable {
       isCalculated: column.child('calculatedColumnFormula') !== undefined,
     })),
   };
+}
+
+/** The value of a `c` element, as `read_file` reads it. */
+export async function readCell(xml: string | undefined, { context }: Workbook): Promise<Cell | undefined> {
+  for await (const [row] of readRows([`<row>${xml ?? ''}</row>`], context, false)) {
+    const cell = row?.cells.find(Boolean);
+    if (cell) return cell;
+  }
+  return undefined;
 }
