@@ -1,3 +1,5 @@
+import { escapeRegExp } from './text.js';
+
 /** A shorter value, such as a port or "true", would turn up in results by chance. */
 export const MIN_SECRET_LENGTH = 8;
 
@@ -15,7 +17,7 @@ export function createRedact(labelBySecret: ReadonlyMap<string, string>): Redact
     .sort((a, b) => b.text.length - a.text.length);
   if (secrets.length === 0) return (text) => text;
   // A label stands for itself, so that redacting twice is the same as once.
-  const labels = [...new Set(labelBySecret.values())].map(escapePattern);
+  const labels = [...new Set(labelBySecret.values())].map(escapeRegExp);
   const groups = secrets.map(({ text }) => `(${text.replace(/[^A-Za-z\d]/gu, encodingsOf)})`);
   const pattern = new RegExp([...labels, ...groups].join('|'), 'g');
   return (text) =>
@@ -35,9 +37,5 @@ function encodingsOf(character: string): string {
   // Any named reference will do, as the rest of the secret must match too.
   const inHtml = `&(?:#0{0,2}${code}|#[xX]0{0,2}${hex(code, 1)}|[A-Za-z]{2,8});`;
   const short = character === ' ' ? '+' : character === '/' ? '\\/' : JSON.stringify(character).slice(1, -1);
-  return `(?:${[inUrl, inJson, inHtml, ...[...new Set([short, character])].map(escapePattern)].join('|')})`;
-}
-
-function escapePattern(text: string): string {
-  return text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
+  return `(?:${[inUrl, inJson, inHtml, ...[...new Set([short, character])].map(escapeRegExp)].join('|')})`;
 }

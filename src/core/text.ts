@@ -23,6 +23,16 @@ export function listOfFirst(names: string[], total: number): string {
   return names.join(', ') + (total > names.length ? ` and ${count(total - names.length, 'other')}` : '');
 }
 
+/** The same, given all the names. */
+export function listOfAtMost(names: string[], most: number): string {
+  return listOfFirst(names.slice(0, most), names.length);
+}
+
+/** For JavaScript's regular expressions, and for ripgrep's. */
+export function escapeRegExp(text: string): string {
+  return text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
+}
+
 /** `1203` for `-0.012030e5`. */
 export function significantDigits(decimal: string): string {
   return /[1-9](\d*[1-9])?/.exec(decimal.replace(/e.*|\./gi, ''))?.[0] ?? '';

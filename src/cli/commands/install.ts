@@ -11,8 +11,8 @@ import { buildRemoteEntry, readServerUrl } from '../clients/remote.js';
 import { SettingsFile } from '../clients/settings-file.js';
 import { stableServer } from '../clients/stable-paths.js';
 import type { Command } from '../command.js';
-import { launchOf, ownArgumentsStart } from '../doctor/launch.js';
-import { parseFlags, UsageError, type FlagValues } from '../flags.js';
+import { launchOf, settingsOf } from '../doctor/launch.js';
+import { UsageError, type FlagValues } from '../flags.js';
 import { readSettings, settingFlags } from '../settings.js';
 import { paint, print } from '../terminal.js';
 
@@ -124,8 +124,7 @@ async function planLocal(request: Request, old: JsonObject | undefined): Promise
 function startOf(location: SettingsLocation, entry: JsonObject, env: Environment): [Settings, Environment] {
   const launch = launchOf(location, entry, env);
   const serverEnv = { ...env, ...launch.env };
-  const { flags, positionals } = parseFlags(launch.args.slice(ownArgumentsStart(launch)), settingFlags, serverEnv);
-  return [readSettings(positionals, flags, serverEnv), serverEnv];
+  return [settingsOf({ ...launch, env: serverEnv }), serverEnv];
 }
 
 /** A broken entry is no error, as installing again is how it is mended. */

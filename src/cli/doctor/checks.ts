@@ -13,9 +13,7 @@ import { findProgram } from '../../system/process/programs.js';
 import { runProcess } from '../../system/process/run.js';
 import { expandHome } from '../../workspace/paths.js';
 import type { Client } from '../clients/clients.js';
-import { parseFlags } from '../flags.js';
-import { readSettings, settingFlags } from '../settings.js';
-import { ownArgumentsStart, type Launch } from './launch.js';
+import { ownArgumentsStart, settingsOf, type Launch } from './launch.js';
 
 /** The shortest start-up timeout among the clients. */
 const START_SECONDS = 10;
@@ -42,8 +40,7 @@ export async function diagnose(host: Host, client: Client, launch: Launch, reins
   if (fatal) return [fatal];
   let settings: Settings;
   try {
-    const { flags, positionals } = parseFlags(launch.args.slice(ownArgumentsStart(launch)), settingFlags, launch.env);
-    settings = readSettings(positionals, flags, launch.env);
+    settings = settingsOf(launch);
   } catch (error) {
     return [{ text: messageOf(error), fix: `Correct the entry's "args", or run: ${reinstall}` }];
   }

@@ -1,9 +1,11 @@
 import { homedir, tmpdir } from 'node:os';
 import path from 'node:path';
-import type { Environment } from '../../core/host.js';
+import type { Environment, Settings } from '../../core/host.js';
 import { mapStrings, type JsonObject } from '../../core/json.js';
 import type { Client, SettingsLocation } from '../clients/clients.js';
 import { variablesOf } from '../clients/entry.js';
+import { parseFlags } from '../flags.js';
+import { readSettings, settingFlags } from '../settings.js';
 
 /** The `PATH` that a desktop app gets on macOS and Linux. On Windows it gets the user's whole `PATH`. */
 const BARE_PATH = '/usr/bin:/bin:/usr/sbin:/sbin';
@@ -61,4 +63,10 @@ export function launchOf({ client, shared }: SettingsLocation, entry: JsonObject
 export function ownArgumentsStart({ program, args }: Launch): number {
   if (/pegboard(\.cmd)?$/.test(program)) return 0;
   return args.findIndex((arg) => /(^|[\\/])index\.js$|^mcp-server-pegboard(@|$)/.test(arg)) + 1;
+}
+
+/** The settings that the server would start with. Throws where it would refuse its flags. */
+export function settingsOf(launch: Launch): Settings {
+  const { flags, positionals } = parseFlags(launch.args.slice(ownArgumentsStart(launch)), settingFlags, launch.env);
+  return readSettings(positionals, flags, launch.env);
 }

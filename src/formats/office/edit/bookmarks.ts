@@ -1,4 +1,4 @@
-import { listOfFirst } from '../../../core/text.js';
+import { listOfAtMost } from '../../../core/text.js';
 import type { LocatedText } from './located-text.js';
 import { startOf } from './markup.js';
 import type { Plan } from './plan.js';
@@ -48,7 +48,7 @@ export function noteCrossReferences(plan: Plan, renumbers: boolean): void {
     return bookmark ? `${startOf(text)} (bookmark ${bookmark})` : [];
   });
   if (targets.length > 0) {
-    const list = listOfFirst(targets.slice(0, MAX_NAMED), targets.length);
+    const list = listOfAtMost(targets, MAX_NAMED);
     notes.add(`Cross-references to ${list} now lead to whatever stands in its place. The user must check them.`);
   }
   if (renumbers && document.parts.some((xml) => /\bREF\s[^<>]*\\[rnw]/.test(xml.replace(CODE_BREAK, ''))))

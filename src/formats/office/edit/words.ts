@@ -1,4 +1,5 @@
 import type { ToolError } from '../../../core/errors.js';
+import { escapeRegExp } from '../../../core/text.js';
 import { groupNeighbours } from '../marks.js';
 import { commonEnds, diffSequences } from './diff.js';
 import { slicePassage, type LocatedParagraph, type Origin, type Passage } from './located-text.js';
@@ -125,7 +126,7 @@ function tokenPattern(stretches: Passage[]): RegExp {
   const patterns = [...marks]
     .filter((mark) => mark.length <= MAX_MARK_LENGTH)
     .sort((a, b) => b.length - a.length)
-    .map((mark) => mark.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'));
+    .map(escapeRegExp);
   return new RegExp([...patterns, TOKEN].join('|'), 'gu');
 }
 

@@ -1,4 +1,4 @@
-import { listOfFirst, quote } from '../../../core/text.js';
+import { listOfAtMost, quote } from '../../../core/text.js';
 import { escapeXml, parseTree, type LocatedElement, type Splice } from '../../office/edit/tree.js';
 import { relationshipsPartOf } from '../../office/office.js';
 import { cellCount, cellName, rangeOf } from '../../sheets/sheet.js';
@@ -59,7 +59,7 @@ export async function updateLinks(writes: Writes, book: Workbook, parts: PartEdi
   await setTargets(relationshipsPartOf(part), newTargets, book, parts);
 
   const note = (start: string, names: string[]): string[] =>
-    names.length > 0 ? [`${start}: ${listOfFirst(names.slice(0, MAX_NAMES), names.length)}.`] : [];
+    names.length > 0 ? [`${start}: ${listOfAtMost(names, MAX_NAMES)}.`] : [];
   return [
     ...note('The link now leads to the new address', outcomes.changed),
     ...note('The old link is removed', outcomes.removed),

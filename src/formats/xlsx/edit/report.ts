@@ -1,4 +1,4 @@
-import { listOfFirst, quote } from '../../../core/text.js';
+import { listOfAtMost, quote } from '../../../core/text.js';
 import { printNumber } from '../../sheets/print.js';
 import { cellName } from '../../sheets/sheet.js';
 import { isoMilliseconds, serialOf, withoutFunctionPrefixes } from '../../sheets/values.js';
@@ -52,7 +52,7 @@ export function notesOn(
   const notes: string[] = [];
   const note = (items: { name: string }[], sentence: (list: string) => string): void => {
     const names = [...new Set(items.map(({ name }) => name))];
-    if (names.length > 0) notes.push(sentence(listOfFirst(names.slice(0, MAX_NAMES), names.length)));
+    if (names.length > 0) notes.push(sentence(listOfAtMost(names, MAX_NAMES)));
   };
   const ofKind = (wanted: SavedResult['kind']): SavedResult[] => stale.filter(({ kind }) => kind === wanted);
   const cells = (writes: Write[]): { name: string }[] =>

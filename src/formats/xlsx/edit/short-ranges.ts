@@ -1,4 +1,4 @@
-import { listOfFirst, quote } from '../../../core/text.js';
+import { listOfAtMost, quote } from '../../../core/text.js';
 import { contains } from '../../sheets/sheet.js';
 import { decodeXstring } from '../cells.js';
 import type { Appended } from './append.js';
@@ -56,7 +56,7 @@ export function notesOnShortRanges(
   if (totalsRow) notes.push(`The new rows are below the totals in row ${totalsRow}, as this tool cannot insert rows.`);
   const named = [...new Set(short.map(({ name }) => name))];
   if (named.length === 0) return notes;
-  const list = listOfFirst(named.slice(0, MAX_NAMED), named.length);
+  const list = listOfAtMost(named, MAX_NAMED);
   notes.push(`These read ranges that end above the new rows, and so leave them out: ${list}.`);
   if (totalsRow)
     notes.push(

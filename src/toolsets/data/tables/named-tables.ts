@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { ToolError } from '../../../core/errors.js';
 import type { CallContext } from '../../../core/operation.js';
-import { count, listOfFirst, quote } from '../../../core/text.js';
+import { count, listOfAtMost, quote } from '../../../core/text.js';
 import type { LoadedTable, TableSource } from './load-table.js';
 import { TableStore } from './store.js';
 
@@ -56,7 +56,7 @@ export function lossesOf(tables: NamedTable[]): string[] {
     ];
   });
   if (losses.length === 0) return [];
-  const named = listOfFirst(losses.slice(0, MAX_LOSSES_NAMED), losses.length);
+  const named = listOfAtMost(losses, MAX_LOSSES_NAMED);
   return [
     `As read, the data lacks ${named}. So does the new file, if it has those cells. To export a column as typed, name it in its table's "text".`,
   ];

@@ -63,8 +63,9 @@ export async function findMatches(text: Buffer, edit: Edit, name: string, pacer:
 }
 
 /** A quick test to make before `findMatches`, which is slow when it finds nothing, as it looks for near misses. */
-export function mayHold(text: Buffer, wanted: string): boolean {
-  return wanted.split(/\r?\n/).every((line) => text.includes(utf8(line).subarray(0, MAX_NATIVE_NEEDLE)));
+export function prefilterFor(wanted: string): (text: Buffer) => boolean {
+  const lines = wanted.split(/\r?\n/).map((line) => utf8(line).subarray(0, MAX_NATIVE_NEEDLE));
+  return (text) => lines.every((line) => text.includes(line));
 }
 
 /** Gives `newText` the line endings of each match. The last result is cached, as most matches have the same ones. */

@@ -1,6 +1,6 @@
 import type { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
-import { findMatches, mayHold, type Edit, type EditMatch } from './matches.js';
+import { findMatches, prefilterFor, type Edit, type EditMatch } from './matches.js';
 
 /** Enough for the accents of one letter. */
 const ACCENT_BYTES = 12;
@@ -21,7 +21,7 @@ export async function respellings(
   name: string,
   pacer: Pacer,
 ): Promise<Iterable<EditMatch> | undefined> {
-  if (!mayHold(text, form)) return undefined;
+  if (!prefilterFor(form)(text)) return undefined;
   try {
     return endingWithLetter(
       text,

@@ -7,7 +7,7 @@ import { entryFile } from '../../../system/install.js';
 import { MemoryLimitError, ThreadPool } from '../../../system/thread-pool.js';
 import { applyEdits } from '../editing/apply-edits.js';
 import { utf8 } from '../editing/encode.js';
-import { mayHold } from '../editing/matches.js';
+import { prefilterFor } from '../editing/matches.js';
 import { otherForms } from '../editing/unicode-forms.js';
 import { Pattern } from './pattern.js';
 import type { ReplaceReply, ReplaceRequest } from './replace.entry.js';
@@ -28,9 +28,9 @@ export function replacerFor(args: ReplaceInFilesArgs, context: CallContext): Rep
 /** The rules are those of edit_file. */
 function literalReplacer({ oldText, newText }: ReplaceInFilesArgs, { signal }: CallContext): Replacer {
   const edit = { oldText, newText, replaceAll: true };
-  const forms = [oldText, ...otherForms(edit)];
+  const prefilters = [oldText, ...otherForms(edit)].map(prefilterFor);
   return async (text) => {
-    if (!forms.some((form) => mayHold(text, form))) return undefined;
+    if (!prefilters.some((mayHold) => mayHold(text))) return undefined;
     try {
       const edited = await applyEdits(text, [edit], new Pacer(signal));
       // A copy, as the edit's buffer has room to spare, and thousands of these are kept.

@@ -1,13 +1,12 @@
 // What a person types can be stored in several ways, and a search finds them all.
+import { escapeRegExp } from '../../../core/text.js';
 
 /** An escaped character, a class, or a quote that touches a word. A quote alone is searched for as it is. */
 const QUOTE = /\\[^'"]|\[(?:\\.|[^\]])*\]|(?<=[\p{L}\p{N}][.,]?)\\?(['"])|\\?(['"])(?=[\p{L}\p{N}])/gsu;
 
 /** Regular expressions for the pattern in each of its spellings. */
 export function spellingsOf(pattern: string, literal = false): string[] {
-  return unicodeFormsOf(pattern, literal).map((form) =>
-    withCurlyQuotes(literal ? form.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&') : form),
-  );
+  return unicodeFormsOf(pattern, literal).map((form) => withCurlyQuotes(literal ? escapeRegExp(form) : form));
 }
 
 /** Text with its quotes as a keyboard has them. */
