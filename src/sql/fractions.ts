@@ -13,19 +13,35 @@ const IS_NO_FIGURE = /^([=<>|]|select|where|when|in|is|i?like|glob|between|as)$/
  */
 export function withFractions(sql: NamedSql, names: string[], dialect: SqlDialect): NamedSql {
   if (dialect === 'mysql') return sql;
-  const tokens = sql.pieces.map((piece) => [...Array.from(tokensOf(piece, dialect), ({ text }) => text), 'argument']);
+  const byPiece = sql.pieces.map((piece) => [...Array.from(tokensOf(piece, dialect), ({ text }) => text), 'argument']);
+  const tokens = byPiece.flat().slice(0, -1);
   const pieces = [...sql.pieces];
   for (const [at, name] of sql.names.entries()) {
-    const [before, after] = [tokens.slice(0, at + 1), tokens.slice(at + 1)].map((side) => side.flat().slice(0, -1));
-    if (!names.includes(name) || !isDivided(before!.reverse(), after!)) continue;
+    const position = byPiece.slice(0, at + 1).flat().length - 1;
+    if (!names.includes(name) || !usesOf(tokens, position).some(isDivided)) continue;
     pieces[at] += 'cast(';
     pieces[at + 1] = ` as ${dialect === 'sqlite' ? 'real' : 'numeric'})${pieces[at + 1]}`;
   }
   return { ...sql, pieces };
 }
 
-/** Takes the tokens on each side of an argument, nearest first, and looks outwards from level to level. */
-function isDivided(before: string[], after: string[]): boolean {
+/** The tokens on each side of a value, nearest first. */
+type Surroundings = [before: string[], after: string[]];
+
+/** Where the value at `position` stands, and where the alias that it is selected under does: `:rate as rate`. */
+function usesOf(tokens: string[], position: number): Surroundings[] {
+  const around = (first: number, last: number): Surroundings => [
+    tokens.slice(0, first).reverse(),
+    tokens.slice(last + 1),
+  ];
+  const isAliased = /^(select|,)$/i.test(tokens[position - 1] ?? '') && /^as$/i.test(tokens[position + 1] ?? '');
+  const alias = isAliased ? tokens[position + 2]?.toLowerCase() : undefined;
+  const aliased = [...tokens.keys()].filter((at) => at !== position + 2 && tokens[at]!.toLowerCase() === alias);
+  return [around(position, position), ...aliased.map((at) => around(tokens[at - 1] === '.' ? at - 2 : at, at))];
+}
+
+/** Looks outwards from level to level. */
+function isDivided([before, after]: Surroundings): boolean {
   while (before.length > 0) {
     const [left, right] = [takeLevel(before, ')', '(').reverse(), takeLevel(after, '(', ')')];
     if (IN_DIVISION.test(`${outline(left)}@${outline(right)}`)) return true;
