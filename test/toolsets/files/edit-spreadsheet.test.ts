@@ -476,6 +476,7 @@ describe('appending rows', () => {
     ['a total that covers a blank row', [[], ['Sum', null, '=SUM(C2:C4)']], 5, 'C5, F!A1'],
     ['a total in another column', [['Sum', '=SUM(C2:C3)']], 4, 'B4, F!A1'],
     ['a total that was typed in', [['Total', null, 3]], 4, 'F!A1'],
+    ['a total that was typed in German', [['Gesamt:', null, 3]], 4, 'F!A1'],
     ['a total and tax', [total, ['Tax', null, '=C4*0.2'], ['Due', null, '=C4+C5']], 4, 'C4, F!A1'],
     ['a total and an average', [total, ['Mean', null, '=AVERAGE(C2:C3)']], 4, 'C4, F!A1, C5'],
     ['a total and a row appended earlier', [total, dated(5)], 4, 'C4, F!A1'],

@@ -1,4 +1,5 @@
 import type { LocatedElement } from '../../office/edit/tree.js';
+import { totalLabelOf } from '../../table/totals.js';
 import { precedentsOf, type Area } from './precedents.js';
 import { readCell, type Workbook } from './workbook.js';
 import { holdsSomething } from './worksheet.js';
@@ -16,7 +17,6 @@ export interface Footer {
 export const MAX_ROWS_SEARCHED = 200;
 /** How many rows of tax, averages or notes may end a sheet. */
 const MAX_FOOTER_ROWS = 6;
-const TOTAL_LABEL = /^\s*(grand |sub-?)?totals?:?\s*$/i;
 
 /** Only a table declares its totals row. In a plain range it is told by its formulas, or else by its label. */
 export async function findFooter(book: Workbook): Promise<Footer> {
@@ -52,7 +52,7 @@ export async function findFooter(book: Workbook): Promise<Footer> {
       if (summed) return rows.find((other) => other <= summed.lastRow);
     }
     const label = isSparse ? await readCell(filled(row)[0]!.with({}), book) : undefined;
-    return label && TOTAL_LABEL.test(label.text) ? previous : undefined;
+    return label && totalLabelOf(label.text.trim()) === 'bare' ? previous : undefined;
   };
 
   for (const [below, row] of rows.entries()) {
