@@ -22,10 +22,10 @@ const OFFICE_FORMATS = ['DOCX', 'PPTX', 'XLSX'];
 export default async function replaceInFiles(args: ReplaceInFilesArgs, context: CallContext): Promise<string> {
   const { path, dryRun, encoding } = args;
   if (encoding) encodingOf(new Uint8Array(), encoding);
-  const replace = replacerFor(args, context);
+  const replacer = replacerFor(args, context);
   const [{ scope, plan, call }, warnings] = await runChange(context, [path], { dryRun }, async (change) => {
     const scope = new ReplaceScope(context.host.service(Workspace), change.fence, args);
-    const plan = new Plan(change, scope, replace, encoding);
+    const plan = new Plan(change, scope, replacer, encoding);
     const pacer = new Pacer(change.signal);
     const keys = await scope.files(pacer);
     let read = 0;

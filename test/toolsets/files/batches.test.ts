@@ -37,6 +37,18 @@ describe('replace_in_files', () => {
     expect(place.contents()).toEqual({ a: nfd('1 Lế 2 각'), b: 'é' });
   });
 
+  test.each([false, true])('names the files where the text is left with curly quotes (regex: %s)', async (regex) => {
+    const place = use({ both: "O'Neil, O’Neil", curly: 'O’Neil', other: '“O\'Neil”' });
+    expect(await replace(place, "O'Neil", 'Lee', { regex })).toMatch(/curly quotes.* in 2 files \(.*both.*curly.*\)/);
+    expect(place.contents()).toEqual({ both: 'Lee, O’Neil', curly: 'O’Neil', other: '“Lee”' });
+    expect(await replace(place, 'O’Neil', 'Lee', { regex })).not.toContain('Passed over');
+  });
+
+  test('names the files where a pattern misses a decomposed accent', async () => {
+    const place = use({ a: 'José', b: 'José'.normalize('NFD') });
+    expect(await replace(place, 'Jos[éè]', 'Joe', { regex: true })).toMatch(/decomposed accents.* in 1 file \(.*b"?\)/);
+  });
+
   test.each([false, true])('keeps encodings, marks and line endings (regex: %s)', async (regex) => {
     const forms = (text) => ({
       lf: Buffer.from(text),

@@ -39,15 +39,15 @@ export class Plan {
   searched = 0;
   readonly #change: Change;
   readonly #scope: ReplaceScope;
-  readonly #replace: Replacer;
+  readonly #replacer: Replacer;
   readonly #fallbackEncoding: string | undefined;
   readonly #inodes = new Set<string>();
   #bytes = 0;
 
-  constructor(change: Change, scope: ReplaceScope, replace: Replacer, fallbackEncoding: string | undefined) {
+  constructor(change: Change, scope: ReplaceScope, replacer: Replacer, fallbackEncoding: string | undefined) {
     this.#change = change;
     this.#scope = scope;
-    this.#replace = replace;
+    this.#replacer = replacer;
     this.#fallbackEncoding = fallbackEncoding;
   }
 
@@ -73,7 +73,10 @@ export class Plan {
     const before = await asUtf8(read.subarray(encoding.bomBytes), encoding, pacer);
     if (!before) return 'encoding';
     this.searched++;
-    const replaced = await this.#replace(before);
+    const replaced = await this.#replacer.replace(before);
+    // A search finds these, so the caller expects them to be gone.
+    if ((await this.#replacer.matchesAsTyped(before)) > (replaced?.replacements ?? 0))
+      this.#scope.passOver('lookalike', key);
     if (!replaced) return undefined;
     if (!this.#mayChange(file)) return 'protected';
     if (stats.nlink > 1) {

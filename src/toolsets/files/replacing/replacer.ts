@@ -1,3 +1,4 @@
+import { isAscii } from 'node:buffer';
 import { Pacer } from '../../../core/concurrency.js';
 import { ToolError } from '../../../core/errors.js';
 import type { CallContext } from '../../../core/operation.js';
@@ -9,6 +10,7 @@ import { applyEdits } from '../editing/apply-edits.js';
 import { utf8 } from '../editing/encode.js';
 import { prefilterFor } from '../editing/matches.js';
 import { otherForms } from '../editing/unicode-forms.js';
+import { withStraightQuotes } from '../search/spellings.js';
 import { Pattern } from './pattern.js';
 import type { ReplaceReply, ReplaceRequest } from './replace.entry.js';
 
@@ -17,16 +19,31 @@ const PATTERN_SECONDS = 5;
 const BYTES_PER_SECOND = 2 * 1024 ** 2;
 
 /** Replaces every match in a UTF-8 text. Gives nothing if that leaves it as it is. */
-export type Replacer = (text: Buffer) => Promise<{ text: Buffer; replacements: number } | undefined>;
+type Replace = (text: Buffer) => Promise<{ text: Buffer; replacements: number } | undefined>;
+
+export interface Replacer {
+  replace: Replace;
+  /** How many matches the text would have with straight quotes and composed accents, or 0 if it has them already. */
+  matchesAsTyped(text: Buffer): Promise<number>;
+}
 
 export function replacerFor(args: ReplaceInFilesArgs, context: CallContext): Replacer {
   // Refuses half a surrogate pair before any file is read.
   [args.oldText, args.newText].forEach(utf8);
-  return (args.regex ? regexReplacer : literalReplacer)(args, context);
+  const replace = (args.regex ? regexReplacer : literalReplacer)(args, context);
+  const hasOtherSpellings = /['"]/.test(args.oldText) || (args.regex && /\P{ASCII}/u.test(args.oldText));
+  return {
+    replace,
+    async matchesAsTyped(text) {
+      if (!hasOtherSpellings || isAscii(text)) return 0;
+      const typed = Buffer.from(withStraightQuotes(text.toString().normalize()));
+      return typed.equals(text) ? 0 : ((await replace(typed))?.replacements ?? 0);
+    },
+  };
 }
 
 /** The rules are those of edit_file. */
-function literalReplacer({ oldText, newText }: ReplaceInFilesArgs, { signal }: CallContext): Replacer {
+function literalReplacer({ oldText, newText }: ReplaceInFilesArgs, { signal }: CallContext): Replace {
   const edit = { oldText, newText, replaceAll: true };
   const prefilters = [oldText, ...otherForms(edit)].map(prefilterFor);
   return async (text) => {
@@ -49,7 +66,7 @@ class PatternThreads extends ThreadPool<ReplaceRequest, ReplaceReply | undefined
   }
 }
 
-function regexReplacer({ oldText, newText }: ReplaceInFilesArgs, { host, signal }: CallContext): Replacer {
+function regexReplacer({ oldText, newText }: ReplaceInFilesArgs, { host, signal }: CallContext): Replace {
   // Refuses a bad pattern even where there is no file to try it on.
   new Pattern(oldText, newText);
   const threads = host.service(PatternThreads);

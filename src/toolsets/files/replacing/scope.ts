@@ -16,6 +16,8 @@ import { walk } from '../listing/walk.js';
 const WORDING = {
   document: (files: number) => count(files, 'document'),
   encoding: (files: number) => `${count(files, 'file')} in another encoding, which "encoding" must name`,
+  lookalike: (files: number) =>
+    `matches with curly quotes or decomposed accents, which "oldText" must have too, in ${count(files, 'file')}`,
   protected: (files: number) => `${count(files, 'matching file')} protected from changes`,
   tooLarge: (files: number) => `${count(files, 'file')} over ${formatBytes(limits.wholeFileBytes)}`,
   unreadable: (files: number) => count(files, 'unreadable entry', 'unreadable entries'),
