@@ -8,7 +8,7 @@ import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { onCleanup } from '../../support/cleanup.js';
-import { docx, paragraph } from '../../support/documents.js';
+import { docx, paragraph, pdf } from '../../support/documents.js';
 import { tempFolder } from '../../support/folders.js';
 import { connect, run } from '../../support/server.js';
 import { strings, toolFile } from '../../support/tool-files.js';
@@ -172,6 +172,8 @@ test.each([
   ['in a gzip file', gzipSync(`key=${TOKEN}`)],
   ['in a ZIP file, after a damaged member', damaged(zipped({ 'a.txt': 'first', 'b.txt': `key=${TOKEN}` }))],
   ['in a Word document', docx(paragraph(`Asked with ${TOKEN}`))],
+  ['on the page of a PDF', pdf([['Invoice'], [`/p?key=${encodeURIComponent(TOKEN)}`]])],
+  ['in a PDF in a ZIP file', zipped({ 'a.pdf': pdf([[encodeURIComponent(TOKEN)]]) })],
   ['far into a gzip file in a ZIP file', zipped({ 'log.gz': gzipSync(`${'line\n'.repeat(1e6)}${TOKEN}`) })],
   ['across two blocks of a large file', Buffer.concat([BIG.subarray(0, 2 ** 20 - 2), Buffer.from(TOKEN), BIG])],
 ])('does not save a reply that repeats a secret %s', async (_, body) => {
@@ -194,6 +196,8 @@ test('does not save a reply that repeats the access token', async () => {
 test.each([
   ['bytes', BIG],
   ['an archive', zipped({ 'a.gz': gzipSync('text') })],
+  ['a PDF', pdf([['Invoice']])],
+  ['half a PDF', pdf([['Invoice']]).subarray(0, 100)],
   ['a damaged archive', damaged(zipped({ 'a.txt': 'first' }))],
   ['half a gzip file', gzipSync('text').subarray(0, 12)],
 ])('a tool with a secret saves other replies unchanged: %s', async (_, body) => {

@@ -28,8 +28,9 @@ interface Request {
 export async function saveReply(
   target: ResolvedPath,
   { send, check }: Request,
-  { context, variables }: RunningCall,
+  call: RunningCall,
 ): Promise<{ response: HttpResponse; report?: string }> {
+  const { context } = call;
   const [{ response, report }, warnings] = await runChange(context, [target], {}, async (change) => {
     const old = await findWritable(change, target);
     if (old) change.checkSaving(target, old);
@@ -65,7 +66,7 @@ export async function saveReply(
       return { response };
     }
     if (check && length <= limits.outputBytes) await check({ ...response, body: await readFile(file) });
-    await refuseSecrets(file, variables, context.signal);
+    await refuseSecrets(file, target.shown, call);
     await writeContents(change, target, old, { file, length });
     const type = response.headers['content-type'];
     const saved = `Saved ${formatBytes(length)}${type ? ` of ${type}` : ''} to ${target.shown}`;
