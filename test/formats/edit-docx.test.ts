@@ -242,6 +242,14 @@ describe('paragraphs that change places', () => {
     expect(await edit(after, before, { trackChanges: true })).not.toContain('typed anew');
   });
 
+  test('move whole if one then begins as the other did', async () => {
+    const pay = (days) => `The Buyer shall pay each invoice within ${days} days of its date.`;
+    const keep = (who) => `${who} shall keep all that it learns secret for five years after the end.`;
+    write(item(marked(1, run(keep('Each party'), BOLD))) + item(marked(2, run(pay(30)))) + SEE);
+    await edit(numbered(keep('Each party'), pay(30)), numbered(pay(45), keep('The Supplier')));
+    expect(body()).toBe(item(marked(2, run(pay(45)))) + item(marked(1, run(keep('The Supplier'), BOLD))) + SEE);
+  });
+
   test('may move by two edits, and two tables stay apart', async () => {
     const [one, two] = [table(row('a')), table(row('b'))];
     const note = p(run('Note: ', BOLD) + link('site'));

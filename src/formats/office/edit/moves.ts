@@ -81,8 +81,9 @@ function matchTexts<Change extends LineChange>(changes: Change[]): Map<Change, C
       // A line that is only reworded stays where it is, unless two trade places.
       const isFree = own < MIN_SIMILARITY || scoreOf(to.was, from.is) > own;
       if (!isFree || score < MIN_SIMILARITY || score <= own) return [];
-      // A line is known by its opening words. If it keeps them, only values trade places.
-      return openingOf(from.was, to.is) < openingOf(to.was, to.is) ? [] : { from: from.change, to: to.change, score };
+      // A line is known by its opening words. If both keep theirs, only values trade places.
+      const keptOpening = Math.min(openingOf(from.was, from.is), openingOf(to.was, to.is));
+      return keptOpening > openingOf(from.was, to.is) ? [] : { from: from.change, to: to.change, score };
     }),
   );
   const [matches, taken] = [new Map<Change, Change>(), new Set<Change>()];
