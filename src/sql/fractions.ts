@@ -3,9 +3,14 @@ import { tokensOf, type NamedSql, type SqlDialect } from './statement.js';
 // A level of parentheses is outlined in a character for each token: "x" for a name or a value, "g" for a group in
 // parentheses, and "@" for the argument or the group that holds it.
 const OPERAND = '[xg](?:[.:]+x|g)*';
-const IN_DIVISION = new RegExp(`/-?(?:${OPERAND}[*%/])*x?@|@(?:[*%/]${OPERAND})*/`);
-/** An argument in a condition, a subquery, a cast or a concatenation is not what a division around it divides. */
-const IS_NO_FIGURE = /^([=<>|]|select|where|when|in|is|i?like|glob|between|as)$/i;
+/** The `xg` after a group is `FILTER (…)` or `OVER (…)`. */
+const IN_DIVISION = new RegExp(`/-?(?:${OPERAND}[*%/])*x?@|@(?:xg)*(?:[*%/]${OPERAND})*/`);
+const STARTS_VALUE = /^(,|select|then|else)$/i;
+const ENDS_VALUE = /^(,|from|when|else)$/i;
+/** An argument in a condition, a cast or a concatenation is not what a division around it divides. */
+const IS_NO_FIGURE = /^([=<>|]|from|where|when|in|is|i?like|glob|between|as)$/i;
+/** A CASE expression is one operand, as a group is. */
+const AS_PARENTHESIS = new Map(Object.entries({ case: '(', end: ')' }));
 
 /**
  * Casts those of the arguments in `names` that take part in a division to a type with fractions. SQLite and PostgreSQL
@@ -14,7 +19,10 @@ const IS_NO_FIGURE = /^([=<>|]|select|where|when|in|is|i?like|glob|between|as)$/
 export function withFractions(sql: NamedSql, names: string[], dialect: SqlDialect): NamedSql {
   if (dialect === 'mysql') return sql;
   const byPiece = sql.pieces.map((piece) => [...Array.from(tokensOf(piece, dialect), ({ text }) => text), 'argument']);
-  const tokens = byPiece.flat().slice(0, -1);
+  const tokens = byPiece
+    .flat()
+    .slice(0, -1)
+    .map((token) => AS_PARENTHESIS.get(token.toLowerCase()) ?? token);
   const pieces = [...sql.pieces];
   for (const [at, name] of sql.names.entries()) {
     const position = byPiece.slice(0, at + 1).flat().length - 1;
@@ -45,8 +53,9 @@ function isDivided([before, after]: Surroundings): boolean {
   while (before.length > 0) {
     const [left, right] = [takeLevel(before, ')', '(').reverse(), takeLevel(after, '(', ')')];
     if (IN_DIVISION.test(`${outline(left)}@${outline(right)}`)) return true;
-    const isCaseResult = /^(then|else)$/i.test(left.at(-1) ?? '') && /^(when|else|end)$/i.test(right[0] ?? '');
-    if (!isCaseResult && [...left, ...right].some((token) => IS_NO_FIGURE.test(token))) break;
+    const start = left.findLastIndex((token) => STARTS_VALUE.test(token)) + 1;
+    const end = [...right, ','].findIndex((token) => ENDS_VALUE.test(token));
+    if ([...left.slice(start), ...right.slice(0, end)].some((token) => IS_NO_FIGURE.test(token))) break;
   }
   return false;
 }
