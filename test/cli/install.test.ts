@@ -88,6 +88,15 @@ test('a second install lifts no restriction unasked, and names what it drops', a
   expect(JSON.parse(read('.cursor/mcp.json')).mcpServers.pegboard.args).toEqual([serverFile, `${home}/notes`]);
 });
 
+test('a second install adds no toolset that was left out, unless it is named', async () => {
+  const { pegboard } = machine({ '.cursor/mcp.json': '{}' });
+  await pegboard('install', 'cursor', 'notes', '--toolsets', 'data');
+  expect((await pegboard('install', 'cursor', 'notes')).stderr).toContain('would lose --toolsets data.');
+  expect((await pegboard('install', 'cursor', 'notes', '--toolsets', 'files')).stdout).toContain(
+    'lacks the data toolset.',
+  );
+});
+
 test('an entry with a value that only its client can fill keeps its restrictions too', async () => {
   const args = [serverFile, '--read-only', '--max-result-bytes', '${input:bytes}'];
   const { pegboard } = machine({

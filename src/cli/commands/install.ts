@@ -145,7 +145,7 @@ function compareWithOld(
 ): string[] {
   const before = settingsIfValid(location, old, env);
   const guards = before
-    ? droppedGuards(before, next)
+    ? droppedGuards(before, next, flags.list('toolsets').length > 0)
     : guardFlagsIn(old).filter((flag) => !guardFlagsIn(entry).includes(flag));
   if (guards.length > 0 && !flags.isOn('overwrite')) {
     throw new ToolError(
