@@ -115,6 +115,17 @@ describe('an .xlsx from CSV', () => {
     expect([...cells].map(([, style = 0]) => codeOf(ids[style]))).toEqual(['0.00', 'General', '0.000', 'General']);
   });
 
+  test.each([
+    ['Python\n3.9\n3.10\n3.12', '3: 3.10', true],
+    ['Requirement\n1.1\n1.10', '3: 1.10', true],
+    ['Python\n3.90\n3.10\n3.12', '3: 3.1\n', false],
+    ['Price per item\n2.9\n2.10\n10.5', '3: 2.1\n', false],
+  ])('loses no version in %j', async (content, line, isText) => {
+    const { ok } = folderWith();
+    expect((await ok('write_file', { path: 'a.xlsx', content })).includes('Taken for versions')).toBe(isText);
+    expect(await ok('read_file', { path: 'a.xlsx' })).toContain(line);
+  });
+
   test('takes 1.10 beside 1.9 for an amount if another has cents', async () => {
     const { ok } = folderWith();
     expect(await ok('write_file', { path: 'a.xlsx', content: 'price\n1.10\n1.9\n2.05' })).not.toContain('are text');
