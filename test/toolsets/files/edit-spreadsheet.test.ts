@@ -350,6 +350,8 @@ describe('a cell with a link', () => {
   test.each([
     ['a@old.example', 'mailto:a@old.example', 'b@new.example', 'mailto:b@new.example', 'leads to the new address: A1'],
     ['Shop', 'https://old.example/', 'https://new.example/?a&b', 'https://new.example/?a&amp;b', 'new address: A1'],
+    ['A@Old.example', 'mailto:a@old.example', 'b@new.example', 'mailto:b@new.example', 'new address: A1'],
+    ['www.old.example', 'https://old.example/', 'www.new.example', 'https://www.new.example', 'new address: A1'],
     ['Shop', 'https://old.example/', 'Store', 'https://old.example/', 'stays: A1 to "https://old.example/"'],
     ['https://old.example/', 'https://old.example/', 'Website', 'https://old.example/', 'stays: A1'],
     ['a@old.example', 'https://crm.example/17', 'a@new.example', 'https://crm.example/17', 'stays: A1'],
@@ -404,7 +406,7 @@ describe('appending rows', () => {
     [null, 'a', 1],
   ];
   test.each([
-    [['b', 2], '3: ,b,2', 'begin in column B, where the data begins'],
+    [['b', 2], '3: ,b,2', 'begin in column B, where the data above them begins'],
     [[null, 'b', 2], '3: ,b,2', 'B3: (empty)'],
     [['x', 'b', 2], '3: x,b,2', 'begin in column A, not in column B'],
   ])('puts %j under data that begins in column B', async (row, line, note) => {
@@ -416,6 +418,35 @@ describe('appending rows', () => {
   test('takes a title in column A for no data', async () => {
     const { read } = await edited(xlsx({ S: grid([['Title'], ...offset]) }), { appendRows: [['b', 2]] });
     expect(await read()).toContain('4: ,b,2');
+  });
+
+  test('says so where a title of two cells leaves the first column in doubt', async () => {
+    const { result } = await edited(xlsx({ S: grid([['Report', 'Q1'], [], ...offset]) }), { appendRows: [['b', 2]] });
+    expect(result).toContain('begin in column A, not in column B');
+  });
+
+  test("stays under a template's header, and names the rows that wait to be filled in", async () => {
+    const prepared = Array.from({ length: 450 }, () => [null, '=1', '=2']);
+    const bytes = xlsx({ S: grid([['Net', 'Tax', 'Gross'], [1, '=1', '=2'], ...prepared]) });
+    const { result } = await edited(bytes, { appendRows: [[5]] });
+    expect(result).toContain('A453: (empty) → 5');
+    expect(result).toContain('Rows 3 to 452 hold only formulas.');
+    expect(result).not.toContain('begin in');
+  });
+
+  test('does not shift rows into a table that stands beside their list', async () => {
+    const parts = {
+      'xl/_rels/s0.xml.rels': relations([['table', 't.xml']]),
+      'xl/t.xml': `<table ${MAIN} name="T" ref="C1:C3"><tableColumns><tableColumn name="Rate"/></tableColumns></table>`,
+    };
+    const rows = [
+      ['Task', null, 'Rate'],
+      ['a', null, 1],
+      [null, null, 2],
+    ];
+    const { result } = await edited(xlsx({ S: grid(rows) }, { parts }), { appendRows: [['b']] });
+    expect(result).toContain('A4: (empty) → "b"');
+    expect(result).not.toContain('grows');
   });
 
   test('begins in the first column of a table, even under a title in column A', async () => {
@@ -477,6 +508,7 @@ describe('appending rows', () => {
     ['a total in another column', [['Sum', '=SUM(C2:C3)']], 4, 'B4, F!A1'],
     ['a total that was typed in', [['Total', null, 3]], 4, 'F!A1'],
     ['a total that was typed in German', [['Gesamt:', null, 3]], 4, 'F!A1'],
+    ['a total and a remark of two cells', [total, [], ['Prepared by', 'Ann']], 4, 'C4, F!A1'],
     ['a total and tax', [total, ['Tax', null, '=C4*0.2'], ['Due', null, '=C4+C5']], 4, 'C4, F!A1'],
     ['a total and an average', [total, ['Mean', null, '=AVERAGE(C2:C3)']], 4, 'C4, F!A1, C5'],
     ['a total and a row appended earlier', [total, dated(5)], 4, 'C4, F!A1'],

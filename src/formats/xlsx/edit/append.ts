@@ -1,9 +1,10 @@
 import { ToolError } from '../../../core/errors.js';
 import { count, quote } from '../../../core/text.js';
 import { parseTree } from '../../office/edit/tree.js';
-import { columnName, MAX_COLUMNS, MAX_ROWS, overlaps, rangeName, rangeOf, type CellRange } from '../../sheets/sheet.js';
+import { MAX_COLUMNS, MAX_ROWS, overlaps, rangeName, rangeOf, type CellRange } from '../../sheets/sheet.js';
 import { shiftFormula } from '../formulas.js';
-import { findFooter, MAX_ROWS_SEARCHED, type Footer } from './footer.js';
+import { findFooter, type Footer } from './footer.js';
+import { alignRows, noteOnPreparedRows, widthOf } from './placement.js';
 import { precedentsOf } from './precedents.js';
 import type { SavedResults } from './results.js';
 import type { PartEdits } from './part-edits.js';
@@ -72,39 +73,13 @@ export async function appendRows(
     );
     return { ...table.range, firstRow: lastRow - table.totalsRows + 1 };
   });
-  return { writes, range, footer, grown, notes: note ? [note, ...notes] : notes };
-}
-
-function widthOf(rows: Value[][]): number {
-  return rows.reduce((most, row) => Math.max(most, row.length), 0);
-}
-
-/** Rows that would begin left of the data, and that fit its columns, were counted from its first column. */
-function alignRows(rows: Value[][], book: Workbook): { rows: Value[][]; note?: string } {
-  const worksheet = book.sheets[book.target]!.worksheet!;
-  const { lastRow } = worksheet;
-  const [table] = [...book.tables.values()]
-    .filter(({ sheet, range }) => sheet === book.target && range.firstRow <= lastRow && range.lastRow >= lastRow)
-    .sort((a, b) => a.range.firstColumn - b.range.firstColumn);
-  const { firstColumn, lastColumn } = table?.range ?? dataColumnsOf(worksheet);
-  const isLeft = rows.some((row) => row.slice(0, firstColumn).some((value) => (value ?? '') !== ''));
-  const isInUse = [...worksheet.cells(lastRow)].some(([column, cell]) => column < firstColumn && holdsSomething(cell));
-  if (lastRow === 0 || !isLeft || isInUse) return { rows };
-  const start = `column ${columnName(firstColumn)}, where ${table ? `the table ${quote(table.name)}` : 'the data'} begins`;
-  if (firstColumn + widthOf(rows) > lastColumn + 1)
-    return { rows, note: `The new rows begin in column A, not in ${start}. A null skips a column.` };
-  const padding = Array<Value>(firstColumn).fill(null);
-  return { rows: rows.map((row) => [...padding, ...row]), note: `The new rows begin in ${start}.` };
-}
-
-/** The columns that the last rows fill. A row of one cell may be a title or a note, and counts only if all are such. */
-function dataColumnsOf(worksheet: Worksheet): Pick<CellRange, 'firstColumn' | 'lastColumn'> {
-  const rows = Array.from({ length: Math.min(worksheet.lastRow, MAX_ROWS_SEARCHED) }, (_, above) =>
-    [...worksheet.cells(worksheet.lastRow - above)].flatMap(([column, cell]) => (holdsSomething(cell) ? column : [])),
-  );
-  const wide = rows.filter(({ length }) => length > 1);
-  const columns = [...new Set((wide.length > 0 ? wide : rows).flat())];
-  return { firstColumn: Math.min(...columns), lastColumn: Math.max(...columns) };
+  return {
+    writes,
+    range,
+    footer,
+    grown,
+    notes: [note, noteOnPreparedRows(worksheet), ...notes].filter((one) => one !== undefined),
+  };
 }
 
 /** The cells of `rows`, put under row `above`, with the styles of row `model` and the tables' calculated columns. */

@@ -64,7 +64,10 @@ export async function findFooter(book: Workbook): Promise<Footer> {
       const end = await summedBy(above);
       if (end !== undefined) [totalsRow, dataEnd] = [above, end];
     }
-    const isFooter = below === 0 || (below < MAX_FOOTER_ROWS && typed(lastRow) < Math.min(2, typed(dataEnd)));
+    // One row alone, such as "Prepared by | Ann", is no list.
+    const endsInRemark = below === 1 && lastRow > row + 1;
+    const endsInSingleCell = below < MAX_FOOTER_ROWS && typed(lastRow) < Math.min(2, typed(dataEnd));
+    const isFooter = below === 0 || endsInRemark || endsInSingleCell;
     if (isFooter) return { dataEnd, modelRow: dataEnd, totalsRow };
     // Data right under the totals was appended earlier. After a blank row, it is another list.
     if (row + below === lastRow) return { dataEnd, modelRow: lastRow, totalsRow };

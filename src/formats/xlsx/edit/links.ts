@@ -40,7 +40,7 @@ export async function updateLinks(writes: Writes, book: Workbook, parts: PartEdi
       if (text && bare(text) === bare(target)) continue;
       const address = addressOf(text);
       // Such as a mail address that leads to the person's page.
-      const ledElsewhere = addressOf(old) !== undefined && !bare(target).startsWith(bare(old));
+      const ledElsewhere = addressOf(old) !== undefined && !loose(target).startsWith(loose(old));
       const isStale = isBlank(write) || (address !== undefined && !ledElsewhere);
       if (!isStale || cellCount(range) > 1) {
         outcomes.kept.push(`${name} to ${quote(target)}`);
@@ -75,6 +75,11 @@ function addressOf(text: string): string | undefined {
 
 function bare(address: string): string {
   return address.replace(/^(mailto:|https?:\/\/)|\/$/gi, '');
+}
+
+/** A cell may show its link's address in other letter case, or with a "www." that the link lacks. */
+function loose(address: string): string {
+  return bare(address.toLowerCase()).replace(/^www\./, '');
 }
 
 async function setTargets(
