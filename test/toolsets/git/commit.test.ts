@@ -58,6 +58,13 @@ test('commits a rename, a link, a file that became a folder, an untracking and a
   expect(committed(repo)).toContain('A\tlink\nD\tlog\nA\tnew\nD\told\nD\twas\nA\twas/inner');
 });
 
+test('a path that is counted from the repository gets the one that was meant', async () => {
+  const repo = setup.repository({ 'a.txt': '1' });
+  expect(await setup.fails('git_commit', { ...commit('a.txt'), path: repo.root })).toContain(
+    `Did you mean "${path.join(repo.root, 'a.txt')}"?`,
+  );
+});
+
 test('a dry run, and each commit that fails, leaves the repository exactly as it was', async () => {
   const repo = setup.repository({ 'a.txt': '1', 'same.txt': '1', '.gitignore': 'build/\n' });
   repo.write({ 'a.txt': '2', 'new.txt': '1', 'build/out.js': '' });

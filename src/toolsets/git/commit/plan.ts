@@ -156,7 +156,10 @@ async function changesIn(
   const { root, view, writingGit } = repository;
   const stray = files.find(({ real }) => real !== root && rootOf(path.dirname(real)) !== root);
   if (stray) {
-    const hint = 'Give "path" its repository. Like every path, each of "paths" starts at the first allowed folder.';
+    const hint =
+      path.isAbsolute(stray.shown) || isInside(root, stray.real)
+        ? 'Give "path" its repository.'
+        : `Each of "paths" starts at the first allowed folder, not at "path". Did you mean ${quote(path.join(root, stray.shown))}?`;
     throw new ToolError('invalid_arguments', `${quote(stray.shown)} is not in the repository at ${root}.`, hint);
   }
 
