@@ -381,6 +381,13 @@ test('"1.10" after 1.9 stays as typed', async () => {
   expect(await read()).toContain('4: 1.10');
 });
 
+test('"15%" is typed among percentages, and 15 is named', async () => {
+  const bytes = xlsx({ S: grid([['Discount'], ...Array(4).fill(['<c @ s="3"><v>0.1</v></c>'])]) });
+  const { result, read } = await edited(bytes, set({ A2: '15%', A3: 15, A4: 0.07, A5: '107.1%' }));
+  expect(await read()).toContain('2: 15%\n3: 1500%\n4: 7%\n5: 107.1%');
+  expect(result).toContain('Over 100%, among percentages: A3.');
+});
+
 test('numeric text becomes a number among numbers, and other figures are named', async () => {
   const bytes = xlsx({
     S: grid([

@@ -13,7 +13,8 @@ const MAX_ROWS_ABOVE = 20;
 
 /**
  * Turns text such as "1200" into a number where it replaces or follows one, since sums skip text. Returns notes on
- * that, and on the figures that stay text. Rows after `lastRow` are new, and say nothing about a column.
+ * that, on the figures that stay text, and on 15 written for 15%. Rows after `lastRow` are new, and say nothing about a
+ * column.
  */
 export async function typeNumericText(writes: Writes, lastRow: number, book: Workbook): Promise<string[]> {
   const { worksheet } = book.sheets[book.target]!;
@@ -27,26 +28,48 @@ export async function typeNumericText(writes: Writes, lastRow: number, book: Wor
   };
   // All the new rows of a column have the same model.
   const models = new Map<number, Cell | undefined>();
-  const [typed, left]: [string[], string[]] = [[], []];
+  const [typed, left, unscaled]: [string[], string[], string[]] = [[], [], []];
   for (const write of writes.values()) {
     const { row, column, value } = write;
-    if (typeof value !== 'string' || !FIGURE.test(value)) continue;
+    const isFigure = typeof value === 'string' && FIGURE.test(value);
+    if (!isFigure && !(typeof value === 'number' && Math.abs(value) > 1)) continue;
     const from = Math.min(row, lastRow);
     const key = cellKey(from, column);
     if (!models.has(key)) models.set(key, await nearest(from, column));
     const model = models.get(key);
-    const isNumber = NUMBER.test(value) && significantDigits(value).length <= MAX_DIGITS;
-    // After version 1.9, the number 1.10 would be 1.1.
-    const isVersion = value.endsWith('.10') && model?.text === value.replace(/10$/, '9');
-    if (model?.kind === 'number' && isNumber && !isVersion) {
-      write.value = Number(value);
-      typed.push(cellName(row, column));
-    } else if (model?.kind === 'number' || (isNumber && !FIGURE.test(model?.text ?? '')))
-      left.push(cellName(row, column));
+    if (isFigure) {
+      const number = numberLike(model, value);
+      if (number !== undefined) {
+        write.value = number;
+        typed.push(cellName(row, column));
+      } else if (model?.kind === 'number' || (isExact(value) && !FIGURE.test(model?.text ?? '')))
+        left.push(cellName(row, column));
+    }
+    const isLarge = typeof write.value === 'number' && Math.abs(write.value) > 1 && !String(value).endsWith('%');
+    if (isLarge && isPercentage(model) && Math.abs(model.value) <= 1) unscaled.push(cellName(row, column));
   }
-  const list = (names: string[]): string => listOfAtMost(names, MAX_NAMES);
+  const note = (start: string, names: string[], advice = ''): string[] =>
+    names.length > 0 ? [`${start}: ${listOfAtMost(names, MAX_NAMES)}.${advice}`] : [];
   return [
-    ...(typed.length > 0 ? [`Given as text, but stored as numbers, as their column has numbers: ${list(typed)}.`] : []),
-    ...(left.length > 0 ? [`Stored as text, which sums skip: ${list(left)}. Give a number without quotes.`] : []),
+    ...note('Given as text, but stored as numbers, as their column has numbers', typed),
+    ...note('Stored as text, which sums skip', left, ' Give a number without quotes.'),
+    ...note('Over 100%, among percentages', unscaled, ' For 15%, give 0.15 or "15%".'),
   ];
+}
+
+/** The number that `text` stands for in a column of cells such as `model`. */
+function numberLike(model: Cell | undefined, text: string): number | undefined {
+  if (isPercentage(model) && text.endsWith('%') && isExact(text.slice(0, -1))) return Number(`${text.slice(0, -1)}e-2`);
+  if (model?.kind !== 'number' || !isExact(text)) return undefined;
+  // After version 1.9, the number 1.10 would be 1.1.
+  const isVersion = !model.currency && text.endsWith('.10') && model.text === text.replace(/10$/, '9');
+  return isVersion ? undefined : Number(text);
+}
+
+function isExact(text: string): boolean {
+  return NUMBER.test(text) && significantDigits(text).length <= MAX_DIGITS;
+}
+
+function isPercentage(cell: Cell | undefined): cell is Cell & { kind: 'number' } {
+  return cell?.kind === 'number' && cell.text.endsWith('%');
 }
