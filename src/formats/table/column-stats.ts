@@ -66,6 +66,7 @@ export class ColumnStats {
   datesDiffer = false;
   hasTime = false;
   zoned = false;
+  hasShortYear = false;
   /** Whether SQL can cast every cell as it stands, placeholders aside. */
   isStandard = true;
   #booleans = 0;
@@ -113,6 +114,7 @@ export class ColumnStats {
       if (dayFirst < monthFirst || dayFirst > monthFirst) this.datesDiffer = true;
       if ((dayFirst || monthFirst) % DAY_MS || date.zoned) this.hasTime = true;
       if (date.zoned) this.zoned = true;
+      if (date.hasShortYear) this.hasShortYear = true;
     } else if (kind === 'code') this.hasCode = true;
     else if (this.#onlyWord !== null) this.#onlyWord = (this.#onlyWord ?? text) === text ? text : null;
   }

@@ -219,7 +219,11 @@ function asDates(stats: ColumnStats, name: string, { dates }: TableConventions):
     zoned,
     ...(known !== undefined && { earliest, latest }),
     misfits: stats.values - range.count,
-    notes: [known === undefined && doubt(), misfitNote(stats, range, 'dates', name)],
+    notes: [
+      known === undefined && doubt(),
+      stats.hasShortYear && 'Two-digit years are taken as 1930 to 2029, so 30 is 1930.',
+      misfitNote(stats, range, 'dates', name),
+    ],
     isStandard: isAllStandard(stats, range),
     ambiguous: known === undefined ? 'dates' : undefined,
     convert: ({ date, text }) => {

@@ -3,6 +3,8 @@ export interface DateReadings {
   readings: [dayFirst: number, monthFirst: number];
   /** Whether it names its time zone. */
   zoned: boolean;
+  /** Whether its year has two digits, so that the century is a guess. */
+  hasShortYear: boolean;
 }
 
 interface DatePattern {
@@ -63,7 +65,11 @@ export function readDate(cell: string): DateReadings | undefined {
     const dayFirst = dayOf(year, month, day) + time;
     const monthFirst = swappable ? dayOf(year, day, month) + time : dayFirst;
     if (Number.isNaN(dayFirst) && Number.isNaN(monthFirst)) return undefined;
-    return { readings: [dayFirst, monthFirst], zoned: match[8] !== undefined };
+    return {
+      readings: [dayFirst, monthFirst],
+      zoned: match[8] !== undefined,
+      hasShortYear: match[yearAt]!.length === 2,
+    };
   }
   return undefined;
 }

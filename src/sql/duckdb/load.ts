@@ -3,6 +3,7 @@ import { rmSync } from 'node:fs';
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
 import { columnsOf, engineMessage, literal, rowsOf, threadCount, withInstance, type SqlColumn } from './instance.js';
+import { jsonNotes } from './json-notes.js';
 import { selectFrom, type Part } from './part.js';
 import { withRefinedTypes } from './refine-types.js';
 import { stackParts } from './stack.js';
@@ -44,7 +45,12 @@ export function loadTable({ parts, fileNames, file, folder, busyCores }: LoadReq
         await loadPart(connection, part, fileNames ? `part${index}` : 'stored.data', note);
       } catch (error) {
         if (error instanceof ToolError) throw error;
-        const cause = engineMessage(error).replaceAll(part.file, part.shown);
+        const cause = engineMessage(error)
+          .replaceAll(part.file, part.shown)
+          .replace(
+            /^.*Duplicate name "(".*")" in struct.*/,
+            'Its nested key $1 differs from another only in letter case.',
+          );
         throw new ToolError('unsupported', `${quote(part.shown)} could not be loaded. ${cause}`);
       }
     }
@@ -66,6 +72,7 @@ async function loadPart(
   if (part.format === 'sqlite' || part.format === 'json') {
     const staged = part.format === 'sqlite' ? (await import('./sqlite-table.js')).stageSqlite(part, note) : part;
     await connection.run(`create or replace temp table raw as ${selectFrom(staged)}`);
+    if (part.format === 'json') (await jsonNotes(connection)).forEach(note);
     await create(await withRefinedTypes(connection, note));
   } else {
     await create(selectFrom(part));

@@ -80,7 +80,11 @@ function explain(message: string, { tables }: FileQuery): ToolError {
     );
   }
   if (/^Out of Range Error: Overflow in \w+ of (DECIMAL|INT)/.test(message)) {
-    return new ToolError('failed', message, 'Widen one side, as in price::DECIMAL(38, 4).');
+    return new ToolError(
+      'failed',
+      message,
+      'Widen one side: price::DECIMAL(38, s) is exact if s is its own scale, and price::DOUBLE keeps 15 digits.',
+    );
   }
   if (!/^(Binder|Catalog|Parser|Conversion) Error/.test(message)) return new ToolError('failed', message);
   const missing = /column (?:named )?"(.+?)"(?: not found|\.| Candidate)/.exec(message)?.[1];

@@ -107,3 +107,46 @@ describe('versions', () => {
     expect(rowsOf(await ok('query_files', { tables, sql: 'select count(distinct v) from t' }))).toEqual(['4']);
   });
 });
+
+test.each([
+  [['6/30/31', '1/15/28'], true],
+  [['6/30/2031', '1/15/2028'], false],
+])('the century of %j is named as a guess: %s', async (cells, isGuess) => {
+  const { query } = await serve(cells);
+  expect((await query('from t')).includes('Two-digit years are taken as 1930 to 2029')).toBe(isGuess);
+});
+
+test('computed fractions can be multiplied, exactly', async () => {
+  const { query } = await serve(['0.33333333333333331', '0.66666666666666663']);
+  expect(rowsOf(await query('select sum(v * 100) from t'))).toEqual(['99.99999999999999400']);
+});
+
+test('a percentage comes with its scale', async () => {
+  expect(await (await serve(['10%', '5%'])).query('select sum(v) from t')).toMatch(/\n15\n.*5 means 5%/);
+});
+
+test.each([
+  [{ page: 1, tags: ['a', 'b', 'c', 'd'], 'the data': [{ n: 1 }, { n: 2 }, { n: 4 }] }],
+  [{ raw: { raw: [{ n: 1 }, { n: 2 }, { n: 4 }] } }],
+  [{ reply: { links: [{ to: 'x' }], body: { items: [{ n: 1 }, { n: 2 }, { n: 4 }] } } }],
+])('the records inside %j are named, with SQL that gives them', async (reply) => {
+  const { ok } = await connect([
+    tempFolder({ 't.json': JSON.stringify(reply), 'u.json': JSON.stringify([reply, reply]) }),
+  ]);
+  const query = (sql, path = 't.json') => ok('query_files', { tables: [{ path, name: 't' }], sql });
+  const [, unnest] = /Selecting (.*) gives its 3 records/.exec(await query('select count(*) from t'));
+  expect(await query(`select sum(n) from (select ${unnest} from t)`)).toContain('\n7\n');
+  expect(await query('select count(*) from t', 'u.json')).not.toContain('one object');
+});
+
+test('JSON keys that differ only in letter case are named', async () => {
+  const files = { 't.json': '[{"name":1},{"Name":2}]', 'u.json': '[{"x":{"name":1}},{"x":{"Name":2}}]' };
+  const { ok, fails } = await connect([tempFolder(files)]);
+  const args = (path) => ({ tables: [{ path, name: 't' }], sql: 'from t' });
+  expect(await ok('query_files', args('t.json'))).toContain(
+    '"Name_1" may be the key "Name", which differs from "name"',
+  );
+  expect(await fails('query_files', args('u.json'))).toContain(
+    'nested key "Name" differs from another only in letter case.',
+  );
+});

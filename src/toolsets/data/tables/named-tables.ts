@@ -42,7 +42,9 @@ export function notesOf(tables: NamedTable[], { maxBytes }: CallContext): string
 function unitsNote(units: Map<string, string>): string[] {
   const columns = new Map<string, string[]>();
   for (const [name, unit] of units) columns.set(unit, [...(columns.get(unit) ?? []), quote(name)]);
-  const lists = [...columns].map(([unit, names]) => `${unit} in ${names.join(', ')}`);
+  const lists = [...columns].map(
+    ([unit, names]) => `${unit} in ${names.join(', ')}${unit === '%' ? ' (5 means 5%)' : ''}`,
+  );
   return lists.length > 0 ? [`Units: ${lists.join('; ')}.`] : [];
 }
 

@@ -16,6 +16,8 @@ import { stageTypedFile, unusedOptions } from './stage-typed.js';
 
 /** For a smaller file, loading it while it is read gains less than a wrong guess costs. */
 const MIN_GUESSED_BYTES = 4 * 1024 * 1024;
+/** DuckDB keeps the product of short decimals short, so `share * 100` overflows unless digits are left over. */
+const SPARE_DIGITS = 6;
 
 export interface StagedFile extends Pick<Table, 'variants' | 'ambiguous'> {
   part: Part;
@@ -121,6 +123,7 @@ function sqlType(column: Column): string {
   if (column.type !== 'number') return 'VARCHAR';
   if (!column.decimal) return 'DOUBLE';
   const { precision, scale } = column.decimal;
-  if (precision > DECIMAL_DIGITS.short) return `DECIMAL(${DECIMAL_DIGITS.max},${scale})`;
-  return scale === 0 ? 'BIGINT' : `DECIMAL(${DECIMAL_DIGITS.short},${scale})`;
+  if (scale === 0 && precision <= DECIMAL_DIGITS.short) return 'BIGINT';
+  const isShort = precision + SPARE_DIGITS <= DECIMAL_DIGITS.short;
+  return `DECIMAL(${isShort ? DECIMAL_DIGITS.short : DECIMAL_DIGITS.max},${scale})`;
 }
