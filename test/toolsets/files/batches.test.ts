@@ -38,7 +38,7 @@ describe('replace_in_files', () => {
   });
 
   test.each([false, true])('names the files where the text is left with curly quotes (regex: %s)', async (regex) => {
-    const place = use({ both: "O'Neil, O’Neil", curly: 'O’Neil', other: '“O\'Neil”' });
+    const place = use({ both: "O'Neil, O’Neil", curly: 'O’Neil', other: "“O'Neil”" });
     expect(await replace(place, "O'Neil", 'Lee', { regex })).toMatch(/curly quotes.* in 2 files \(.*both.*curly.*\)/);
     expect(place.contents()).toEqual({ both: 'Lee, O’Neil', curly: 'O’Neil', other: '“Lee”' });
     expect(await replace(place, 'O’Neil', 'Lee', { regex })).not.toContain('Passed over');
