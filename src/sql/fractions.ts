@@ -9,8 +9,8 @@ const STARTS_VALUE = /^(,|select|then|else)$/i;
 const ENDS_VALUE = /^(,|from|when|else)$/i;
 /** An argument in a condition, a cast or a concatenation is not what a division around it divides. */
 const IS_NO_FIGURE = /^([=<>|]|from|where|when|in|is|i?like|glob|between|as)$/i;
-/** A CASE expression is one operand, as a group is. */
-const AS_PARENTHESIS = new Map(Object.entries({ case: '(', end: ')' }));
+/** Their second argument is a count, which PostgreSQL takes only as an integer. */
+const TAKES_COUNT = /^(round|trunc|lag|lead|nth_value|substr|substring|left|right)$/i;
 
 /**
  * Casts those of the arguments in `names` that take part in a division to a type with fractions. SQLite and PostgreSQL
@@ -19,10 +19,7 @@ const AS_PARENTHESIS = new Map(Object.entries({ case: '(', end: ')' }));
 export function withFractions(sql: NamedSql, names: string[], dialect: SqlDialect): NamedSql {
   if (dialect === 'mysql') return sql;
   const byPiece = sql.pieces.map((piece) => [...Array.from(tokensOf(piece, dialect), ({ text }) => text), 'argument']);
-  const tokens = byPiece
-    .flat()
-    .slice(0, -1)
-    .map((token) => AS_PARENTHESIS.get(token.toLowerCase()) ?? token);
+  const tokens = withCaseAsGroup(byPiece.flat().slice(0, -1));
   const pieces = [...sql.pieces];
   for (const [at, name] of sql.names.entries()) {
     const position = byPiece.slice(0, at + 1).flat().length - 1;
@@ -31,6 +28,17 @@ export function withFractions(sql: NamedSql, names: string[], dialect: SqlDialec
     pieces[at + 1] = ` as ${dialect === 'sqlite' ? 'real' : 'numeric'})${pieces[at + 1]}`;
   }
   return { ...sql, pieces };
+}
+
+/** A CASE expression is one operand, as a group is. A column may be named `end` too. */
+function withCaseAsGroup(tokens: string[]): string[] {
+  let open = 0;
+  return tokens.map((token, at) => {
+    const isOperand = /^([-+*/%.,(=<>]|when|then|else|and|or)$/i.test(tokens[at - 1] ?? '');
+    const step = /^case$/i.test(token) ? 1 : /^end$/i.test(token) && open > 0 && !isOperand ? -1 : 0;
+    open += step;
+    return step === 0 ? token : step > 0 ? '(' : ')';
+  });
 }
 
 /** The tokens on each side of a value, nearest first. */
@@ -56,6 +64,7 @@ function isDivided([before, after]: Surroundings): boolean {
     const start = left.findLastIndex((token) => STARTS_VALUE.test(token)) + 1;
     const end = [...right, ','].findIndex((token) => ENDS_VALUE.test(token));
     if ([...left.slice(start), ...right.slice(0, end)].some((token) => IS_NO_FIGURE.test(token))) break;
+    if (left.includes(',') && TAKES_COUNT.test(before[0] ?? '')) break;
   }
   return false;
 }
