@@ -3,7 +3,7 @@ import { count, quote } from '../../core/text.js';
 import type { NewDocument } from '../format.js';
 import { columnName, MAX_DIGITS } from '../sheets/sheet.js';
 import { isoMilliseconds } from '../sheets/values.js';
-import { isAmountName, isDottedNumbering, possibleNumbering } from '../table/numbering.js';
+import { isDottedNumbering, possibleNumbering } from '../table/numbering.js';
 import { parseCsv } from './parse-csv.js';
 import { DATE_FORMATS, writeWorkbook, type NewColumn } from './workbook.js';
 
@@ -48,21 +48,14 @@ export async function workbookFromCsv(csv: string): Promise<NewDocument> {
     notes.push(
       `Codes, and figures not written like 1234.5 or 2024-03-01, are text (${count(figures.length, 'cell')}, such as ${quote(figures[0])}).`,
     );
-  const numbering = columns
-    .filter((_, at) => isNumbering(values[at]!, header?.[at] ?? ''))
-    .map(({ name }) => quote(name));
-  if (numbering.length > 0)
-    notes.push(
-      `Taken for versions or clause numbers: ${numbering.join(', ')}. For amounts, give each as many decimals.`,
-    );
+  const doubtful = values.flatMap((all, at) => {
+    const value = possibleNumbering(all);
+    return value && columns[at]!.kindOf(value) === 'number' ? value : [];
+  })[0];
+  if (doubtful) notes.push(`${doubtful} is the number ${Number(doubtful)}. If it is a version, write v${doubtful}.`);
   const cells = rows.map((row) => row.map((value) => value || null));
   const sheet = { name: 'Sheet1', columns, hasHeader: header !== undefined, rows: [cells] };
   return { bytes: await buffer(writeWorkbook(sheet, notes)), notes };
-}
-
-/** In doubt, 3.10 beside 3.9 stays text, as the number 3.1 could not be told back. */
-function isNumbering(values: string[], name: string): boolean {
-  return isDottedNumbering(values, name) || (!isAmountName(name) && !!possibleNumbering(values)?.endsWith('.10'));
 }
 
 function kindOf(value: string): string {
@@ -75,7 +68,10 @@ function kindOf(value: string): string {
 function columnTypeOf(values: string[], name: string): Omit<NewColumn, 'name'> {
   // 12345 beside 00501 is a postal code too, and must sort and match like it.
   const hasCodes = values.some((value) => CODE.test(value));
-  const isOutline = isNumbering(values, name);
+  // As numbers, 1.1 and 1.10 could not be told apart again.
+  const doubtful = possibleNumbering(values);
+  const isOutline =
+    isDottedNumbering(values, name) || (!!doubtful?.endsWith('.10') && values.includes(doubtful.slice(0, -1)));
   const isCode = (value: string): boolean => (isOutline ? NUMBER.test(value) : hasCodes && /^\d+$/.test(value));
   const numbers = values.filter((value) => NUMBER.test(value) && !isCode(value));
   const hasDates = values.some((value) => isoMilliseconds(value) !== undefined);

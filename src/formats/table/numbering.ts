@@ -1,15 +1,14 @@
 /** Amounts give themselves away by a sign, or by cents such as .05. */
 const AMOUNT = /^-\d|^\d+\.0\d/;
-const AMOUNT_NAME = /(?<!\p{L})(?:price|cost|amount|rate|total|fee|preis|prix|precio)s?(?!\p{L})/iu;
 const NUMBERING_NAME =
-  /(?<!con)versi[oó]n|release|clause|section|article|paragraph|chapter|§|(?<!\p{L})(?:v|ver|rev|item|ref|no|nr|id|wbs|step)\.?$/iu;
+  /(?<!con)versi[oó]n|release|clause|section|article|paragraph|chapter|§|(?<!\p{L}|per )(?:v|ver|rev|item|ref|no|nr|id|wbs|step)\.?$/iu;
 
 /**
  * Whether a column holds versions or clause numbers, among which 1.10 is not 1.1. Prices are typed as 1.10 beside 1.9
  * too, so it takes a telling name or a run of three.
  */
 export function isDottedNumbering(values: string[], name: string): boolean {
-  if (isAmountName(name) || values.some((value) => AMOUNT.test(value))) return false;
+  if (values.some((value) => AMOUNT.test(value))) return false;
   const all = new Set(values);
   return values.some((value) => {
     if (!/^\d+\.10$/.test(value)) return false;
@@ -26,8 +25,4 @@ export function possibleNumbering(values: string[]): string | undefined {
   return [...dotted].find(
     (value) => value.endsWith('0') && (wholes.has(value.slice(0, -3)) || dotted.has(value.replace(/0+$/, ''))),
   );
-}
-
-export function isAmountName(name: string): boolean {
-  return AMOUNT_NAME.test(name);
 }

@@ -116,13 +116,13 @@ describe('an .xlsx from CSV', () => {
   });
 
   test.each([
-    ['Python\n3.9\n3.10\n3.12', '3: 3.10', true],
-    ['Requirement\n1.1\n1.10', '3: 1.10', true],
-    ['Python\n3.90\n3.10\n3.12', '3: 3.1\n', false],
-    ['Price per item\n2.9\n2.10\n10.5', '3: 2.1\n', false],
-  ])('loses no version in %j', async (content, line, isText) => {
+    ['Requirement\n1.1\n1.10', '3: 1.10', 'are text (2 cells'],
+    ['Cost code\n1.9\n1.10\n1.11', '3: 1.10', 'are text (3 cells'],
+    ['Python\n3.9\n3.10\n3.12', '3: 3.1\n', '3.10 is the number 3.1. If it is a version'],
+    ['Close\n185.6\n185.10\n184.25', '3: 185.1\n', '185.10 is the number 185.1.'],
+  ])('loses no version in %j unnoticed', async (content, line, note) => {
     const { ok } = folderWith();
-    expect((await ok('write_file', { path: 'a.xlsx', content })).includes('Taken for versions')).toBe(isText);
+    expect(await ok('write_file', { path: 'a.xlsx', content })).toContain(note);
     expect(await ok('read_file', { path: 'a.xlsx' })).toContain(line);
   });
 
