@@ -385,7 +385,9 @@ test('"15%" is typed among percentages, and 15 is named', async () => {
   const bytes = xlsx({ S: grid([['Discount'], ...Array(4).fill(['<c @ s="3"><v>0.1</v></c>'])]) });
   const { result, read } = await edited(bytes, set({ A2: '15%', A3: 15, A4: 0.07, A5: '107.1%' }));
   expect(await read()).toContain('2: 15%\n3: 1500%\n4: 7%\n5: 107.1%');
-  expect(result).toContain('Over 100%, among percentages: A3.');
+  expect(result).toContain('Shown as over 100%: A3.');
+  expect((await edited(bytes, set({ A6: 30 }))).result).not.toContain('over 100%');
+  expect((await edited(bytes, set({ A6: '20%' }))).result).toContain('A6: (empty) → "20%"');
 });
 
 test('numeric text becomes a number among numbers, and other figures are named', async () => {
@@ -516,6 +518,8 @@ describe('appending rows', () => {
     ['a total that was typed in', [['Total', null, 3]], 4, 'F!A1'],
     ['a total that was typed in German', [['Gesamt:', null, 3]], 4, 'F!A1'],
     ['a total and a remark of two cells', [total, [], ['Prepared by', 'Ann']], 4, 'C4, F!A1'],
+    ['a total with its label in column B', [[], [null, 'Total', '=SUM(C2:C3)']], 5, 'C5, F!A1'],
+    ['three formulas with no label', ['=SUM(C2:C3)', '=C4*0.2', '=C4+C5'].map((f) => [null, null, f]), 4, 'C4, F!A1'],
     ['a total and tax', [total, ['Tax', null, '=C4*0.2'], ['Due', null, '=C4+C5']], 4, 'C4, F!A1'],
     ['a total and an average', [total, ['Mean', null, '=AVERAGE(C2:C3)']], 4, 'C4, F!A1, C5'],
     ['a total and a row appended earlier', [total, dated(5)], 4, 'C4, F!A1'],
@@ -524,6 +528,7 @@ describe('appending rows', () => {
     const { result } = await edited(xlsx({ S: grid([...ledger, ...footer]), F: summary }), entry);
     expect(result).toMatch(/→ 2025-04-02\n.*"Shell"\n.*→ 3$/);
     expect(result).toContain(`leave them out: ${names}.`);
+    expect(result).not.toMatch(/begin in|only formulas/);
     expect(/below the totals in row (\d+)/.exec(result)?.[1]).toBe(totalsRow?.toString());
   });
 
@@ -541,6 +546,7 @@ describe('appending rows', () => {
     ['a running total', [ledger[0], dated(1, '=SUM(C$2:C2)'), dated(2, '=SUM(C$2:C3)'), dated(2, '=SUM(C$2:C4)')]],
     ['a counter', [ledger[0], dated(1, '=MAX(D$1:D1)+1'), dated(2, '=MAX(D$1:D2)+1'), dated(2, '=MAX(D$1:D3)+1')]],
     ['the total of an earlier list', [...ledger, total, [], ...ledger]],
+    ['the total above the header of a new list', [...ledger, total, [], ledger[0]]],
     ['a sum beside the last row', [...ledger, dated(3, null, '=SUM(E2:E3)')]],
     ['a vendor named Total', [...ledger, ['Total', 'fuel', 3]]],
   ])('does not take %s for the totals of the new rows', async (_, rows) => {

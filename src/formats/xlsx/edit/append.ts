@@ -32,7 +32,8 @@ export async function appendRows(
   parts: PartEdits,
 ): Promise<Appended> {
   const worksheet = book.sheets[book.target]!.worksheet!;
-  const { rows, note } = alignRows(given, book);
+  const plainFooter = await findFooter(book);
+  const { rows, note } = alignRows(given, plainFooter, book);
   const width = widthOf(rows);
   const touched = [...book.tables.values()].filter(
     ({ sheet, range }) =>
@@ -51,7 +52,7 @@ export async function appendRows(
       `A sheet holds at most ${count(MAX_ROWS, 'row')} and ${count(MAX_COLUMNS, 'column')}.`,
     );
 
-  const footer = totalled ? { dataEnd: above, modelRow: above } : await findFooter(book);
+  const footer = totalled ? { dataEnd: above, modelRow: above } : plainFooter;
   const writes = newRows(rows, worksheet, above, footer.modelRow, tables);
   if (totalled) {
     await requireMovableTotals(totalled, rows.length, book, results);
@@ -78,7 +79,7 @@ export async function appendRows(
     range,
     footer,
     grown,
-    notes: [note, noteOnPreparedRows(worksheet), ...notes].filter((one) => one !== undefined),
+    notes: [note, noteOnPreparedRows(worksheet, footer), ...notes].filter((one) => one !== undefined),
   };
 }
 

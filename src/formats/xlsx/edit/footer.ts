@@ -64,8 +64,8 @@ export async function findFooter(book: Workbook): Promise<Footer> {
       const end = await summedBy(above);
       if (end !== undefined) [totalsRow, dataEnd] = [above, end];
     }
-    // One row alone, such as "Prepared by | Ann", is no list.
-    const endsInRemark = below === 1 && lastRow > row + 1;
+    // A label and its value, such as "Prepared by | Ann", are no list.
+    const endsInRemark = below === 1 && lastRow > row + 1 && typed(lastRow) <= 2;
     const endsInSingleCell = below < MAX_FOOTER_ROWS && typed(lastRow) < Math.min(2, typed(dataEnd));
     const isFooter = below === 0 || endsInRemark || endsInSingleCell;
     if (isFooter) return { dataEnd, modelRow: dataEnd, totalsRow };

@@ -30,46 +30,42 @@ export async function typeNumericText(writes: Writes, lastRow: number, book: Wor
   const models = new Map<number, Cell | undefined>();
   const [typed, left, unscaled]: [string[], string[], string[]] = [[], [], []];
   for (const write of writes.values()) {
-    const { row, column, value } = write;
-    const isFigure = typeof value === 'string' && FIGURE.test(value);
-    if (!isFigure && !(typeof value === 'number' && Math.abs(value) > 1)) continue;
-    const from = Math.min(row, lastRow);
-    const key = cellKey(from, column);
-    if (!models.has(key)) models.set(key, await nearest(from, column));
-    const model = models.get(key);
-    if (isFigure) {
-      const number = numberLike(model, value);
-      if (number !== undefined) {
-        write.value = number;
+    const { row, column, style, value } = write;
+    const isPercentage = book.context.formats[style]?.(1).text.endsWith('%');
+    if (isPercentage && typeof value === 'string' && value.endsWith('%') && isExact(value.slice(0, -1))) {
+      write.value = Number(`${value.slice(0, -1)}e-2`);
+      continue;
+    }
+    if (typeof value === 'string' && FIGURE.test(value)) {
+      const from = Math.min(row, lastRow);
+      const key = cellKey(from, column);
+      if (!models.has(key)) models.set(key, await nearest(from, column));
+      const model = models.get(key);
+      if (isNumberAfter(model, value)) {
+        write.value = Number(value);
         typed.push(cellName(row, column));
       } else if (model?.kind === 'number' || (isExact(value) && !FIGURE.test(model?.text ?? '')))
         left.push(cellName(row, column));
     }
-    const isLarge = typeof write.value === 'number' && Math.abs(write.value) > 1 && !String(value).endsWith('%');
-    if (isLarge && isPercentage(model) && Math.abs(model.value) <= 1) unscaled.push(cellName(row, column));
+    if (isPercentage && typeof write.value === 'number' && Math.abs(write.value) > 1)
+      unscaled.push(cellName(row, column));
   }
   const note = (start: string, names: string[], advice = ''): string[] =>
     names.length > 0 ? [`${start}: ${listOfAtMost(names, MAX_NAMES)}.${advice}`] : [];
   return [
     ...note('Given as text, but stored as numbers, as their column has numbers', typed),
     ...note('Stored as text, which sums skip', left, ' Give a number without quotes.'),
-    ...note('Over 100%, among percentages', unscaled, ' For 15%, give 0.15 or "15%".'),
+    ...note('Shown as over 100%', unscaled, ' For 15%, give 0.15 or "15%".'),
   ];
 }
 
-/** The number that `text` stands for in a column of cells such as `model`. */
-function numberLike(model: Cell | undefined, text: string): number | undefined {
-  if (isPercentage(model) && text.endsWith('%') && isExact(text.slice(0, -1))) return Number(`${text.slice(0, -1)}e-2`);
-  if (model?.kind !== 'number' || !isExact(text)) return undefined;
+function isNumberAfter(model: Cell | undefined, text: string): boolean {
+  if (model?.kind !== 'number' || !isExact(text)) return false;
   // After version 1.9, the number 1.10 would be 1.1.
   const isVersion = !model.currency && text.endsWith('.10') && model.text === text.replace(/10$/, '9');
-  return isVersion ? undefined : Number(text);
+  return !isVersion;
 }
 
 function isExact(text: string): boolean {
   return NUMBER.test(text) && significantDigits(text).length <= MAX_DIGITS;
-}
-
-function isPercentage(cell: Cell | undefined): cell is Cell & { kind: 'number' } {
-  return cell?.kind === 'number' && cell.text.endsWith('%');
 }

@@ -1,6 +1,6 @@
 // Whether appended rows land where their author meant them to.
 import { columnName } from '../../sheets/sheet.js';
-import { MAX_ROWS_SEARCHED } from './footer.js';
+import { MAX_ROWS_SEARCHED, type Footer } from './footer.js';
 import type { Workbook } from './workbook.js';
 import { holdsSomething, type Worksheet } from './worksheet.js';
 import type { Value } from './writes.js';
@@ -16,13 +16,17 @@ export function widthOf(rows: Value[][]): number {
  * Rows that would begin left of all data, and that fit its columns, were counted from its first column, and are shifted
  * there. If the columns on the left are in use further up, the rows stay, with a note.
  */
-export function alignRows(rows: Value[][], book: Workbook): { rows: Value[][]; note?: string } {
+export function alignRows(rows: Value[][], { modelRow }: Footer, book: Workbook): { rows: Value[][]; note?: string } {
   const worksheet = book.sheets[book.target]!.worksheet!;
   const { lastRow } = worksheet;
   const [table] = [...book.tables.values()]
     .filter(({ sheet, range }) => sheet === book.target && range.firstRow <= lastRow && range.lastRow >= lastRow)
     .sort((a, b) => a.range.firstColumn - b.range.firstColumn);
-  const { all, lastBlock } = dataColumnsOf(worksheet, table?.range.firstRow ?? worksheet.firstRow);
+  const { all, lastBlock } = dataColumnsOf(
+    worksheet,
+    table?.range.firstRow ?? worksheet.firstRow,
+    table ? lastRow : modelRow,
+  );
   const first = table?.range.firstColumn ?? Math.min(...lastBlock);
   const isLeft = rows.some((row) => row.slice(0, first).some((value) => (value ?? '') !== ''));
   if (all.length === 0 || !isLeft) return { rows };
@@ -36,13 +40,13 @@ export function alignRows(rows: Value[][], book: Workbook): { rows: Value[][]; n
 }
 
 /**
- * The columns that the first and the last rows from `top` on fill, and those of the last block between blank rows. A row
- * of one cell may be a title or a note, and counts only if all are such.
+ * The columns that the first and the last rows from `top` to `bottom` fill, and those of the last block between blank
+ * rows. A row of one cell may be a title or a note, and counts only if all are such.
  */
-function dataColumnsOf(worksheet: Worksheet, top: number): { all: number[]; lastBlock: number[] } {
+function dataColumnsOf(worksheet: Worksheet, top: number, bottom: number): { all: number[]; lastBlock: number[] } {
   const rows: number[][] = [];
-  for (let row = Math.max(1, top); row <= worksheet.lastRow; row++) {
-    if (row === top + MAX_ROWS_SEARCHED) row = Math.max(row, worksheet.lastRow - MAX_ROWS_SEARCHED);
+  for (let row = Math.max(1, top); row <= bottom; row++) {
+    if (row === top + MAX_ROWS_SEARCHED) row = Math.max(row, bottom - MAX_ROWS_SEARCHED);
     rows.push([...worksheet.cells(row)].flatMap(([column, cell]) => (holdsSomething(cell) ? column : [])));
   }
   const minCells = rows.some(({ length }) => length > 1) ? 2 : 1;
@@ -53,7 +57,7 @@ function dataColumnsOf(worksheet: Worksheet, top: number): { all: number[]; last
 }
 
 /** A template has its formulas filled down in advance, and new rows land below them all. */
-export function noteOnPreparedRows(worksheet: Worksheet): string | undefined {
+export function noteOnPreparedRows(worksheet: Worksheet, { totalsRow }: Footer): string | undefined {
   const hasOnlyFormulas = (row: number): boolean => {
     const filled = [...worksheet.cells(row).values()].filter(holdsSomething);
     return filled.length > 0 && filled.every((cell) => cell.child('f'));
@@ -61,6 +65,6 @@ export function noteOnPreparedRows(worksheet: Worksheet): string | undefined {
   const { lastRow } = worksheet;
   let first = lastRow + 1;
   while (first > 1 && hasOnlyFormulas(first - 1)) first--;
-  if (lastRow + 1 - first < MIN_PREPARED_ROWS) return undefined;
+  if (totalsRow !== undefined || lastRow + 1 - first < MIN_PREPARED_ROWS) return undefined;
   return `Rows ${first} to ${lastRow} hold only formulas. If they are meant to be filled in, undo this and use "cells" from row ${first}.`;
 }
