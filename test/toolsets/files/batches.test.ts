@@ -41,6 +41,7 @@ describe('replace_in_files', () => {
     const place = use({ both: "O'Neil, O’Neil", curly: 'O’Neil', other: "“O'Neil”" });
     expect(await replace(place, "O'Neil", 'Lee', { regex })).toMatch(/curly quotes.* in 2 files \(.*both.*curly.*\)/);
     expect(place.contents()).toEqual({ both: 'Lee, O’Neil', curly: 'O’Neil', other: '“Lee”' });
+    expect(await replace(place, "O'Neil", 'O’Neil', { regex })).not.toContain('Passed over');
     expect(await replace(place, 'O’Neil', 'Lee', { regex })).not.toContain('Passed over');
   });
 

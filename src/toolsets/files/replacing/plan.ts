@@ -75,7 +75,7 @@ export class Plan {
     this.searched++;
     const replaced = await this.#replacer.replace(before);
     // A search finds these, so the caller expects them to be gone.
-    if ((await this.#replacer.matchesAsTyped(before)) > (replaced?.replacements ?? 0))
+    if ((await this.#replacer.countAsTyped(before)) > (replaced?.replacements ?? 0))
       this.#scope.passOver('lookalike', key);
     if (!replaced) return undefined;
     if (!this.#mayChange(file)) return 'protected';

@@ -24,17 +24,19 @@ type Replace = (text: Buffer) => Promise<{ text: Buffer; replacements: number } 
 export interface Replacer {
   replace: Replace;
   /** How many matches the text would have with straight quotes and composed accents, or 0 if it has them already. */
-  matchesAsTyped(text: Buffer): Promise<number>;
+  countAsTyped(text: Buffer): Promise<number>;
 }
 
 export function replacerFor(args: ReplaceInFilesArgs, context: CallContext): Replacer {
   // Refuses half a surrogate pair before any file is read.
   [args.oldText, args.newText].forEach(utf8);
   const replace = (args.regex ? regexReplacer : literalReplacer)(args, context);
-  const hasOtherSpellings = /['"]/.test(args.oldText) || (args.regex && /\P{ASCII}/u.test(args.oldText));
+  const curlsQuotes = withStraightQuotes(args.newText) === args.oldText;
+  const hasOtherSpellings =
+    (/['"]/.test(args.oldText) && !curlsQuotes) || (args.regex && /\P{ASCII}/u.test(args.oldText));
   return {
     replace,
-    async matchesAsTyped(text) {
+    async countAsTyped(text) {
       if (!hasOtherSpellings || isAscii(text)) return 0;
       const typed = Buffer.from(withStraightQuotes(text.toString().normalize()));
       return typed.equals(text) ? 0 : ((await replace(typed))?.replacements ?? 0);
