@@ -1,5 +1,5 @@
 import type { DuckDBConnection } from '@duckdb/node-api';
-import { count, quote } from '../../core/text.js';
+import { quote } from '../../core/text.js';
 import { columnsOf, identifier, rowsOf, type SqlColumn } from './instance.js';
 
 /** As deep as `{"response": {"body": {"items": […]}}}`. */
@@ -32,9 +32,7 @@ async function wrappedRecordsNote(connection: DuckDBConnection): Promise<string[
   }
   if (longest.length < 2) return [];
   const unnest = `unnest(${longest.list}, max_depth := 2)`;
-  return [
-    `It is one object, and so one row. Selecting ${unnest} gives its ${count(longest.length, 'record')} as rows.`,
-  ];
+  return [`It is one object, and so one row. Selecting ${unnest} gives the records in it as rows.`];
 }
 
 /** The SQL for each list of records in the struct at `path`, or in the table `raw` if that is empty. */

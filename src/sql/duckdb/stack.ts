@@ -90,5 +90,16 @@ async function mergeTypes(
   const union = [...types.keys()].map((type) => `select null::${type}`).join(' union all ');
   const common = await columnsOf(connection, union).catch(() => undefined);
   if (!common) notes.push(`Column ${quote(name)} is text, as the files nest its values differently.`);
-  return { type: common?.[0]?.type ?? 'VARCHAR' };
+  const type = common?.[0]?.type ?? 'VARCHAR';
+  const scale = scaleOf(type);
+  if (scale !== undefined && [...types.keys()].some((each) => (scaleOf(each!) ?? 0) > scale))
+    notes.push(
+      `Column ${quote(name)} is rounded to ${count(scale, 'decimal')}, as the files differ: ${listed(types)}.`,
+    );
+  return { type };
+}
+
+function scaleOf(type: string): number | undefined {
+  const digits = /^DECIMAL\(\d+,(\d+)\)$/.exec(type)?.[1];
+  return digits === undefined ? undefined : Number(digits);
 }

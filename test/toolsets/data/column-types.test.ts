@@ -121,6 +121,20 @@ test('computed fractions can be multiplied, exactly', async () => {
   expect(rowsOf(await query('select sum(v * 100) from t'))).toEqual(['99.99999999999999400']);
 });
 
+test('a large amount costs small ones no decimals, or the result says so', async () => {
+  const files = {
+    'a/1.csv': 'x\n25000000000.75',
+    'a/2.csv': 'x\n0.004\n1.2345',
+    'b/1.csv': `x\n0.${'1'.repeat(25)}`,
+    'b/2.csv': 'x\n7.5',
+  };
+  const { ok } = await connect([tempFolder(files)]);
+  const query = (glob, sql) => ok('query_files', { tables: [{ path: '.', glob, name: 't' }], sql });
+  expect(await query('a/*', 'select sum(x) from t')).toContain('\n25000000001.9885\n');
+  expect(await query('a/1.csv', 'select least(x, 0.0049) from t')).toContain('\n0.0049\n');
+  expect(await query('b/*', 'select sum(x) from t')).toContain('Column "x" is rounded to 21 decimals');
+});
+
 test('a percentage comes with its scale', async () => {
   expect(await (await serve(['10%', '5%'])).query('select sum(v) from t')).toMatch(/\n15\n.*5 means 5%/);
 });
@@ -134,7 +148,7 @@ test.each([
     tempFolder({ 't.json': JSON.stringify(reply), 'u.json': JSON.stringify([reply, reply]) }),
   ]);
   const query = (sql, path = 't.json') => ok('query_files', { tables: [{ path, name: 't' }], sql });
-  const [, unnest] = /Selecting (.*) gives its 3 records/.exec(await query('select count(*) from t'));
+  const [, unnest] = /Selecting (.*) gives the records/.exec(await query('select count(*) from t'));
   expect(await query(`select sum(n) from (select ${unnest} from t)`)).toContain('\n7\n');
   expect(await query('select count(*) from t', 'u.json')).not.toContain('one object');
 });

@@ -124,6 +124,7 @@ function sqlType(column: Column): string {
   if (!column.decimal) return 'DOUBLE';
   const { precision, scale } = column.decimal;
   if (scale === 0 && precision <= DECIMAL_DIGITS.short) return 'BIGINT';
-  const isShort = precision + SPARE_DIGITS <= DECIMAL_DIGITS.short;
-  return `DECIMAL(${isShort ? DECIMAL_DIGITS.short : DECIMAL_DIGITS.max},${scale})`;
+  // No wider than that, as DuckDB rounds where the common type of two decimals would pass the maximum.
+  const width = Math.min(Math.max(precision + SPARE_DIGITS, DECIMAL_DIGITS.short), DECIMAL_DIGITS.max);
+  return `DECIMAL(${width},${scale})`;
 }
