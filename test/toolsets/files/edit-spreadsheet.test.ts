@@ -441,6 +441,7 @@ describe('appending rows', () => {
     expect(result).toContain('A453: (empty) → 5');
     expect(result).toContain('Rows 3 to 452 hold only formulas.');
     expect(result).not.toContain('begin in');
+    expect((await edited(bytes, { appendRows: [[null, 5, 6]] })).result).not.toContain('only formulas');
   });
 
   test('does not shift rows into a table that stands beside their list', async () => {

@@ -79,7 +79,7 @@ export async function appendRows(
     range,
     footer,
     grown,
-    notes: [note, noteOnPreparedRows(worksheet, footer), ...notes].filter((one) => one !== undefined),
+    notes: [note, noteOnPreparedRows(rows, worksheet, footer), ...notes].filter((one) => one !== undefined),
   };
 }
 

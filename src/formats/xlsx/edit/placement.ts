@@ -57,14 +57,19 @@ function dataColumnsOf(worksheet: Worksheet, top: number, bottom: number): { all
 }
 
 /** A template has its formulas filled down in advance, and new rows land below them all. */
-export function noteOnPreparedRows(worksheet: Worksheet, { totalsRow }: Footer): string | undefined {
-  const hasOnlyFormulas = (row: number): boolean => {
-    const filled = [...worksheet.cells(row).values()].filter(holdsSomething);
-    return filled.length > 0 && filled.every((cell) => cell.child('f'));
+export function noteOnPreparedRows(
+  [values]: Value[][],
+  worksheet: Worksheet,
+  { totalsRow }: Footer,
+): string | undefined {
+  const isPrepared = (row: number): boolean => {
+    const filled = new Map([...worksheet.cells(row)].filter(([, cell]) => holdsSomething(cell)));
+    const hasRoom = values!.some((value, column) => value !== null && !filled.has(column));
+    return hasRoom && filled.size > 0 && [...filled.values()].every((cell) => cell.child('f'));
   };
   const { lastRow } = worksheet;
   let first = lastRow + 1;
-  while (first > 1 && hasOnlyFormulas(first - 1)) first--;
+  while (first > 1 && isPrepared(first - 1)) first--;
   if (totalsRow !== undefined || lastRow + 1 - first < MIN_PREPARED_ROWS) return undefined;
   return `Rows ${first} to ${lastRow} hold only formulas. If they are meant to be filled in, undo this and use "cells" from row ${first}.`;
 }
