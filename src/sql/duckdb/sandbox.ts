@@ -3,6 +3,7 @@ import { ToolError } from '../../core/errors.js';
 import { clipBytes, didYouMean } from '../../core/text.js';
 import { engineMessage, identifier, literal, rowsOf, withInstance } from './instance.js';
 import type { StoredTable } from './load.js';
+import { refuseRounding } from './rounding.js';
 
 export interface FileQuery {
   sql: string;
@@ -25,6 +26,7 @@ export function inSandbox<T>(query: FileQuery, use: (connection: DuckDBConnectio
       set enable_external_access = false; set lock_configuration = true; begin transaction read only`);
     try {
       await requireOneRead(connection, query.sql);
+      await refuseRounding(connection, query.sql);
       return await use(connection);
     } catch (error) {
       throw error instanceof ToolError ? error : explain(engineMessage(error), query);

@@ -135,6 +135,32 @@ test('a large amount costs small ones no decimals, or the result says so', async
   expect(await query('b/*', 'select sum(x) from t')).toContain('Column "x" is rounded to 21 decimals');
 });
 
+describe('a sum beside a value with more decimals', () => {
+  async function serveRates() {
+    const { call } = await connect([tempFolder({ 't.csv': 'a,r\n10.25,0.0049\n5.50,0.1234' })]);
+    return async (sql) => (await call('query_files', { tables: [{ path: 't.csv' }], sql })).text;
+  }
+
+  test('is refused where that would be rounded, with a cast that keeps it', async () => {
+    const query = await serveRates();
+    for (const sql of [
+      'select sum(a) from t union all select sum(r) from t',
+      'unpivot (select sum(a) a, sum(r) r from t) on a, r',
+      'select least(sum(a), sum(r)) from t',
+    ]) {
+      const [, cast] = /would round values of 4 decimals to the 2 .*sum\(x\)(.*), or/.exec(await query(sql));
+      expect(await query(sql.replace('sum(a)', `sum(a)${cast}`))).toContain('0.1283\n');
+    }
+  });
+
+  test('runs where nothing is lost, or the rounding is asked for', async () => {
+    const query = await serveRates();
+    expect(await query('select coalesce(sum(a), 0.000) + sum(r) from t')).toContain('\n15.8783\n');
+    expect(await query('select coalesce(sum(r), 0)::decimal(38, 2) from t')).toContain('\n0.13\n');
+    expect(await query("select 'x'::int union select 1")).toContain('Could not convert');
+  });
+});
+
 test('a percentage comes with its scale', async () => {
   expect(await (await serve(['10%', '5%'])).query('select sum(v) from t')).toMatch(/\n15\n.*5 means 5%/);
 });
