@@ -1,7 +1,10 @@
 import type { Settings } from '../../core/host.js';
 import type { JsonObject } from '../../core/json.js';
 
-/** The flags of `old` that hold the server back, and that `next` lacks. Toolsets that it names are meant. */
+/**
+ * The flags of `old` that hold the server back, and that `next` lacks. `namesToolsets` is set if `next` was given
+ * `--toolsets`, so that what it adds was asked for.
+ */
 export function droppedGuards(old: Settings, next: Settings, namesToolsets: boolean): string[] {
   const gainsToolsets = !namesToolsets && missing(chosenToolsets(next), chosenToolsets(old)).length > 0;
   return [

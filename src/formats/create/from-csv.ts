@@ -68,10 +68,7 @@ function kindOf(value: string): string {
 function columnTypeOf(values: string[], name: string): Omit<NewColumn, 'name'> {
   // 12345 beside 00501 is a postal code too, and must sort and match like it.
   const hasCodes = values.some((value) => CODE.test(value));
-  // As numbers, 1.1 and 1.10 could not be told apart again.
-  const doubtful = possibleNumbering(values);
-  const isOutline =
-    isDottedNumbering(values, name) || (!!doubtful?.endsWith('.10') && values.includes(doubtful.slice(0, -1)));
+  const isOutline = isDottedNumbering(values, name) || wouldMerge(values);
   const isCode = (value: string): boolean => (isOutline ? NUMBER.test(value) : hasCodes && /^\d+$/.test(value));
   const numbers = values.filter((value) => NUMBER.test(value) && !isCode(value));
   const hasDates = values.some((value) => isoMilliseconds(value) !== undefined);
@@ -86,6 +83,13 @@ function columnTypeOf(values: string[], name: string): Omit<NewColumn, 'name'> {
     formatOf: (value) =>
       NUMBER.test(value) && !isCode(value) && HIDDEN_BY_GENERAL.test(value) ? numberFormatOf([value]) : undefined,
   };
+}
+
+/** Whether it may hold versions such as 1.1 and 1.10, which as numbers could not be told apart again. */
+function wouldMerge(values: string[]): boolean {
+  if (!possibleNumbering(values)) return false;
+  const all = new Set(values);
+  return values.some((value) => value.endsWith('.10') && all.has(value.slice(0, -1)));
 }
 
 /** Shows the numbers as they were typed, if all have as many decimals. General would show 1.50 as 1.5, and a long one with an exponent. */

@@ -1,7 +1,7 @@
 /** Amounts give themselves away by a sign, or by cents such as .05. */
 const AMOUNT = /^-\d|^\d+\.0\d/;
 const NUMBERING_NAME =
-  /(?<!con)versi[oó]n|release|clause|section|article|paragraph|chapter|§|(?<!\p{L}|per )(?:v|ver|rev|item|ref|no|nr|id|wbs|step)\.?$/iu;
+  /(?<!con)versi[oó]n|release|clause|section|article|paragraph|chapter|§|(?<!\p{L}|\bper )(?:v|ver|rev|item|ref|no|nr|id|wbs|step)\.?$/iu;
 
 /**
  * Whether a column holds versions or clause numbers, among which 1.10 is not 1.1. Prices are typed as 1.10 beside 1.9

@@ -93,6 +93,7 @@ describe('versions', () => {
     ['Price', '2.10\n2.9\n4.25\n12', 'number'],
     ['Price per item', '2.9\n2.10\n10.5', 'number'],
     ['Conversion', '2.9\n2.10\n10.5', 'number'],
+    ['Paper no.', '2.9\n2.10', 'text'],
     ['pH', '7.1\n7.10\n6.5', 'number'],
     ['Python', '3.9\n3.10\n3.11', 'text'],
     ['Clause no.', '2.1\n2.10', 'text'],

@@ -117,6 +117,7 @@ describe('an .xlsx from CSV', () => {
 
   test.each([
     ['Requirement\n1.1\n1.10', '3: 1.10', 'are text (2 cells'],
+    ['Task\n2.5\n2.20\n1.1\n1.10', '5: 1.10', 'are text (4 cells'],
     ['Cost code\n1.9\n1.10\n1.11', '3: 1.10', 'are text (3 cells'],
     ['Python\n3.9\n3.10\n3.12', '3: 3.1\n', '3.10 is the number 3.1. If it is a version'],
     ['Close\n185.6\n185.10\n184.25', '3: 185.1\n', '185.10 is the number 185.1.'],
