@@ -4,41 +4,54 @@ import { count } from '../../core/text.js';
 import { rowsOf } from './instance.js';
 import { DECIMAL_DIGITS } from './values.js';
 
-/** What gives several values one type. Other statements are spared the millisecond that a plan takes. */
-const MERGES = /\b(union|except|intersect|unpivot|values|case|if|ifnull|coalesce|greatest|least|list_value)\b|\[/i;
+interface PlanType {
+  type_info?: { width?: number; scale?: number };
+}
 
-/** The parts of `json_serialize_plan`'s expressions that are read here. */
+/** The parts of `json_serialize_plan`'s expressions that are read here. Locations count bytes. */
 interface PlanNode {
   type?: string;
-  return_type?: { type_info?: { width?: number; scale?: number } };
+  return_type?: PlanType;
   children?: PlanNode[];
-  value?: { value?: unknown };
+  /** A constant's digits, without the point. */
+  value?: { type?: PlanType; value?: unknown };
+  query_location: number;
+  query_location_length: number;
 }
 
 /**
- * A sum has the most digits that a decimal can. Merging it with a value of more decimals, DuckDB rounds that value
- * without a word: `select sum(price) … union all select sum(rate)` gives 0.13 for 0.1283.
+ * A sum, or a product with an integer, has about the most digits that a decimal can. Merging it with a value of more
+ * decimals, DuckDB rounds that value without a word: `select sum(a) … union all select sum(b)` gives 0.13 for 0.1283.
  */
 export async function refuseRounding(connection: DuckDBConnection, sql: string): Promise<void> {
-  if (!MERGES.test(sql)) return;
   // A statement that cannot be planned gives an object with an error, and is left to fail when it runs.
   const [[plan]] = (await rowsOf(connection, 'select json_serialize_plan($1::varchar)', [sql])) as [[string]];
+  let needed = 0;
   JSON.parse(plan, (_, node: PlanNode | null) => {
-    if (node?.type === 'OPERATOR_CAST') checkCast(node, sql);
+    if (node?.type === 'OPERATOR_CAST' && roundsUnasked(node, sql))
+      needed = Math.max(needed, scaleOf(node.children![0]!));
     return node;
   });
-}
-
-function checkCast({ return_type: target, children }: PlanNode, sql: string): void {
-  const { width, scale = 0 } = target?.type_info ?? {};
-  const [source] = children ?? [];
-  const needed = source?.return_type?.type_info?.scale ?? 0;
-  if (width !== DECIMAL_DIGITS.max || needed <= scale || source?.value?.value === 0) return;
-  const isAskedFor = new RegExp(String.raw`(decimal|numeric)\s*\(\s*${width}\s*,\s*${scale}\s*\)`, 'i').test(sql);
-  if (isAskedFor) return;
+  if (needed === 0) return;
   throw new ToolError(
     'failed',
-    `The statement was not run, as it would round values of ${count(needed, 'decimal')} to the ${scale} of a sum beside them.`,
-    `Give the sum as many, as in sum(x)::DECIMAL(${width}, ${needed}), or cast it to DOUBLE.`,
+    `The statement was not run, as it would round values of ${count(needed, 'decimal')} to match a sum or product beside them.`,
+    `Cast each branch of the CASE, UNION, COALESCE or the like, as in (a * b)::DECIMAL(${DECIMAL_DIGITS.max}, ${needed}).`,
   );
+}
+
+function roundsUnasked(cast: PlanNode, sql: string): boolean {
+  const { width, scale = 0 } = cast.return_type?.type_info ?? {};
+  if (width !== DECIMAL_DIGITS.max || scaleOf(cast.children![0]!) <= scale) return false;
+  const written = Buffer.from(sql).subarray(cast.query_location, cast.query_location + cast.query_location_length);
+  return !new RegExp(`^(::|(try_)?cast\\b).*\\(${width}${scale ? `,${scale}` : '(,0)?'}\\)\\)?$`, 'i').test(
+    String(written).replace(/\s/g, ''),
+  );
+}
+
+/** A constant's trailing zeros are no loss. */
+function scaleOf({ return_type, value: constant }: PlanNode): number {
+  let scale = (constant?.type ?? return_type)?.type_info?.scale ?? 0;
+  for (let digits = Number(constant?.value); scale > 0 && digits % 10 === 0; digits /= 10) scale--;
+  return scale;
 }
