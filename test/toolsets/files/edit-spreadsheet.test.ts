@@ -524,6 +524,9 @@ describe('appending rows', () => {
     ['a total and tax', [total, ['Tax', null, '=C4*0.2'], ['Due', null, '=C4+C5']], 4, 'C4, F!A1'],
     ['a total and an average', [total, ['Mean', null, '=AVERAGE(C2:C3)']], 4, 'C4, F!A1, C5'],
     ['a total and a row appended earlier', [total, dated(5)], 4, 'C4, F!A1'],
+    ['a total and a dated sign-off', [total, [], ['Prepared by', 'Ann', 45000]], 4, 'C4, F!A1'],
+    ['a total and two sign-offs', [total, [], ['Prepared by', 'Ann'], ['Approved by', 'Bob']], 4, 'C4, F!A1'],
+    ['a total, a name and a date', [total, [], ['Prepared by', 'Ann'], ['On', 45000]], 4, 'C4, F!A1'],
     ['a blank row and a note', [[], ['In euros']], undefined, 'F!A1'],
   ])('below %s, follows the last row of data and names what ends there', async (_, footer, totalsRow, names) => {
     const { result } = await edited(xlsx({ S: grid([...ledger, ...footer]), F: summary }), entry);
@@ -531,6 +534,11 @@ describe('appending rows', () => {
     expect(result).toContain(`leave them out: ${names}.`);
     expect(result).not.toMatch(/begin in|only formulas/);
     expect(/below the totals in row (\d+)/.exec(result)?.[1]).toBe(totalsRow?.toString());
+  });
+
+  test('keeps to the same columns in a second append below a total whose label is left of them', async () => {
+    const rows = [[null, 'Item', 'Qty'], [null, 'a', 1], [null, 'b', 2], total, [null, 'c', 3]];
+    expect((await edited(xlsx({ S: grid(rows) }), { appendRows: [['d', 4]] })).result).toContain('C6: (empty) → 4');
   });
 
   test('names a defined name, and stops naming a total once it is corrected as advised', async () => {
@@ -548,6 +556,7 @@ describe('appending rows', () => {
     ['a counter', [ledger[0], dated(1, '=MAX(D$1:D1)+1'), dated(2, '=MAX(D$1:D2)+1'), dated(2, '=MAX(D$1:D3)+1')]],
     ['the total of an earlier list', [...ledger, total, [], ...ledger]],
     ['the total above the header of a new list', [...ledger, total, [], ledger[0]]],
+    ['the total above a narrow list', [...ledger, total, [], ['Car', 'Miles'], ['a', 1], ['b', 2]]],
     ['a sum beside the last row', [...ledger, dated(3, null, '=SUM(E2:E3)')]],
     ['a vendor named Total', [...ledger, ['Total', 'fuel', 3]]],
   ])('does not take %s for the totals of the new rows', async (_, rows) => {

@@ -24,6 +24,8 @@ export async function findFooter(book: Workbook): Promise<Footer> {
   const { firstRow, lastRow } = worksheet;
   const filled = (row: number): LocatedElement[] => [...worksheet.cells(row).values()].filter(holdsSomething);
   const typed = (row: number): number => filled(row).filter((cell) => !cell.child('f')).length;
+  const hasTypedNumber = (row: number): boolean =>
+    filled(row).some((cell) => !cell.child('f') && (cell.attributes.t ?? 'n') === 'n');
   /** The filled rows, from the last one up. */
   const rows: number[] = [];
   for (let row = lastRow; row >= Math.max(1, firstRow) && rows.length < MAX_ROWS_SEARCHED; row--)
@@ -35,9 +37,8 @@ export async function findFooter(book: Workbook): Promise<Footer> {
     const previous = rows.find((other) => other < row);
     if (previous === undefined) return undefined;
     const isSparse = typed(row) < typed(previous);
-    const hasTypedNumber = filled(row).some((cell) => !cell.child('f') && (cell.attributes.t ?? 'n') === 'n');
     // A full row of data may have a sum in it, or beside it.
-    if (!isSparse && hasTypedNumber) return undefined;
+    if (!isSparse && hasTypedNumber(row)) return undefined;
     const readsAt = (row: number, column: number): Area[] => {
       const text = formulas.find((formula) => formula.row === row && formula.column === column)?.text ?? '';
       return precedentsOf(text, { sheet: book.target, row, column }, book) ?? [];
@@ -64,8 +65,12 @@ export async function findFooter(book: Workbook): Promise<Footer> {
       const end = await summedBy(above);
       if (end !== undefined) [totalsRow, dataEnd] = [above, end];
     }
-    // A label and its value, such as "Prepared by | Ann", are no list.
-    const endsInRemark = below === 1 && lastRow > row + 1 && typed(lastRow) <= 2;
+    // Unlike remarks such as "Prepared by | Ann", a new list has a header: a wide one, or one with figures under it.
+    const next = rows[below - 1] ?? row;
+    const endsInRemark =
+      below < MAX_FOOTER_ROWS &&
+      next > row + 1 &&
+      (hasTypedNumber(next) || (typed(next) <= 2 && rows.slice(0, below).filter(hasTypedNumber).length < 2));
     const endsInSingleCell = below < MAX_FOOTER_ROWS && typed(lastRow) < Math.min(2, typed(dataEnd));
     const isFooter = below === 0 || endsInRemark || endsInSingleCell;
     if (isFooter) return { dataEnd, modelRow: dataEnd, totalsRow };

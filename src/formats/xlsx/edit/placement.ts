@@ -16,7 +16,7 @@ export function widthOf(rows: Value[][]): number {
  * Rows that would begin left of all data, and that fit its columns, were counted from its first column, and are shifted
  * there. If the columns on the left are in use further up, the rows stay, with a note.
  */
-export function alignRows(rows: Value[][], { modelRow }: Footer, book: Workbook): { rows: Value[][]; note?: string } {
+export function alignRows(rows: Value[][], { dataEnd }: Footer, book: Workbook): { rows: Value[][]; note?: string } {
   const worksheet = book.sheets[book.target]!.worksheet!;
   const { lastRow } = worksheet;
   const [table] = [...book.tables.values()]
@@ -25,7 +25,7 @@ export function alignRows(rows: Value[][], { modelRow }: Footer, book: Workbook)
   const { all, lastBlock } = dataColumnsOf(
     worksheet,
     table?.range.firstRow ?? worksheet.firstRow,
-    table ? lastRow : modelRow,
+    table ? lastRow : dataEnd,
   );
   const first = table?.range.firstColumn ?? Math.min(...lastBlock);
   const isLeft = rows.some((row) => row.slice(0, first).some((value) => (value ?? '') !== ''));
