@@ -64,7 +64,8 @@ function isDivided([before, after]: Surroundings): boolean {
     const start = left.findLastIndex((token) => STARTS_VALUE.test(token)) + 1;
     const end = [...right, ','].findIndex((token) => ENDS_VALUE.test(token));
     if ([...left.slice(start), ...right.slice(0, end)].some((token) => IS_NO_FIGURE.test(token))) break;
-    if (left.includes(',') && TAKES_COUNT.test(before[0] ?? '')) break;
+    const isDefault = /^(lag|lead)$/i.test(before[0] ?? '') && left.indexOf(',') < left.lastIndexOf(',');
+    if (left.includes(',') && TAKES_COUNT.test(before[0] ?? '') && !isDefault) break;
   }
   return false;
 }

@@ -10,6 +10,7 @@ test.each([
   'select :n / 2',
   'select a / (case when b = 0 then 1 else :n end)',
   'select a / -:n',
+  'select lag(a, 1, :n) over () / 4',
   'select :n * t.end / 60',
   'select sum(:n * (end - start)) / 60',
   'select case when b then :n * end else 0 end / 60',
