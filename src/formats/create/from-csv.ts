@@ -49,10 +49,13 @@ export async function workbookFromCsv(csv: string): Promise<NewDocument> {
       `Codes, and figures not written like 1234.5 or 2024-03-01, are text (${count(figures.length, 'cell')}, such as ${quote(figures[0])}).`,
     );
   const doubtful = values.flatMap((all, at) => {
-    const value = possibleNumbering(all);
-    return value && columns[at]!.kindOf(value) === 'number' ? value : [];
-  })[0];
-  if (doubtful) notes.push(`${doubtful} is the number ${Number(doubtful)}. If it is a version, write v${doubtful}.`);
+    const value = possibleNumbering(all, header?.[at]);
+    return value && columns[at]!.kindOf(value) === 'number' ? { value, column: columnName(at) } : [];
+  });
+  if (doubtful[0]) {
+    const cases = doubtful.map(({ value, column }) => `in column ${column}, ${value} is the number ${Number(value)}`);
+    notes.push(`Trailing zeros count for nothing: ${cases.join('; ')}. Write a version as v${doubtful[0].value}.`);
+  }
   const cells = rows.map((row) => row.map((value) => value || null));
   const sheet = { name: 'Sheet1', columns, hasHeader: header !== undefined, rows: [cells] };
   return { bytes: await buffer(writeWorkbook(sheet, notes)), notes };

@@ -87,7 +87,7 @@ function typingOf(scanner: ColumnScanner, name: string, conventions: TableConven
   const spellings = cells.filter((cell) => cell.count > 0).map(({ text }) => text);
   if (isDottedNumbering(spellings, name)) return asNumbering(stats, name);
   const numbers = asNumbers(scanner, name, conventions);
-  const doubtful = possibleNumbering(spellings);
+  const doubtful = possibleNumbering(spellings, name);
   if (doubtful) {
     const note = `${doubtful} is read as the number ${Number(doubtful)}. If these are versions or clause numbers, ${textAdvice(name)}`;
     numbers.notes.push(note);

@@ -17,8 +17,13 @@ export function isDottedNumbering(values: string[], name: string): boolean {
   });
 }
 
-/** A weaker sign of the same: a value such as 3.20, if a shorter one such as 3.2 or 3.8 shows that 0 is no padding. */
-export function possibleNumbering(values: string[]): string | undefined {
+/**
+ * A weaker sign of the same: a value such as 3.20, if a shorter one such as 3.2 or 3.8 shows that 0 is no padding.
+ * Under a telling name, any shorter one will do.
+ */
+export function possibleNumbering(values: string[], name = ''): string | undefined {
+  if (NUMBERING_NAME.test(name) && values.some((value) => /^\d+\.\d$/.test(value)))
+    return values.find((value) => /^\d+\.[1-9]\d*0$/.test(value));
   if (values.some((value) => AMOUNT.test(value))) return undefined;
   const dotted = new Set(values.filter((value) => /^\d+\.[1-9]\d*$/.test(value)));
   const wholes = new Set([...dotted].filter((value) => value.at(-2) === '.').map((value) => value.slice(0, -2)));

@@ -119,7 +119,10 @@ describe('an .xlsx from CSV', () => {
     ['Requirement\n1.1\n1.10', '3: 1.10', 'are text (2 cells'],
     ['Task\n2.5\n2.20\n1.1\n1.10', '5: 1.10', 'are text (4 cells'],
     ['Cost code\n1.9\n1.10\n1.11', '3: 1.10', 'are text (3 cells'],
-    ['Python\n3.9\n3.10\n3.12', '3: 3.1\n', '3.10 is the number 3.1. If it is a version'],
+    ['Python\n3.9\n3.10\n3.12', '3: 3.1\n', '3.10 is the number 3.1. Write a version as v3.10.'],
+    ['Version\n3.10\n2.7', '2: 3.1\n', '3.10 is the number 3.1.'],
+    ['Version\n1.1\n1.10\n2.01', '3: 1.1\n', '1.10 is the number 1.1.'],
+    ['Price,Python\n1.5,3.9\n1.50,3.10', '3: 1.5', '; in column B, 3.10 is the number 3.1.'],
     ['Close\n185.6\n185.10\n184.25', '3: 185.1\n', '185.10 is the number 185.1.'],
   ])('loses no version in %j unnoticed', async (content, line, note) => {
     const { ok } = folderWith();
