@@ -15,8 +15,8 @@ export interface ResultBatch {
 }
 
 export function queryPage(query: FileQuery & Pick<SqlQuery, 'skip' | 'maxBytes'>): Promise<ResultSet> {
-  return inSandbox(query, async (connection) => {
-    const { columns, chunks } = await stream(connection, query.sql);
+  return inSandbox(query, async (connection, sql) => {
+    const { columns, chunks } = await stream(connection, sql);
     const names = columns.map(({ name }) => name);
     const page = new ResultPage(names, { skip: 0, maxBytes: query.maxBytes });
     let { skip } = query;
@@ -33,8 +33,8 @@ export function queryPage(query: FileQuery & Pick<SqlQuery, 'skip' | 'maxBytes'>
 
 /** Sends every row to the parent, whose response asks for the next batch. */
 export function queryRows(query: FileQuery, parent: ParentChannel<ResultBatch>): Promise<void> {
-  return inSandbox(query, async (connection) => {
-    const { columns, types, chunks } = await stream(connection, query.sql);
+  return inSandbox(query, async (connection, sql) => {
+    const { columns, types, chunks } = await stream(connection, sql);
     const textOf = (value: DuckDBValue, at: number): string | null =>
       value !== null && columns[at]!.isJson ? nestedJson(value, types[at]!) : exactText(value, columns[at]!);
     let taken = parent.ask({ columns, rows: [] });
@@ -49,9 +49,9 @@ export function queryRows(query: FileQuery, parent: ParentChannel<ResultBatch>):
 
 /** The file is in the query's folder, which is the only place where the sandbox can write. */
 export function queryToParquet(query: FileQuery): Promise<{ file: string; rowCount: number }> {
-  return inSandbox(query, async (connection) => {
+  return inSandbox(query, async (connection, sql) => {
     const file = path.join(query.folder, 'result.parquet');
-    await connection.run(`create temp table "pegboard result" as from (${withoutTerminator(query.sql, 'postgres')}\n)`);
+    await connection.run(`create temp table "pegboard result" as from (${withoutTerminator(sql, 'postgres')}\n)`);
     // A sum of integers has 128 bits, which DuckDB would write as a double.
     const cells = (await columnsOf(connection, '"pegboard result"')).map(({ name, type }) =>
       /^U?HUGEINT$/.test(type) ? `${identifier(name)}::decimal(38, 0) as ${identifier(name)}` : identifier(name),

@@ -3,6 +3,7 @@ import { ToolError } from '../../core/errors.js';
 import { clipBytes, didYouMean } from '../../core/text.js';
 import { engineMessage, identifier, literal, rowsOf, withInstance } from './instance.js';
 import type { StoredTable } from './load.js';
+import { UNROUNDED_MACRO, withUnroundedQuantiles } from './quantiles.js';
 import { refuseRounding } from './rounding.js';
 
 export interface FileQuery {
@@ -15,19 +16,23 @@ export interface FileQuery {
 /** EXPLAIN is left out, as EXPLAIN ANALYZE runs any statement. */
 const READING_KEYWORDS = /^(select|from|with|values|table|(un)?pivot|describe|summarize|show)$/i;
 
-/** Runs `use` where only the query's tables exist, and nothing can be changed, once its SQL has been checked. */
-export function inSandbox<T>(query: FileQuery, use: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
+/** Gives `use` the checked SQL to run, where only the query's tables exist, and nothing can be changed. */
+export function inSandbox<T>(
+  query: FileQuery,
+  use: (connection: DuckDBConnection, sql: string) => Promise<T>,
+): Promise<T> {
   return withInstance(query.folder, async (connection) => {
     const views = query.tables.map(
       ({ name, file }, index) => `attach ${literal(file)} as "pegboard ${index}" (read_only);
         create view ${identifier(name)} as from "pegboard ${index}".data;`,
     );
-    await connection.run(`${views.join('')}
+    await connection.run(`${views.join('')} ${UNROUNDED_MACRO};
       set enable_external_access = false; set lock_configuration = true; begin transaction read only`);
     try {
-      await requireOneRead(connection, query.sql);
-      await refuseRounding(connection, query.sql);
-      return await use(connection);
+      const sql = withUnroundedQuantiles(query.sql);
+      await requireOneRead(connection, sql);
+      await refuseRounding(connection, sql);
+      return await use(connection, sql);
     } catch (error) {
       throw error instanceof ToolError ? error : explain(engineMessage(error), query);
     }

@@ -84,9 +84,15 @@ describe('versions', () => {
     expect(await column({ text: ['v'] })).toMatchObject({ type: 'text', distinct: cells.length });
   });
 
-  test.each([[['1.10', '1.90', '2.50']], [['1.10', '1.9', '2.05']]])('%j are amounts', async (cells) => {
-    const { type, note } = await (await serve(cells)).column();
-    expect([type, note]).toEqual(['number', undefined]);
+  test.each([
+    ['Version', '1.10\n1.90\n2.50', false],
+    ['Price', '1.10\n1.9\n2.05', false],
+    ['Version', '1.10\n1.9\n2.05', true],
+    ['Version', '3.10\n2.7', true],
+  ])('under %s, %j are numbers, with a note: %s', async (name, cells, hasNote) => {
+    const { call } = await connect([tempFolder({ 't.csv': `${name}\n${cells}` })]);
+    const [{ type, note }] = (await call('analyze_csv_file', { path: 't.csv' })).data.columns;
+    expect([type, note !== undefined]).toEqual(['number', hasNote]);
   });
 
   test.each([
@@ -144,13 +150,19 @@ describe('a sum beside a value with more decimals', () => {
 
   test('is refused where that would be rounded, with a cast that keeps it', async () => {
     const query = await serveRates();
-    for (const sql of [
-      'select sum(a) from t union all select sum(r) from t',
-      'unpivot (select sum(a) a, sum(r) r from t) on a, r',
-      'select least(sum(a), sum(r)) from t',
+    // "@" marks the end of each branch.
+    for (const [sql, answer] of [
+      ['select sum(a)@ from t union all select sum(r)@ from t', '0.1283'],
+      ['unpivot (select sum(a)@ a, sum(r)@ r from t) on a, r', '0.1283'],
+      ['select least(sum(a)@, sum(r)@) from t', '0.1283'],
+      ['select sum(a)@ from t union all select 0.075@', '0.075'],
+      ['select sum(a)@ from t union all select 0.075@ union all select sum(r)@ from t', '0.1283'],
+      ['select (sum(a)::decimal(38, 3))@ from t union all select sum(r)@ from t', '0.1283'],
+      ['from (select sum(a)@ v from t) full join (select sum(r)@ v from t) using (v)', '0.1283'],
+      ['select sum(case when a > 9 then (3::bigint * a * 0.95)@ else (3::bigint * a)@ end) from t', '45.7125'],
     ]) {
-      const [, cast] = /would round values of 4 decimals to the 2 .*sum\(x\)(.*), or/.exec(await query(sql));
-      expect(await query(sql.replace('sum(a)', `sum(a)${cast}`))).toContain('0.1283\n');
+      const [cast] = /::DECIMAL\(38, \d\)/.exec(await query(sql.replaceAll('@', '')));
+      expect(await query(sql.replaceAll('@', cast))).toContain(`${answer}\n`);
     }
   });
 
@@ -158,8 +170,25 @@ describe('a sum beside a value with more decimals', () => {
     const query = await serveRates();
     expect(await query('select coalesce(sum(a), 0.000) + sum(r) from t')).toContain('\n15.8783\n');
     expect(await query('select coalesce(sum(r), 0)::decimal(38, 2) from t')).toContain('\n0.13\n');
+    expect(await query("select 'é', cast(sum(r) as numeric (38,2)), greatest(sum(a), 0.500) from t")).toContain('0.13');
+    expect(await query('select sum(a) < 15.754, sum(a) = 15.754 from t')).toMatch(/true\W+false/);
     expect(await query("select 'x'::int union select 1")).toContain('Could not convert');
   });
+});
+
+test.each([
+  ['select median(v) from t', '0.75'],
+  ['select MEDIAN(distinct [v, 9][1]) filter (v > 0) from t', '0.75'],
+  ['select distinct median(v) over () from t', '0.75'],
+  ['select quantile_cont(v, 0.25) from t', '0.625'],
+  ['select percentile_cont(0.25) within group (order by v desc) from t', '0.875'],
+  ['select mad(v) from t', '0.25'],
+  ["select a from (pivot (select 'a' k, v from t) on k using median(v))", '0.75'],
+  ['with median(m) as (select median(v) from t) from median', '0.75'],
+  ["select median(date '2024-01-01' + (v * 4)::int)::date from t", '2024-01-04'],
+  ["select 'median(v)'", 'median(v)'],
+])('a quantile keeps its decimals: %s', async (sql, answer) => {
+  expect(rowsOf(await (await serve(['0.5', '1.0'])).query(sql))).toEqual([answer]);
 });
 
 test('a percentage comes with its scale', async () => {
