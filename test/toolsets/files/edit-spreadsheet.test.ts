@@ -557,6 +557,8 @@ describe('appending rows', () => {
     ['the total of an earlier list', [...ledger, total, [], ...ledger]],
     ['the total above the header of a new list', [...ledger, total, [], ledger[0]]],
     ['the total above a narrow list', [...ledger, total, [], ['Car', 'Miles'], ['a', 1], ['b', 2]]],
+    ['the total above a titled list', [...ledger, total, [], ['Expenses'], ledger[0], dated(1)]],
+    ['the total above a list of years', [...ledger, total, [], ['Region', 2023, 2024], ['N', 0.5, 0.6]]],
     ['a sum beside the last row', [...ledger, dated(3, null, '=SUM(E2:E3)')]],
     ['a vendor named Total', [...ledger, ['Total', 'fuel', 3]]],
   ])('does not take %s for the totals of the new rows', async (_, rows) => {

@@ -17,6 +17,8 @@ export interface Footer {
 export const MAX_ROWS_SEARCHED = 200;
 /** How many rows of tax, averages or notes may end a sheet. */
 const MAX_FOOTER_ROWS = 6;
+/** By its shape alone, a sign-off of several cells cannot be told from a short list. */
+const SIGN_OFF = /^(prepared|compiled|checked|reviewed|verified|approved|authori[sz]ed|signed) by\b/i;
 
 /** Only a table declares its totals row. In a plain range it is told by its formulas, or else by its label. */
 export async function findFooter(book: Workbook): Promise<Footer> {
@@ -24,8 +26,8 @@ export async function findFooter(book: Workbook): Promise<Footer> {
   const { firstRow, lastRow } = worksheet;
   const filled = (row: number): LocatedElement[] => [...worksheet.cells(row).values()].filter(holdsSomething);
   const typed = (row: number): number => filled(row).filter((cell) => !cell.child('f')).length;
-  const hasTypedNumber = (row: number): boolean =>
-    filled(row).some((cell) => !cell.child('f') && (cell.attributes.t ?? 'n') === 'n');
+  const labelOf = async (row: number): Promise<string> =>
+    (await readCell(filled(row)[0]!.with({}), book))?.text.trim() ?? '';
   /** The filled rows, from the last one up. */
   const rows: number[] = [];
   for (let row = lastRow; row >= Math.max(1, firstRow) && rows.length < MAX_ROWS_SEARCHED; row--)
@@ -37,8 +39,9 @@ export async function findFooter(book: Workbook): Promise<Footer> {
     const previous = rows.find((other) => other < row);
     if (previous === undefined) return undefined;
     const isSparse = typed(row) < typed(previous);
+    const hasTypedNumber = filled(row).some((cell) => !cell.child('f') && (cell.attributes.t ?? 'n') === 'n');
     // A full row of data may have a sum in it, or beside it.
-    if (!isSparse && hasTypedNumber(row)) return undefined;
+    if (!isSparse && hasTypedNumber) return undefined;
     const readsAt = (row: number, column: number): Area[] => {
       const text = formulas.find((formula) => formula.row === row && formula.column === column)?.text ?? '';
       return precedentsOf(text, { sheet: book.target, row, column }, book) ?? [];
@@ -52,8 +55,7 @@ export async function findFooter(book: Workbook): Promise<Footer> {
       });
       if (summed) return rows.find((other) => other <= summed.lastRow);
     }
-    const label = isSparse ? await readCell(filled(row)[0]!.with({}), book) : undefined;
-    return label && totalLabelOf(label.text.trim()) === 'bare' ? previous : undefined;
+    return isSparse && totalLabelOf(await labelOf(row)) === 'bare' ? previous : undefined;
   };
 
   for (const [below, row] of rows.entries()) {
@@ -65,14 +67,11 @@ export async function findFooter(book: Workbook): Promise<Footer> {
       const end = await summedBy(above);
       if (end !== undefined) [totalsRow, dataEnd] = [above, end];
     }
-    // Unlike remarks such as "Prepared by | Ann", a new list has a header: a wide one, or one with figures under it.
-    const next = rows[below - 1] ?? row;
-    const endsInRemark =
-      below < MAX_FOOTER_ROWS &&
-      next > row + 1 &&
-      (hasTypedNumber(next) || (typed(next) <= 2 && rows.slice(0, below).filter(hasTypedNumber).length < 2));
+    // A label and its value, such as "Prepared by | Ann", are no list.
+    const endsInRemark = below === 1 && lastRow > row + 1 && typed(lastRow) <= 2;
     const endsInSingleCell = below < MAX_FOOTER_ROWS && typed(lastRow) < Math.min(2, typed(dataEnd));
-    const isFooter = below === 0 || endsInRemark || endsInSingleCell;
+    const isSignedOff = below > 0 && below < MAX_FOOTER_ROWS && SIGN_OFF.test(await labelOf(rows[below - 1]!));
+    const isFooter = below === 0 || endsInRemark || endsInSingleCell || isSignedOff;
     if (isFooter) return { dataEnd, modelRow: dataEnd, totalsRow };
     // Data right under the totals was appended earlier. After a blank row, it is another list.
     if (row + below === lastRow) return { dataEnd, modelRow: lastRow, totalsRow };
