@@ -4,19 +4,19 @@ import { count } from '../../core/text.js';
 import { rowsOf } from './instance.js';
 import { DECIMAL_DIGITS } from './values.js';
 
+const WRITTEN_CAST = new RegExp(String.raw`(::|\bas)\s*(decimal|numeric)\s*\(\s*${DECIMAL_DIGITS.max}\b`, 'gi');
+
 interface PlanType {
   type_info?: { width?: number; scale?: number };
 }
 
-/** The parts of `json_serialize_plan`'s expressions that are read here. Locations count bytes. */
+/** The parts of `json_serialize_plan`'s expressions that are read here. */
 interface PlanNode {
   type?: string;
   return_type?: PlanType;
   children?: PlanNode[];
   /** A constant's digits, without the point. */
   value?: { type?: PlanType; value?: unknown };
-  query_location: number;
-  query_location_length: number;
 }
 
 /**
@@ -24,12 +24,13 @@ interface PlanNode {
  * decimals, DuckDB rounds that value without a word: `select sum(a) … union all select sum(b)` gives 0.13 for 0.1283.
  */
 export async function refuseRounding(connection: DuckDBConnection, sql: string): Promise<void> {
+  // A written cast may round. A plan does not tell it from DuckDB's own, so there it is given a double, which has no scale.
+  const planned = sql.replace(WRITTEN_CAST, '::double $&');
   // A statement that cannot be planned gives an object with an error, and is left to fail when it runs.
-  const [[plan]] = (await rowsOf(connection, 'select json_serialize_plan($1::varchar)', [sql])) as [[string]];
+  const [[plan]] = (await rowsOf(connection, 'select json_serialize_plan($1::varchar)', [planned])) as [[string]];
   let needed = 0;
   JSON.parse(plan, (_, node: PlanNode | null) => {
-    if (node?.type === 'OPERATOR_CAST' && roundsUnasked(node, sql))
-      needed = Math.max(needed, scaleOf(node.children![0]!));
+    if (node?.type === 'OPERATOR_CAST' && rounds(node)) needed = Math.max(needed, scaleOf(node.children![0]!));
     return node;
   });
   if (needed === 0) return;
@@ -40,13 +41,9 @@ export async function refuseRounding(connection: DuckDBConnection, sql: string):
   );
 }
 
-function roundsUnasked(cast: PlanNode, sql: string): boolean {
-  const { width, scale = 0 } = cast.return_type?.type_info ?? {};
-  if (width !== DECIMAL_DIGITS.max || scaleOf(cast.children![0]!) <= scale) return false;
-  const written = Buffer.from(sql).subarray(cast.query_location, cast.query_location + cast.query_location_length);
-  return !new RegExp(`^(::|(try_)?cast\\b).*\\(${width}${scale ? `,${scale}` : '(,0)?'}\\)\\)?$`, 'i').test(
-    String(written).replace(/\s/g, ''),
-  );
+function rounds({ return_type: target, children }: PlanNode): boolean {
+  const { width, scale = 0 } = target?.type_info ?? {};
+  return width === DECIMAL_DIGITS.max && scaleOf(children![0]!) > scale;
 }
 
 /** A constant's trailing zeros are no loss. */

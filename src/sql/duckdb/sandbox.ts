@@ -1,9 +1,9 @@
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { ToolError } from '../../core/errors.js';
 import { clipBytes, didYouMean } from '../../core/text.js';
-import { engineMessage, identifier, literal, rowsOf, withInstance } from './instance.js';
+import { columnsOf, engineMessage, identifier, literal, rowsOf, withInstance, type SqlColumn } from './instance.js';
 import type { StoredTable } from './load.js';
-import { UNROUNDED_MACRO, withUnroundedQuantiles } from './quantiles.js';
+import { withExactQuantiles } from './quantiles.js';
 import { refuseRounding } from './rounding.js';
 
 export interface FileQuery {
@@ -26,11 +26,12 @@ export function inSandbox<T>(
       ({ name, file }, index) => `attach ${literal(file)} as "pegboard ${index}" (read_only);
         create view ${identifier(name)} as from "pegboard ${index}".data;`,
     );
-    await connection.run(`${views.join('')} ${UNROUNDED_MACRO};
+    await connection.run(`${views.join('')}
       set enable_external_access = false; set lock_configuration = true; begin transaction read only`);
     try {
-      const sql = withUnroundedQuantiles(query.sql);
-      await requireOneRead(connection, sql);
+      await requireOneRead(connection, query.sql);
+      const sql = await withExactQuantiles(query.sql, (read) => describeIfValid(connection, read));
+      if (sql !== query.sql) await requireOneRead(connection, sql);
       await refuseRounding(connection, sql);
       return await use(connection, sql);
     } catch (error) {
@@ -65,6 +66,17 @@ async function requireOneRead(connection: DuckDBConnection, sql: string): Promis
     ([type, word], at) => type === 'KEYWORD' && /^copy$/i.test(word) && tokens[at - 1]?.[1] === '(',
   );
   if (copies) throw onlyReads('COPY');
+}
+
+async function describeIfValid(connection: DuckDBConnection, sql: string): Promise<SqlColumn[] | undefined> {
+  try {
+    await requireOneRead(connection, sql);
+    return await columnsOf(connection, sql);
+  } catch {
+    // The error has aborted the transaction.
+    await connection.run('rollback; begin transaction read only');
+    return undefined;
+  }
 }
 
 function onlyReads(subject: string): ToolError {

@@ -172,6 +172,7 @@ describe('a sum beside a value with more decimals', () => {
     expect(await query('select coalesce(sum(r), 0)::decimal(38, 2) from t')).toContain('\n0.13\n');
     expect(await query("select 'é', cast(sum(r) as numeric (38,2)), greatest(sum(a), 0.500) from t")).toContain('0.13');
     expect(await query('select sum(a) < 15.754, sum(a) = 15.754 from t')).toMatch(/true\W+false/);
+    expect(await query('select sum(r)::decimal(38, 2) x, x * 2 from t having x > 0')).toContain('0.26');
     expect(await query("select 'x'::int union select 1")).toContain('Could not convert');
   });
 });
@@ -180,15 +181,32 @@ test.each([
   ['select median(v) from t', '0.75'],
   ['select MEDIAN(distinct [v, 9][1]) filter (v > 0) from t', '0.75'],
   ['select distinct median(v) over () from t', '0.75'],
-  ['select quantile_cont(v, 0.25) from t', '0.625'],
-  ['select percentile_cont(0.25) within group (order by v desc) from t', '0.875'],
-  ['select mad(v) from t', '0.25'],
+  ['select quantile_cont(v, 0.25) from t', '0.62500'],
+  ['select percentile_cont(0.25) within group (order by v desc) from t', '0.87500'],
+  ['select mad(v) from t', '0.250'],
   ["select a from (pivot (select 'a' k, v from t) on k using median(v))", '0.75'],
   ['with median(m) as (select median(v) from t) from median', '0.75'],
   ["select median(date '2024-01-01' + (v * 4)::int)::date from t", '2024-01-04'],
+  ['select median(v / 1) from t; -- a double', '0.75'],
+  ['select median(v * 0.2) = 0.15 from t', 'true'],
+  ['select median(v + 9000000000000000) from t', '9000000000000000.75'],
+  ['select median(e.desc) from (select v as desc from t) e', '0.75'],
+  ['select max(m) from (select v from t) median(m)', '1.0'],
+  ["select median(v) from t having median(item) like 'item%'", '0.75'],
   ["select 'median(v)'", 'median(v)'],
 ])('a quantile keeps its decimals: %s', async (sql, answer) => {
   expect(rowsOf(await (await serve(['0.5', '1.0'])).query(sql))).toEqual([answer]);
+});
+
+test('a median keeps its name, and its rows their order', async () => {
+  const { query } = await serve(['0.5', '1.0', '0.7']);
+  expect(await query('select median(v) from t group by item order by 1 desc')).toMatch(
+    /^median\(v\)\n1.00\n0.70\n0.50\n/,
+  );
+});
+
+test('a mistake in a median is named', async () => {
+  await expect((await serve(['0.5'])).query('select median(nope) from t')).rejects.toThrow(/column "nope" not found/);
 });
 
 test('a percentage comes with its scale', async () => {
