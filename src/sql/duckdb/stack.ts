@@ -2,7 +2,7 @@ import type { DuckDBConnection } from '@duckdb/node-api';
 import { count, quote } from '../../core/text.js';
 import { columnsOf, identifier, literal, rowsOf } from './instance.js';
 import type { Part, StagedColumn } from './part.js';
-import { kindOf } from './values.js';
+import { kindOf, scaleOf } from './values.js';
 
 interface SourceColumn extends StagedColumn {
   isEmpty: boolean;
@@ -97,9 +97,4 @@ async function mergeTypes(
       `Column ${quote(name)} is rounded to ${count(scale, 'decimal')}, as the files differ: ${listed(types)}.`,
     );
   return { type };
-}
-
-function scaleOf(type: string): number | undefined {
-  const digits = /^DECIMAL\(\d+,(\d+)\)$/.exec(type)?.[1];
-  return digits === undefined ? undefined : Number(digits);
 }

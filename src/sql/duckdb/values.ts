@@ -36,6 +36,12 @@ export function kindOf(type: string): ValueKind {
   return KINDS.find(([pattern]) => pattern.test(type))?.[1] ?? 'text';
 }
 
+/** Undefined for any type but a DECIMAL. */
+export function scaleOf(type: string): number | undefined {
+  const digits = /^DECIMAL\(\d+,(\d+)\)$/.exec(type)?.[1];
+  return digits === undefined ? undefined : Number(digits);
+}
+
 /** DuckDB's type for an ISO date or time. Undefined for any other text. */
 export function temporalType(text: string): string | undefined {
   const [, date, time, zone] =

@@ -1,5 +1,5 @@
 import { DATE_FORMATS, writeWorkbook } from '../../../formats/create/workbook.js';
-import type { ResultColumn } from '../../../sql/duckdb/values.js';
+import { scaleOf, type ResultColumn } from '../../../sql/duckdb/values.js';
 import type { ExportWriter } from './text.js';
 
 export const writeXlsx: ExportWriter = ({ columns, rows }, notes, signal) => {
@@ -13,8 +13,8 @@ export const writeXlsx: ExportWriter = ({ columns, rows }, notes, signal) => {
 
 function numberFormatOf({ kind, type }: ResultColumn): string | undefined {
   if (kind === 'date' || kind === 'timestamp') return DATE_FORMATS[kind];
-  const scale = Number(/^DECIMAL\(\d+,(\d+)\)$/.exec(type)?.[1]);
-  if (scale > 0 && scale <= 6) return `0.${'0'.repeat(scale)}`;
+  const scale = scaleOf(type);
+  if (scale && scale <= 6) return `0.${'0'.repeat(scale)}`;
   // The General format shows a whole number of over 11 digits with an exponent.
   return scale === 0 || /^U?(BIG|HUGE)INT$/.test(type) ? '0' : undefined;
 }
