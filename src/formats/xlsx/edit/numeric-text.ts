@@ -26,13 +26,13 @@ export async function typeNumericText(writes: Writes, lastRow: number, book: Wor
     }
     return undefined;
   };
+  const isPercentage = (style: number): boolean => book.context.formats[style]?.(1).text.endsWith('%') ?? false;
   // All the new rows of a column have the same model.
   const models = new Map<number, Cell | undefined>();
   const [typed, left, unscaled]: [string[], string[], string[]] = [[], [], []];
   for (const write of writes.values()) {
     const { row, column, style, value } = write;
-    const isPercentage = book.context.formats[style]?.(1).text.endsWith('%');
-    if (isPercentage && typeof value === 'string' && value.endsWith('%') && isExact(value.slice(0, -1))) {
+    if (typeof value === 'string' && value.endsWith('%') && isPercentage(style) && isExact(value.slice(0, -1))) {
       write.value = Number(`${value.slice(0, -1)}e-2`);
       continue;
     }
@@ -47,7 +47,7 @@ export async function typeNumericText(writes: Writes, lastRow: number, book: Wor
       } else if (model?.kind === 'number' || (isExact(value) && !FIGURE.test(model?.text ?? '')))
         left.push(cellName(row, column));
     }
-    if (isPercentage && typeof write.value === 'number' && Math.abs(write.value) > 1)
+    if (typeof write.value === 'number' && Math.abs(write.value) > 1 && isPercentage(style))
       unscaled.push(cellName(row, column));
   }
   const note = (start: string, names: string[], advice = ''): string[] =>
