@@ -1,7 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import { count, quote } from '../../core/text.js';
 import type { NewDocument } from '../format.js';
-import { columnName, MAX_DIGITS } from '../sheets/sheet.js';
+import { columnName, MAX_DIGITS, widthOf } from '../sheets/sheet.js';
 import { isoMilliseconds } from '../sheets/values.js';
 import { isDottedNumbering, possibleNumbering } from '../table/numbering.js';
 import { parseCsv } from './parse-csv.js';
@@ -25,7 +25,7 @@ const MAX_FIXED_DECIMALS = 6;
 export async function workbookFromCsv(csv: string): Promise<NewDocument> {
   const { rows, delimiter } = parseCsv(csv);
   const height = rows.length;
-  const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
+  const width = widthOf(rows);
   const header = rows[0]?.every((value) => kindOf(value) === 'text') ? rows.shift() : undefined;
   const values = Array.from({ length: width }, (): string[] => []);
   for (const row of rows) row.forEach((value, at) => value && values[at]!.push(value));

@@ -130,6 +130,10 @@ export function rangeAt(row: number, column: number): CellRange {
   return { firstRow: row, lastRow: row, firstColumn: column, lastColumn: column };
 }
 
+export function widthOf(rows: unknown[][]): number {
+  return rows.reduce((most, row) => Math.max(most, row.length), 0);
+}
+
 export function cellCount({ firstRow, lastRow, firstColumn, lastColumn }: CellRange): number {
   return (lastRow - firstRow + 1) * (lastColumn - firstColumn + 1);
 }

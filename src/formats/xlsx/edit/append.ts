@@ -1,15 +1,15 @@
 import { ToolError } from '../../../core/errors.js';
 import { count, quote } from '../../../core/text.js';
 import { parseTree } from '../../office/edit/tree.js';
-import { MAX_COLUMNS, MAX_ROWS, overlaps, rangeName, rangeOf, type CellRange } from '../../sheets/sheet.js';
+import { MAX_COLUMNS, MAX_ROWS, overlaps, rangeName, rangeOf, widthOf, type CellRange } from '../../sheets/sheet.js';
 import { shiftFormula } from '../formulas.js';
 import { findFooter, type Footer } from './footer.js';
-import { alignRows, noteOnPreparedRows, widthOf } from './placement.js';
+import { alignRows, noteOnPreparedRows } from './placement.js';
 import { precedentsOf } from './precedents.js';
 import type { SavedResults } from './results.js';
 import type { PartEdits } from './part-edits.js';
 import type { BookTable, Workbook } from './workbook.js';
-import { holdsSomething, type Worksheet } from './worksheet.js';
+import type { Worksheet } from './worksheet.js';
 import { cellKey, type Value, type Writes } from './writes.js';
 
 export interface Appended {
@@ -157,8 +157,8 @@ async function requireMovableTotals(
       'The user must add the rows, or turn the totals row off, in a spreadsheet program.',
     );
   };
-  for (const [column, cell] of worksheet!.cells(row))
-    if ((column < firstColumn || column > lastColumn) && holdsSomething(cell)) refuse('other cells lie beside it');
+  for (const column of worksheet!.filledCells(row).keys())
+    if (column < firstColumn || column > lastColumn) refuse('other cells lie beside it');
   const attached = [...worksheet!.ranges('mergeCell'), ...worksheet!.ranges('hyperlink')];
   for (const { type, target } of relationships) {
     if (type !== 'comments') continue;

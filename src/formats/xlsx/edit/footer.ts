@@ -2,7 +2,6 @@ import type { LocatedElement } from '../../office/edit/tree.js';
 import { totalLabelOf } from '../../table/totals.js';
 import { precedentsOf, type Area } from './precedents.js';
 import { readCell, type Workbook } from './workbook.js';
-import { holdsSomething } from './worksheet.js';
 
 /** Where the data of a sheet ends, when totals or notes may lie below it. */
 export interface Footer {
@@ -24,7 +23,7 @@ const SIGN_OFF = /^(prepared|compiled|checked|reviewed|verified|approved|authori
 export async function findFooter(book: Workbook): Promise<Footer> {
   const worksheet = book.sheets[book.target]!.worksheet!;
   const { firstRow, lastRow } = worksheet;
-  const filled = (row: number): LocatedElement[] => [...worksheet.cells(row).values()].filter(holdsSomething);
+  const filled = (row: number): LocatedElement[] => [...worksheet.filledCells(row).values()];
   const typed = (row: number): number => filled(row).filter((cell) => !cell.child('f')).length;
   const labelOf = async (row: number): Promise<string> =>
     (await readCell(filled(row)[0]!.with({}), book))?.text.trim() ?? '';

@@ -1,16 +1,12 @@
 // Whether appended rows land where their author meant them to.
-import { columnName } from '../../sheets/sheet.js';
+import { columnName, widthOf } from '../../sheets/sheet.js';
 import { MAX_ROWS_SEARCHED, type Footer } from './footer.js';
 import type { Workbook } from './workbook.js';
-import { holdsSomething, type Worksheet } from './worksheet.js';
+import type { Worksheet } from './worksheet.js';
 import type { Value } from './writes.js';
 
 /** Fewer rows of formulas may be totals. */
 const MIN_PREPARED_ROWS = 3;
-
-export function widthOf(rows: Value[][]): number {
-  return rows.reduce((most, row) => Math.max(most, row.length), 0);
-}
 
 /**
  * Rows that would begin left of all data, and that fit its columns, were counted from its first column, and are shifted
@@ -47,7 +43,7 @@ function dataColumnsOf(worksheet: Worksheet, top: number, bottom: number): { all
   const rows: number[][] = [];
   for (let row = Math.max(1, top); row <= bottom; row++) {
     if (row === top + MAX_ROWS_SEARCHED) row = Math.max(row, bottom - MAX_ROWS_SEARCHED);
-    rows.push([...worksheet.cells(row)].flatMap(([column, cell]) => (holdsSomething(cell) ? column : [])));
+    rows.push([...worksheet.filledCells(row).keys()]);
   }
   const minCells = rows.some(({ length }) => length > 1) ? 2 : 1;
   const isData = ({ length }: number[]): boolean => length >= minCells;
@@ -62,14 +58,15 @@ export function noteOnPreparedRows(
   worksheet: Worksheet,
   { totalsRow }: Footer,
 ): string | undefined {
+  if (totalsRow !== undefined) return undefined;
   const isPrepared = (row: number): boolean => {
-    const filled = new Map([...worksheet.cells(row)].filter(([, cell]) => holdsSomething(cell)));
+    const filled = worksheet.filledCells(row);
     const hasRoom = values!.some((value, column) => value !== null && !filled.has(column));
     return hasRoom && filled.size > 0 && [...filled.values()].every((cell) => cell.child('f'));
   };
   const { lastRow } = worksheet;
   let first = lastRow + 1;
   while (first > 1 && isPrepared(first - 1)) first--;
-  if (totalsRow !== undefined || lastRow + 1 - first < MIN_PREPARED_ROWS) return undefined;
+  if (lastRow + 1 - first < MIN_PREPARED_ROWS) return undefined;
   return `Rows ${first} to ${lastRow} hold only formulas. If they are meant to be filled in, undo this and use "cells" from row ${first}.`;
 }

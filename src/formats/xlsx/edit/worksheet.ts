@@ -37,7 +37,7 @@ interface StoredRow {
 /** Gives a cell's new XML, or nothing to leave it. A cell that the sheet does not store comes as an empty one. */
 export type CellEdit = (cell: LocatedElement, isStored: boolean) => string | undefined;
 
-export function holdsSomething(cell: LocatedElement): boolean {
+function holdsSomething(cell: LocatedElement): boolean {
   return cell.children.some(({ name, text }) => name === 'f' || name === 'is' || (name === 'v' && text !== ''));
 }
 
@@ -126,6 +126,11 @@ export class Worksheet {
   /** The stored cells of a row, by column. */
   cells(row: number): ReadonlyMap<number, LocatedElement> {
     return this.#row(row)?.cells ?? new Map();
+  }
+
+  /** Those of `cells` that have a value or a formula. */
+  filledCells(row: number): ReadonlyMap<number, LocatedElement> {
+    return new Map([...this.cells(row)].filter(([, cell]) => holdsSomething(cell)));
   }
 
   /** The index of the style that a cell has, or that it gets from its row or column when something is typed into it. */
